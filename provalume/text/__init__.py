@@ -1,0 +1,1 @@
+"""Pure functions over text: shell commands, output, signatures, redaction and screening."""

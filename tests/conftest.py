@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+FOREIGN_PREFIXES = (
+    "AI_AGENT",
+    "CLAUDE",
+    "CODEX_",
+    "CURSOR_",
+    "FORCE_COLOR",
+    "GEMINI_",
+    "GIT_",
+    "OPENCODE",
+    "PROVALUME_",
+    "XDG_",
+)
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """Run every test as an operator, with a throw-away home and working directory."""
+    for name in list(os.environ):
+        if name.startswith(FOREIGN_PREFIXES):
+            monkeypatch.delenv(name)
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text("[user]\nname = operator\nemail = operator@example.com\n")
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
