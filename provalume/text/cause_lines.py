@@ -1,0 +1,114 @@
+"""Decide what each line of an output is, judging by that line alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from provalume.text import cause_patterns as patterns
+from provalume.text.cause_bounds import lines_worth_reading
+from provalume.text.signatures import is_boilerplate
+
+Kind = Literal[
+    "blank",
+    "passed",  # a test or step that went well
+    "chatter",  # informational logging, and trouble that the program says it survived
+    "warning",
+    "advice",  # notes, hints and usage
+    "frame",  # an entry of a stack trace
+    "excerpt",  # quoted source code
+    "boilerplate",  # counts, verdicts and stock trailers
+    "test",  # names a failed test
+    "diagnostic",  # an error at a position in a file
+    "finding",  # a position in a file and a message, with no severity
+    "exception",
+    "error",  # labelled as an error, or in an operating system's words for one
+    "logged",  # an error in a program's log, which it may well have outlived
+    "trouble",  # merely worded like a problem
+    "text",
+]
+
+_QUIET_LEVELS = ("trace", "debug", "info", "notice", "log")
+_LEVEL_COLUMNS = 70
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    """The stripped line, as it is shown."""
+    body: str
+    """The line without any prefix that a relaying tool added."""
+    indent: int
+    kind: Kind
+
+
+def read_lines(output: str) -> list[Line]:
+    """Classify the lines of an output."""
+    raw_lines = lines_worth_reading(output)
+    known = {raw: _read(raw) for raw in set(raw_lines)}
+    return [known[raw] for raw in raw_lines]
+
+
+def _read(raw: str) -> Line:
+    relayed = patterns.RELAY.sub("", raw)
+    inner = patterns.BANNER.sub("", relayed).expandtabs(4)
+    body = inner.strip()
+    kind = _kind(body) if body else "blank"
+    if kind in ("text", "trouble") and patterns.BANNER.match(relayed):
+        kind = "error"
+    return Line(relayed.strip(), body, len(inner) - len(inner.lstrip()), kind)
+
+
+def _kind(body: str) -> Kind:
+    if patterns.TRAILER.match(body):
+        return "boilerplate"
+    if patterns.TEST_HEADER.match(body) or patterns.PYTEST_SUMMARY.match(body):
+        return "test"
+    if patterns.DIAGNOSTIC.match(body):
+        return "diagnostic"
+    if patterns.EXCEPTION.match(body):
+        return "exception"
+    return _log_kind(body) or _harmless_kind(body) or _message_kind(body)
+
+
+def _log_kind(body: str) -> Kind | None:
+    found = patterns.LOG_LEVEL.search(body[:_LEVEL_COLUMNS])
+    if not found:
+        return None
+    level = "".join(found.groups("")).lower()
+    timestamped = patterns.TIMESTAMPED.match(body) or body.startswith("{")
+    if level in _QUIET_LEVELS and (timestamped or found.start() <= 1):
+        return "chatter"
+    if level.startswith("warn"):
+        return "warning"
+    if not timestamped:
+        return None
+    if patterns.TOLERATED.search(body):
+        return "chatter"
+    return "logged" if level in ("error", "severe") else "error"
+
+
+def _harmless_kind(body: str) -> Kind | None:
+    if patterns.FRAME.match(body):
+        return "frame"
+    if patterns.EXCERPT.match(body):
+        return "excerpt"
+    if patterns.ADVICE.search(body):
+        return "advice"
+    warning, error = patterns.WARNING.search(body), patterns.ERROR.search(body)
+    if warning and not (error and error.start() < warning.start()):
+        return "warning"
+    if not error and patterns.PASSED.search(body):
+        return "passed"
+    return "chatter" if patterns.TOLERATED.search(body) else None
+
+
+def _message_kind(body: str) -> Kind:
+    if is_boilerplate(body):
+        return "boilerplate"
+    if patterns.LISTED.match(body):
+        return "diagnostic"
+    located = patterns.LOCATED.match(body) and not patterns.TIMESTAMPED.match(body)
+    if located and (patterns.LOCATED_PRECISELY.match(body) or patterns.TROUBLE.search(body)):
+        return "finding"
+    if patterns.ERROR.search(body):
+        return "error"
+    return "trouble" if patterns.TROUBLE.search(body) else "text"

@@ -1,0 +1,184 @@
+"""The shapes of line that tools print around a failure.
+
+Patterns are applied to one line at a time. Any unbounded repeat is anchored or possessive, so
+that matching stays linear in the length of the line.
+"""
+
+import re
+from functools import cached_property
+
+
+class Lazy:
+    """A verbose pattern, compiled on first use because most commands never fail."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self._source, re.VERBOSE)
+
+    def match(self, text: str) -> re.Match[str] | None:
+        return self._compiled.match(text)
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self._compiled.search(text)
+
+    def findall(self, text: str) -> list[str]:
+        return self._compiled.findall(text)
+
+    def sub(self, replacement: str, text: str) -> str:
+        return self._compiled.sub(replacement, text)
+
+
+# What CI runners, container builds and boxed reports put before another tool's line.
+RELAY = Lazy(r"""
+    ^(?: \d{4}-\d\d-\d\dT[\d:.]{16}Z\ | \#\d+\ \d+\.\d+(?:\ |$) | [\w.-]+[-_]\d+\ +\|(?:\ |$)
+       | remote:(?:\ |$) | [│╷╵](?:\ |$) )
+""")
+# Tools that label every line of a report, whatever the line says.
+BANNER = Lazy(r"^(?: npm\ (?:error|ERR!) | \[ERROR\] | gyp\ ERR! )(?:\ |$)")
+
+TIMESTAMPED = Lazy(r"""
+    \W{0,2}(?:time\W{1,3})?
+    (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d | [IWEF]\d{4}\ \d\d:)
+""")
+LOG_LEVEL = Lazy(r"""
+    (?: ^ | [\s\[] ) (TRACE|DEBUG|INFO|NOTICE|LOG|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL|PANIC)\b
+    | \b(?:level|severity)"?[=:]\ ?"?(\w+)
+    | \[(trace|debug|info|notice|warn|error|crit|emerg)\]
+""")
+PASSED = Lazy(r"""
+    ^(?: [✓✔√] | ok\b | PASS(?:ED)?\b | X(?:FAIL|PASS)\b | SKIP(?:PED)?\b | ---\ (?:PASS|SKIP)
+       | ===\ [A-Z]+\  | \[\ +(?:OK|RUN|PASSED)\ +\] | Passed\  | \#\ Subtest )
+    | (?:\.\.\.|:)\ ?(?:ok|OK|ignored|skipped\b.{0,200}|expected\ failure|Passed|done|yes|no)$
+    | \ (?:PASSED|SKIPPED|XFAIL)\b
+""")
+WARNING = Lazy(r"""
+    (?: ^\W{0,3} | [:)\]-]\ + | ^\d+:\d+\ + | ^npm\ | ^PHP\ | ^CMake\ )
+    (?: (?i:warn(?:ing)?|deprecat(?:ed|ion))\b | (?i:notice)\b | \w*Warning: )
+    | ^W:\  | :\ [WCR]\d{4}:\  | :\d+:\ [CW]:\  | \((?:warning|info|style)\): | ^\d+:\d+\ +⚠
+    | ^Use\ of\ uninitialized
+""")
+TOLERATED = Lazy(r"""(?i)
+    \b(?: retrying | will\ retry | continuing | ignoring | \(?ignored\)?$ | skipping | skipped$
+        | falling\ back | using\ (?:the\ )?defaults? | non-?fatal | exception\ ignored )
+""")
+ADVICE = Lazy(r"""(?i)
+    ^\W{0,4}(?: (?:note|hint|help|tip|usage|suggestion)\b\W{0,2}: | see\ | for\ (?:more|further)\b
+              | please\  | try\  | did\ you\ mean | perhaps\ | you\ (?:can|may|might)\ | run\ [`'"w]
+              | to\ (?:see|fix|rerun|debug)\ | re-?run\ | use\ ["'`-] | learn\ more | https?://\S+$
+              | more\ (?:info|details) | if\ you\ | get\ more\ help | require\ stack | read\ more )
+    | \d\)?:\ (?:note|help|info):
+""")
+
+FRAME = Lazy(r"""
+    at\ (?:async\ |new\ )?(?: \S+\ ?\( | \S+:\d | \S+\ \[as\ | \S+\ line\ \d | [/<] )
+    | File\ "[^"]*",\ line\ \d | from\ \S+:\d+ | \#\d+\ +\S | \d+:\ +\S+$ | \.\.\.\ \d+\ \w
+    | (?:\#\ |❯\ (?:\S+\ )?)?[^\s:]+:\d+(?::\d+|:in\ [`'][^']*'|:\ in\ .*|\ \+0x\w+|:)?$
+    | (?:at|by)\ 0x\w+:\  | \[C\]:\ in\  | goroutine\ \d+\ \[ | \[signal\b
+    | (?i:stack\ ?(?:back)?trace(?:back)?):
+""")
+LIBRARY_FRAME = Lazy(r"""
+    node: | node_modules | site-packages | /gems/ | <anonymous>\)$ | /rustc/ | libc | sanitizer
+    | \bat\ (?:java|jdk|sun|kotlin|scala|org\.junit|System)[./] | ^(?:runtime|testing|panic)[.(]
+    | /src/(?:runtime|testing)/ | __interceptor | vg_replace
+""")
+# Quoted source, its gutter and the marks under it.
+EXCERPT = Lazy(r">?\ *\d*\ *[|│] | [\^~\s-]*[\^~][\^~\s-]*$ | LINE\ \d+: | \d+:\ {2}")
+MARKER_LABEL = Lazy(r"\|[\s|_-]*+\^++[-^]*+\ +\S")
+POINTER = Lazy(r"(?:-->|┌─|╭─)\ ?\S | on\ \S+\ line\ \d+")
+
+_PLACE = r"""(?:[A-Za-z]:)?[^\s:(]++
+    (?: :\d+(?:[:.]\d+)?(?:-[\d.]+)? | \(\d+(?:,\d+)*\) | :\[\d+,\d+\] )"""
+LOCATED = Lazy(rf"(?=\S*[A-Za-z]){_PLACE}(?::|\ -)?\ +\S")
+LOCATED_PRECISELY = Lazy(r"\S+:\d+:\d+:?\  | \S+:\d+:?\ [A-Z]{1,4}\d{2,4}\b | \S+:\[\d+,\d+\]")
+DIAGNOSTIC = Lazy(rf"""
+    (?:[\w.-]+:\ ?)?{_PLACE}(?::|\ -)?\ +\[?(?i:(?:fatal\ |syntax\ |runtime\ )?error|failure$)\b
+    | {_PLACE}:\ [EF](?:\d{{4}})?:\  | error(?:\[\w+\]|\ [A-Z]+\d+): | e:\ \S+:\d+
+    | CMake\ Error\ at\  | \S+:\ ?(?:\(\S+\):\ )?(?:undefined\ reference|multiple\ definition)
+""")
+# Linters that name the file once and list its findings below.
+LISTED = Lazy(r"\d+:\d+\ +(?:error|warning|✖|⚠)\ | \^[-^]*\ SC\d+")
+LISTED_FILE = Lazy(r"(?:In\ \S+\ line\ \d+:|\S.*\.\w+)$")
+
+_CLASS = r"(?:[\w$]++(?:\.|::|\\))*+(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable|Failure)"
+EXCEPTION = Lazy(rf"""
+    (?:Uncaught\ |Unhandled\ exception\.\ |Caused\ by:\ |\[cause\]:\ |--->\ )?
+        (?!Error\b|Failure\b){_CLASS}(?:\ \[\w+\])?(?::|$)
+    | Exception\ in\ thread\ "| panic:\  | \S+:\d+:in\ .*\([A-Z][\w:]+\)$
+    | (?:PHP\ )?Fatal\ error:\ +Uncaught | ==\d+==\ ?ERROR:\ \w+Sanitizer
+""")
+CAUSED_BY = Lazy(r"Caused\ by:\ \S | \[cause\]: | --->\ ")
+TRACEBACK = Lazy(
+    r"(?:\+\ Exception\ Group\ )?Traceback\ \(most\ recent | File\ \"[^\"]*\",\ line\ "
+)
+CHAINED = Lazy(r"The\ above\ exception\ was | During\ handling\ of\ the\ above")
+RAISED = Lazy(r"[A-Za-z_][\w.<>]*(?::\ |:?$)")
+
+ERROR = Lazy(r"""
+    (?: ^\W{0,3} | [:\]]\ + | ^[\w.-]+\ )
+    (?i: (?:fatal\ |parse\ |syntax\ |runtime\ )?error|fatal|critical|panic|abort )
+    (?: \ ?[\[(][^\])]{1,30}[\])] | \ [A-Z]*\d+ | \ (?:in|at|near|from|on)\ [^:]{1,80} )?\ ?[:!\]]
+    | ^(?:E:|ERROR|FATAL|CONFLICT|ERR_\w+|error|[×✗✘✖❌])\  | ^!\ | \*\*\*\ \w | \ at\ \S+\ line\ \d+[.,]
+    | (?i: no\ such\ file | :\ (?:command\ )?not\ found | permission\ denied | no\ module\ named
+         | connection\ refused | syntax\ error | unbound\ variable | assertion\ .{1,200}failed )
+""")
+TROUBLE = Lazy(r"""(?i)
+    (?<![\w/.-])
+    (?: errors? | fail(?:s|ed|ure|ing)? | fatal | cannot | can['’]t | could(?:\ not|n['’]t) | unable
+      | invalid | illegal | unknown | unrecogni[sz]ed | un(?:expected|defined|supported|resolved|met)
+      | missing | denied | refus(?:ed|ing) | rejected | forbidden | unauthori[sz]ed | conflicts?
+      | not\ (?:found|allowed|permitted|set|installed|defined|valid|supported|an?|in|empty)
+      | no\ (?:such|matching|space) | do(?:es)?(?:\ not|n['’]t) | did\ not | timed\ out | expected
+      | already\ (?:exists|in\ use) | mismatch | must | required | corrupt\w* | violat\w+ | exceeded
+      | malformed | bad | wrong | incompatible | deadlock | segmentation | out\ of\ \w+ | too\ many
+      | would\ reformat | panicked | exception | attempt\ to | differ )
+    (?![\w/-]|\.\w)
+""")
+COMPARISON = Lazy(r"""(?i)
+    \b(?: assert | expect | received | actual | got\b | want | left\b | right\b | but\ was | should
+        | which\ is | differ )
+    | (?:error|exception)\b
+""")
+
+PYTEST_HEADER = Lazy(r"_+\ ((?!_\ )\S.*?)\ _+$")
+PYTEST_SUMMARY = Lazy(r"(?:FAILED|ERROR)\ [^\s:]+\.\w+(?:::(\S.*?))?(?:\ -\ .*)?$")
+PYTEST_END = Lazy(r"[=!]{3,}\ | -+\ Captured\ ")
+TEST_HEADER = Lazy(r"""
+    (?:FAIL|ERROR):\ \w+\ \([\w.]+\) | ---\ FAIL:\  | thread\ '.*panicked\ at | ----\ \S+\ stdout
+    | ●\ (?!Console) | FAIL\ .*(?:\ >\ |\ \]$) | \d+\)\ \S | not\ ok\b | \#\ +Failed\ test
+    | .*<<<\ (?:FAILURE|ERROR)! | \S.*\ >\ .*\ FAILED$ | Failed\ \S.*\ \[[<\d].*s\]$
+    | ====\ \S+\ .+\ FAILED$ | [✖✕×]\ .*\d\ ?ms\)?$ | (?:Failure|Error):$ | \[\ +FAILED\ +\]\ \w+[./]
+    | test\ \S+\ \.\.\.\ FAILED | \d+\ -\ \S+\ \((?:Failed|SEGFAULT|Timeout)\) | \S+::\S+\ FAILED
+""")
+TEST_BOOKKEEPING = Lazy(r"""
+    (?:duration_ms|failureType|location|type|code|name|operator|stack|exitCode):\ | error:\ \|-?$
+    | Error\ (?:Trace|Message): | [-+]\ (?i:expected|received|actual)\b[\w\s+-]*$
+""")
+
+# Lines that report that something failed, or what is under way, and never why.
+TRAILER = Lazy(r"""(?i)
+    ^(?: \S*make(?:\[\d+\])?:\ (?:\*\*\*\ (?:\[|waiting)|entering|leaving|target\ .*not\ remade)
+       | (?:error:\ )?(?:could\ not\ compile|aborting\ due|\w*test\ failed,\ to\ rerun)
+       | (?:\S+\ )?(?:error:\ )?(?:ld\ returned|linker\ command\ failed) | ninja:\ build\ stopped
+       | found\ \d+\ \w+\ in\  | node\.js\ v\d | (?:fail|ok)\s+\S+(?:\s+[\d.]+s|\ \[.*\])?$
+       | a\ complete\ log | (?:syscall|errno|path|cwd|signal|location|workspace)\ \S+$
+       | command\ \w*sh\ -c | lifecycle\ script | (?:enoent|notarget|404)$ | enoent\ this\ is\ related
+       | your\ code\ has\ been\ rated | \*+\ module\  | \[\*\]\ \d+\ fixable | ->\ \[help
+       | \S+:\ in\ (?:function|member) | \S+\ \S+:\ in\ function | in\ file\ included\ from
+       | (?:the\ full\ traceback|a\ bug\ report|some\ errors\ have|this\ error\ originates)
+       | (?:begin\ failed|execution\ of\ \S+\ aborted) | tests\ run:\ \d | \#\ looks\ like\ you
+       | \S+:\ (?:error\ is\ not\ recoverable|exiting\ with\ failure|child\ returned\ status)
+       | \S+:\ all\ warnings\ being\ treated | eslint\ found\ too\ many | rspec\ \S+:\d+
+       | \d+\ \w+\ (?:and\ \d+\ \w+\ )?potentially\ fixable | \d+\ files?\ would\ be )
+""")
+PROGRESS = Lazy(r"""
+    (?i: compiling | building | running | collect(?:ing|ed) | downloading | installing | checking
+       | loading | starting | fetching | resolving | reading | creating | destroying | testing
+       | finished | waiting | linking | scanning | processing | using | applying )\b
+    | .{0,300}\[\ *\d+%\] | \[\d+/\d+\] | \d+%  | [.FEsx]+$ | >\ \S+@\S+\ \w | \++\ [a-z]
+""")
+# An exception that only relays a child process's exit status.
+RELAYED_EXIT = Lazy(r"(?i)non-zero\ exit | command\ failed | exit(?:ed\ with)?\ (?:code|status)")
+DIFF_HUNK = Lazy(r"@@\ -\d | \d+(?:,\d+)?[acd]\d+(?:,\d+)?$")
