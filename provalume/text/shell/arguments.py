@@ -1,0 +1,230 @@
+"""Split a tool's arguments into subcommand, flags and targets, by the table or else by convention.
+
+Where convention cannot tell a flag's value from a target, the pair is kept as scope, so that a
+wrong guess can lose a match but cannot pass other work off as a fix.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from provalume.text.shell.model import Role
+from provalume.text.shell.spec import Tool
+from provalume.text.shell.tools import COMMON, TOOLS
+
+UNKNOWN = Tool(clusters=False)
+
+_KINDS = (
+    *("flags", "noise", "filters", "selects", "chdir"),
+    *("picks", "placed", "reads", "edits", "inline"),
+)
+_NUMBER = re.compile(r"\d[\d.]*[a-zA-Z%]{0,2}")
+_SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
+_PATH = re.compile(r"/|::|\.[A-Za-z]|^\.+$")
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SWITCH = re.compile(
+    r"--(no|with|without|allow|enable|disable|use|skip|ignore|show|keep|strict|force|fail|all"
+    r"|dry|fix|check|write|watch|debug|release|frozen|locked|offline|yes|recursive|clean)(-|$)"
+)
+_VALUED = re.compile(
+    r"(config|settings|file|dir|directory|path|out|output|input|format|level|port|host|url|name"
+    r"|env|mode|type|profile|region|user|target|src|dst|source|dest|from|to|root)$"
+)
+_SETTING = re.compile(r"(settings|port|host|timeout|workers|jobs|threads|parallel|retries)$")
+# Words in the name of a flag or variable that suggest it changes how much is run or checked.
+_SCOPE_WORDS = re.compile(
+    r"(filter|only|skip|exclude|include|ignore|grep|match|pattern|select|deselect|test|spec|tag"
+    r"|suite|case|shard|dry|dryrun|noop|simulate|list|collect|check|strict|all|workspace|package"
+    r"|pkg|project|target|file|changed|since|related|failed|slow|fast|quick|smoke|short|limit|zero"
+    r"|warning|disable|snapshot|addopt|toxenv|arg|goflag|runslow|verify|exact|ignored|group|plan)s?"
+)
+
+
+class Flag(NamedTuple):
+    name: str
+    value: str | None
+    kind: str  # the column of `Tool` that lists it, or "unknown"
+
+
+class _Known(NamedTuple):
+    name: str
+    valued: bool
+    kind: str
+
+
+def suggests_scope(name: str) -> bool:
+    # In `-Dtest` and `-DskipTests` the letter is the flag and the rest is the name.
+    name = re.sub(r"^-[DP](?=[a-z])", "", name)
+    return any(_SCOPE_WORDS.fullmatch(part.lower()) for part in _NAME_PART.findall(name))
+
+
+@lru_cache(maxsize=256)
+def describe(action: str) -> Tool:
+    """Give the row for "tool subcommand ...", completed from the rows above it."""
+    above, _, name = action.rpartition(" ")
+    if not above:
+        return TOOLS.get(action, UNKNOWN)
+    parent, own = describe(above), TOOLS.get(action, Tool())
+    listed = {Role.PROBE: parent.probes, Role.EDIT: parent.editors, Role.INSTALL: parent.installers}
+    role = next((role for role, names in listed.items() if name in names.split()), parent.role)
+    return own._replace(
+        role=own.role or (Role.PROBE if name in ("help", "version") and not role else role),
+        clusters=parent.clusters,
+        settings=own.settings or parent.settings,
+        finds=own.finds or parent.finds,
+        telltale=own.telltale or parent.telltale,
+        quotes=own.quotes or parent.quotes,
+    )
+
+
+@lru_cache(maxsize=256)
+def _known_flags(action: str) -> dict[str, _Known]:
+    names = action.split(" ")
+    rows = [TOOLS.get(" ".join(names[: end + 1]), UNKNOWN) for end in range(len(names))]
+    # For a probe the output is the point, and `grep -v` is not verbosity.
+    rows.insert(0, Tool(reads="--help") if describe(action).role is Role.PROBE else COMMON)
+    known = {}
+    for row in rows:
+        for kind in _KINDS:
+            for entry in getattr(row, kind).split():
+                spellings = entry.rstrip("=").split("|")
+                known.update(dict.fromkeys(spellings, _Known(spellings[0], entry[-1] == "=", kind)))
+    return known
+
+
+class Arguments:
+    """The arguments of one program. `rest` is the index at which a command it starts begins."""
+
+    def __init__(self, action: str, values: list[str], *, script: bool = False) -> None:
+        self.action = action
+        self.flags: list[Flag] = []
+        self.targets: list[str] = []
+        self.rest = 0
+        self._values = values
+        self._forwarded = False
+        # An unknown program's first bare word is most often a subcommand; a script's is a target.
+        self._guess_subcommand = action not in TOOLS and not script
+        self._read()
+        if not self.targets and not self.flags and self.tool.subcommands:
+            self._descend("")
+
+    @property
+    def tool(self) -> Tool:
+        return describe(self.action)
+
+    def has(self, kind: str) -> bool:
+        return any(flag.kind == kind for flag in self.flags)
+
+    def _read(self) -> None:
+        skips = self.tool.skips
+        while self.rest < len(self._values):
+            value, starts = self._values[self.rest], self.tool.starts
+            is_flag = value.startswith("-") and value != "-" and not (starts and self._forwarded)
+            if starts and not is_flag and not skips:
+                return
+            self.rest += 1
+            if value == "--" and not self._forwarded:
+                self._forwarded = True
+            elif is_flag:
+                self._flag(value)
+                if self.flags and self.flags[-1].kind == "inline" and self.flags[-1].value:
+                    return
+            elif skips:
+                skips -= 1
+            else:
+                self._operand(value)
+
+    def _operand(self, value: str) -> None:
+        name, equals, setting = value.partition("=")
+        if equals and self.tool.settings:
+            kind = "noise" if name in ("V", "VERBOSE") else "unknown"
+            self.flags.append(Flag(f"{name}=", setting, kind))
+        elif self.targets or self._forwarded or not _SUBCOMMAND.fullmatch(value):
+            self.targets.append(value)
+        elif self.tool.subcommands or self._guess_subcommand:
+            self._guess_subcommand = False
+            self._descend(value)
+        else:
+            self.targets.append(value)
+
+    def _descend(self, name: str) -> None:
+        tool = self.tool
+        aliases = dict(alias.split("=") for alias in tool.aliases.split())
+        name = aliases.get(name, name).replace("+", " ")
+        listed = f"{tool.probes} {tool.installers} help version".split()
+        if not name:
+            return
+        if tool.otherwise and name not in listed and " " not in name:
+            name = name if f"{self.action} {name}" in TOOLS else f"{tool.otherwise} {name}"
+        self.action = f"{self.action} {name}"
+
+    def _flag(self, word: str) -> None:
+        known = _known_flags(self.action)
+        name, equals, value = word.partition("=")
+        short = not word.startswith("--")
+        if name in known or not short:
+            self._add(name, value if equals else None)
+        elif re.fullmatch(r"-(v+|q+)", word) and word[:2] in known:
+            self._add(word[:2], None)
+        elif (word[:2] in known and known[word[:2]].valued) or re.fullmatch(r"-[a-z]\d+", word):
+            self._add(word[:2], word[2:])
+        elif self.tool.clusters and word[1].isalpha():
+            self._cluster(word[1:])
+        else:
+            self._add(name, value if equals else None)
+
+    def _cluster(self, letters: str) -> None:
+        known = _known_flags(self.action)
+        for index, letter in enumerate(letters):
+            name, rest = f"-{letter}", letters[index + 1 :]
+            if not rest or not rest[0].isalpha() or (name in known and known[name].valued):
+                self._add(name, rest or None)
+                return
+            self._add(name, None, last=False)
+
+    def _add(self, spelling: str, value: str | None, *, last: bool = True) -> None:
+        name, valued, kind = _known_flags(self.action).get(spelling, (spelling, False, "unknown"))
+        if value is None and last and self.rest < len(self._values):
+            following = self._values[self.rest]
+            if valued or self._takes(name, kind, following):
+                value = following
+                self.rest += 1
+                if kind == "unknown" and not _NUMBER.fullmatch(value) and not _SETTING.search(name):
+                    kind = "selects"
+        if name == "--version" and value is None:
+            kind = "reads"
+        if kind == "placed":
+            name, kind = (name if self.targets else f"(first) {name}"), "flags"
+        if self._forwarded and kind in ("unknown", "flags"):
+            name = f"-- {name}"
+        self.flags.append(Flag(name, value, kind))
+
+    def _takes(self, name: str, kind: str, following: str) -> bool:
+        """Guess whether a flag that is not listed as taking a value takes the next word."""
+        tool = self.tool
+        if following.startswith("-") or tool.role in (Role.PROBE, Role.EDIT, Role.SETUP):
+            return False
+        if tool.starts:
+            # The next word may be the command, unless `--` is still to say where that begins.
+            return kind == "unknown" and tool.starts == "wrapper" and "--" in self._values
+        if _NUMBER.fullmatch(following):
+            return kind == "unknown" or name in ("-v", "-j")
+        if kind != "unknown":
+            return kind == "noise" and following in ("always", "never", "auto", "true", "false")
+        return self._takes_word(name, following)
+
+    def _takes_word(self, name: str, following: str) -> bool:
+        long = name.startswith("--")
+        if _SWITCH.match(name) or (self.tool.subcommands and not self.targets):
+            return False
+        if not long and (len(name) > 2 or self.action.split(" ")[0] in TOOLS):
+            return False
+        if _VALUED.search(name) or _SETTING.search(name) or name in ("-o", "-c"):
+            return True
+        if self.tool.role is Role.INSTALL or self.tool.finds:
+            return False
+        known = _known_flags(self.action)
+        return not _PATH.search(following) or any(
+            value.startswith("-") and not (value in known and known[value].kind == "noise")
+            for value in self._values[self.rest :]
+        )

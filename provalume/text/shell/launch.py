@@ -1,0 +1,164 @@
+"""Look through wrappers, runners and interpreters to the program that does the work."""
+
+import posixpath
+import re
+
+from provalume.text.shell.arguments import Arguments, Flag, describe
+from provalume.text.shell.model import Role, UnreadableError
+from provalume.text.shell.tools import NAMES, SCRIPTS, TOOLS
+from provalume.text.shell.words import ASSIGNMENT, Word, locate, plain, tidy
+
+MOST_LAUNCHERS = 12
+
+_SCRIPT = re.compile(r"\.(py|sh|bash|[cm]?[jt]s|rb|pl|php)$")
+_BIN = re.compile(r"(^|/)(\.?bin|sbin|Scripts)$")
+_VERSIONED = re.compile(r"(python|pypy|pip|gcc|g\+\+|clang|clang\+\+|ruby|php)-?[\d.]+")
+_RESERVED = re.compile(
+    r"if|then|elif|else|fi|for|while|until|do|done|case|esac|in|select|function|[!{}]|\[.*"
+)
+# Programs that `yarn NAME` and its kin find among the project's dependencies.
+_NODE_PROGRAMS = re.compile(
+    r"(yarn|pnpm|bun) run (jest|vitest|mocha|tsc|eslint|prettier|playwright)"
+)
+
+
+class Launch:
+    """One simple command, unwrapped."""
+
+    def __init__(self, words: list[Word], directory: str) -> None:
+        self.directory = directory
+        self.shown: list[Word] = []  # the words that matter, as typed
+        self.hoisted: list[Word] = []  # assignments that a dropped `env` made
+        self.assignments: list[Word] = []  # assignments among the shown words
+        self.runners: list[str] = []
+        self.flags: list[Flag] = []
+        self.targets: list[str] = []
+        self.action = ""
+        self.script = ""  # the file that is run, if it is not an installed tool
+        self.inline = False  # the program is given in the command itself
+        self.shell_text: str | None = None  # what `bash -c` was given
+        self.asks = False  # for the version or for help
+        self._next = "program"  # what the launcher so far makes of the next word
+        self._typed = ""
+        self._dropped = False
+        self._words = words
+        for _ in range(MOST_LAUNCHERS):
+            if not self._unwrap():
+                return
+        raise UnreadableError
+
+    def _unwrap(self) -> bool:
+        head, *tail = self._words
+        if self._next == "program" and head.localised and "/" not in head.value:
+            head = plain(f"./{head.value}")
+        name = self._identify(head.value)
+        if not self.shown and self._dropped and _RESERVED.fullmatch(head.raw):
+            head = head._replace(raw=f"'{head.value}'")
+        values = [word.value for word in tail]
+        arguments = Arguments(name, values, script=bool(self.script) or self._next == "module")
+        if found := _NODE_PROGRAMS.fullmatch(arguments.action):
+            start = values.index(found[2])
+            arguments = Arguments(f"{found[1]} exec", values[:start])
+            arguments.action = found[1]
+            return self._start(arguments, [head, *tail[:start]], tail[start:], found[1])
+        own, rest = [head, *tail[: arguments.rest]], tail[arguments.rest :]
+        starts = "" if arguments.has("reads") else arguments.tool.starts
+        if starts == "interpreter":
+            return self._interpret(arguments, own, rest)
+        if starts in ("wrapper", "runner") and any(not ASSIGNMENT.match(w.value) for w in rest):
+            return self._start(arguments, own, rest, arguments.action if starts == "runner" else "")
+        return self._finish(arguments, own, rest)
+
+    def _identify(self, typed: str) -> str:
+        """Name the table's row for a program, and note what its spelling says of the runner."""
+        folder, name = posixpath.split(tidy(typed, self.directory))
+        name = re.sub(r"\.(exe|cmd|bat)$", "", name)
+        versioned = _VERSIONED.fullmatch(name)
+        tool = versioned[1] if versioned else name
+        tool = NAMES.get(tool, tool)
+        self._typed = name
+        self.script = ""
+        if self._next == "module":
+            # `python -m test` is not the shell's `test`.
+            utility = describe(tool).role in (Role.PROBE, Role.SETUP, Role.EDIT)
+            return f"{tool}:module" if utility else tool.replace(" ", "_") or "?"
+        installed = _BIN.search(folder) and (tool in TOOLS or folder != "bin")
+        if installed and not _SCRIPT.search(name):
+            self.runners.append(locate(self.directory, folder))
+        elif name in SCRIPTS and name in NAMES and not folder:
+            pass
+        elif "/" in typed or self._next == "script" or _SCRIPT.search(name):
+            path = tidy(typed, self.directory)
+            self.script = path if "/" in path or _SCRIPT.search(path) else f"./{path}"
+            return tool if name in SCRIPTS else "./script"
+        if tool != name and describe(tool).starts != "interpreter":
+            self.runners.append(name)
+        return tool if name in NAMES else tool.replace(" ", "_") or "?"
+
+    def _absorb(self, arguments: Arguments, label: str = "") -> list[str]:
+        """Keep the flags that matter, and return those that pick the environment."""
+        picks = []
+        for flag in arguments.flags:
+            if flag.kind == "chdir":
+                self.directory = locate(self.directory, flag.value or "")
+            elif flag.kind == "picks":
+                picks.append(f"{flag.name} {flag.value}")
+            elif flag.kind not in ("noise", "inline"):
+                self.flags.append(flag._replace(name=f"{label} {flag.name}".lstrip()))
+        return picks
+
+    def _start(self, arguments: Arguments, own: list[Word], rest: list[Word], runner: str) -> bool:
+        count = next(i for i, word in enumerate(rest) if not ASSIGNMENT.match(word.value))
+        assignments = rest[:count]
+        matters = any(flag.kind not in ("noise", "unknown") for flag in arguments.flags)
+        if runner or matters or "/" in own[0].value or (assignments and self.shown):
+            if not runner:
+                arguments.flags = [flag for flag in arguments.flags if flag.kind != "unknown"]
+                # Where a wrapper is installed says nothing about the environment.
+                self.runners = self.runners[: -1 if "/" in own[0].value else None]
+            picks = self._absorb(arguments, arguments.action)
+            self.runners.extend([runner, *picks] if runner else [])
+            self.shown.extend(own + assignments)
+            self.assignments.extend(assignments)
+        else:
+            self.hoisted.extend(assignments)
+            self._dropped = True
+        self._words, self._next = rest[count:], "program"
+        return True
+
+    def _interpret(self, arguments: Arguments, own: list[Word], rest: list[Word]) -> bool:
+        inline = next((flag for flag in arguments.flags if flag.kind == "inline"), None)
+        label = self._typed if " " not in arguments.action else arguments.action
+        if inline and inline.value is None and rest:
+            self.shell_text = rest[0].value
+            return False
+        if inline and inline.name == "-m" and inline.value:
+            self._absorb(arguments, arguments.action)
+            self.runners.append(f"{label} -m")
+            joined = own[-1].value != inline.value
+            self.shown.extend(
+                own[:-1] + ([plain(own[-1].value[: -len(inline.value)])] if joined else [])
+            )
+            self._words, self._next = [plain(inline.value), *rest], "module"
+            return True
+        if inline or not rest or rest[0].value == "-" or arguments.has("edits"):
+            self.inline = inline is not None
+            if label != arguments.action:
+                self.runners.append(label)
+            if inline:
+                self.flags.append(Flag(inline.name, (inline.value or "").strip(), "selects"))
+            skipped = 1 if rest and rest[0].value == "-" else 0
+            return self._finish(arguments, own + rest[:skipped], rest[skipped:])
+        self._absorb(arguments, arguments.action)
+        self.runners.append(label)
+        self.shown.extend(own)
+        self._words, self._next = rest, "script"
+        return True
+
+    def _finish(self, arguments: Arguments, own: list[Word], rest: list[Word]) -> bool:
+        self.runners.extend(self._absorb(arguments))
+        self.shown.extend(own + rest)
+        self.action = arguments.action
+        self.targets = [*arguments.targets, *(word.value for word in rest)]
+        self.asks = len(own) == 2 and not rest and own[1].value in ("-h", "-V", "-version")
+        return False

@@ -1,0 +1,71 @@
+"""Read a shell line into its parts, or else take it literally."""
+
+import re
+from functools import lru_cache
+
+from provalume.text.shell.model import Line, Step, UnreadableError, Work
+from provalume.text.shell.state import Shell
+from provalume.text.shell.walk import walk
+from provalume.text.shell.words import KEPT_TEXT, LONGEST_TEXT, digest, locate, spell_path
+
+LONGEST_LINE = 200_000
+LONGEST_CACHED = 20_000
+
+_POWERSHELL = re.compile(
+    r"(?:^|[;|&({])[ \t]*+(?:(?:Get|Set|New|Remove|Select|Where|ForEach|Write|Invoke|Test|Start"
+    r"|Stop|Out|Copy|Move|Add|Import|Format|Push)-[A-Z][a-z]+|\$env:\w|\.\\\w|[A-Z]:\\\w)",
+    re.M,
+)
+_LITERAL_MARK = re.compile(r" \[literal:[0-9a-f]{16}\]\Z")
+_MAY_MASK = re.compile(r"[|;\n!`]|(?<![&>])&(?![&>])")
+
+
+def read_line(command: str, cwd: str = "", root: str = "") -> Line:
+    """Take a shell line apart. Never raises: what cannot be read becomes one literal part.
+
+    `cwd` is relative to the project's root, or absolute when outside it. `root` is absolute, or ""
+    when it is not known.
+    """
+    reader = _read if len(command) > LONGEST_CACHED else _read_cached
+    return reader(command, cwd, root)
+
+
+def _read(command: str, cwd: str, root: str) -> Line:
+    command, cwd, root = (text.encode(errors="replace").decode() for text in (command, cwd, root))
+    root = root.replace("\\", "/").rstrip("/")
+    directory = locate("", cwd, root)
+    return _parsed(command, directory, root) or _literal(command, directory)
+
+
+_read_cached = lru_cache(maxsize=256)(_read)
+
+
+def _parsed(command: str, directory: str, root: str) -> Line | None:
+    if len(command) > LONGEST_LINE or "\0" in command or _LITERAL_MARK.search(command):
+        return None
+    try:
+        line = walk(command, Shell(directory, root))
+    except UnreadableError:
+        return None
+    return None if _is_powershell(command) else line
+
+
+def _is_powershell(command: str) -> bool:
+    # Masking first keeps a bash command that only quotes PowerShell readable.
+    return bool(_POWERSHELL.search(command)) and bool(
+        _POWERSHELL.search(re.sub(r"""(?s)'[^']*+'|"[^"]*+"|<<.*""", "", command))
+    )
+
+
+def _literal(command: str, directory: str) -> Line:
+    command = command.strip()
+    text = f"cd {spell_path(directory)} && {command}" if directory else command
+    key = " ".join(text.split())
+    cut = len(text) > LONGEST_TEXT
+    if cut or _parsed(text, "", ""):
+        # The mark keeps the stored text literal even where what is left of it would parse.
+        text = key = f"{key[:KEPT_TEXT].rstrip()} [literal:{digest(key)}]".lstrip()
+    tool = "".join(command[:100].split()[:1])
+    work = Work(text, key, key, key, tool, directory=directory, program=tool, cut=cut)
+    step = Step(proved=not _MAY_MASK.search(command), decides=True)
+    return Line((work,), literal=True, steps=(step,))

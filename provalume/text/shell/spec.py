@@ -1,0 +1,48 @@
+"""The vocabulary of the table of tools."""
+
+from typing import Literal, NamedTuple
+
+from provalume.text.shell.model import Role
+
+
+class Tool(NamedTuple):
+    """What is known about a tool, or about one of its subcommands.
+
+    Flags are listed with spaces between them. `-n|--jobs=` gives two spellings of one flag, and the
+    `=` says that it takes a value. A subcommand has its tool's flags and telltale as well as its
+    own, and its tool's role unless it names one.
+    """
+
+    role: Role | None = None
+
+    flags: str = ""  # change how the work is done: a pass with others is a variant
+    noise: str = ""  # change only what is printed: no part of the identity
+    filters: str = ""  # without them, more is run
+    selects: str = ""  # choose what is run: a pass with others is unrelated
+    chdir: str = ""  # name the directory to work in
+    picks: str = ""  # choose the environment: part of the runner
+    placed: str = ""  # mean something else before the targets than after them
+    reads: str = ""  # make the command a probe
+    edits: str = ""  # make the command an edit
+    inline: str = ""  # give an interpreter its program
+
+    subcommands: bool = False  # the next word names a subcommand
+    probes: str = ""  # subcommands, by role
+    editors: str = ""
+    installers: str = ""
+    aliases: str = ""  # `i=install`; `t=run+test` for two words; `=install` for no subcommand
+    otherwise: str = ""  # the subcommand implied before a word that is none of the above
+
+    # A `wrapper` leaves no trace, a `runner` picks the environment, an `interpreter` takes a script
+    # and a `remote` passes on all that follows its first target untouched.
+    starts: Literal["", "wrapper", "runner", "interpreter", "remote"] = ""
+    skips: int = 0  # words between a wrapper and its command
+    clusters: bool = True  # `-ab` is `-a -b`
+    settings: bool = False  # `NAME=value` among the arguments is a flag
+    finds: str = ""  # targets add up, and one that matches is also found from a parent directory
+    dotted: bool = False  # `a.b` is inside `a`
+    recursion: str = ""  # what must end a directory for it to be searched, as in `./...`
+
+    telltale: str = ""  # matches a line that it prints only when it fails
+    silent: bool = False  # it can exit 1 without a word
+    quotes: bool = False  # it prints stored text, which may be about some other failure

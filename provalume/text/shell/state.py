@@ -1,0 +1,121 @@
+"""What earlier commands of a line leave behind for later ones."""
+
+import copy
+import posixpath
+import re
+
+from provalume.text.shell.words import (
+    ASSIGNMENT,
+    Word,
+    bounded,
+    locate,
+    plain,
+    spell_path,
+)
+
+MOST_ENVIRONMENTS = 4
+
+_TOP_LEVEL = re.compile(r"(\$\(|`)git rev-parse --show-toplevel[)`]")
+_HERE = re.compile(r"^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=/|$)")
+# Assigning to these reaches child processes without `export`, since they are exported already.
+_INHERITED = ("PATH", "HOME", "LANG")
+
+
+class Shell:
+    """The state of one shell. Fields are replaced, never changed in place, so copies are cheap."""
+
+    def __init__(self, directory: str = "", root: str = "") -> None:
+        self.root = root
+        self.directory = directory
+        self.previous = directory
+        self.stack: tuple[str, ...] = ()
+        self.assigned: dict[str, Word] = {}  # each word is the whole NAME=value
+        self.exported: frozenset[str] = frozenset(_INHERITED)
+        self.environments: tuple[tuple[str, str], ...] = ()  # the runner, and the command for it
+        self.launchers: tuple[Word, ...] = ()  # what started this shell, as in `sudo sh -c`
+        self.written: set[str] = set()  # shared between copies, as the files are
+        self.errexit = False
+        self.pipefail = False
+
+    def fork(self) -> "Shell":
+        return copy.copy(self)
+
+    def known(self) -> dict[str, str]:
+        return {
+            name: word.value.partition("=")[2]
+            for name, word in self.assigned.items()
+            if not word.dynamic
+        }
+
+    def exports(self) -> list[Word]:
+        return [word for name, word in self.assigned.items() if name in self.exported]
+
+    def assign(self, word: Word, *, export: bool = False) -> None:
+        name = word.value.partition("=")[0]
+        if ASSIGNMENT.match(word.value):
+            appends = name.endswith("+")
+            name = name.rstrip("+")
+            unknown = appends or word.dynamic or word.raw.startswith(f"{name}=(")
+            self.assigned = {**self.assigned, name: word._replace(dynamic=unknown)}
+        if export:
+            self.exported |= {name}
+
+    def forget(self, *names: str) -> None:
+        self.assigned = {name: word for name, word in self.assigned.items() if name not in names}
+
+    def apply(self, action: str, words: list[Word]) -> None:
+        """Follow a command whose role is to change the shell."""
+        values = [word.value for word in words[1:]]
+        operands = [value for value in values if not re.fullmatch(r"-[-A-Za-z]+", value)]
+        if action in ("cd", "pushd", "popd"):
+            self._move(action, operands[0] if operands else "~")
+        elif action in ("export", "declare", "typeset", "local", "readonly"):
+            for word in words[1:]:
+                self.assign(word, export=action == "export" or "-x" in values)
+        elif action == "unset":
+            self.forget(*operands)
+        elif action == "set":
+            self.set_options(values)
+        elif action in ("source", ".") and operands:
+            self._source(operands)
+        elif action.endswith("deactivate"):
+            self.environments = self.environments[:-1]
+        elif " " in action:
+            command = " ".join(plain(word.value).raw for word in words)
+            self._enter(command, command)
+
+    def set_options(self, values: list[str]) -> None:
+        on = True
+        for value in values:
+            if re.fullmatch(r"[-+][a-zA-Z]+", value):
+                on = value[0] == "-"
+                self.errexit = on if "e" in value else self.errexit
+            elif value == "errexit":
+                self.errexit = on
+            elif value == "pipefail":
+                self.pipefail = on
+
+    def _move(self, action: str, path: str) -> None:
+        if action == "popd":
+            place = self.stack[-1] if self.stack else self.directory
+            self.stack = self.stack[:-1]
+        elif path == "-":
+            place = self.previous
+        elif top := _TOP_LEVEL.match(path):
+            place = locate("", f".{path[top.end() :]}", self.root)
+        else:
+            place = locate(self.directory, _HERE.sub(".", path), self.root)
+        if action == "pushd":
+            self.stack += (self.directory,)
+        self.previous, self.directory = self.directory, bounded(place)
+
+    def _source(self, operands: list[str]) -> None:
+        path = locate(self.directory, operands[0], self.root) or "."
+        folder, name = posixpath.split(path)
+        command = " ".join(["source", spell_path(path), *(plain(v).raw for v in operands[1:])])
+        activates = folder and name == "activate" and len(operands) == 1
+        self._enter(folder if activates else command, command)
+
+    def _enter(self, runner: str, command: str) -> None:
+        others = [entry for entry in self.environments if entry[0] != runner]
+        self.environments = (*others, (runner, command))[-MOST_ENVIRONMENTS:]

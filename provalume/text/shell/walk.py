@@ -1,0 +1,281 @@
+"""Walk a parsed line as a shell would, noting each command and what its status decides."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from provalume.text.shell.launch import Launch
+from provalume.text.shell.model import Line, Role, Step, UnreadableError, Work
+from provalume.text.shell.state import Shell
+from provalume.text.shell.streams import Streams, passed_on, redirected
+from provalume.text.shell.syntax import Node, parse
+from provalume.text.shell.words import (
+    ASSIGNMENT,
+    LONGEST_TEXT,
+    Word,
+    digest,
+    expand,
+    localise,
+    locate,
+    plain,
+    shorten,
+)
+from provalume.text.shell.work import build
+
+MOST_PARTS = 400
+MOST_ROUNDS = 8
+DEEPEST = 48
+LONGEST_COMMAND = 4 * LONGEST_TEXT
+NO_PART = -1
+
+_CAPTURE = re.compile(r'\w+=("?)\$\((?!\()(.*)\)\1', re.S)
+_CHDIR = ("-C", "--directory", "--prefix", "--cwd")
+
+
+class _Status(NamedTuple):
+    """What the exit status of a construct tells."""
+
+    passes: frozenset[int] = frozenset()  # parts that passed if it is zero
+    causes: frozenset[int] = frozenset()  # parts whose failure can make it non-zero
+
+    def both(self, other: "_Status") -> "_Status":
+        return _Status(self.passes | other.passes, self.causes | other.causes)
+
+
+class _Context(NamedTuple):
+    after: frozenset[int] = frozenset()
+    streams: Streams = Streams()
+    tested: bool = False  # `set -e` is suspended here
+    depth: int = 0
+
+
+def walk(text: str, shell: Shell) -> Line:
+    """Read shell text into its parts, or raise `UnreadableError`."""
+    walker = _Walker()
+    status = walker.visit(parse(text), shell, _Context())
+    causes = status.causes | walker.exits
+    steps = [
+        step._replace(proved=i in status.passes and i < walker.sure_until, decides=i in causes)
+        for i, step in enumerate(walker.steps)
+    ]
+    return Line(tuple(walker.parts), steps=tuple(steps), opaque=NO_PART in causes)
+
+
+class _Walker:
+    def __init__(self) -> None:
+        self.parts: list[Work] = []
+        self.steps: list[Step] = []
+        self.exits: set[int] = set()  # parts that can end the line early with a failure
+        self.sure_until = MOST_PARTS  # from here on, the line may already have ended with 0
+        self._streams = Streams()  # of the latest part
+        self._visits = 0
+
+    def visit(self, node: Node, shell: Shell, context: _Context) -> _Status:
+        self._visits += 1
+        if context.depth > DEEPEST or len(self.parts) >= MOST_PARTS or self._visits > 5000:
+            raise UnreadableError
+        streams = redirected(context.streams, node.redirects, shell)
+        context = context._replace(depth=context.depth + 1, streams=streams)
+        match node.kind:
+            case "command":
+                return self._command(node, shell, context)
+            case "sequence":
+                return self._sequence(node, shell, context)
+            case "chain":
+                return self._chain(node, shell, context)
+            case "pipeline":
+                return self._pipeline(node, shell, context)
+            case "subshell":
+                return self.visit(node.children[0], shell.fork(), context)
+            case "for":
+                return self._loop(node, shell, context)
+            case _:
+                return self._masked(node, shell, context)
+
+    def _masked(self, node: Node, shell: Shell, context: _Context) -> _Status:
+        shell = shell.fork() if node.kind == "background" else shell
+        context = context._replace(tested=True)
+        causes = [self.visit(child, shell, context).causes for child in node.children]
+        if node.kind == "maybe":
+            # The first statement is the condition, whose failure is not the construct's.
+            return _Status(causes=frozenset().union(*(causes[1:] or causes)))
+        return _Status(causes=frozenset([NO_PART] if node.kind == "negation" else []))
+
+    def _loop(self, node: Node, shell: Shell, context: _Context) -> _Status:
+        name, *raws = node.words
+        values = [word for raw in raws for word in expand(raw, shell.known())]
+        listed = not any(word.dynamic or re.search(r"[*?{]", word.raw) for word in values)
+        rounds = values if listed and 0 < len(values) <= MOST_ROUNDS else []
+        causes: frozenset[int] = frozenset()
+        shell.forget(name)
+        for turn in range(len(rounds) or 1):
+            if rounds:
+                shell.assign(plain(f"{name}={rounds[turn].value}"))
+            for child in node.children:
+                causes |= self.visit(child, shell, context).causes
+        return _Status(causes=causes)
+
+    def _sequence(self, node: Node, shell: Shell, context: _Context) -> _Status:
+        fatal = last = _Status()
+        for child in node.children:
+            strict = shell.errexit and not context.tested
+            last = self.visit(child, shell, context._replace(after=context.after | fatal.passes))
+            # `set -e` lets a failure pass in all but the last link of a chain.
+            stops = strict and child.kind in ("command", "pipeline", "subshell")
+            if stops or _gives_up(child):
+                fatal = fatal.both(last)
+            elif strict:
+                fatal = fatal.both(_Status(causes=last.causes))
+        return fatal.both(last)
+
+    def _chain(self, node: Node, shell: Shell, context: _Context) -> _Status:
+        status = _Status()
+        for operator, child in zip(("&&", *node.words), node.children, strict=True):
+            inner = context._replace(
+                after=context.after | (status.passes if operator == "&&" else frozenset()),
+                tested=context.tested or child is not node.children[-1],
+            )
+            if operator == "&&":
+                status = status.both(self.visit(child, shell, inner))
+            elif _is_failing_exit(child):
+                # `a || exit 1` fails exactly when `a` does, so the exit is no cause of its own.
+                exits, sure_until = set(self.exits), self.sure_until
+                self.visit(child, shell.fork(), inner)
+                self.exits, self.sure_until = exits | status.causes, sure_until
+            else:
+                status = _Status(causes=self.visit(child, shell, inner).causes)
+        return status
+
+    def _pipeline(self, node: Node, shell: Shell, context: _Context) -> _Status:
+        whole = last = _Status()
+        first = len(self.parts)
+        for child in node.children:
+            start, streams = len(self.parts), context.streams
+            if start > first:
+                fed = passed_on(self.parts[-1], self._streams) if start == first + 1 else None
+                streams = streams._replace(piped=True, stdin=fed or Streams().stdin)
+            last = self.visit(child, shell.fork(), context._replace(streams=streams))
+            whole = whole.both(last)
+            later = tuple(range(start, len(self.parts)))
+            for index in range(first, start):
+                self.steps[index] = self.steps[index]._replace(into=self.steps[index].into + later)
+            self._note_log(first, start)
+        # The agent's shell may have pipefail set already, so any stage can be a cause.
+        return _Status(whole.passes if shell.pipefail else last.passes, whole.causes)
+
+    def _note_log(self, first: int, index: int) -> None:
+        """Treat `work | tee log` as a way of reading the work's output, not as an edit."""
+        if first < index < len(self.parts) and self.parts[index].action == "tee":
+            logs = self.parts[first].role not in (Role.PROBE, Role.EDIT)
+            self.parts[index] = replace(self.parts[index], role=Role.PROBE if logs else Role.EDIT)
+
+    def _command(self, node: Node, shell: Shell, context: _Context) -> _Status:
+        count = next((i for i, raw in enumerate(node.words) if not ASSIGNMENT.match(raw)), None)
+        known = shell.known()
+        assignments = [expand(raw, known, split=False)[0] for raw in node.words[:count]]
+        words = [word for raw in node.words[len(assignments) :] for word in expand(raw, known)]
+        if not words:
+            return self._assign(assignments, shell, context)
+        typed = words
+        words = _localised([*shell.launchers, *words], shell)
+        launch = Launch(words, shell.directory)
+        if launch.shell_text is not None:
+            return self._nested(launch, assignments, words, shell, context)
+        if (short := _bounded(launch)) is not None:
+            launch = Launch(short, shell.directory)
+        variables = [*shell.exports(), *assignments]
+        variables = [shorten(localise(w, shell.directory, shell.root)) for w in variables]
+        work = build(launch, variables, context.streams, shell)
+        status = self._add(work, shell, context)
+        if work.role is Role.SETUP:
+            shell.apply(work.action, [shorten(word) for word in typed])
+        self._note_exit(work, typed)
+        return status
+
+    def _note_exit(self, work: Work, typed: list[Word]) -> None:
+        index = len(self.parts) - 1
+        if work.action == "exit" and work.targets != ("0",):
+            self.exits.add(index)
+        if work.action == "trap" and any("exit" in target for target in work.targets):
+            self.sure_until = 0
+        elif typed[0].value == "exec" or (work.action == "exit" and not _fails(work.targets)):
+            self.sure_until = min(self.sure_until, index + 1)
+
+    def _add(self, work: Work, shell: Shell, context: _Context) -> _Status:
+        streams = self._streams = context.streams
+        files = [word.value for _, word in streams.saves]
+        files.extend(work.targets if work.action == "tee" else ())
+        writes = tuple(locate(shell.directory, file) for file in files)
+        shell.written.update(writes)
+        hidden = not (streams.stdout_shown or streams.stderr_shown)
+        step = Step(after=context.after, piped=streams.piped, writes=writes, hidden=hidden)
+        self.steps.append(step._replace(muted=not streams.stderr_shown))
+        self.parts.append(work)
+        index = frozenset([len(self.parts) - 1])
+        return _Status(index, index)
+
+    def _assign(self, assignments: list[Word], shell: Shell, context: _Context) -> _Status:
+        status = _Status()
+        for word in assignments:
+            if captured := _CAPTURE.fullmatch(word.raw):
+                inner = context._replace(streams=context.streams._replace(stdout_shown=False))
+                try:
+                    node = parse(captured[2])
+                except UnreadableError:
+                    node = Node("negation")
+                status = self.visit(node, shell.fork(), inner)
+            shell.assign(shorten(word))
+        return status
+
+    def _nested(
+        self,
+        launch: Launch,
+        assignments: list[Word],
+        words: list[Word],
+        shell: Shell,
+        context: _Context,
+    ) -> _Status:
+        inner = shell.fork()
+        inner.errexit = inner.pipefail = False
+        inner.launchers = tuple(launch.shown)
+        inner.forget(*(inner.assigned.keys() - inner.exported))
+        inner.set_options([word.value for word in words])
+        for word in (*assignments, *launch.hoisted):
+            inner.assign(shorten(word), export=True)
+        return self.visit(parse(launch.shell_text or ""), inner, context._replace(tested=False))
+
+
+def _localised(words: list[Word], shell: Shell) -> list[Word]:
+    # Once a flag has moved the tool elsewhere, a path relative to the shell would be wrong.
+    stop = next((i + 2 for i, word in enumerate(words) if word.value in _CHDIR), len(words))
+    return [localise(word, shell.directory, shell.root) for word in words[:stop]] + words[stop:]
+
+
+def _bounded(launch: Launch) -> list[Word] | None:
+    """Give the command's words cut to a size fit for storing, or None if they are already."""
+    short = [shorten(word) for word in launch.shown]
+    if sum(len(word.raw) + 1 for word in short) > LONGEST_COMMAND:
+        size = kept = 0
+        while size + len(short[kept].raw) < LONGEST_COMMAND - 100:
+            size, kept = size + len(short[kept].raw) + 1, kept + 1
+        rest = digest("\0".join(word.value for word in short[kept:]))
+        short = [*short[:kept], plain(f"[cut:{rest}]")]
+    if short == launch.shown:
+        return None
+    return [plain("env"), *map(shorten, launch.hoisted), *short]
+
+
+def _fails(arguments: tuple[str, ...]) -> bool:
+    return len(arguments) == 1 and re.fullmatch(r"[1-9]\d?", arguments[0]) is not None
+
+
+def _is_failing_exit(node: Node) -> bool:
+    """Recognise what follows `||` in `|| exit`, `|| exit 1` and `|| { echo ...; exit 1; }`."""
+    if node.kind == "command" and node.words in (("exit",), ("exit", "$?")):
+        return True
+    last = node.children[-1] if node.kind == "sequence" and node.children else node
+    return last.kind == "command" and last.words[:1] == ("exit",) and _fails(last.words[1:])
+
+
+def _gives_up(node: Node) -> bool:
+    return node.kind == "chain" and node.words[-1] == "||" and _is_failing_exit(node.children[-1])

@@ -1,0 +1,187 @@
+"""Give one simple command its identity, its role and a text that stands on its own."""
+
+import posixpath
+import re
+import shlex
+from typing import NamedTuple
+
+from provalume.text.shell.arguments import Flag, describe, suggests_scope
+from provalume.text.shell.launch import Launch
+from provalume.text.shell.model import Role, Work
+from provalume.text.shell.state import Shell
+from provalume.text.shell.streams import Streams
+from provalume.text.shell.tools import NOISE_VARIABLES
+from provalume.text.shell.words import (
+    CUT,
+    Word,
+    digest,
+    is_temporary,
+    locate,
+    plain,
+    quote,
+    spell_path,
+    tidy,
+)
+
+# Repeats of these are read in order, with the first or the last winning.
+_ORDERED = ("-f", "-I", "-L", "-l", "-e", "-c", "--values", "-var-file")
+_GENERATORS = ("cat", "echo", "printf")
+
+
+def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shell) -> Work:
+    role = _role(launch, streams, shell)
+    targets = [tidy(target, launch.directory) for target in launch.targets]
+    saves = streams.saves if _saves_a_file(launch, streams, shell) else ()
+    if saves:
+        role = Role.EDIT
+        targets.extend(tidy(word.value, launch.directory) for _, word in saves)
+    prefix = {word.value.partition("=")[0]: word for word in (*assignments, *launch.hoisted)}
+    variables = _variables([*prefix.values(), *launch.assignments], launch.directory)
+    flags = _sort_flags(launch.flags, launch.directory, installs=role is Role.INSTALL)
+    tool, _, subcommand = launch.action.partition(" ")
+    name = f"{shlex.quote(launch.script) if launch.script else tool} {subcommand}".rstrip()
+    family = f"cd {shlex.quote(launch.directory)} && {name}" if launch.directory else name
+    runner = " ".join(dict.fromkeys([*(label for label, _ in shell.environments), *launch.runners]))
+    fed = [streams.stdin.identity] if streams.stdin.identity else []
+    words = [*map(_spell_assignment, prefix.values()), *(word.raw for word in launch.shown)]
+    words.extend(f"{operator} {word.raw}" for operator, word in saves)
+    text = _standalone(" ".join([*words, streams.stdin.text]).rstrip(" "), shell, role)
+    chosen = [variable for variable in variables if suggests_scope(variable.partition("=")[0])]
+    return Work(
+        text=text,
+        key=_join(family, *flags.every, *map(_brief, targets), *fed, *_env(variables)),
+        shape=_join(
+            f"{runner}:" if runner else "",
+            family,
+            *flags.shape,
+            *(["<"] if fed else []),
+            *_env([variable.partition("=")[0] for variable in variables]),
+        ),
+        family=family,
+        tool=posixpath.basename(launch.script) or tool.removesuffix(":module"),
+        runner=runner,
+        directory=launch.directory,
+        targets=tuple(targets),
+        role=role,
+        action=launch.action,
+        program=launch.shown[0].value,
+        flags=flags.how,
+        variables=tuple(variables),
+        filters=flags.filters,
+        scope=(*flags.scope, *fed, *chosen),
+        cut=bool(CUT.search(text)),
+    )
+
+
+def _join(*pieces: str) -> str:
+    return " ".join(filter(None, pieces))
+
+
+def _env(variables: list[str]) -> list[str]:
+    return [f"({variable})" for variable in variables]
+
+
+def _brief(value: str) -> str:
+    return f"#{digest(value)}" if len(value) > 200 or "\n" in value else shlex.quote(value)
+
+
+def _spell_assignment(word: Word) -> str:
+    name, _, value = word.value.partition("=")
+    return word.raw if word.raw.startswith(f"{name}=") else f"{name}={quote(value)}"
+
+
+def _standalone(command: str, shell: Shell, role: Role) -> str:
+    if role is Role.SETUP:
+        return command
+    move = [f"cd {spell_path(shell.directory)}"] if shell.directory else []
+    return " && ".join([*(text for _, text in shell.environments), *move, command])
+
+
+def _variables(assignments: list[Word], directory: str) -> list[str]:
+    values = dict(word.value.split("=", 1) for word in assignments)
+    return [
+        f"{name}={_brief(tidy(value, directory))}"
+        for name, value in sorted(values.items())
+        if name not in NOISE_VARIABLES
+    ]
+
+
+class _Flags(NamedTuple):
+    every: tuple[str, ...]
+    shape: tuple[str, ...]
+    how: tuple[str, ...]
+    filters: tuple[str, ...]
+    scope: tuple[str, ...]
+
+
+def _sort_flags(flags: list[Flag], directory: str, *, installs: bool) -> _Flags:
+    groups: dict[str, list[str]] = {name: [] for name in _Flags._fields}
+    for flag in sorted(flags, key=lambda f: (f.name, "" if f.name in _ORDERED else f.value or "")):
+        value = "" if flag.value is None else _brief(tidy(flag.value, directory))
+        spelt = flag.name + value if flag.name.endswith("=") else _join(flag.name, value)
+        # `--ignore-scripts` and its kin are how installs get fixed, and still install the target.
+        doubted = re.search("dry|simulate|only|omit", flag.name) if installs else None
+        if flag.kind == "unknown" and (doubted if installs else suggests_scope(flag.name)):
+            group = "scope"
+        else:
+            group = {"filters": "filters", "selects": "scope", "reads": "scope"}.get(
+                flag.kind, "how"
+            )
+        if spelt not in groups["every"]:
+            groups["every"].append(spelt)
+            groups[group].append(spelt)
+            groups["shape"].append(spelt if group == "how" else flag.name)
+    groups["shape"] = list(dict.fromkeys(groups["shape"]))
+    return _Flags(*(tuple(group) for group in groups.values()))
+
+
+def _saves_a_file(launch: Launch, streams: Streams, shell: Shell) -> bool:
+    """Tell whether a reader is being used to write, as in `cat > file`."""
+    if describe(launch.action).role is not Role.PROBE:
+        return False
+    return any(
+        launch.action in _GENERATORS or not is_temporary(locate(shell.directory, word.value))
+        for _, word in streams.saves
+    )
+
+
+def _role(launch: Launch, streams: Streams, shell: Shell) -> Role:
+    tool = describe(launch.action)
+    kinds = {flag.kind for flag in launch.flags}
+    bare = not launch.targets and not launch.flags
+    if "reads" in kinds or (launch.asks and tool.role is not Role.SETUP):
+        return Role.PROBE
+    if "edits" in kinds:
+        return Role.EDIT
+    if launch.action in ("xargs", "find"):
+        return _delegated_role(launch)
+    if bare and launch.action in ("git branch", "git tag", "git remote"):
+        return Role.PROBE
+    if tool.starts == "interpreter" and bare and launch.shown[-1].value == "-v":
+        return Role.PROBE
+    return Role.SCRIPT if _is_one_off(launch, streams, shell) else tool.role or Role.WORK
+
+
+def _delegated_role(launch: Launch) -> Role:
+    """Give `xargs` and `find -exec` the role of the command that they run."""
+    values = [word.value for word in launch.shown]
+    marks = [index for index, value in enumerate(values) if value in ("-exec", "-execdir")]
+    inner = values[marks[0] + 1 :] if marks else []
+    inner = launch.targets if launch.action == "xargs" else inner
+    if not inner:
+        return Role.PROBE
+    started = Launch([plain(value) for value in inner], "")
+    if started.shell_text is not None or started.action in ("xargs", "find"):
+        return Role.SCRIPT
+    return _role(started, Streams(), Shell())
+
+
+def _is_one_off(launch: Launch, streams: Streams, shell: Shell) -> bool:
+    tool = describe(launch.action)
+    if tool.starts == "interpreter":
+        return launch.inline or streams.piped or bool(streams.stdin.text)
+    if launch.script:
+        path = locate(launch.directory, launch.script)
+        return is_temporary(path) or path in shell.written
+    places = [locate(launch.directory, target) for target in launch.targets or ["."]]
+    return bool(tool.finds) and all(map(is_temporary, places))
