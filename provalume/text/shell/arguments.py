@@ -12,6 +12,7 @@ from provalume.text.shell.model import Role
 from provalume.text.shell.spec import Tool
 from provalume.text.shell.tools import COMMON, TOOLS
 
+LONGEST_CLUSTER = 100
 UNKNOWN = Tool(clusters=False)
 
 _KINDS = (
@@ -105,7 +106,8 @@ class Arguments:
         # An unknown program's first bare word is most often a subcommand; a script's is a target.
         self._guess_subcommand = action not in TOOLS and not script
         self._read()
-        if not self.targets and not self.flags and self.tool.subcommands:
+        asks = self.has("reads") or values in (["-v"], ["-h"])
+        if self.tool.subcommands and not self.targets and not asks:
             self._descend("")
 
     @property
@@ -168,7 +170,7 @@ class Arguments:
             self._add(word[:2], None)
         elif (word[:2] in known and known[word[:2]].valued) or re.fullmatch(r"-[a-z]\d+", word):
             self._add(word[:2], word[2:])
-        elif self.tool.clusters and word[1].isalpha():
+        elif self.tool.clusters and word[1].isalpha() and len(word) <= LONGEST_CLUSTER:
             self._cluster(word[1:])
         else:
             self._add(name, value if equals else None)
@@ -186,10 +188,13 @@ class Arguments:
         name, valued, kind = _known_flags(self.action).get(spelling, (spelling, False, "unknown"))
         if value is None and last and self.rest < len(self._values):
             following = self._values[self.rest]
-            if valued or self._takes(name, kind, following):
+            # Some flags' values are optional, as in `--cov -x`.
+            another = following in _known_flags(self.action)
+            if not another and (valued or self._takes(name, kind, following)):
                 value = following
                 self.rest += 1
-                if kind == "unknown" and not _NUMBER.fullmatch(value) and not _SETTING.search(name):
+                sure = self.tool.starts or _NUMBER.fullmatch(value) or _SETTING.search(name)
+                if kind == "unknown" and not sure:
                     kind = "selects"
         if name == "--version" and value is None:
             kind = "reads"
@@ -206,7 +211,9 @@ class Arguments:
             return False
         if tool.starts:
             # The next word may be the command, unless `--` is still to say where that begins.
-            return kind == "unknown" and tool.starts == "wrapper" and "--" in self._values
+            later = self._values[self.rest + 1 :]
+            marked = "--" in later and later[0].startswith("--")
+            return marked and name.startswith("--") and tool.starts == "wrapper" and not tool.skips
         if _NUMBER.fullmatch(following):
             return kind == "unknown" or name in ("-v", "-j")
         if kind != "unknown":

@@ -116,7 +116,8 @@ class _Run:
             return True
         if not self.does_work(index) or not any(reader.action == "head" for reader in readers):
             return False
-        return not failure_shown or any("Broken pipe" in text for text in self.lines)
+        shown = failure_shown or self._named([index], recent=self.lines)
+        return not shown or any("Broken pipe" in text for text in self.lines)
 
     def source_of_output(self, failed: set[int]) -> int | None:
         """Find the part that printed the failure in the output, unless it may be a quotation."""

@@ -6,7 +6,7 @@ import re
 from provalume.text.shell.arguments import Arguments, Flag, describe
 from provalume.text.shell.model import Role, UnreadableError
 from provalume.text.shell.tools import NAMES, SCRIPTS, TOOLS
-from provalume.text.shell.words import ASSIGNMENT, Word, locate, plain, tidy
+from provalume.text.shell.words import ASSIGNMENT, Word, locate, plain, shorten, tidy
 
 MOST_LAUNCHERS = 12
 
@@ -84,9 +84,13 @@ class Launch:
             return f"{tool}:module" if utility else tool.replace(" ", "_") or "?"
         installed = _BIN.search(folder) and (tool in TOOLS or folder != "bin")
         if installed and not _SCRIPT.search(name):
-            self.runners.append(locate(self.directory, folder))
-        elif name in SCRIPTS and name in NAMES and not folder:
-            pass
+            # Where a wrapper is installed says nothing about the environment.
+            if describe(tool).starts != "wrapper":
+                self.runners.append(locate(self.directory, folder))
+        elif name in SCRIPTS and name in NAMES:
+            # A project's launcher for a tool, such as `./gradlew`, is a runner of that tool.
+            self.runners.append(tidy(typed, self.directory))
+            return tool
         elif "/" in typed or self._next == "script" or _SCRIPT.search(name):
             path = tidy(typed, self.directory)
             self.script = path if "/" in path or _SCRIPT.search(path) else f"./{path}"
@@ -111,17 +115,15 @@ class Launch:
         count = next(i for i, word in enumerate(rest) if not ASSIGNMENT.match(word.value))
         assignments = rest[:count]
         matters = any(flag.kind not in ("noise", "unknown") for flag in arguments.flags)
-        if runner or matters or "/" in own[0].value or (assignments and self.shown):
+        if runner or matters or (assignments and self.shown):
             if not runner:
                 arguments.flags = [flag for flag in arguments.flags if flag.kind != "unknown"]
-                # Where a wrapper is installed says nothing about the environment.
-                self.runners = self.runners[: -1 if "/" in own[0].value else None]
             picks = self._absorb(arguments, arguments.action)
             self.runners.extend([runner, *picks] if runner else [])
             self.shown.extend(own + assignments)
             self.assignments.extend(assignments)
         else:
-            self.hoisted.extend(assignments)
+            self.hoisted.extend(map(shorten, assignments))
             self._dropped = True
         self._words, self._next = rest[count:], "program"
         return True

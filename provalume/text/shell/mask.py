@@ -1,6 +1,6 @@
 """Blank out the text in a shell line that is only data, before the grammar sees it.
 
-tree-sitter-bash misreads heredocs that share a line with a pipe or a semicolon, and some quoted
+tree-sitter-bash misreads heredocs and here-strings beside other operators, and some quoted
 text. Masking keeps every byte offset, so words are still cut from the original.
 """
 
@@ -15,6 +15,7 @@ _CODE = re.compile(
     re.S,
 )
 _QUOTED = re.compile(rb'\\.|\$\(\([^()\n]*+\)\)|\$\(|"', re.S)
+_UNFINISHED = re.compile(rb"([|&;(){]|\b(do|then|else|in))$")
 _DELIMITER = re.compile(rb"""[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])++)""")
 
 
@@ -32,6 +33,7 @@ class Masker:
         self.heredocs: dict[int, Heredoc] = {}
         self._open: list[tuple[bytes, int]] = []
         self._waiting: list[tuple[int, bytes, bool]] = []
+        self._line_start = 0
         position = 0
         while match := (_QUOTED if self._in_quotes() else _CODE).search(source, position):
             position = self._take(match[0], match.start(), match.end())
@@ -47,6 +49,7 @@ class Masker:
 
     def _take(self, token: bytes, start: int, end: int) -> int:
         if token == b"\n":
+            self._end_pipeline(start)
             return self._read_bodies(end)
         if token in (b"<<", b"<<-"):
             return self._announce(start, end)
@@ -54,18 +57,27 @@ class Masker:
             raise UnreadableError
         if token in (b'"', b"(", b"$(", b")"):
             self._nest(token, start, end)
+        elif token == b"<<<":
+            self._fill(start + 1, end)
         elif token.startswith(b"#"):
             self._fill(start, end, b" ")
         elif token == b"\\\n":
             joins = self.source[start - 1 : start].strip() and self.source[end : end + 1].strip()
             self._fill(start, end, b"_" if joins else b" ")
         elif token.endswith(b"'") or token.startswith((b"\\", b"[")):
-            self._fill(start, end, b"%")
+            self._fill(start, end, b".")
         return end
+
+    def _end_pipeline(self, newline: int) -> None:
+        """The grammar can run a long pipeline on into the next line, but never past a `;`."""
+        text = self.masked[self._line_start : newline].rstrip()
+        self._line_start = newline + 1
+        if b"|" in text and not _UNFINISHED.search(text[-6:]):
+            self._fill(newline, newline + 1, b";")
 
     def _nest(self, token: bytes, start: int, end: int) -> None:
         if token == b'"' and self._in_quotes():
-            self._fill(self._open.pop()[1], end, b"%")
+            self._fill(self._open.pop()[1], end, b".")
         elif token != b")":
             self._open.append((token, start))
         elif self._open:

@@ -39,6 +39,7 @@ class Tool(NamedTuple):
     skips: int = 0  # words between a wrapper and its command
     clusters: bool = True  # `-ab` is `-a -b`
     settings: bool = False  # `NAME=value` among the arguments is a flag
+    goals: bool = False  # its operands name tasks, so they count as the subcommand
     finds: str = ""  # targets add up, and one that matches is also found from a parent directory
     dotted: bool = False  # `a.b` is inside `a`
     recursion: str = ""  # what must end a directory for it to be searched, as in `./...`

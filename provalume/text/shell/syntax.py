@@ -5,7 +5,6 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 import tree_sitter
-import tree_sitter_bash
 
 from provalume.text.shell.mask import Heredoc, Masker
 from provalume.text.shell.model import UnreadableError
@@ -29,8 +28,9 @@ _STATEMENTS = {
     *(_JOINED | _SIMPLE | _BLOCKS | _BRANCHES),
     *("variable_assignment", "test_command", "subshell", "for_statement"),
 }
+_RESERVED = {"!", "{", "}", "[", "[[", "if", "then", "fi", "for", "while", "do", "done", "case"}
 _REDIRECT = re.compile(r"(\d*(?:&>>?|<<<|[<>]&-?|>[>|]?|<))\s*(.*)", re.S)
-_TOKEN = re.compile(rb"\w+|%+|\S")
+_TOKEN = re.compile(rb"[\w.]+|\S")
 
 
 class Redirect(NamedTuple):
@@ -50,6 +50,9 @@ class Node(NamedTuple):
 
 @cache
 def _language() -> tree_sitter.Language:
+    # The grammar's package pulls in importlib.resources, which callers with no line to read spare.
+    import tree_sitter_bash
+
     return tree_sitter.Language(tree_sitter_bash.language())
 
 
@@ -127,6 +130,9 @@ class _Reader:
                 raise UnreadableError
             return self.statement(children[-1], depth + 1)
         words = self._words([child for child in children if child.type not in _REDIRECTS])
+        # After a redirection these are ordinary words, but not once the redirection is dropped.
+        if words and words[0] in _RESERVED:
+            raise UnreadableError
         command = Node("command", words=tuple(words))
         for child in children:
             if child.type in _REDIRECTS:

@@ -186,12 +186,16 @@ _ROWS: dict[str, Tool] = {
         "for-each-ref show-ref check-ignore name-rev count-objects",
         editors="checkout switch restore apply am reset clean mv rm revert cherry-pick",
         telltale=r"^fatal: |^error: (pathspec|failed to push|Your local|patch failed|No such rem)"
-        r"|^CONFLICT |^nothing (added )?to commit|^no changes added|^No stash entries",
+        r"|^CONFLICT |^No stash entries",
     ),
     "git log,git show,git blame,git cat-file,git reflog": Tool(PROBE, quotes=True),
     "git diff,git grep": Tool(PROBE, quotes=True, silent=True),
     "git stash": Tool(EDIT, subcommands=True, flags="-m=", probes="list show"),
-    "git commit": Tool(flags="-a|--all", selects="-m|--message= -F= -n|--no-verify"),
+    "git commit": Tool(
+        flags="-a|--all",
+        selects="-m|--message= -F= -n|--no-verify",
+        telltale=r"^fatal: |^nothing (added )?to commit|^no changes added",
+    ),
     "git push": Tool(flags="-u|--set-upstream -f|--force --force-with-lease", selects="-n -d"),
     "git pull": Tool(flags="-r|--rebase --ff-only"),
     "git branch,git tag": Tool(reads="-l|--list -a -r -v --show-current --contains", silent=True),
@@ -201,7 +205,7 @@ _ROWS: dict[str, Tool] = {
     "gh pr,gh issue,gh run,gh repo": Tool(subcommands=True, probes="view list diff checks status"),
     # Python
     "pytest": Tool(
-        flags="-n|--numprocesses= -p= -W= -o= --dist= --timeout= --import-mode= --assert= --cov "
+        flags="-n|--numprocesses= -p= -W= -o= --dist= --timeout= --import-mode= --assert= --cov= "
         "--strict-markers --forked --basetemp= --rootdir=",
         noise="-x|--exitfirst --maxfail= -s --capture= -r= -l|--showlocals --tb= --no-header "
         "--no-summary --durations= --disable-warnings --junitxml|--junit-xml= --full-trace "
@@ -302,6 +306,7 @@ _ROWS: dict[str, Tool] = {
     "go mod": Tool(INSTALL, subcommands=True, probes="graph why"),
     "gcc,g++,cc,c++,clang,clang++": _COMPILER,
     "make,ninja": Tool(
+        goals=True,
         settings=True,
         flags="-j|--jobs -B|--always-make",
         noise="-s -k|--keep-going --no-print-directory",
@@ -309,7 +314,7 @@ _ROWS: dict[str, Tool] = {
         chdir="-C|--directory=",
         telltale=r"^g?make(\[\d+\])?: \*\*\* |^ninja: (error|build stopped)",
     ),
-    "just,task,rake": Tool(settings=True, selects="-n -l -T"),
+    "just,task,rake": Tool(goals=True, settings=True, selects="-n -l -T"),
     "cmake": Tool(
         clusters=False,
         flags="-D= -G= -j|--parallel --config=",
@@ -326,6 +331,7 @@ _ROWS: dict[str, Tool] = {
         telltale=r"^The following tests FAILED",
     ),
     "mvn": Tool(
+        goals=True,
         clusters=False,
         flags="-T= -s= -U -o|--offline -am",
         noise="-B|--batch-mode -e -X -ntp|--no-transfer-progress",
@@ -333,6 +339,7 @@ _ROWS: dict[str, Tool] = {
         telltale=r"BUILD FAILURE|^\[ERROR\] Failed to execute goal",
     ),
     "gradle": Tool(
+        goals=True,
         clusters=False,
         flags="--offline --refresh-dependencies --rerun-tasks",
         noise="-i|--info -d|--debug -s|--stacktrace --console= --warning-mode= --continue --scan",

@@ -188,7 +188,8 @@ class _Walker:
         work = build(launch, variables, context.streams, shell)
         status = self._add(work, shell, context)
         if work.role is Role.SETUP:
-            shell.apply(work.action, [shorten(word) for word in typed])
+            start = next((i for i, word in enumerate(typed) if word.value == work.tool), 0)
+            shell.apply(work.action, [shorten(word) for word in typed[start:]])
         self._note_exit(work, typed)
         return status
 
@@ -262,7 +263,7 @@ def _bounded(launch: Launch) -> list[Word] | None:
         short = [*short[:kept], plain(f"[cut:{rest}]")]
     if short == launch.shown:
         return None
-    return [plain("env"), *map(shorten, launch.hoisted), *short]
+    return [plain("env"), *launch.hoisted, *short]
 
 
 def _fails(arguments: tuple[str, ...]) -> bool:

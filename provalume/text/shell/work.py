@@ -25,6 +25,7 @@ from provalume.text.shell.words import (
 
 # Repeats of these are read in order, with the first or the last winning.
 _ORDERED = ("-f", "-I", "-L", "-l", "-e", "-c", "--values", "-var-file")
+_PARTIAL_INSTALL = re.compile("dry|simulate|only|omit|prod|no-dev|without|no-install-pro")
 _GENERATORS = ("cat", "echo", "printf")
 
 
@@ -39,7 +40,9 @@ def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shel
     variables = _variables([*prefix.values(), *launch.assignments], launch.directory)
     flags = _sort_flags(launch.flags, launch.directory, installs=role is Role.INSTALL)
     tool, _, subcommand = launch.action.partition(" ")
-    name = f"{shlex.quote(launch.script) if launch.script else tool} {subcommand}".rstrip()
+    name = _join(shlex.quote(launch.script) if launch.script else tool, subcommand)
+    if describe(launch.action).goals:
+        name, targets = _join(name, *map(_brief, targets)), []
     family = f"cd {shlex.quote(launch.directory)} && {name}" if launch.directory else name
     runner = " ".join(dict.fromkeys([*(label for label, _ in shell.environments), *launch.runners]))
     fed = [streams.stdin.identity] if streams.stdin.identity else []
@@ -119,20 +122,24 @@ def _sort_flags(flags: list[Flag], directory: str, *, installs: bool) -> _Flags:
     for flag in sorted(flags, key=lambda f: (f.name, "" if f.name in _ORDERED else f.value or "")):
         value = "" if flag.value is None else _brief(tidy(flag.value, directory))
         spelt = flag.name + value if flag.name.endswith("=") else _join(flag.name, value)
-        # `--ignore-scripts` and its kin are how installs get fixed, and still install the target.
-        doubted = re.search("dry|simulate|only|omit", flag.name) if installs else None
-        if flag.kind == "unknown" and (doubted if installs else suggests_scope(flag.name)):
-            group = "scope"
-        else:
-            group = {"filters": "filters", "selects": "scope", "reads": "scope"}.get(
-                flag.kind, "how"
-            )
+        group = _group(flag, installs=installs)
         if spelt not in groups["every"]:
             groups["every"].append(spelt)
             groups[group].append(spelt)
             groups["shape"].append(spelt if group == "how" else flag.name)
     groups["shape"] = list(dict.fromkeys(groups["shape"]))
     return _Flags(*(tuple(group) for group in groups.values()))
+
+
+def _group(flag: Flag, *, installs: bool) -> str:
+    if flag.kind != "unknown":
+        return {"filters": "filters", "selects": "scope", "reads": "scope"}.get(flag.kind, "how")
+    # A lone letter could mean anything, "list only" and "dry run" included.
+    if flag.value is None and re.fullmatch(r"(-- )?-[^fy]", flag.name):
+        return "scope"
+    # `--ignore-scripts` and its kin are how installs get fixed, and still install the target.
+    doubted = _PARTIAL_INSTALL.search(flag.name) if installs else suggests_scope(flag.name)
+    return "scope" if doubted else "how"
 
 
 def _saves_a_file(launch: Launch, streams: Streams, shell: Shell) -> bool:
@@ -157,7 +164,8 @@ def _role(launch: Launch, streams: Streams, shell: Shell) -> Role:
         return _delegated_role(launch)
     if bare and launch.action in ("git branch", "git tag", "git remote"):
         return Role.PROBE
-    if tool.starts == "interpreter" and bare and launch.shown[-1].value == "-v":
+    versioned = tool.starts == "interpreter" or tool.subcommands
+    if versioned and [word.value for word in launch.shown[1:]] == ["-v"]:
         return Role.PROBE
     return Role.SCRIPT if _is_one_off(launch, streams, shell) else tool.role or Role.WORK
 
