@@ -1,6 +1,6 @@
 """Decide what each line of an output is, judging by that line alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from provalume.text import cause_patterns as patterns
@@ -44,7 +44,10 @@ def read_lines(output: str) -> list[Line]:
     """Classify the lines of an output."""
     raw_lines = lines_worth_reading(output)
     known = {raw: _read(raw) for raw in set(raw_lines)}
-    return [known[raw] for raw in raw_lines]
+    lines = [known[raw] for raw in raw_lines]
+    if any(patterns.FAILURE_COUNT.search(line.body) for line in known.values()):
+        return lines
+    return [replace(o, kind="text") if patterns.NUMBERED.match(o.body) else o for o in lines]
 
 
 def _read(raw: str) -> Line:
@@ -54,7 +57,7 @@ def _read(raw: str) -> Line:
     kind = _kind(body) if body else "blank"
     if kind in ("text", "trouble") and patterns.BANNER.match(relayed):
         kind = "error"
-    return Line(relayed.strip(), body, len(inner) - len(inner.lstrip()), kind)
+    return Line(relayed.strip() or raw.strip(), body, len(inner) - len(inner.lstrip()), kind)
 
 
 def _kind(body: str) -> Kind:
@@ -101,14 +104,18 @@ def _harmless_kind(body: str) -> Kind | None:
     return "chatter" if patterns.TOLERATED.search(body) else None
 
 
+def _is_troubled(body: str) -> bool:
+    return bool(patterns.TROUBLE.search(patterns.NO_TROUBLE.sub("", body)))
+
+
 def _message_kind(body: str) -> Kind:
     if is_boilerplate(body):
         return "boilerplate"
     if patterns.LISTED.match(body):
-        return "diagnostic"
+        return "finding" if "(warning)" in body else "diagnostic"
     located = patterns.LOCATED.match(body) and not patterns.TIMESTAMPED.match(body)
-    if located and (patterns.LOCATED_PRECISELY.match(body) or patterns.TROUBLE.search(body)):
+    if located and (patterns.LOCATED_PRECISELY.match(body) or _is_troubled(body)):
         return "finding"
     if patterns.ERROR.search(body):
         return "error"
-    return "trouble" if patterns.TROUBLE.search(body) else "text"
+    return "trouble" if _is_troubled(body) else "text"

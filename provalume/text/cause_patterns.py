@@ -1,7 +1,7 @@
 """The shapes of line that tools print around a failure.
 
-Patterns are applied to one line at a time. Any unbounded repeat is anchored or possessive, so
-that matching stays linear in the length of the line.
+Patterns are applied to one line at a time, after `cause_bounds` has limited the number of lines
+and their length.
 """
 
 import re
@@ -34,14 +34,15 @@ class Lazy:
 # What CI runners, container builds and boxed reports put before another tool's line.
 RELAY = Lazy(r"""
     ^(?: \d{4}-\d\d-\d\dT[\d:.]{16}Z\ | \#\d+\ \d+\.\d+(?:\ |$) | [\w.-]+[-_]\d+\ +\|(?:\ |$)
-       | remote:(?:\ |$) | [│╷╵](?:\ |$) )
+       | remote:(?:\ |$) | ==\d+==(?:\ |$) | [│╷╵](?:\ |$) )
 """)
 # Tools that label every line of a report, whatever the line says.
 BANNER = Lazy(r"^(?: npm\ (?:error|ERR!) | \[ERROR\] | gyp\ ERR! )(?:\ |$)")
 
 TIMESTAMPED = Lazy(r"""
     \W{0,2}(?:time\W{1,3})?
-    (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d | [IWEF]\d{4}\ \d\d:)
+    (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d
+    | [IWEF]\d{4}\ \d\d:)
 """)
 LOG_LEVEL = Lazy(r"""
     (?: ^ | [\s\[] ) (TRACE|DEBUG|INFO|NOTICE|LOG|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL|PANIC)\b
@@ -57,9 +58,10 @@ PASSED = Lazy(r"""
 WARNING = Lazy(r"""
     (?: ^\W{0,3} | [:)\]-]\ + | ^\d+:\d+\ + | ^npm\ | ^PHP\ | ^CMake\ )
     (?: (?i:warn(?:ing)?|deprecat(?:ed|ion))\b | (?i:notice)\b | \w*Warning: )
-    | ^W:\  | :\ [WCR]\d{4}:\  | :\d+:\ [CW]:\  | \((?:warning|info|style)\): | ^\d+:\d+\ +⚠
-    | ^Use\ of\ uninitialized
+    | ^W:\  | :\ [CR]\d{4}:\  | :\d+:\ C:\  | \((?:info|style)\): | ^\d+:\d+\ +⚠
+    | ^Use\ of\ uninitialized | \ is\ deprecated\b
 """)
+# A program saying that it carried on.
 TOLERATED = Lazy(r"""(?i)
     \b(?: retrying | will\ retry | continuing | ignoring | \(?ignored\)?$ | skipping | skipped$
         | falling\ back | using\ (?:the\ )?defaults? | non-?fatal | exception\ ignored )
@@ -67,8 +69,10 @@ TOLERATED = Lazy(r"""(?i)
 ADVICE = Lazy(r"""(?i)
     ^\W{0,4}(?: (?:note|hint|help|tip|usage|suggestion)\b\W{0,2}: | see\ | for\ (?:more|further)\b
               | please\  | try\  | did\ you\ mean | perhaps\ | you\ (?:can|may|might)\ | run\ [`'"w]
-              | to\ (?:see|fix|rerun|debug)\ | re-?run\ | use\ ["'`-] | learn\ more | https?://\S+$
-              | more\ (?:info|details) | if\ you\ | get\ more\ help | require\ stack | read\ more )
+              | to\ (?:see|fix|rerun|debug)\ | re-?run\ | use\ ["'`-] | learn\ more
+              | https?://\S+(?:$|\ --)
+              | more\ (?:info|details) | if\ you\ | get\ more\ help | require\ stack | read\ more
+              | docs:\ http | error:\ usage: | help\ \d\] | for\ lists\ of )
     | \d\)?:\ (?:note|help|info):
 """)
 
@@ -77,6 +81,7 @@ FRAME = Lazy(r"""
     | File\ "[^"]*",\ line\ \d | from\ \S+:\d+ | \#\d+\ +\S | \d+:\ +\S+$ | \.\.\.\ \d+\ \w
     | (?:\#\ |❯\ (?:\S+\ )?)?[^\s:]+:\d+(?::\d+|:in\ [`'][^']*'|:\ in\ .*|\ \+0x\w+|:)?$
     | (?:at|by)\ 0x\w+:\  | \[C\]:\ in\  | goroutine\ \d+\ \[ | \[signal\b
+    | while\ executing$ | invoked\ from\ within$ | \((?:procedure|file)\ ".*line\ \d+\)$ | -\ /\S+$
     | (?i:stack\ ?(?:back)?trace(?:back)?):
 """)
 LIBRARY_FRAME = Lazy(r"""
@@ -85,7 +90,9 @@ LIBRARY_FRAME = Lazy(r"""
     | /src/(?:runtime|testing)/ | __interceptor | vg_replace
 """)
 # Quoted source, its gutter and the marks under it.
-EXCERPT = Lazy(r">?\ *\d*\ *[|│] | [\^~\s-]*[\^~][\^~\s-]*$ | LINE\ \d+: | \d+:\ {2}")
+EXCERPT = Lazy(
+    r">?\ *\d*\ *[|│] | [\^~\s-]*[\^~][\^~\s-]*$ | \^-+\ error\ here | LINE\ \d+: | \d+:\ {2}"
+)
 MARKER_LABEL = Lazy(r"\|[\s|_-]*+\^++[-^]*+\ +\S")
 POINTER = Lazy(r"(?:-->|┌─|╭─)\ ?\S | on\ \S+\ line\ \d+")
 
@@ -93,6 +100,7 @@ _PLACE = r"""(?:[A-Za-z]:)?[^\s:(]++
     (?: :\d+(?:[:.]\d+)?(?:-[\d.]+)? | \(\d+(?:,\d+)*\) | :\[\d+,\d+\] )"""
 LOCATED = Lazy(rf"(?=\S*[A-Za-z]){_PLACE}(?::|\ -)?\ +\S")
 LOCATED_PRECISELY = Lazy(r"\S+:\d+:\d+:?\  | \S+:\d+:?\ [A-Z]{1,4}\d{2,4}\b | \S+:\[\d+,\d+\]")
+# An error with a position or a code, in the forms that compilers and linkers use.
 DIAGNOSTIC = Lazy(rf"""
     (?:[\w.-]+:\ ?)?{_PLACE}(?::|\ -)?\ +\[?(?i:(?:fatal\ |syntax\ |runtime\ )?error|failure$)\b
     | {_PLACE}:\ [EF](?:\d{{4}})?:\  | error(?:\[\w+\]|\ [A-Z]+\d+): | e:\ \S+:\d+
@@ -103,11 +111,14 @@ LISTED = Lazy(r"\d+:\d+\ +(?:error|warning|✖|⚠)\ | \^[-^]*\ SC\d+")
 LISTED_FILE = Lazy(r"(?:In\ \S+\ line\ \d+:|\S.*\.\w+)$")
 
 _CLASS = r"(?:[\w$]++(?:\.|::|\\))*+(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable|Failure)"
+# The first line of a crash. Perl words `warn` and `die` alike, so only its last one counts.
 EXCEPTION = Lazy(rf"""
     (?:Uncaught\ |Unhandled\ exception\.\ |Caused\ by:\ |\[cause\]:\ |--->\ )?
         (?!Error\b|Failure\b){_CLASS}(?:\ \[\w+\])?(?::|$)
     | Exception\ in\ thread\ "| panic:\  | \S+:\d+:in\ .*\([A-Z][\w:]+\)$
-    | (?:PHP\ )?Fatal\ error:\ +Uncaught | ==\d+==\ ?ERROR:\ \w+Sanitizer
+    | (?:PHP\ )?Fatal\ error:\ +Uncaught | (?:==\d+==)?ERROR:\ \w+Sanitizer
+    | fatal\ error:\ (?:all\ goroutines|concurrent)
+    | (?!\#|.*\ is\ deprecated).*\S\ at\ \S+\ line\ \d+[.,]
 """)
 CAUSED_BY = Lazy(r"Caused\ by:\ \S | \[cause\]: | --->\ ")
 TRACEBACK = Lazy(
@@ -116,42 +127,58 @@ TRACEBACK = Lazy(
 CHAINED = Lazy(r"The\ above\ exception\ was | During\ handling\ of\ the\ above")
 RAISED = Lazy(r"[A-Za-z_][\w.<>]*(?::\ |:?$)")
 
+# A message labelled as an error, or in the operating system's words for one.
 ERROR = Lazy(r"""
     (?: ^\W{0,3} | [:\]]\ + | ^[\w.-]+\ )
     (?i: (?:fatal\ |parse\ |syntax\ |runtime\ )?error|fatal|critical|panic|abort )
     (?: \ ?[\[(][^\])]{1,30}[\])] | \ [A-Z]*\d+ | \ (?:in|at|near|from|on)\ [^:]{1,80} )?\ ?[:!\]]
-    | ^(?:E:|ERROR|FATAL|CONFLICT|ERR_\w+|error|[×✗✘✖❌])\  | ^!\ | \*\*\*\ \w | \ at\ \S+\ line\ \d+[.,]
+    | ^(?:E:|ERROR|FATAL|CONFLICT|ERR_\w+|error|[×✗✘✖❌])\  | ^!\ | \*\*\*\ \w
     | (?i: no\ such\ file | :\ (?:command\ )?not\ found | permission\ denied | no\ module\ named
          | connection\ refused | syntax\ error | unbound\ variable | assertion\ .{1,200}failed )
 """)
+# Words of complaint, except inside a path or an identifier.
 TROUBLE = Lazy(r"""(?i)
     (?<![\w/.-])
     (?: errors? | fail(?:s|ed|ure|ing)? | fatal | cannot | can['’]t | could(?:\ not|n['’]t) | unable
-      | invalid | illegal | unknown | unrecogni[sz]ed | un(?:expected|defined|supported|resolved|met)
+      | invalid | illegal | unknown | unrecogni[sz]ed
+      | un(?:expected|defined|supported|resolved|met)
       | missing | denied | refus(?:ed|ing) | rejected | forbidden | unauthori[sz]ed | conflicts?
       | not\ (?:found|allowed|permitted|set|installed|defined|valid|supported|an?|in|empty)
       | no\ (?:such|matching|space) | do(?:es)?(?:\ not|n['’]t) | did\ not | timed\ out | expected
       | already\ (?:exists|in\ use) | mismatch | must | required | corrupt\w* | violat\w+ | exceeded
-      | malformed | bad | wrong | incompatible | deadlock | segmentation | out\ of\ \w+ | too\ many
-      | would\ reformat | panicked | exception | attempt\ to | differ )
+      | malformed | bad | wrong | incompatible | deadlock | segmentation | out\ of\ (?!date)\w+
+      | too\ many | would\ reformat | panicked | exception | attempt\ to | differ )
     (?![\w/-]|\.\w)
 """)
+# Trouble that is only counted as absent, or is the object of a step: `checking error pages`.
+NO_TROUBLE = Lazy(r"""(?i)
+    \b(?:0|no|without)\ (?:errors?|fail\w+|conflicts?|missing|invalid)\b
+    | ^[a-z]{2,20}ing\ (?:for\ |the\ )?(?:errors?|missing|required|exception)\ (?=[a-z])
+""")
+# The lines of a test report that hold the assertion and its values.
 COMPARISON = Lazy(r"""(?i)
     \b(?: assert | expect | received | actual | got\b | want | left\b | right\b | but\ was | should
         | which\ is | differ )
-    | (?:error|exception)\b
+    | (?:error|exception)\b | \ (?:!==?|===?)\ | ^[-+]\ *[^\s+-]
 """)
 
 PYTEST_HEADER = Lazy(r"_+\ ((?!_\ )\S.*?)\ _+$")
 PYTEST_SUMMARY = Lazy(r"(?:FAILED|ERROR)\ [^\s:]+\.\w+(?:::(\S.*?))?(?:\ -\ .*)?$")
+MARKED_EXCEPTION = Lazy(r"E\ +(?:assert\ |[\w.]+(?::\ |$))")
 PYTEST_END = Lazy(r"[=!]{3,}\ | -+\ Captured\ ")
+# How test runners announce one failed test.
 TEST_HEADER = Lazy(r"""
     (?:FAIL|ERROR):\ \w+\ \([\w.]+\) | ---\ FAIL:\  | thread\ '.*panicked\ at | ----\ \S+\ stdout
     | ●\ (?!Console) | FAIL\ .*(?:\ >\ |\ \]$) | \d+\)\ \S | not\ ok\b | \#\ +Failed\ test
     | .*<<<\ (?:FAILURE|ERROR)! | \S.*\ >\ .*\ FAILED$ | Failed\ \S.*\ \[[<\d].*s\]$
-    | ====\ \S+\ .+\ FAILED$ | [✖✕×]\ .*\d\ ?ms\)?$ | (?:Failure|Error):$ | \[\ +FAILED\ +\]\ \w+[./]
+    | ====\ \S+\ .+\ FAILED$ | [✖✕×]\ .*\d\ ?ms\)?$ | (?:Failure|Error):$
+    | \[\ +FAILED\ +\]\ \w+[./]
     | test\ \S+\ \.\.\.\ FAILED | \d+\ -\ \S+\ \((?:Failed|SEGFAULT|Timeout)\) | \S+::\S+\ FAILED
 """)
+# Any program may print a numbered list. It lists failures only in a test report.
+NUMBERED = Lazy(r"\d+\)\ ")
+FAILURE_COUNT = Lazy(r"(?i)\b\d+\ (?:fail|error) | ^failures\b")
+TEST_STARTED = Lazy(r"(?:===\ (?:RUN|CONT|NAME)|\[\ RUN\ +\])\ +(\S+)")
 TEST_BOOKKEEPING = Lazy(r"""
     (?:duration_ms|failureType|location|type|code|name|operator|stack|exitCode):\ | error:\ \|-?$
     | Error\ (?:Trace|Message): | [-+]\ (?i:expected|received|actual)\b[\w\s+-]*$
@@ -164,19 +191,22 @@ TRAILER = Lazy(r"""(?i)
        | (?:\S+\ )?(?:error:\ )?(?:ld\ returned|linker\ command\ failed) | ninja:\ build\ stopped
        | found\ \d+\ \w+\ in\  | node\.js\ v\d | (?:fail|ok)\s+\S+(?:\s+[\d.]+s|\ \[.*\])?$
        | a\ complete\ log | (?:syscall|errno|path|cwd|signal|location|workspace)\ \S+$
-       | command\ \w*sh\ -c | lifecycle\ script | (?:enoent|notarget|404)$ | enoent\ this\ is\ related
+       | command\ \w*sh\ -c | lifecycle\ script | (?:enoent|notarget|404)$
+       | enoent\ this\ is\ related
+       | (?:inifile|rootdir):\  | system\ check\ identified | error\ summary:\ \d
        | your\ code\ has\ been\ rated | \*+\ module\  | \[\*\]\ \d+\ fixable | ->\ \[help
        | \S+:\ in\ (?:function|member) | \S+\ \S+:\ in\ function | in\ file\ included\ from
        | (?:the\ full\ traceback|a\ bug\ report|some\ errors\ have|this\ error\ originates)
-       | (?:begin\ failed|execution\ of\ \S+\ aborted) | tests\ run:\ \d | \#\ looks\ like\ you
+       | (?:begin\ failed|compilation\ failed\ in|execution\ of\ \S+\ aborted) | tests\ run:\ \d
+       | \#\ looks\ like\ you
        | \S+:\ (?:error\ is\ not\ recoverable|exiting\ with\ failure|child\ returned\ status)
-       | \S+:\ all\ warnings\ being\ treated | eslint\ found\ too\ many | rspec\ \S+:\d+
+       | .{0,80}warnings\ (?:being\ )?treated\ as | eslint\ found\ too\ many | rspec\ \S+:\d+
        | \d+\ \w+\ (?:and\ \d+\ \w+\ )?potentially\ fixable | \d+\ files?\ would\ be )
 """)
 PROGRESS = Lazy(r"""
-    (?i: compiling | building | running | collect(?:ing|ed) | downloading | installing | checking
-       | loading | starting | fetching | resolving | reading | creating | destroying | testing
-       | finished | waiting | linking | scanning | processing | using | applying )\b
+    \W{0,4}(?i: (?!\w*thing|string|warning)[a-z]{2,20}ing(?:\ |\.\.\.|$)
+              | collected\ \d | finished\b )
+    | .{0,50}\b(?:INFO|DEBUG)\b
     | .{0,300}\[\ *\d+%\] | \[\d+/\d+\] | \d+%  | [.FEsx]+$ | >\ \S+@\S+\ \w | \++\ [a-z]
 """)
 # An exception that only relays a child process's exit status.

@@ -7,9 +7,10 @@ loose error messages, whose relation to each other is unknown, make a single cau
 
 from provalume.text import cause_blocks as blocks
 from provalume.text import cause_patterns as patterns
+from provalume.text import cause_tests as tests
 from provalume.text.cause_bounds import fit
 from provalume.text.cause_lines import Kind, Line, read_lines
-from provalume.text.cause_verdicts import is_environmental, shows_failure
+from provalume.text.cause_verdicts import FAILED, is_environmental, shows_failure
 from provalume.text.signatures import is_specific, mask, signature
 
 __all__ = ["find_causes", "is_environmental", "shows_failure"]
@@ -46,7 +47,7 @@ def _failed_tests(lines: list[Line]) -> Reports:
     if reports:
         return reports
     headings = _indexes(lines, "test")[-_MAX_REPORTS * 5 :]
-    return [said for at in headings if len(said := blocks.failed_test(lines, at)) > 1]
+    return [said for at in headings if len(said := tests.failed_test(lines, at)) > 1]
 
 
 def _pytest_failures(lines: list[Line]) -> Reports:
@@ -54,7 +55,7 @@ def _pytest_failures(lines: list[Line]) -> Reports:
     explained: set[str] = set()
     for at, line in enumerate(lines):
         header = patterns.PYTEST_HEADER.match(line.body)
-        if header and (said := blocks.pytest_section(lines, at, header[1])):
+        if header and (said := tests.pytest_section(lines, at, header[1])):
             reports.append(said)
             explained.update((header[1], header[1].rpartition(" ")[2]))
     summaries = []
@@ -70,7 +71,8 @@ def _headless_section(lines: list[Line]) -> Reports:
     """Read the end of a pytest section whose heading was cut off, as `| tail` does."""
     marked = [at for at, line in enumerate(lines) if line.body.startswith("E   ")]
     starts = sorted(set(marked) - {at + 1 for at in marked})
-    said = blocks.marked_exception(lines, starts[-1], []) if starts else []
+    starts = [at for at in starts if patterns.MARKED_EXCEPTION.match(lines[at].body)]
+    said = tests.marked_exception(lines, starts[-1], []) if starts else []
     return [said] if is_specific("\n".join(said)) else []
 
 
@@ -101,15 +103,17 @@ def _crash(lines: list[Line]) -> Reports:
     if patterns.RELAYED_EXIT.search(said[0]) or not is_specific("\n".join(said)):
         child = lines[:start]
         return _findings(child) or [_error_messages(child)[:3] + said]
-    return [said + [text for text in _error_messages(lines[end:]) if text not in said]]
+    later = [text for text in _error_messages(lines[end:]) if text not in said]
+    # A stack trace under a logged warning was handled, if the program went on to another error.
+    return [later if later and start and lines[start - 1].kind == "warning" else said + later]
 
 
 def _exception_at(lines: list[Line], at: int) -> tuple[list[str], int]:
     line = lines[at]
     if patterns.TRACEBACK.match(line.body):
         return blocks.python_traceback(lines, at)
-    has_stack = any(other.kind == "frame" for other in lines[at + 1 : at + 3])
-    if line.kind == "exception" or (line.body.startswith(("Error:", "Error [")) and has_stack):
+    is_message = line.kind in ("error", "trouble", "text") and not line.body.endswith(":")
+    if line.kind == "exception" or (is_message and not line.indent and blocks.has_stack(lines, at)):
         return blocks.thrown(lines, at)
     return [], at
 
@@ -121,10 +125,10 @@ def _excuses(line: Line) -> bool:
 
 def _loose_errors(lines: list[Line]) -> Reports:
     said = _error_messages(lines)
-    tests = [lines[at].text for at in _indexes(lines, "test")]
-    if tests:
-        return [[test, *said] for test in tests[:_MAX_REPORTS]]
-    said = said or _last_cluster(lines, _indexes(lines, "logged", "trouble"))
+    names = [lines[at].text for at in _indexes(lines, "test")]
+    if names:
+        return [[name, *said] for name in names[:_MAX_REPORTS]]
+    said = said or _last_complaint(lines)
     return [said] if is_specific("\n".join(said)) else []
 
 
@@ -136,17 +140,22 @@ def _error_messages(lines: list[Line]) -> list[str]:
     return _messages(lines, chosen)
 
 
-def _last_cluster(lines: list[Line], indexes: list[int]) -> list[str]:
+def _last_complaint(lines: list[Line]) -> list[str]:
+    """Return the last run of unlabelled complaints, and the final message in case that is why."""
+    indexes = _indexes(lines, "logged", "trouble")
+    if not indexes:
+        return []
     first = len(indexes) - 1
     while first > 0 and indexes[first] - indexes[first - 1] <= _NEARBY:
         first -= 1
-    return _messages(lines, indexes[first:])
+    last = _last_message(lines)
+    return _messages(lines, indexes[first:] + ([last] if last > indexes[-1] else []))
 
 
 def _messages(lines: list[Line], indexes: list[int]) -> list[str]:
     distinct: dict[str, str] = {}
     for at in indexes[:_MAX_REPORTS] + indexes[_MAX_REPORTS:][-1:]:
-        for text in (lines[at].text, *blocks.continuation(lines, at)):
+        for text in blocks.message(lines, at):
             distinct.setdefault(mask(text), text)
     said = list(distinct.values())
     return said[: _MAX_LINES - 2] + said[_MAX_LINES - 2 :][-2:]
@@ -159,12 +168,37 @@ def _last_resort(lines: list[Line]) -> Reports:
         changed = [o.text for o in lines[hunk:] if o.body[:1] in "+-<>" and o.body.strip("-")]
         if changed:
             return [changed]
-    spoken = _indexes(lines, "text", "trouble")[-_MAX_REPORTS:]
-    last = next((at for at in reversed(spoken) if is_specific(lines[at].text)), -1)
+    last = _last_message(lines)
     warnings = _indexes(lines, "warning")
-    if warnings and last <= warnings[-1] + (_NEARBY if last > 0 and lines[last].indent else 0):
-        return [blocks.diagnostic(lines, at) for at in warnings[:_MAX_REPORTS]]
-    if last >= 0:
-        return [[lines[last].text]]
-    remaining = [line.text for line in lines if line.text]
+    placed = [at for at in warnings if _has_position(lines, at)]
+    if placed and _warnings_are_to_blame(lines, placed[-1], last):
+        return [blocks.diagnostic(lines, at) for at in placed[:_MAX_REPORTS]]
+    closing = [at for at in (last, *warnings) if at >= max(last, 0)]
+    if closing:
+        return [_messages(lines, closing)]
+    remaining = [line.text for line in _before_verdict(lines) if line.text]
     return [remaining[-1:]] if remaining else []
+
+
+def _has_position(lines: list[Line], at: int) -> bool:
+    body = lines[at].body
+    placed = patterns.LOCATED.match(body) or patterns.LISTED.match(body)
+    return bool(placed or blocks.pointer_after(lines, at))
+
+
+def _last_message(lines: list[Line]) -> int:
+    spoken = _indexes(_before_verdict(lines), "text", "trouble")[-_MAX_REPORTS:]
+    return next((at for at in reversed(spoken) if is_specific(lines[at].text)), -1)
+
+
+def _before_verdict(lines: list[Line]) -> list[Line]:
+    """Drop what follows a test run's verdict, which is tidying up or buffered chatter."""
+    verdicts = [at for at in _indexes(lines, "boilerplate") if FAILED.search(lines[at].body)]
+    return lines[: verdicts[-1] + 1] if verdicts else lines
+
+
+def _warnings_are_to_blame(lines: list[Line], warning: int, last_message: int) -> bool:
+    """Tell whether nothing follows the last warning but its own source line or suggestion."""
+    if last_message < warning or patterns.LISTED.match(lines[warning].body):
+        return True
+    return last_message - warning <= _NEARBY and lines[last_message].indent > 0

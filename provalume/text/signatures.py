@@ -13,7 +13,7 @@ _SEGMENT = r"""[^\s/\\:'"`‘’“”()\[\]<>,;|=]"""
 _DIRECTORY = rf"{_SEGMENT}++(?:\ [A-Z(]{_SEGMENT}*+\)?){{0,2}}[/\\]++"
 # Routes and system files are the same on every machine, and their directories tell them apart.
 ABSOLUTE_DIRECTORY = Lazy(rf"""
-    (?<![\w.~/\\<>)\]}}*@%+-]) (?<!GET\ )(?<!PUT\ )(?<!POST\ )(?<!PATCH\ )(?<!DELETE\ )
+    (?<![\w.~…/\\<>)\]}}*@%+-]) (?<!GET\ )(?<!PUT\ )(?<!POST\ )(?<!PATCH\ )(?<!DELETE\ )
     (?: file:///?(?:[A-Za-z]:/)? | [A-Za-z]:[/\\]++ | [~…]/ | /(?!/|api/|v\d+/|etc/|dev/) )
     (?:{_DIRECTORY})*+ (?={_SEGMENT})
 """)
@@ -22,7 +22,8 @@ _IN_TEMPORARY_DIRECTORY = Lazy(r"""
     (?: \d{3,} | (?<=[-_.])(?=[a-z_]{0,7}[A-Z\d])\w{6,12} ) (?=(?:\.\w{1,5})?(?![\w./\\-]))
 """)
 _TEMPORARY_NAME = Lazy(r"""
-    \b(?: te?mp[._-](?=[a-z]*+[A-Z\d])[A-Za-z\d]{6,} | tmp\.[a-z]{10} | tmp\w{8} | cc\w{6}(?=\.[os]\b)
+    \b(?: te?mp[._-](?=[a-z]*+[A-Z\d])[A-Za-z\d]{6,} | tmp\.[a-z]{10} | tmp\w{8}
+    | cc\w{6}(?=\.[os]\b)
         | go-build\d+ | rustc(?=[a-z]*+[A-Z\d])\w{6} | pip-[a-z-]{3,20}-\w{8} )\b
     | \.tmp\w{6}\b
 """)
@@ -89,6 +90,7 @@ _VOLATILE = (
     (Lazy(r"(?<=<time>\ )\[\d+\] | (?<=\w)\[\d+\](?=:\ ) | \[\d+:(?:0x)?[\da-f]+\]"), ""),
     # Eight digits from 8 or C are a Windows status code rather than an address.
     (Lazy(r"\b0x(?![8cC][\da-fA-F]{7}\b)[\da-fA-F]{6,}\b | (?<=\+)0x[\da-f]+"), "<address>"),
+    (Lazy(r"(?<=\w)\(\{?(?:0x|<address>|\.\.\.)[^()]*+\)$"), "()"),
     (Lazy(r"(?<=\w@)[\da-f]{5,8}\b | \b[\da-f]{7,40}\.{2,3}[\da-f]{7,40}\b"), "<id>"),
     (Lazy(r"(?<![A-Za-z\d])(?=\d*+[a-f])(?=[a-f]*+\d)[\da-f]{7,}+(?![A-Za-z\d])"), "<id>"),
     (Lazy(r"\b((?:commit|apply|revert|at)\ )\d{7}\b"), r"\1<id>"),
@@ -104,7 +106,7 @@ _PYTEST_MARK = Lazy(r"^(?:E\ +)?(?:AssertionError:\ (?=assert\ ))?")
 
 _WORD = Lazy(r"[^\W\d_][\w']*+")
 _PLACEHOLDER = Lazy(r"<[a-z]+> | ^\S+:\ line\b | \(s\)")
-_VALUE = Lazy(r"""['"`‘]\w | ==|!= | \b(?i:error|status|http):?\ [45]\d\d\b""")
+_VALUE = Lazy(r"""['"`‘]\w | \w\ [=!]==?\ \S | \b(?i:error|status|http):?\ [45]\d\d\b""")
 _BARE_EXCEPTION = Lazy(r"[\w.]*(?:Error|Exception|Interrupt|Exit):?$")
 _GENERIC_WORDS = frozenset(
     """
@@ -135,7 +137,8 @@ def signature(cause: str) -> str:
 def mask(cause: str) -> str:
     """Return the cause without paths, positions, times, ids and padding that vary by run."""
     lines = (_mask_line(part) for line in cause.split("\n") for part in _unfold_summary(line))
-    return "\n".join(line for line in lines if line)
+    # Line breaks go too, since some tools wrap their messages to the terminal.
+    return " ".join(line for line in lines if line)
 
 
 def is_specific(cause: str) -> bool:
