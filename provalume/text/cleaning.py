@@ -125,4 +125,4 @@ def _whole_end(tail: str) -> str:
         position = tail.find(boundary, 0, len(tail) // 4)
         if position >= 0:
             return tail[position + 1 :]
-    return tail
+    return _compiled(r"^[\w-]{1,80}+(?=[^\w-])").sub("", tail)

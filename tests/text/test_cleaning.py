@@ -87,6 +87,10 @@ def test_clip_keeps_whole_lines_from_both_ends():
     assert clip(text, 54) == "line 0\nline 1\n[…]\nline 96\nline 97\nline 98\nline 99"
 
 
+def test_clip_drops_half_a_word():
+    assert clip("a" * 50 + " next_page_token=12", 21) == "aaaaa…\n[…]\n=12"
+
+
 def test_clip_cuts_inside_a_line_when_it_must():
     assert clip("a" * 50 + "z" * 50, 15) == "aaa…\n[…]\nzzzzzz"
 
