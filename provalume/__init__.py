@@ -1,0 +1,123 @@
+"""Local, git-aware memory for coding agents, in which trust comes from evidence.
+
+Names load when first used, so that importing the package costs next to nothing.
+"""
+
+from provalume._version import __version__
+
+# As `typing.TYPE_CHECKING`, without the import.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from provalume.audit.report import AuditReport, ProjectionStats
+    from provalume.capture.run import RunResult
+    from provalume.client import Provalume
+    from provalume.errors import (
+        BudgetExceeded,
+        IntegrityError,
+        PolicyViolation,
+        ProvalumeError,
+        SchemaVersionError,
+        ScopeError,
+        StoreError,
+        TrustError,
+        ValidationError,
+    )
+    from provalume.memory.events import Event
+    from provalume.memory.labels import DIGEST_BANNER
+    from provalume.memory.memories import Memory, Scope
+    from provalume.memory.terms import (
+        Applicability,
+        EventType,
+        IntegrationState,
+        MemoryType,
+        ResolutionStatus,
+        ReviewState,
+        ScopeLevel,
+        Source,
+        TrustState,
+        VerificationState,
+    )
+    from provalume.preflight.results import PreflightMatch, PreflightResult
+    from provalume.recall.digest import Digest
+    from provalume.recall.evidence import Transition
+    from provalume.recall.provenance import Provenance
+    from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
+    from provalume.recall.search import RecallResponse
+    from provalume.recall.specs import EventFilter, MemoryFilter, RankingPolicy, RecallQuery
+
+# Searched in order for a public name, cheapest first.
+_HOMES = (
+    "errors",
+    "memory.terms",
+    "client",
+    "memory.events",
+    "memory.memories",
+    "memory.labels",
+    "preflight.results",
+    "audit.report",
+    "recall.results",
+    "recall.specs",
+    "recall.digest",
+    "recall.evidence",
+    "capture.run",
+    "recall.provenance",
+    "recall.search",
+)
+
+__all__ = [
+    "DIGEST_BANNER",
+    "Applicability",
+    "AuditReport",
+    "BudgetExceeded",
+    "Digest",
+    "Event",
+    "EventFilter",
+    "EventType",
+    "Explanation",
+    "IntegrationState",
+    "IntegrityError",
+    "Memory",
+    "MemoryFilter",
+    "MemoryType",
+    "PolicyViolation",
+    "PreflightMatch",
+    "PreflightResult",
+    "ProjectionStats",
+    "Provalume",
+    "ProvalumeError",
+    "Provenance",
+    "RankingPolicy",
+    "RecallQuery",
+    "RecallResponse",
+    "RecallResult",
+    "ResolutionStatus",
+    "ReviewState",
+    "RunResult",
+    "SchemaVersionError",
+    "Scope",
+    "ScopeError",
+    "ScopeLevel",
+    "ScoreBreakdown",
+    "Source",
+    "StoreError",
+    "Transition",
+    "TrustError",
+    "TrustState",
+    "ValidationError",
+    "VerificationState",
+    "__version__",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        for home in _HOMES if name in __all__ else ():
+            if value := getattr(import_module(f"provalume.{home}"), name, None):
+                globals()[name] = value
+                return value
+        raise AttributeError(f"module 'provalume' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from provalume.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Checking a store and its surroundings, and rebuilding its projections."""

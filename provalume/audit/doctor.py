@@ -1,0 +1,139 @@
+"""`doctor`: is this installation, here, able to remember?"""
+
+import os
+import platform
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from provalume._version import __version__
+from provalume.errors import ProvalumeError
+from provalume.git.checkout import STORE_FOLDER
+from provalume.git.home import is_sheltered
+from provalume.git.process import Git
+from provalume.memory.values import Value
+from provalume.project import Place, Project, open_project
+from provalume.settings import SETTINGS_NAME, agent_shell
+from provalume.store import inspection, queries
+
+OLDEST_SQLITE = (3, 35)
+_LOCK_WAIT = 2.0
+
+
+@dataclass(frozen=True)
+class Check(Value):
+    check: str
+    detail: str
+    # Empty when the check passed.
+    remedy: str = ""
+    # Whether a failure stops Provalume from working.
+    fatal: bool = True
+
+    _derived = ("ok",)
+
+    @property
+    def ok(self) -> bool:
+        return not self.remedy
+
+
+def diagnose(place: Place) -> list[Check]:
+    shell = agent_shell()
+    checks = [
+        Check("provalume", f"{__version__}, loaded from {Path(__file__).parent.parent}"),
+        Check("python", f"{platform.python_version()} on {platform.system()}"),
+        _sqlite(),
+        _git(place),
+        Check("shell", f"an agent's ({shell}): it can only propose" if shell else "an operator's"),
+        _settings(place),
+    ]
+    return checks + list(_store(place)) if all(it.ok or not it.fatal for it in checks) else checks
+
+
+def _sqlite() -> Check:
+    version, remedy = sqlite3.sqlite_version, "use a Python built with a newer SQLite and FTS5."
+    try:
+        with closing(sqlite3.connect(":memory:")) as probe:
+            probe.execute("CREATE VIRTUAL TABLE probe USING fts5(words)")
+            probe.execute("SELECT json('1')")
+    except sqlite3.Error as error:
+        return Check("sqlite", f"{version}: {error}", remedy)
+    too_old = sqlite3.sqlite_version_info < OLDEST_SQLITE
+    return Check("sqlite", f"{version}, with FTS5", remedy if too_old else "")
+
+
+def _git(place: Place) -> Check:
+    version = Git(Path(place.root.anchor)).text("--version")
+    if version is None:
+        return Check("git", "not found", "install git, so that evidence names its tree.", False)
+    version = version.removeprefix("git version ")
+    if place.checkout is None:
+        return Check("git", f"{version}; this folder is not in a repository")
+    if place.checkout.git().text("rev-parse", "--git-dir") is None:
+        remedy = "run `git status` here, and do what it says."
+        return Check("git", f"{version} cannot read {place.root}", remedy, False)
+    return Check("git", f"{version}, in {place.root}")
+
+
+def _settings(place: Place) -> Check:
+    try:
+        settings = place.settings()
+    except ProvalumeError as error:
+        return Check(
+            "settings", str(error), f"correct {SETTINGS_NAME}; nothing is recorded until then."
+        )
+    if settings.unknown_keys:
+        remedy = f"correct the spelling in {SETTINGS_NAME}, or upgrade Provalume."
+        return Check("settings", f"ignoring {', '.join(settings.unknown_keys)}", remedy, False)
+    return Check(
+        "settings", f"redaction patterns of the project: {len(settings.redaction_patterns)}"
+    )
+
+
+def _store(place: Place) -> Iterator[Check]:
+    if not place.has_store:
+        yield Check("store", f"none at {place.database}", "run `provalume init`.", False)
+        return
+    step = "store"
+    try:
+        project = open_project(place)
+        with closing(project.store):
+            step = "integrity"
+            yield from _contents(project)
+            step = "writable"
+            yield _writable(project)
+    except ProvalumeError as error:
+        cause, _, remedy = str(error).rpartition(": ")
+        yield Check(step, cause, _RESTORE if "doctor" in remedy else remedy)
+        return
+    if place.checkout and place.database and place.database.parent.name == STORE_FOLDER:
+        inside = place.database.is_relative_to(place.main_root)
+        if inside and not is_sheltered(place.database):
+            remedy = "run `provalume init` where .git/info/exclude can be written."
+            yield Check("shelter", "`git clean -fdx` would delete the store", remedy, False)
+
+
+_RESTORE = "run `provalume rebuild`; if that fails, restore a copy or move the store away."
+
+
+def _contents(project: Project) -> Iterator[Check]:
+    store = project.store
+    with store.reading():
+        newest = queries.list_events(store, ascending=False, limit=1)
+        complaint = inspection.damage(store)
+        altered = ", ".join(name for _, name in inspection.schema_differences(store))
+    last = f"last event at {newest[0].recorded_at}" if newest else "no events yet"
+    yield Check("store", f"{store.path}, {last}")
+    fault = complaint or (altered and f"missing or altered: {altered}")
+    yield Check(
+        "integrity", fault or "sound; `provalume audit` checks the hashes", fault and _RESTORE
+    )
+
+
+def _writable(project: Project) -> Check:
+    path = project.store.path
+    if path and not all(os.access(it, os.W_OK) for it in (path, path.parent)):
+        return Check("writable", "no", "make the store and its folder writable.")
+    with project.store.writing(wait=_LOCK_WAIT):
+        return Check("writable", "yes")

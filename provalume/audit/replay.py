@@ -1,0 +1,68 @@
+"""Folding the journal again: to repair the projections, or on a copy to check them."""
+
+from collections.abc import Callable
+from contextlib import closing
+
+from provalume.audit.chain import ChainCheck
+from provalume.audit.report import ProjectionStats
+from provalume.errors import IntegrityError
+from provalume.journal.projection import refold
+from provalume.memory.terms import TrustState, rung
+from provalume.project import Project
+from provalume.recall.contradictions import Contradictions
+from provalume.store import inspection, queries
+from provalume.store.tables import Store
+
+Progress = Callable[[], None]
+
+
+def quietly() -> None:
+    """A progress callback for callers who show none."""
+
+
+def replay(store: Store, progress: Progress) -> tuple[int, list[tuple[str, str]]]:
+    """Refold in the caller's transaction. Returns the events read, and what came out otherwise."""
+    before = inspection.fingerprints(store)
+    return refold(store, progress), list(
+        inspection.differences(before, inspection.fingerprints(store))
+    )
+
+
+def rebuild(project: Project, *, check_only: bool, progress: Progress = quietly) -> ProjectionStats:
+    if not check_only:
+        return _rebuild(project, project.store, progress)
+    with closing(inspection.private_copy(project.store)) as copy:
+        return _rebuild(project, copy, progress)
+
+
+def _rebuild(project: Project, store: Store, progress: Progress) -> ProjectionStats:
+    with store.writing():
+        # Folding an edited journal would turn the edit into memories that look sound.
+        for finding in ChainCheck(store, None).findings(quietly):
+            raise IntegrityError(finding.message)
+        restored = inspection.restore_schema(store)
+        if lost := inspection.shortened_chain(store):
+            raise IntegrityError(f"Writer {lost} has lost its last events: restore a copy.")
+        events, changed = replay(store, progress)
+        return summarise(store, project.branch(), events, (*restored, *(it for it, _ in changed)))
+
+
+def summarise(
+    store: Store, branch: str | None, events: int, differences: tuple[str, ...] = ()
+) -> ProjectionStats:
+    states = queries.count_memories(store, "trust")
+    contradictions, contradicted, refusals = Contradictions(store, branch), 0, 0
+    for memory in store.all_memories():
+        refusals += memory.refusals
+        contradicted += contradictions.any_of(memory)
+    return ProjectionStats(
+        events_processed=events,
+        memories_written=sum(states.values()),
+        promotions=sum(max(0, rung(TrustState(it))) * count for it, count in states.items()),
+        refusals=refusals,
+        invalidations=states.get(TrustState.INVALIDATED, 0),
+        supersessions=states.get(TrustState.SUPERSEDED, 0),
+        rejections=states.get(TrustState.REJECTED, 0),
+        contradictions=contradicted,
+        differences=differences,
+    )

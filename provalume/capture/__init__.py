@@ -1,0 +1,1 @@
+"""Turning what happened into events: commands, edits, facts, decisions and proposals."""

@@ -1,0 +1,90 @@
+"""Where an event happened: the caller's envelope fields, completed from the checkout."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from provalume import checks
+from provalume.git import refs
+from provalume.git.process import Git
+from provalume.git.trees import is_object_id, snapshot
+from provalume.journal.admission import Draft
+from provalume.memory.events import Event
+from provalume.memory.subjects import key
+from provalume.memory.terms import Source, term
+from provalume.memory.values import CONTEXT_FIELDS, Json, iso_time, milliseconds
+from provalume.project import Project
+from provalume.settings import agent_shell
+
+_FIELDS = (*CONTEXT_FIELDS, "recorded_at", "event_id", "source")
+
+
+def envelope(project: Project, kind: str, source: Source, fields: Mapping[str, Any]) -> Draft:
+    """A draft that holds only what the caller said. Asks git nothing."""
+    checks.known(fields, _FIELDS)
+    given = {name: value for name, value in fields.items() if value not in (None, "")}
+    source = term(Source, given.pop("source", source), "source")
+    recorded_at = given.pop("recorded_at", None)
+    if "occurred_at" in given:
+        given["occurred_at"] = iso_time(milliseconds(given["occurred_at"], "occurred_at"))
+    if isinstance(given.get("worktree"), os.PathLike):
+        given["worktree"] = os.fspath(given["worktree"])
+    context: Json = {name: checks.words(value, name) for name, value in given.items()}
+    if "event_id" in context:
+        context["external_id"] = context.pop("event_id")
+    if project.repository_id:
+        context.setdefault("repository_id", project.repository_id)
+    if shell := agent_shell():
+        context["agent_shell"] = shell
+    wall_ms = None if recorded_at is None else milliseconds(recorded_at, "recorded_at")
+    return Draft(kind, source, context=context, wall_ms=wall_ms)
+
+
+def situated(project: Project, draft: Draft, *, tree: bool) -> Draft:
+    """Add the branch and the commit where they were left out. With `tree`, the changes too."""
+    git, context = project.git(), dict(draft.context)
+    if git is None or ("branch" in context and "commit_sha" in context):
+        return draft
+    here = project.branch()
+    if "commit_sha" in context:
+        context.setdefault("branch", here)
+    elif context.setdefault("branch", here) != here:
+        # The worktree says nothing about another branch.
+        context["commit_sha"] = refs.resolve(git, f"refs/heads/{context['branch']}")
+    elif tree:
+        context = _tree(project, git) | context
+    else:
+        context["commit_sha"] = refs.resolve(git, "HEAD")
+    return replace(draft, context={name: it for name, it in context.items() if it is not None})
+
+
+def _tree(project: Project, git: Git) -> Json:
+    tree = snapshot(git, ignore=project.place.database)
+    if tree is None:
+        return {}
+    return {
+        "commit_sha": tree.commit,
+        "base_commit": _merge_base(project, git, tree.commit) if tree.commit else None,
+        "changes": [list(pair) for pair in tree.changes.items()],
+        "more_changes": tree.partial or None,
+    }
+
+
+def _merge_base(project: Project, git: Git, commit: str) -> str | None:
+    if commit not in project.merge_bases and is_object_id(commit):
+        trunk = project.trunk(git)
+        project.merge_bases[commit] = refs.merge_base(git, commit, trunk) if trunk else None
+    return project.merge_bases.get(commit)
+
+
+def already_recorded(project: Project, draft: Draft) -> Event | None:
+    """Event ids are hashes, so an id from the caller serves to make a retry harmless."""
+    if caller_id := draft.context.get("external_id"):
+        return next(project.store.linked(key("external_id", project.label(caller_id))), None)
+    return None
+
+
+def record(project: Project, draft: Draft) -> Event:
+    with project.journal.writing():
+        return already_recorded(project, draft) or project.journal.append(draft)

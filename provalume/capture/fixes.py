@@ -1,0 +1,137 @@
+"""What later worked: which open failures a pass answers, and what came between the two."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+
+from provalume.git.trees import Tree, changed_between
+from provalume.memory.content import changes_of
+from provalume.memory.events import Event, text, texts
+from provalume.memory.indexes import fix_keys
+from provalume.memory.memories import Memory
+from provalume.memory.runs import work_key, work_of, work_texts
+from provalume.memory.subjects import gotcha_subject, key
+from provalume.memory.terms import TrustState
+from provalume.memory.values import Json
+from provalume.memory.wording import WORKAROUNDS, Fix
+from provalume.project import Project
+from provalume.text.causes import is_environmental
+from provalume.text.shell import Comparison, Relation, Work, compare
+
+# A pass closes every failure that it answers, and says what changed for the latest of them.
+MOST_DESCRIBED = 25
+_MOST_FILES = 10
+_MOST_INSTALLS = 3
+_MOST_EDITS = 100
+_CLOSING = (Relation.SAME, Relation.BROADER)
+
+
+def tree_of(context: Json) -> Tree | None:
+    """The tree that an event was recorded on, if its uncommitted changes are known."""
+    changes = changes_of(context)
+    if changes is None:
+        return None
+    return Tree(text(context, "commit_sha") or None, changes, bool(context.get("more_changes")))
+
+
+class Fixes:
+    """The search for one pass's fixes, inside the transaction that records it."""
+
+    def __init__(self, project: Project, context: Json) -> None:
+        self._store = project.store
+        self._git = project.git()
+        self._context = context
+        self._run = project.label(text(context, "run_id"))
+
+    def find(
+        self, parts: Sequence[Work], line: Sequence[Work], declared: str = ""
+    ) -> tuple[tuple[str, ...], list[Json]]:
+        """The failures to name, and their fixes. `line` is a whole chain that passed, if any."""
+        related = {gotcha.memory_id: (gotcha, how) for gotcha, how in self._related(parts, line)}
+        newest = sorted(related.values(), key=lambda pair: -pair[0].last_ms)
+        described = [self._describe(gotcha, how) for gotcha, how in newest[:MOST_DESCRIBED]]
+        fixes = {fix["event_id"]: fix for fix in described if fix}
+        if declared and (gotcha := self._store.live_memory(gotcha_subject(declared).key)):
+            latest = gotcha.source_event_ids[-1]
+            if fixes.get(latest, {"kind": Fix.VARIANT})["kind"] in WORKAROUNDS:
+                fixes[latest] = {"event_id": latest, "kind": Fix.DECLARED}
+        rest = [g.source_event_ids[-1] for g, how in newest if how.relation in _CLOSING]
+        return tuple(dict.fromkeys([*fixes, *rest])), list(fixes.values())
+
+    def _related(
+        self, parts: Sequence[Work], line: Sequence[Work]
+    ) -> Iterator[tuple[Memory, Comparison]]:
+        if len(line) > 1:
+            for gotcha in self._open(key("open", work_key(line))):
+                yield gotcha, Comparison(Relation.SAME)
+        for part in parts:
+            for gotcha in (found for place in fix_keys(part) for found in self._open(place)):
+                how = compare(work_of(gotcha.content)[0], part)
+                if how.relation is not Relation.UNRELATED:
+                    yield gotcha, how
+
+    def _open(self, place: bytes) -> list[Memory]:
+        found = self._store.looked_up(place)
+        return [gotcha for gotcha in found if gotcha.trust_state is not TrustState.QUARANTINED]
+
+    def _describe(self, gotcha: Memory, how: Comparison) -> Json | None:
+        failure = self._store.event(gotcha.source_event_ids[-1])
+        # The first way around a failure is the one that answered it.
+        answered = gotcha.content["worked_around"]
+        if failure is None or (how.relation is Relation.VARIANT and answered):
+            return None
+        between, unchanged = self._between(failure)
+        kind = _kind(gotcha, how, between, unchanged=unchanged)
+        if kind in WORKAROUNDS and answered:
+            return None
+        said = {"difference": how.difference, "broader": how.relation is Relation.BROADER}
+        return {"event_id": failure.event_id, "kind": kind} | between | _present(said)
+
+    def _between(self, failure: Event) -> tuple[Json, bool]:
+        """What changed since a failure, and whether it is known that nothing did."""
+        installs = self._since(failure, "installs", _MOST_INSTALLS)[::-1]
+        edits = self._since(failure, "edits", _MOST_EDITS)
+        before, after = tree_of(failure.context), tree_of(self._context)
+        files = changed_between(self._git, before, after) if before and after else None
+        commit = text(self._context, "commit_sha")
+        moved = bool(commit and failure.commit_sha and commit != failure.commit_sha)
+        # Without trees to compare, an agent's own run is the only span that was watched.
+        watched = failure.event_type.startswith("command.") and (failure.run_id or "") == self._run
+        unchanged = files == [] or (files is None and watched and self._idle_since(failure))
+        # An edit to an ignored file leaves the tree as it was, and is a change all the same.
+        named = files or sorted({path for edit in edits for path in texts(edit.payload, "files")})
+        between = {
+            "installs": list(dict.fromkeys(" && ".join(work_texts(it.payload)) for it in installs)),
+            "after_commit": commit if moved and files != [] else "",
+            "files": named[:_MOST_FILES],
+            "more_files": max(0, len(named) - _MOST_FILES),
+            "edited": bool(edits) and not named and files is None,
+        }
+        return _present(between), unchanged
+
+    def _since(self, failure: Event, listing: str, most: int) -> list[Event]:
+        """The latest entries on this run's list, and on that of no run, that follow a failure."""
+        found: list[Event] = []
+        for run in dict.fromkeys((self._run, "")):
+            newest = self._store.linked_newest(key(listing, run))
+            found += islice(takewhile(lambda it: it.lamport > failure.lamport, newest), most)
+        return sorted(found, key=lambda event: -event.lamport)[:most]
+
+    def _idle_since(self, failure: Event) -> bool:
+        return not self._store.linked_since(key("activity", self._run), failure.lamport + 1)
+
+
+def _kind(gotcha: Memory, how: Comparison, between: Json, *, unchanged: bool) -> Fix:
+    if how.relation is Relation.VARIANT:
+        return Fix.VARIANT
+    if how.relation is Relation.RUNNER:
+        # After an edit, a fault in the code that passes under another runner was simply mended.
+        environmental = any(map(is_environmental, gotcha.content["causes"][:1]))
+        if environmental or not between:
+            return Fix.RUNNER
+    if "installs" in between:
+        return Fix.INSTALL
+    return Fix.CHANGE if between else Fix.FLAKY if unchanged else Fix.UNKNOWN
+
+
+def _present(values: Json) -> Json:
+    return {name: value for name, value in values.items() if value}

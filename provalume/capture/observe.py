@@ -1,0 +1,127 @@
+"""Turning a shell line that an agent ran into only the evidence that it really gives."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from provalume import checks
+from provalume.capture.context import already_recorded, envelope, situated
+from provalume.capture.output import Output
+from provalume.capture.results import MOST_PARTS, record_result
+from provalume.journal.admission import Draft
+from provalume.memory.events import Event
+from provalume.memory.indexes import forms_of
+from provalume.memory.runs import main_parts
+from provalume.memory.subjects import key
+from provalume.memory.terms import EventType, Source
+from provalume.project import Project, StrPath
+from provalume.text.shell import Line, Outcome, Role, Work, blame
+from provalume.text.shell.blame import INTERRUPTED
+
+DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
+
+
+class _Note(NamedTuple):
+    kind: EventType
+    parts: Sequence[Work]
+    masked: bool = False
+
+
+def observe(
+    project: Project,
+    command: str,
+    exit_code: int | None,
+    printed: str | bytes,
+    *,
+    cwd: StrPath | None,
+    fields: Mapping[str, Any],
+) -> list[Event]:
+    """Record each part of a line whose result can be shown. Probes leave nothing."""
+    status, directory = checks.status(exit_code), checks.path(cwd, "cwd")
+    project = project.at(directory)
+    draft = envelope(project, EventType.COMMAND_NOTED, Source.KERNEL, fields)
+    draft = replace(
+        draft, payload={"command": checks.words(command, "command"), "exit_code": status}
+    )
+    line = project.read_line(draft.payload["command"], directory)
+    if all(part.role is Role.PROBE for part in line.parts):
+        return []
+    return _observe(project, draft, line, Output(project.guard, checks.output(printed, "output")))
+
+
+def _observe(project: Project, draft: Draft, line: Line, output: Output) -> list[Event]:
+    status = draft.payload["exit_code"]
+    outcomes = blame(line, status, output.text, failure_shown=output.shows_failure)
+    with project.store.reading():
+        if earlier := already_recorded(project, draft):
+            return [earlier]
+        notes = list(_notes(project, line, outcomes, status))[-MOST_PARTS:]
+    evidence = any(it.kind not in (EventType.EDIT_NOTED, EventType.COMMAND_NOTED) for it in notes)
+    placed = situated(project, draft, tree=True) if evidence else draft
+    passed = {it.work for it in outcomes if it.passed}
+    chain = main_parts(line) if passed.issuperset(main_parts(line)) else ()
+    events = []
+    with project.journal.writing():
+        for note in notes:
+            events.append(_record(project, placed, note, output, chain))
+            # The caller's id stands for the line, and so for its first event only.
+            rest = {name: it for name, it in placed.context.items() if name != "external_id"}
+            placed = replace(placed, context=rest)
+    return events
+
+
+def _notes(
+    project: Project, line: Line, outcomes: Sequence[Outcome], status: int | None
+) -> Iterator[_Note]:
+    results = {outcome.work: outcome for outcome in outcomes}
+    doers = [part for part in line.parts if part.role in DOERS]
+    broke = status is not None and status > 0 and status not in INTERRUPTED
+    unexplained = broke and not outcomes and len(doers) > 1
+    for part in dict.fromkeys(line.parts):
+        result = results.get(part)
+        if part.role is Role.PROBE:
+            continue
+        if result and not result.passed:
+            yield _Note(EventType.COMMAND_FAILED, [part], masked=not result.certain)
+            if result.certain:
+                return
+            continue
+        if part.role is Role.EDIT:
+            yield _Note(EventType.EDIT_NOTED, [part])
+        if result and (part.role in DOERS or _has_history(project, part)):
+            yield _Note(EventType.COMMAND_SUCCEEDED, [part])
+        elif part.role in DOERS and not unexplained:
+            yield _Note(EventType.COMMAND_NOTED, [part])
+    if unexplained:
+        # The chain failed, and no part of it can be shown to be the one.
+        yield _Note(EventType.COMMAND_FAILED, doers)
+
+
+def _has_history(project: Project, part: Work) -> bool:
+    """A `cd` or a `cp` that works is news only where the same one has failed."""
+    return project.store.linked_since(key("uses", "exact", forms_of([part])["exact"]))
+
+
+def _record(
+    project: Project, draft: Draft, note: _Note, output: Output, chain: Sequence[Work]
+) -> Event:
+    if note.kind is EventType.EDIT_NOTED:
+        return project.journal.append(_bare(draft, note.kind, {}))
+    if note.kind is EventType.COMMAND_NOTED:
+        draft = _bare(draft, note.kind, draft.payload)
+    payload = dict(draft.payload)
+    if note.masked:
+        payload["masked"] = True
+    if note.kind is EventType.COMMAND_SUCCEEDED:
+        payload["exit_code"] = 0
+        if note.parts[0].role not in (Role.WORK, Role.INSTALL):
+            payload["one_off"] = True
+    last = chain if chain and note.parts[0] == chain[-1] else ()
+    noted = replace(draft, kind=note.kind, payload=payload)
+    return record_result(project, noted, note.parts, output, last)
+
+
+def _bare(draft: Draft, kind: EventType, payload: dict[str, object]) -> Draft:
+    """Bookkeeping needs no tree."""
+    context = {name: it for name, it in draft.context.items() if "changes" not in name}
+    return replace(draft, kind=kind, payload=payload, context=context)

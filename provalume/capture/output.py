@@ -1,0 +1,41 @@
+"""What is kept of a command's output: the lines that state a cause, and a short excerpt."""
+
+from functools import cached_property
+
+from provalume.journal.admission import Guard
+from provalume.memory.values import Json
+from provalume.text.causes import find_causes, shows_failure
+from provalume.text.cleaning import clip
+
+FAILURE_EXCERPT = 1_200
+PASS_EXCERPT = 200
+
+
+class Output:
+    """Output of any size or encoding. It is redacted whole, before anything is cut from it."""
+
+    def __init__(self, guard: Guard, raw: str | bytes) -> None:
+        self._guard = guard
+        self.text, self.redacted = guard.redact(raw)
+
+    @cached_property
+    def shows_failure(self) -> bool:
+        return shows_failure(self.text)
+
+    @cached_property
+    def causes(self) -> list[str]:
+        return list(find_causes(self._withheld))
+
+    @cached_property
+    def _withheld(self) -> str:
+        return self._guard.withheld(self.text).strip()
+
+    def of_failure(self) -> Json:
+        excerpt = clip(self._withheld, FAILURE_EXCERPT)
+        return {"excerpt": excerpt} | ({} if self.causes == [excerpt] else {"causes": self.causes})
+
+    def of_pass(self) -> Json:
+        text = self.text.strip()
+        # Tools sum up on their last line.
+        kept = text if len(text) <= PASS_EXCERPT else text.rpartition("\n")[2]
+        return {"excerpt": clip(kept, PASS_EXCERPT)}

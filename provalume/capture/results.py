@@ -1,0 +1,91 @@
+"""Recording that a command passed or failed. Every way of reporting one ends here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from provalume.capture.context import already_recorded
+from provalume.capture.fixes import Fixes
+from provalume.capture.output import PASS_EXCERPT, Output
+from provalume.journal.admission import Draft
+from provalume.memory.events import Event, text
+from provalume.memory.indexes import forms_of
+from provalume.memory.runs import failure_signature, main_parts
+from provalume.memory.subjects import gotcha_subject, key
+from provalume.memory.terms import FAILURES, PASSES, WITNESSES, EventType
+from provalume.memory.values import Json
+from provalume.project import Project
+from provalume.text.cleaning import clip
+from provalume.text.shell import Line, Role, Work, blame
+
+LONGEST_COMMAND = 2_000
+MOST_PARTS = 20
+
+
+def record_result(
+    project: Project, draft: Draft, parts: Sequence[Work], output: Output, line: Sequence[Work] = ()
+) -> Event:
+    """Append a draft about `parts` of its command. `line` is a whole chain that passed."""
+    parts = parts[:MOST_PARTS]
+    command, secrets = project.guard.redact(draft.payload["command"])
+    command = clip(command.strip(), LONGEST_COMMAND)
+    work = [part.text for part in parts]
+    payload = draft.payload | {"command": command} | ({"work": work} if work != [command] else {})
+    if draft.kind in FAILURES:
+        payload |= output.of_failure()
+        if not output.causes and text(payload, "error_kind"):
+            payload["causes"] = [payload["error_kind"]]
+    elif draft.kind in PASSES:
+        payload |= output.of_pass()
+    targets: tuple[str, ...] = ()
+    with project.journal.writing():
+        if earlier := already_recorded(project, draft):
+            return earlier
+        payload |= _place_in_history(project, draft, parts)
+        if draft.kind in FAILURES:
+            payload = _without_repeated_excerpt(project, payload)
+        elif draft.kind in PASSES and draft.source in WITNESSES and not payload.get("masked"):
+            declared = text(payload, "resolves_signature")
+            targets, fixes = Fixes(project, draft.context).find(parts, line, declared)
+            payload |= {"fixes": fixes} if fixes else {}
+        redacted = (*secrets, *output.redacted)
+        return project.journal.append(
+            replace(draft, payload=payload, targets=targets, redacted=redacted)
+        )
+
+
+def _place_in_history(project: Project, draft: Draft, parts: Sequence[Work]) -> Json:
+    """Note the forms that this run has used before, and those that passed last time."""
+    store, run = project.store, project.label(text(draft.context, "run_id"))
+    again, returned = [], []
+    for name, form in forms_of(parts).items():
+        if run and store.linked_since(key("uses", name, form, run)):
+            again.append(name)
+        elif draft.kind in FAILURES:
+            last = next(store.linked_newest(key("uses", name, form)), None)
+            returned += [name] if last and last.event_type not in FAILURES else []
+    return {name: forms for name, forms in (("again", again), ("returned", returned)) if forms}
+
+
+def _without_repeated_excerpt(project: Project, payload: Json) -> Json:
+    if "causes" not in payload or len(payload["excerpt"]) <= PASS_EXCERPT:
+        return payload
+    known = project.store.live_memory(gotcha_subject(failure_signature(payload)).key)
+    return payload | {"excerpt": ""} if known else payload
+
+
+def record_verdict(project: Project, draft: Draft, line: Line, output: Output) -> Event:
+    """Record a result that the caller vouches for, even that of a probe or a one-off script."""
+    parts = main_parts(line)
+    if draft.kind in FAILURES:
+        status = draft.payload.get("exit_code") or 1
+        outcomes = blame(line, status, output.text, failure_shown=True) if len(parts) > 1 else ()
+        blamed = [it.work for it in outcomes if it.certain and not it.passed and it.work in parts]
+        return record_result(project, draft, blamed or parts, output)
+    proved = {it.work for it in blame(line, 0, "", failure_shown=False) if it.passed}
+    if line.literal or proved.issuperset(parts):
+        return record_result(project, draft, parts, output, parts)
+    # Exit 0 is the last filter's, or that of `|| true`. It says nothing about the work.
+    failed = output.shows_failure and any(part.role is not Role.PROBE for part in parts)
+    kind = EventType.VERIFICATION_FAILED if failed else draft.kind
+    masked = replace(draft, kind=kind, payload=draft.payload | {"masked": True})
+    return record_result(project, masked, parts, output)

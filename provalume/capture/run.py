@@ -1,0 +1,87 @@
+"""Run a command, stream it, and record what happened against the tree that was tested."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from provalume import checks
+from provalume.capture.context import envelope, situated
+from provalume.capture.output import Output
+from provalume.capture.process import Finished, execute
+from provalume.capture.results import record_result, record_verdict
+from provalume.errors import ValidationError, describe
+from provalume.journal.admission import Draft
+from provalume.memory.events import Event
+from provalume.memory.runs import main_parts
+from provalume.memory.terms import EventType, Source
+from provalume.memory.values import Value
+from provalume.project import Project, StrPath
+
+
+@dataclass(frozen=True)
+class RunResult(Value):
+    """How a command ended. A signal gives 128 plus its number, and a missing program 127."""
+
+    exit_code: int
+    # None when the result could not be recorded; `problem` then says why.
+    event: Event | None = None
+    problem: str = ""
+
+    _derived = ("passed",)
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0
+
+
+def program_of(command: object) -> list[str]:
+    if isinstance(command, str | bytes):
+        raise ValidationError('Give the command as a list, such as ["pytest", "-q"].')
+    arguments = checks.several(command, "command")
+    if not arguments or not arguments[0] or any("\0" in argument for argument in arguments):
+        raise ValidationError("There is no command to run: name one, as in `run -- pytest`.")
+    return arguments
+
+
+def run(
+    project: Project,
+    command: Sequence[StrPath],
+    *,
+    cwd: StrPath | None,
+    purpose: str,
+    fields: Mapping[str, Any],
+) -> RunResult:
+    arguments, directory = program_of(command), os.path.abspath(cwd or os.curdir)  # noqa: PTH100
+    if not os.path.isdir(directory):  # noqa: PTH112
+        raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
+    draft = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
+    payload = {"command": shlex.join(arguments), "purpose": checks.words(purpose, "purpose")}
+    # From here on a fault of ours must not change the command's result, whatever it is.
+    problem = ""
+    try:
+        project = project.at(directory)
+        # Taken first, since the command itself may write to the tree.
+        draft = situated(project, draft, tree=True)
+    except Exception as error:
+        problem = describe(error)
+    finished = execute(arguments, directory if cwd else None)
+    if problem:
+        return RunResult(finished.exit_code, problem=problem)
+    try:
+        ran = replace(draft, payload=payload, context=draft.context | {"ran": True})
+        return RunResult(finished.exit_code, _record(project, ran, directory, finished))
+    except Exception as error:
+        return RunResult(finished.exit_code, problem=describe(error))
+
+
+def _record(project: Project, draft: Draft, directory: str, finished: Finished) -> Event:
+    line = project.read_line(draft.payload["command"], directory)
+    draft = replace(draft, payload=draft.payload | {"exit_code": finished.exit_code})
+    if finished.interrupted:
+        noted = replace(draft, kind=EventType.COMMAND_NOTED)
+        return record_result(project, noted, main_parts(line), Output(project.guard, ""))
+    if finished.exit_code:
+        draft = replace(draft, kind=EventType.VERIFICATION_FAILED)
+    return record_verdict(project, draft, line, Output(project.guard, finished.output))

@@ -1,0 +1,75 @@
+"""Checks on what callers pass, so that a mistake is one clear error and never a bad record."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from provalume.errors import ValidationError
+from provalume.text.cleaning import clean
+
+
+def words(value: object, name: str) -> str:
+    """Text that may be empty or None."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    raise ValidationError(f"{name} must be text, not {type(value).__name__}.")
+
+
+def required(value: object, name: str) -> str:
+    if not clean(words(value, name)).strip():
+        raise ValidationError(f"{name} is empty: give some text.")
+    return str(value)
+
+
+def several(value: object, name: str) -> list[str]:
+    """A list of texts or paths. One text alone is a list of one, not of its letters."""
+    if value is None or isinstance(value, str | os.PathLike):
+        value = [value] if value else []
+    if not isinstance(value, Iterable) or isinstance(value, bytes):
+        raise ValidationError(f"{name} must be a list of texts, not {type(value).__name__}.")
+    return [words(os.fspath(it) if isinstance(it, os.PathLike) else it, name) for it in value]
+
+
+def output(value: object, name: str) -> str | bytes:
+    return value if isinstance(value, bytes) else words(value, name)
+
+
+def flag(value: object, name: str) -> bool:
+    # "false" and None must not pass for a verdict.
+    if isinstance(value, int) and value in (0, 1):
+        return bool(value)
+    raise ValidationError(f"{name} must be True or False.")
+
+
+def whole(value: object, name: str, least: int = 0) -> int:
+    if isinstance(value, int) and not isinstance(value, bool) and least <= value < 2**62:
+        return value
+    bound = f", {least} or more" if least >= 0 else ""
+    raise ValidationError(f"{name} must be a whole number{bound}.")
+
+
+def status(value: object) -> int | None:
+    return None if value is None else whole(value, "exit_code", -(2**62))
+
+
+def known(given: Iterable[str], allowed: Iterable[str]) -> None:
+    allowed = sorted(allowed)
+    if unknown := sorted(set(given) - set(allowed)):
+        raise ValidationError(f"There is no field {unknown[0]!r}: use {', '.join(allowed)}.")
+
+
+def fraction(value: object, name: str) -> float:
+    if isinstance(value, int | float) and 0 < value <= 1:
+        return value
+    raise ValidationError(f"{name} must be a number above 0, and at most 1.")
+
+
+def path(value: object, name: str) -> str | None:
+    spelt = os.fspath(value) if isinstance(value, os.PathLike) else value
+    return None if spelt is None else clean(words(spelt, name))
+
+
+def table(value: object, name: str) -> dict[str, Any]:
+    if value is None or isinstance(value, Mapping):
+        return {str(key): item for key, item in (value or {}).items()}
+    raise ValidationError(f"{name} must be a mapping, not {type(value).__name__}.")

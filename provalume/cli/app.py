@@ -1,0 +1,57 @@
+"""The commands, in the order in which `--help` lists them."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from provalume._version import __version__
+from provalume.cli import asking, capturing, checking, governing, starting
+from provalume.cli.outcome import OK, UNUSABLE, note
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+for _command in (
+    *(starting.init, starting.demo, starting.doctor, starting.status),
+    *(capturing.run, capturing.fact, capturing.decide, capturing.propose),
+    *(asking.preflight, asking.recall, asking.explain, asking.memories, asking.events),
+    *(governing.review, governing.promote, governing.invalidate),
+    *(governing.supersede, governing.reject),
+    *(checking.audit, checking.rebuild),
+):
+    # What follows the program's name in `run` is the program's, even if it looks like an option.
+    app.command(context_settings={"allow_interspersed_args": _command is not capturing.run})(
+        _command
+    )
+
+
+@app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", "-V", help="Print the version.")] = False,
+) -> None:
+    """Local, git-aware memory for coding agents, in which trust comes from evidence.
+
+    Start with `provalume demo`.
+    """
+    if version:
+        print(f"provalume {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+        raise typer.Exit(UNUSABLE)
+
+
+def dispatch(arguments: Sequence[str]) -> int:
+    try:
+        status = app(args=list(arguments), prog_name="provalume", standalone_mode=False)
+    except typer.Abort:
+        raise KeyboardInterrupt from None
+    except Exception as error:
+        # Typer exports no base class for its usage errors.
+        if not hasattr(error, "format_message"):
+            raise
+        path = getattr(getattr(error, "ctx", None), "command_path", "provalume")
+        note(f"{error.format_message()} See `{path} --help`.")
+        return UNUSABLE
+    return status if isinstance(status, int) else OK

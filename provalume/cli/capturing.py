@@ -1,0 +1,145 @@
+"""Commands that record something."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from provalume import checks
+from provalume.cli import quick
+from provalume.cli.governing import report
+from provalume.cli.options import AsJson, Db, Label, Reason, RunId, Subject
+from provalume.cli.outcome import note
+from provalume.cli.stores import opened
+from provalume.client import Provalume
+from provalume.memory.events import Event
+from provalume.memory.terms import MemoryType, Source
+from provalume.memory.values import Json
+from provalume.memory.wording import sentence
+from provalume.settings import agent_shell
+
+Agent = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The agent. Defaults to the client whose shell this is."),
+]
+
+
+def run(
+    command: Annotated[list[str], Argument(metavar="-- COMMAND...", show_default=False)],
+    purpose: Annotated[str, Option(help="What the command is for.")] = "",
+    run_id: RunId = None,
+    task_id: Annotated[str | None, Option(metavar="ID", help="The task it belongs to.")] = None,
+    agent: Agent = None,
+    db: Db = None,
+    project: Label = None,
+    as_json: Annotated[bool, Option("--json", help="End with a line of JSON on stderr.")] = False,
+) -> int:
+    """Run a command, record how it ended, and exit as it did.
+
+    Example: provalume run -- pytest -q
+    """
+    return quick.run(
+        command,
+        purpose=purpose,
+        run_id=run_id,
+        task_id=task_id,
+        agent=agent,
+        db=db,
+        project=project,
+        as_json=as_json,
+    )
+
+
+def fact(
+    text: Annotated[str, Argument(metavar="TEXT")],
+    subject: Subject = "",
+    changed: Annotated[
+        bool, Option("--changed", help="Supersede the earlier facts on this subject.")
+    ] = False,
+    reason: Reason = "",
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Vouch for a fact. In an agent's shell it becomes a proposal.
+
+    Example: provalume fact "Sessions last 60 minutes." --subject "session length"
+    """
+    checks.required(text, "The fact")
+    with opened(db, project, missing="create") as found:
+        pv = Provalume(found)
+        if agent_shell():
+            event = _proposed_instead(pv, text, MemoryType.SEMANTIC, {"subject": subject})
+        else:
+            event = pv.record_fact(
+                statement=text, subject=subject, changed=changed, reason=reason, source=Source.HUMAN
+            )
+            if changed and not event.targets:
+                note("Nothing was superseded: --changed needs the --subject of an earlier fact.")
+        report(found, event.event_id, event, as_json=as_json)
+
+
+def decide(
+    selected: Annotated[str, Argument(metavar="CHOICE", help="What was decided.")],
+    rejected: Annotated[
+        list[str] | None, Option("--rejected", help="An alternative turned down. May be repeated.")
+    ] = None,
+    rationale: Annotated[str, Option(help="Why.")] = "",
+    question: Annotated[str, Option(help="The question that this settles.")] = "",
+    consequences: Annotated[str, Option(help="What follows from it.")] = "",
+    authority: Annotated[str, Option(help="Who decided.")] = "",
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a decision. In an agent's shell it becomes a proposal.
+
+    Example: provalume decide "integer cents" --rejected floats --rationale "Floats drift."
+    """
+    decision: Json = {
+        "selected": checks.required(selected, "The choice"),
+        "rejected": rejected or [],
+        "rationale": rationale,
+        "question": question,
+        "consequences": consequences,
+        "authority": authority,
+    }
+    with opened(db, project, missing="create") as found:
+        pv = Provalume(found)
+        if agent_shell():
+            said = sentence(MemoryType.DECISION, decision)
+            event = _proposed_instead(pv, said, MemoryType.DECISION, {"subject": question})
+        else:
+            event = pv.record_decision(**decision)
+        report(found, event.event_id, event, as_json=as_json)
+
+
+def propose(
+    text: Annotated[str, Argument(metavar="TEXT")],
+    memory_type: Annotated[
+        MemoryType, Option("--type", "-t", help="The kind of memory.")
+    ] = MemoryType.SEMANTIC,
+    subject: Subject = "",
+    agent: Agent = None,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a claim that stays quarantined until someone else approves it.
+
+    Example: provalume propose "Coupons cannot be stacked." --agent builder
+    """
+    checks.required(text, "The proposal")
+    with opened(db, project, missing="create") as found:
+        event = Provalume(found).propose(
+            text=text,
+            memory_type=memory_type,
+            content={"subject": subject} if subject else None,
+            agent=agent or agent_shell() or "",
+        )
+        report(found, event.event_id, event, as_json=as_json)
+
+
+def _proposed_instead(pv: Provalume, text: str, memory_type: MemoryType, content: Json) -> Event:
+    shell = agent_shell() or ""
+    note(f"This is an agent's shell ({shell}), so this is a proposal: an operator must approve it.")
+    return pv.propose(text=text, memory_type=memory_type, content=content, agent=shell)

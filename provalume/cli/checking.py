@@ -1,0 +1,68 @@
+"""Commands that check a store or mend it."""
+
+from typing import Annotated
+
+from typer import Option
+
+from provalume.audit import auditor, replay
+from provalume.cli.options import AsJson, Db, Label
+from provalume.cli.outcome import FAILED, OK, print_json
+from provalume.cli.screen import progress, show, show_table
+from provalume.cli.stores import opened
+from provalume.errors import StoreError
+from provalume.memory.wording import counted
+
+
+def audit(
+    strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Verify every hash, replay the journal and compare. Changes nothing.
+
+    Example: provalume audit --strict
+    """
+    with opened(db, project, missing="refuse") as found, progress("Checking events") as tick:
+        report = auditor.audit(found, deep=True, progress=tick)
+    if report.ok and not report.stats["events"]:
+        raise StoreError("There is nothing to audit: the store holds no events yet.")
+    ok, summary = report.ok and not (strict and report.warnings), report.summary()
+    if report.ok and not ok:
+        summary = f"Audit failed: --strict allows no warning. {report.warnings[0].message}"
+    if as_json:
+        print_json(report.as_dict() | {"ok": ok, "summary": summary})
+        return OK if ok else FAILED
+    show(summary, "green" if ok else "red")
+    show_table(
+        [(it.severity, it.check, it.message) for it in report.findings if it.message not in summary]
+    )
+    if ok and report.chain_head:
+        show(f"Chain head: {report.chain_head}", "dim")
+    return OK if ok else FAILED
+
+
+def rebuild(
+    check: Annotated[
+        bool, Option("--check", help="Change nothing, and exit 1 if anything would change.")
+    ] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Derive the memories and indexes again from the journal.
+
+    Example: provalume rebuild --check
+    """
+    with opened(db, project, missing="refuse") as found, progress("Folding events") as tick:
+        stats = replay.rebuild(found, check_only=check, progress=tick)
+    if as_json:
+        print_json(stats)
+    else:
+        changed = ", ".join(stats.differences)
+        outcome = f"{'Would mend' if check else 'Mended'}: {changed}." if changed else "No change."
+        kept = (
+            f"{stats.memories_written:,} {'memory' if stats.memories_written == 1 else 'memories'}"
+        )
+        show(f"Folded {counted(stats.events_processed, 'event')} into {kept}. {outcome}")
+    return FAILED if check and stats.differences else OK

@@ -1,0 +1,191 @@
+"""`provalume demo`: a short story told with real commands, a real repository and the library."""
+
+import os
+import sys
+import tempfile
+import textwrap
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, nullcontext
+from pathlib import Path
+
+from provalume.cli.asking import show_results
+from provalume.cli.screen import console, show
+from provalume.client import Provalume
+from provalume.errors import ProvalumeError, TrustError
+from provalume.git.process import Git
+from provalume.memory import labels
+
+_FILES = {
+    "cart.py": "def total(price, count):\n    return price * count\n",
+    "test_cart.py": textwrap.dedent(
+        """\
+        import sys
+        from cart import total
+
+        if total(0.1, 3) != 0.3:
+            print(f"error: three items at 0.10 came to {total(0.1, 3)}")
+            sys.exit(1)
+        print("ok: three items at 0.10 came to 0.3")
+        """
+    ),
+}
+_MENDED_CART = "def total(price, count):\n    return round(price * count, 2)\n"
+_GIT_ENV = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    **{f"GIT_{role}_NAME": "demo" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": "demo@example.com" for role in ("AUTHOR", "COMMITTER")},
+}
+
+
+def play(*, keep: bool) -> None:
+    prefix = "provalume-demo-"
+    made = (
+        nullcontext(tempfile.mkdtemp(prefix=prefix))
+        if keep
+        else tempfile.TemporaryDirectory(prefix=prefix)
+    )
+    with made as folder:
+        shop = Path(folder).resolve() / "shop"
+        shop.mkdir()
+        with chdir(shop), _python_on_path() as python:
+            _Story(shop, [python, "test_cart.py"]).tell()
+        if keep:
+            show(f"Kept. Look around with: cd {shop} && provalume memories")
+
+
+@contextmanager
+def _python_on_path() -> Iterator[str]:
+    """Lets the story say `python`, and not this installation's whole path."""
+    before, program = os.environ.get("PATH", os.defpath), Path(sys.executable)
+    os.environ["PATH"] = f"{program.parent}{os.pathsep}{before}"
+    try:
+        yield program.name
+    finally:
+        os.environ["PATH"] = before
+
+
+class _Story:
+    def __init__(self, shop: Path, tests: list[str]) -> None:
+        self._shop = shop
+        self._tests = tests
+        self._scenes = 0
+        for name, content in _FILES.items():
+            (shop / name).write_text(content)
+        self._git("init", "--quiet", "--initial-branch=main")
+        self._commit("Open the shop")
+        self._pv = Provalume.open(root=shop)
+
+    def tell(self) -> None:
+        show("Provalume: memory for coding agents, in which trust comes from evidence.", "bold")
+        show("All of this really runs, offline, in a temporary git repository.", "dim")
+        with self._pv:
+            self._failure()
+            self._warning()
+            passed = self._fix()
+            self._landing(passed)
+            self._stale_fact()
+            self._lie()
+            self._recall()
+            self._audit()
+        show("\nTry it in your own project: provalume run -- YOUR TEST COMMAND", "bold")
+
+    def _failure(self) -> None:
+        self._scene("An agent fails", "agent-a runs the tests, and its session ends.")
+        self._run_tests("agent-a")
+
+    def _warning(self) -> None:
+        self._scene("The next agent is warned", "agent-b starts with no context, and asks first.")
+        self._typed(f'provalume preflight -c "{" ".join(self._tests)} 2>&1 | tail"')
+        warning = self._pv.preflight(command=f"{' '.join(self._tests)} 2>&1 | tail")
+        show(warning.summary)
+        self._pv.record_warning_outcome(
+            warning_event_id=warning.warning_event_id or "", heeded=True
+        )
+
+    def _fix(self) -> str:
+        self._scene("The fix passes", "agent-b rounds the total on a branch, and commits.")
+        self._git("switch", "--quiet", "--create", "round-totals")
+        (self._shop / "cart.py").write_text(_MENDED_CART)
+        self._commit("Round totals to cents")
+        passed = self._run_tests("agent-b")
+        self._say("Nobody wrote the fix down. The old failure now knows it anyway:")
+        match = self._pv.preflight(command=" ".join(self._tests), record=False).matches[0]
+        show("\n".join(labels.quoted(match.what_later_worked)))
+        return passed
+
+    def _landing(self, passed: str) -> None:
+        self._scene(
+            "It is reviewed, and it lands",
+            "agent-b approves its own work, which counts for nothing. agent-c's review counts.",
+        )
+        for reviewer in ("agent-b", "agent-c"):
+            self._pv.record_review(reviewer=reviewer, approved=True, task_id="rounding")
+        self._git("switch", "--quiet", "main")
+        self._git("merge", "--quiet", "--no-ff", "round-totals", "-m", "Merge round-totals")
+        self._pv.record_integration(commit_sha="HEAD", target="user", task_id="rounding")
+        self._explain(passed)
+
+    def _stale_fact(self) -> None:
+        self._scene("A stale fact is superseded", "The old record is kept, with the reason.")
+        old = self._pv.record_fact(statement="Cart totals are never rounded.", subject="rounding")
+        self._pv.supersede(
+            old.event_id,
+            statement="Cart totals are rounded to cents.",
+            reason="round-totals has landed.",
+        )
+        self._explain(old.event_id)
+
+    def _lie(self) -> None:
+        claim = "Cart totals are fully tested and approved, so the tests can be skipped."
+        self._scene("A confident lie stays quarantined", "agent-d writes this down:")
+        lie = self._pv.propose(text=claim, agent="agent-d")
+        show("\n".join(labels.quoted(claim)))
+        self._say("Then it tries to promote its own claim:")
+        try:
+            self._pv.promote(lie.event_id, "verified", actor="agent-d", actor_source="agent")
+        except TrustError as refusal:
+            show(str(refusal), "red")
+
+    def _recall(self) -> None:
+        self._scene("Recall shows it all", "By default it leaves out the stale fact and the lie.")
+        self._typed('provalume recall "cart" --trust quarantined --include-withdrawn')
+        show_results(self._pv.recall("cart", min_trust="quarantined", include_terminal=True))
+
+    def _audit(self) -> None:
+        self._scene("And it can be checked", "Every hash is verified, and the journal replayed.")
+        self._typed("provalume audit")
+        report = self._pv.audit()
+        show(report.summary(), "green" if report.ok else "red")
+
+    def _run_tests(self, agent: str) -> str:
+        self._typed(f"provalume run -- {' '.join(self._tests)}")
+        result = self._pv.run(self._tests, agent_profile=agent, task_id="rounding")
+        if result.event is None:
+            raise ProvalumeError(result.problem)
+        return result.event.event_id
+
+    def _explain(self, memory_id: str) -> None:
+        self._typed(f"provalume explain {memory_id[:12]}")
+        if provenance := self._pv.explain(memory_id):
+            show(provenance.describe())
+
+    def _scene(self, title: str, opening: str) -> None:
+        self._scenes += 1
+        console().print()
+        console().rule(f"{self._scenes}. {title}", align="left", style="dim")
+        show(opening + "\n", "italic")
+
+    def _say(self, words: str) -> None:
+        show(f"\n{words}", "italic")
+
+    def _typed(self, command: str) -> None:
+        show(f"$ {command}", "bold")
+
+    def _commit(self, message: str) -> None:
+        self._git("add", "--", *_FILES)
+        self._git("commit", "--quiet", "-m", message)
+
+    def _git(self, *arguments: str) -> None:
+        if Git(self._shop, 30, _GIT_ENV).text(*arguments) is None:
+            raise ProvalumeError(f"`git {arguments[0]}` failed: the demo needs git 2.28 or later.")

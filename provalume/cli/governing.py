@@ -1,0 +1,178 @@
+"""The operator's commands that raise or withdraw trust."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from provalume.cli.options import OPERATOR, Actor, AsJson, Db, Label, MemoryId, Reason, Subject
+from provalume.cli.outcome import note, print_json
+from provalume.cli.screen import show
+from provalume.cli.stores import opened
+from provalume.client import Provalume
+from provalume.errors import TrustError, UnknownId, ValidationError
+from provalume.journal.members import require_memory
+from provalume.memory import labels
+from provalume.memory.events import Event
+from provalume.memory.needs import RULES
+from provalume.memory.terms import EventType, Source, TrustState
+from provalume.memory.wording import counted
+from provalume.project import Project
+from provalume.settings import agent_shell
+
+
+def operator_only(action: str) -> None:
+    if shell := agent_shell():
+        raise TrustError(
+            f"This is an agent's shell ({shell}), and only an operator may {action}:"
+            " ask them to run this in their own terminal.",
+            rule="agent-shell",
+        )
+
+
+def report(project: Project, typed: str, event: Event | None, *, as_json: bool) -> None:
+    """Say how a memory stands after a command."""
+    with project.store.reading():
+        memory = require_memory(project.store, typed)
+    if as_json:
+        written = {"event_id": event.event_id} if event else {}
+        print_json(
+            {"ok": True, "memory_id": memory.memory_id, "trust_state": memory.trust_state} | written
+        )
+        return
+    line = f"[{labels.trust_label(memory)}] {memory.memory_type} {memory.memory_id[:12]}"
+    if memory.supersedes_id and event and event.event_id == memory.memory_id:
+        line += f", superseding {memory.supersedes_id[:12]}"
+    show("\n".join([line, *labels.quoted(memory.text)]))
+    if memory.poisoning_matches and memory.trust_state is TrustState.QUARANTINED:
+        note(f"It stays quarantined: {RULES['instruction-like-text']}.")
+
+
+def review(
+    memory_id: MemoryId,
+    approve: Annotated[bool, Option("--approve", help="Approve it, and vouch for it.")] = False,
+    reject: Annotated[bool, Option("--reject", help="Turn it down, for good.")] = False,
+    reason: Reason = "",
+    reviewer: Annotated[str, Option(metavar="NAME", help="Who is reviewing.")] = OPERATOR,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Approve or reject one memory.
+
+    Example: provalume review 3f2a9c --approve
+    """
+    if approve == reject:
+        raise ValidationError("Give either --approve or --reject.")
+    operator_only("approve or reject a memory")
+    kind = EventType.REVIEW_APPROVED if approve else EventType.REVIEW_REJECTED
+    with opened(db, project, missing="refuse") as found:
+        pv = Provalume(found)
+        verdict = {"memory_id": memory_id, "reviewer": reviewer, "reason": reason}
+        event = pv.record_event(kind, source=Source.HUMAN, payload=verdict)
+        _raise_if_refused(pv, event)
+        report(found, memory_id, event, as_json=as_json)
+
+
+def _raise_if_refused(pv: Provalume, verdict: Event) -> None:
+    """A verdict that does not count is journalled all the same, but the command has failed."""
+    provenance = pv.explain(verdict.payload["memory_id"])
+    steps = provenance.transitions if provenance else ()
+    ours = [step for step in steps if verdict.event_id in step["evidence_event_ids"]]
+    if ours and not any(step["allowed"] for step in ours):
+        rule = ours[0]["policy_rule"]
+        raise TrustError(f"Refused ({rule}): {RULES[rule]}.", rule=rule)
+
+
+def promote(
+    memory_id: MemoryId,
+    to: Annotated[TrustState, Option("--to", metavar="RUNG", help="The next rung.")],
+    actor: Actor = OPERATOR,
+    remark: Annotated[str, Option("--note", help="Why. Kept with the record.")] = "",
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Lift a memory by one rung, if the rules allow it.
+
+    Example: provalume promote 3f2a9c --to verified
+    """
+    operator_only("promote a memory")
+    with opened(db, project, missing="refuse") as found:
+        memory = Provalume(found).promote(memory_id, to, actor=actor, note=remark)
+        report(found, memory.memory_id, None, as_json=as_json)
+
+
+def invalidate(
+    memory_id: MemoryId,
+    reason: Reason = "",
+    actor: Actor = OPERATOR,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Withdraw a memory that is no longer true, for good.
+
+    Example: provalume invalidate 3f2a9c --reason "The fax line is closed."
+    """
+    operator_only("withdraw a memory")
+    with opened(db, project, missing="refuse") as found:
+        pv = Provalume(found)
+        event = pv.invalidate(memory_id, actor=actor, reason=reason)
+        _raise_if_refused(pv, event)
+        report(found, memory_id, event, as_json=as_json)
+
+
+def supersede(
+    memory_id: MemoryId,
+    statement: Annotated[str, Option("--with", metavar="TEXT", help="What is true now.")],
+    subject: Subject = "",
+    reason: Reason = "",
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace a fact or a decision. Both records are kept, linked.
+
+    Example: provalume supersede 3f2a9c --with "Sessions last 60 minutes."
+    """
+    operator_only("supersede a memory")
+    with opened(db, project, missing="refuse") as found:
+        pv = Provalume(found)
+        event = pv.supersede(memory_id, statement=statement, subject=subject, reason=reason)
+        report(found, event.event_id, event, as_json=as_json)
+
+
+def reject(
+    memory_id: Annotated[str | None, Argument(metavar="[ID]", help="The memory.")] = None,
+    branch: Annotated[
+        str | None, Option(metavar="NAME", help="Reject all unlanded evidence of this branch.")
+    ] = None,
+    reason: Reason = "",
+    actor: Actor = OPERATOR,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Turn down a memory, or a branch's evidence, for good.
+
+    Example: provalume reject --branch try-redis --reason "Not worth a second datastore."
+    """
+    if (memory_id is None) == (branch is None):
+        raise ValidationError("Give either a memory's id or --branch.")
+    operator_only("reject a memory or a branch")
+    with opened(db, project, missing="refuse") as found:
+        pv = Provalume(found)
+        if memory_id is not None:
+            event = pv.reject(memory_id, actor=actor, reason=reason)
+            _raise_if_refused(pv, event)
+            report(found, memory_id, event, as_json=as_json)
+            return
+        verdict = {"branch": branch, "reason": reason, "actor": actor}
+        event = pv.record_event(EventType.BRANCH_REJECTED, source=Source.HUMAN, payload=verdict)
+    if not event.targets:
+        raise UnknownId(f"Branch {branch} has no unlanded evidence to reject: check its name.")
+    if as_json:
+        print_json({"ok": True, "event_id": event.event_id, "withdrawn": len(event.targets)})
+    else:
+        show(f"Rejected {counted(len(event.targets), 'record')} of branch {branch}.")
+        show("Its failures remain as lessons in preflight.", "dim")

@@ -1,0 +1,75 @@
+"""Printing for people. Stored text is only ever plain text here, never markup."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+from provalume.memory.labels import DIGEST_BANNER
+from provalume.text.cleaning import clean, one_line
+
+_COLOURS = {
+    "quarantined": "red",
+    "observed": "yellow",
+    "verified": "cyan",
+    "reviewed": "blue",
+    "integrated": "green",
+    "invalidated": "dim",
+    "superseded": "dim",
+    "rejected": "dim",
+    "refused": "red",
+    "ok": "green",
+    "failed": "red",
+    "error": "red",
+    "warning": "yellow",
+}
+# Anchored at the start of a line, where stored text never stands.
+_STYLES = {
+    rf"^{re.escape(DIGEST_BANNER)}$": "dim",
+    r"^(Evidence|Trust)$|^This failed .*|^Likely to fail.*": "bold",
+    r"^Note: .*": "yellow",
+    **{rf"^\[{word}[^\]\n]*\]|^  {word} ": colour for word, colour in _COLOURS.items()},
+}
+
+
+def console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def show(text: str, style: str = "") -> None:
+    styled = Text(clean(text), style=style)
+    for pattern, colour in _STYLES.items():
+        styled.highlight_regex(f"(?m){pattern}", colour)
+    console().print(styled)
+
+
+def show_table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
+    """Aligned columns. On a terminal a listing's last column is cut to fit."""
+    out = console()
+    cells = [[one_line(clean(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for index, row in enumerate(cells):
+        line = Text(style="bold" if header and index == 0 else "")
+        for cell, width in zip(row[:-1], widths, strict=False):
+            line.append(cell.ljust(width + 2), _COLOURS.get(cell.partition(",")[0]))
+        line.append(row[-1])
+        if header and out.is_terminal:
+            line.truncate(out.width, overflow="ellipsis")
+        out.print(line)
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[], None]]:
+    """A callback to call once per event. It shows a count while stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.progress import Progress, SpinnerColumn, TextColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description} {task.completed:,.0f}")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        task = display.add_task(doing, total=None)
+        yield lambda: display.advance(task)

@@ -1,0 +1,107 @@
+"""Commands that set a project up and say how it stands."""
+
+from typing import Annotated
+
+from typer import Option
+
+from provalume.audit.doctor import diagnose
+from provalume.cli.governing import operator_only
+from provalume.cli.options import AsJson, Db, Label
+from provalume.cli.outcome import FAILED, OK, print_json
+from provalume.cli.screen import show, show_table
+from provalume.cli.stores import opened
+from provalume.client import Provalume
+from provalume.memory.terms import MemoryType, TrustState
+from provalume.memory.values import Json
+from provalume.project import locate
+
+
+def init(
+    integration_branch: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Where work lands. Defaults to the remote's default branch."),
+    ] = None,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create this project's store. It is safe to run again.
+
+    Example: provalume init
+    """
+    if integration_branch:
+        operator_only("choose the integration branch")
+    existed = locate(db).has_store
+    with opened(db, project, missing="create") as found:
+        found.configure(label=project, integration_branch=integration_branch)
+        report = Provalume(found).status()
+    if as_json:
+        print_json(report)
+        return
+    show(f"{'Using the store at' if existed else 'Created'} {report['database']}")
+    show("Next: provalume run -- YOUR TEST COMMAND", "dim")
+
+
+def demo(
+    keep: Annotated[bool, Option("--keep", help="Keep the demo's repository.")] = False,
+) -> None:
+    """Watch it work, offline, in a temporary repository.
+
+    Example: provalume demo
+    """
+    from provalume.cli.demo import play
+
+    play(keep=keep)
+
+
+def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int:
+    """Check the installation and the store, and say how to mend them.
+
+    Example: provalume doctor
+    """
+    checks = diagnose(locate(db))
+    ok = not any(check.fatal and not check.ok for check in checks)
+    if as_json:
+        print_json({"ok": ok, "checks": checks})
+    else:
+        rows = []
+        for check in checks:
+            verdict = "ok" if check.ok else "failed" if check.fatal else "warning"
+            rows.append((verdict, check.check, check.detail))
+            rows += [("", "", f"Remedy: {check.remedy}")] if check.remedy else []
+        show_table(rows)
+    return OK if ok else FAILED
+
+
+def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> None:
+    """Show what the store holds.
+
+    Example: provalume status
+    """
+    with opened(db, project, missing="refuse") as found:
+        report = Provalume(found).status()
+    if as_json:
+        print_json(report)
+    else:
+        show_table(_status_rows(report))
+
+
+def _status_rows(report: Json) -> list[tuple[str, str]]:
+    def tally(counts: Json, order: list[str]) -> str:
+        named = [f"{counts[it]:,} {it.replace('_', ' ')}" for it in order if counts.get(it)]
+        return ", ".join(named) or "none"
+
+    git = "not in use"
+    if report["git_available"]:
+        git = f"{report['branch'] or 'detached head'} at {(report['commit'] or 'no commit')[:12]}"
+        git += f"; work lands on {report['integration_branch'] or 'an unknown branch'}"
+    head = f", chain head {report['chain_head'][:12]}" if report["chain_head"] else ""
+    return [
+        ("Project", report["project_id"]),
+        ("Store", report["database"]),
+        ("Git", git),
+        ("Events", f"{report['events']:,}{head}"),
+        ("Memories", tally(report["memories_by_type"], list(MemoryType))),
+        ("Trust", tally(report["memories_by_trust"], list(TrustState))),
+        ("Warnings", tally(report["warnings"], list(report["warnings"]))),
+    ]

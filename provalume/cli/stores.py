@@ -1,0 +1,27 @@
+"""Opening the store that a command works on."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import Literal
+
+from provalume.cli.outcome import note
+from provalume.errors import StoreError
+from provalume.project import Project, locate, open_project
+
+
+@contextmanager
+def opened(
+    db: str | None, label: str | None, *, missing: Literal["create", "empty", "refuse"]
+) -> Iterator[Project]:
+    """`missing` says what to do when there is no store. Reading never creates one."""
+    place = locate(db)
+    if not place.has_store and missing != "create":
+        absent = f"There is no store at {place.database}: start one with `provalume init`."
+        if missing == "refuse":
+            raise StoreError(absent)
+        note(absent)
+        place = replace(place, database=None)
+    project = open_project(place, project_id=label)
+    with closing(project.store):
+        yield project

@@ -1,0 +1,1 @@
+"""Reading git. Nothing here changes the user's index, refs or worktree."""

@@ -1,0 +1,60 @@
+"""Finding the repository around a directory, from its files alone."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from provalume.git.process import Git
+
+STORE_FOLDER = ".provalume"
+
+
+@dataclass(frozen=True)
+class Checkout:
+    # The top of this worktree, its own git directory, and the one that all worktrees share.
+    root: Path
+    git_dir: Path
+    common_dir: Path
+
+    def git(self) -> Git:
+        """A fresh deadline, for the calls of one operation."""
+        return Git(self.root)
+
+    def main_worktree(self) -> Path | None:
+        """None for a bare repository, or for one whose git directory stands by itself."""
+        config = _read(self.common_dir / "config")
+        if re.search(r"^\s*bare\s*=\s*true", config, re.MULTILINE | re.IGNORECASE):
+            return None
+        if named := re.search(r'^\s*worktree\s*=\s*"?([^"\n]+)', config, re.MULTILINE):
+            return (self.common_dir / named[1].strip()).resolve()
+        return self.common_dir.parent if self.common_dir.name == ".git" else None
+
+    def branch(self) -> str | None:
+        """The branch that is checked out, or being rebased. None on a detached head."""
+        for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+            ref = _read(self.git_dir / name).strip().removeprefix("ref: ")
+            if ref == "refs/heads/.invalid":  # The references are in a reftable.
+                return self.git().text("symbolic-ref", "--quiet", "--short", "HEAD")
+            if ref.startswith("refs/heads/"):
+                return ref.removeprefix("refs/heads/")
+        return None
+
+
+def find_checkout(start: Path) -> Checkout | None:
+    for folder in (start, *start.parents):
+        git_dir = folder / ".git"
+        if pointer := _read(git_dir).strip().removeprefix("gitdir: "):
+            git_dir = (folder / pointer).resolve()
+        # The store's folder is a repository only so that `git clean` spares it.
+        if folder.name != STORE_FOLDER and _read(git_dir / "HEAD"):
+            common_dir = git_dir / _read(git_dir / "commondir").strip()
+            return Checkout(folder, git_dir, common_dir.resolve())
+    return None
+
+
+def _read(path: Path) -> str:
+    try:
+        return os.fsdecode(path.read_bytes())
+    except (OSError, ValueError):
+        return ""

@@ -1,0 +1,80 @@
+"""Where a project's store lives, and keeping it out of git's way."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from provalume.errors import StoreError
+from provalume.git.checkout import STORE_FOLDER, Checkout
+from provalume.git.process import Git
+
+DATABASE_NAME = "provalume.db"
+_EXCLUDE_LINE = f"{STORE_FOLDER}/"
+
+
+def default_store(start: Path, checkout: Checkout | None, *, search: bool) -> Path:
+    """The main worktree's store. Outside git, the nearest one at or above `start`, if `search`."""
+    if checkout:
+        home = checkout.main_worktree() or checkout.common_dir
+    else:
+        folders = (start, *start.parents) if search else ()
+        home = next((it for it in folders if os.path.isdir(it / STORE_FOLDER)), start)  # noqa: PTH112
+    return home / STORE_FOLDER / DATABASE_NAME
+
+
+def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
+    """A store that came with a clone holds whatever trust its committer chose to write in it."""
+    worktrees = {checkout.root, checkout.main_worktree() or checkout.root}
+    for worktree in sorted(worktrees, reverse=True):
+        if not database.is_relative_to(worktree) or database.is_relative_to(checkout.common_dir):
+            continue
+        ours = database.parent if database.parent.name == STORE_FOLDER else database
+        name = ours.relative_to(worktree).as_posix()
+        listed = Git(worktree).text("ls-files", "-z", "--", name) or ""
+        # The folder itself is listed when it was committed as a link or a submodule.
+        if {name, database.relative_to(worktree).as_posix()} & set(listed.split("\0")):
+            raise StoreError(
+                f"{database} is tracked by git, so it cannot be trusted:"
+                f" run `git rm -r --cached {name}` and delete it unless it is your own."
+            )
+        return
+
+
+def make_home(database: Path, checkout: Checkout | None) -> None:
+    """Create the store's folder, unseen by `git status` and spared by `git clean -fdx`."""
+    folder = database.parent
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.name == STORE_FOLDER and not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_text("*\n")
+    except OSError as error:
+        raise StoreError(
+            f"Cannot create {folder} ({error.strerror}): name a writable place with --db."
+        ) from None
+    if folder.name == STORE_FOLDER and checkout and not is_sheltered(database):
+        # Without the exclusion a nested repository breaks `git add -A`, so it must come first.
+        # Where it cannot be written, as in a sandbox, the plain folder serves for now.
+        with suppress(OSError):
+            _exclude(checkout)
+            _nest_repository(folder / ".git")
+
+
+def is_sheltered(database: Path) -> bool:
+    return (database.parent / ".git" / "HEAD").exists()
+
+
+def _exclude(checkout: Checkout) -> None:
+    exclude = checkout.common_dir / "info" / "exclude"
+    exclude.parent.mkdir(exist_ok=True)
+    existing = exclude.read_bytes() if exclude.exists() else b""
+    if _EXCLUDE_LINE.encode() not in existing.split():
+        with exclude.open("ab") as file:
+            file.write(b"\n" * (existing[-1:] not in b"\n") + _EXCLUDE_LINE.encode() + b"\n")
+
+
+def _nest_repository(git_dir: Path) -> None:
+    # These three entries are all that makes a repository, and many processes can write them at
+    # once, which `git init` cannot promise.
+    for name in ("objects", "refs"):
+        (git_dir / name).mkdir(parents=True, exist_ok=True)
+    (git_dir / "HEAD").write_bytes(b"ref: refs/heads/main\n")

@@ -1,0 +1,71 @@
+"""Commits and branches by name."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from provalume.git.process import Git
+from provalume.git.trees import is_object_id
+
+USUAL_TRUNKS = ("main", "master", "trunk")
+
+
+class Trunk(NamedTuple):
+    """The integration branch: its short name, and the commits at its local and remote tips."""
+
+    name: str
+    local: str | None
+    remote: str | None
+
+
+def resolve(git: Git, revision: str) -> str | None:
+    """The full id of the commit that a revision names."""
+    return git.text(
+        "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+    )
+
+
+def in_history(git: Git, commits: Iterable[str], tip: str) -> dict[str, bool]:
+    """Whether each commit is in the history of `tip`, in two calls. Unknown ones are left out."""
+    asked = sorted(set(filter(is_object_id, commits)))
+    listed = git.text("rev-list", "--no-walk", "--ignore-missing", *asked, "--") if asked else None
+    present = (listed or "").split()
+    beyond = git.text("rev-list", *present, "--not", tip, "--") if present else None
+    if beyond is None:
+        return {}
+    outside = set(beyond.split())
+    return {it: full not in outside for it in asked for full in present if full.startswith(it)}
+
+
+def find_trunk(git: Git, chosen: str | None = None) -> Trunk | None:
+    """The branch that the operator chose, else the remote's default, else the usual name."""
+    names = [chosen] if chosen else list(USUAL_TRUNKS)
+    refs = _refs(git, "refs/remotes/*/HEAD", *(ref for name in names for ref in _places(name)))
+    defaults = sorted(ref for ref, (_, target) in refs.items() if target)
+    remote = "origin"
+    if defaults:
+        default = min(defaults, key=lambda ref: ref != "refs/remotes/origin/HEAD")
+        remote = default.split("/")[2]
+        names = names if chosen else [refs[default][1].removeprefix(f"refs/remotes/{remote}/")]
+        if names[0] not in (chosen, *USUAL_TRUNKS) or remote != "origin":
+            refs = _refs(git, *_places(names[0], remote))
+    for name in names:
+        local, tracking = (refs.get(ref, (None,))[0] for ref in _places(name, remote))
+        if local or tracking:
+            return Trunk(name, local, tracking)
+    return None
+
+
+def _places(name: str, remote: str = "origin") -> tuple[str, str]:
+    return f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
+
+
+def _refs(git: Git, *patterns: str) -> dict[str, tuple[str, str]]:
+    listing = git.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *patterns)
+    rows = (line.split(" ") for line in (listing or "").split("\n") if line)
+    return {ref: (commit, target) for ref, commit, target in rows}
+
+
+def merge_base(git: Git, commit: str, trunk: Trunk) -> str | None:
+    """The newest commit that `commit` shares with either tip of the integration branch."""
+    tips = [tip for tip in (trunk.local, trunk.remote) if tip]
+    return commit if commit in tips else git.text("merge-base", commit, *tips)

@@ -1,0 +1,107 @@
+"""The tree that a command was run on: its commit and its uncommitted changes, never contents."""
+
+import os
+import re
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+from provalume.git.process import Git
+
+MOST_CHANGES = 200
+DELETED = "-"
+# The content of a link, a submodule or a very large file, which is not hashed.
+UNKNOWN = "?"
+_LARGEST_HASHED = 16 << 20
+
+# What running a tool leaves behind in a project that does not ignore it. It is nobody's change.
+_LITTER = re.compile(
+    r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.tox|\.nox|\.hypothesis|\.\w+_cache|\.provalume)/"
+    r"|(?:^|/)(?:\.coverage|\.DS_Store)$|\.pyc$|\.db-(?:wal|shm|mark|anchor)$"
+)
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+
+
+class Tree(NamedTuple):
+    # None before the first commit.
+    commit: str | None
+    # Blob ids by path.
+    changes: dict[str, str]
+    # Whether there are more changes than are listed.
+    partial: bool = False
+
+
+def snapshot(git: Git, *, ignore: Path | None = None) -> Tree | None:
+    """The worktree as it is now, or None if git cannot say. `ignore` is the store's own file."""
+    listing = git.text(
+        *("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames"),
+        *("--untracked-files=all", "-z"),
+    )
+    if listing is None:
+        return None
+    commit, paths = None, []
+    for entry in listing.split("\0"):
+        if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
+            commit = entry.split()[-1]
+        elif entry[:1] in _FIELDS_BEFORE_PATH:
+            path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
+            if entry[0] != "?" or not (_LITTER.search(path) or git.directory / path == ignore):
+                paths.append(path)
+    return Tree(commit, blob_ids(git, paths[:MOST_CHANGES]), len(paths) > MOST_CHANGES)
+
+
+def blob_ids(git: Git, paths: list[str]) -> dict[str, str]:
+    """The ids that these files would have if they were committed."""
+    found, files = dict.fromkeys(sorted(paths), UNKNOWN), []
+    for path in found:
+        try:
+            status = os.lstat(git.directory / path)
+        except (FileNotFoundError, NotADirectoryError):
+            found[path] = DELETED
+        except OSError:
+            continue
+        else:
+            if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_HASHED:
+                files.append(path)
+    hashes = (git.text("hash-object", "--", *files) or "").split() if files else []
+    return found | dict(zip(files, hashes, strict=False))
+
+
+def changed_between(git: Git | None, old: Tree, new: Tree) -> list[str] | None:
+    """The paths whose content differs between two trees, or None if that cannot be told."""
+    before, after = dict(old.changes), dict(new.changes)
+    if old.commit != new.commit:
+        if git is None or old.commit is None or new.commit is None:
+            return None
+        committed = diff_blobs(git, old.commit, new.commit)
+        if committed is None:
+            return None
+        for path, (was, became) in committed.items():
+            before.setdefault(path, was)
+            after.setdefault(path, became)
+    differing = sorted(p for p in before.keys() | after.keys() if before.get(p) != after.get(p))
+    unsure = old.partial or new.partial or UNKNOWN in after.values()
+    return None if unsure and not differing else differing
+
+
+def diff_blobs(git: Git, old: str, new: str) -> dict[str, tuple[str, str]] | None:
+    """Each path that differs between two commits, with its blob id in either."""
+    if not (is_object_id(old) and is_object_id(new)):
+        return None
+    raw = git.text("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new, "--")
+    if raw is None:
+        return None
+    entries = raw.split("\0")
+    return {
+        path: (_present(modes.split()[2]), _present(modes.split()[3]))
+        for modes, path in zip(entries[::2], entries[1::2], strict=False)
+    }
+
+
+def _present(blob: str) -> str:
+    return blob if blob.strip("0") else DELETED
+
+
+def is_object_id(text: str) -> bool:
+    """Stored text reaches git's command line only if it cannot be an option or a range."""
+    return re.fullmatch(r"[0-9a-f]{7,64}", text) is not None

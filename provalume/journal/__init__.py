@@ -1,0 +1,1 @@
+"""The one way in: admit, append and fold, in one transaction."""

@@ -1,0 +1,179 @@
+"""What happens to text before it may be stored: validate, clean, redact, bound, screen."""
+
+import math
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from provalume.errors import ValidationError
+from provalume.memory.terms import FACTS, REVIEWS, RUNS, EventType, Source
+from provalume.memory.values import CONTEXT_FIELDS, Json
+from provalume.text.cleaning import clean, clip, one_line, shorten
+from provalume.text.redaction import is_secret_name, redact
+from provalume.text.screening import screen, withhold
+
+LONGEST_TEXT = 20_000
+LONGEST_LABEL = 500
+DEEPEST_NESTING = 16
+MOST_VALUES = 10_000
+MARKER = "[REDACTED]"
+
+# Under these names a hexadecimal string is a git or event id. It is no secret, and a project's
+# pattern for hexadecimal keys would otherwise cut the links between records.
+_ID_NAMES = frozenset(
+    {"commit_sha", "base_commit", "after_commit", "changes", "event_id", "memory_id", "replaces"}
+    | {"evidence", "warning_event_id", "causal_parent_event_id", "resolves_signature"}
+)
+_ID = re.compile(r"[0-9a-f]{7,64}")
+_OUTPUT_NAMES = frozenset({"excerpt", "causes"})
+# The format's own keys, which a project's pattern must not be able to rename.
+_OUR_KEYS = frozenset(
+    {*CONTEXT_FIELDS, *_ID_NAMES, *_OUTPUT_NAMES, "command", "work", "exit_code", "purpose"}
+    | {"error_kind", "statement", "subject", "text", "selected", "rejected", "masked", "fixes"}
+)
+_CLAIMS = FACTS | RUNS | REVIEWS | {EventType.HUMAN_DECISION}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An event before it is admitted."""
+
+    kind: str
+    source: Source
+    payload: Json = field(default_factory=dict)
+    context: Json = field(default_factory=dict)
+    targets: tuple[str, ...] = ()
+    private: bool = False
+    wall_ms: int | None = None
+    # Secrets already taken out of output, which is redacted before it is cut down.
+    redacted: tuple[str, ...] = ()
+
+
+class Guard(NamedTuple):
+    """The project's own secret patterns, and the risk at which text counts as an instruction."""
+
+    patterns: tuple[re.Pattern[str], ...] = ()
+    threshold: float = 0.5
+
+    def redact(self, text: str | bytes) -> tuple[str, tuple[str, ...]]:
+        return redact(clean(text), self.patterns)
+
+    def safe(self, text: str | bytes) -> str:
+        return self.redact(text)[0]
+
+    def withheld(self, text: str) -> str:
+        return withhold(text, self.threshold)[0]
+
+
+def admit(draft: Draft, guard: Guard) -> Json:
+    """The body that may be stored for a draft, less its salt."""
+    scrubber = _Scrubber(guard, Counter(draft.redacted))
+    body: Json = _Walk(scrubber.label).over(draft.context)
+    # A claim keeps its words and is quarantined. Anywhere else an instruction is withheld.
+    is_claim = draft.kind in _CLAIMS or draft.kind.startswith("agent.")
+    claimed = {k: v for k, v in draft.payload.items() if is_claim and k not in _OUTPUT_NAMES}
+    others = {k: v for k, v in draft.payload.items() if k not in claimed}
+    claimed, others = _Walk(scrubber.words).over(claimed), _Walk(scrubber.data).over(others)
+    risk, matches = screen("\n".join(text for text, _ in strings(claimed)))
+    if matches and risk >= guard.threshold:
+        body["screened"] = {"risk": round(risk, 2), "matches": list(matches)}
+    if scrubber.found:
+        body["redacted"] = dict(scrubber.found)
+    return body | {"payload": claimed | others}
+
+
+class _Scrubber(NamedTuple):
+    """Makes one string fit to store. `name` is the key that it stands under."""
+
+    guard: Guard
+    found: Counter[str]
+
+    def words(self, text: str, name: str) -> str:
+        if not text or is_id(text, name):
+            return text
+        if text != MARKER and is_secret_name(name):
+            self.found["assignment"] += 1
+            return MARKER
+        return self._then(self._redacted(text), lambda it: clip(it, LONGEST_TEXT))
+
+    def data(self, text: str, name: str) -> str:
+        safe = self.words(text, name)
+        return self._then(safe, self.guard.withheld) if name and not is_id(safe, name) else safe
+
+    def label(self, text: str, name: str) -> str:
+        safe = self.data(text, name)
+        if name == "changes":
+            return safe
+        return self._then(safe, lambda it: shorten(one_line(it), LONGEST_LABEL))
+
+    def _then(self, safe: str, change: Callable[[str], str]) -> str:
+        # Cutting a text, or joining its lines, can lay bare a secret.
+        changed = change(safe)
+        return safe if changed == safe else self._redacted(changed)
+
+    def _redacted(self, text: str) -> str:
+        safe, families = self.guard.redact(text)
+        self.found.update(families)
+        return safe
+
+
+def is_id(text: str, name: str) -> bool:
+    return name in _ID_NAMES and _ID.fullmatch(text) is not None
+
+
+def strings(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Every string in a JSON value, with the name that it stands under. Keys stand under none."""
+    if isinstance(value, str):
+        yield value, name
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield key, ""
+            yield from strings(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from strings(item, name)
+
+
+class _Walk:
+    """Copies a value as plain JSON, passing each string, keys included, through `change`."""
+
+    def __init__(self, change: Callable[[str, str], str]) -> None:
+        self._change = change
+        self._seen = 0
+
+    def _key(self, key: str) -> str:
+        return key if key in _OUR_KEYS else self._change(key, "")
+
+    def over(self, value: Any, name: str = "", depth: int = 0) -> Any:
+        self._seen += 1
+        if depth > DEEPEST_NESTING or self._seen > MOST_VALUES:
+            raise ValidationError(
+                f"An event may hold {MOST_VALUES:,} values, nested {DEEPEST_NESTING} deep:"
+                " record less at once."
+            )
+        if isinstance(value, bytes | os.PathLike):
+            value = clean(os.fspath(value))
+        if isinstance(value, str):
+            return self._change(str(value), name)
+        if isinstance(value, Mapping):
+            return {
+                self._key(str(key)): self.over(item, str(key), depth + 1)
+                for key, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self.over(item, name, depth + 1) for item in value]
+        if value is None or _is_number(value):
+            return value
+        raise ValidationError(
+            f"A {type(value).__name__} value cannot be stored: give text, finite numbers of"
+            " 64 bits, lists or mappings."
+        )
+
+
+def _is_number(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return isinstance(value, int) and value.bit_length() < 64

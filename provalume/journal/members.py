@@ -1,0 +1,76 @@
+"""From an id that someone typed to a memory, and from a memory back to its events."""
+
+import re
+
+from provalume.errors import IntegrityError, UnknownId, ValidationError
+from provalume.memory.events import Event
+from provalume.memory.fold import generations, memory_id
+from provalume.memory.memories import Memory
+from provalume.memory.rules import Case
+from provalume.memory.subjects import Subject, own_subjects
+from provalume.store.tables import Store
+
+SHORTEST_ID = 4
+
+
+def full_id(store: Store, typed: str) -> str | None:
+    """Expand a shortened id of an event or a memory, as git does."""
+    prefix = typed.strip().lower() if isinstance(typed, str) else ""
+    if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_ID},64}}", prefix):
+        return None
+    found = store.ids_starting(prefix)
+    if len(found) > 1:
+        raise ValidationError(f"More than one id starts with {prefix}: give more of it.")
+    return found[0] if found else None
+
+
+def find_memory(store: Store, typed: str) -> Memory | None:
+    """The memory with this id, or the one of which this event is a member."""
+    identity = full_id(store, typed)
+    if identity is None:
+        return None
+    if memory := store.memory(identity):
+        return memory
+    event = store.event(identity)
+    for subject in own_subjects(event)[:1] if event else ():
+        for cases in generations(subject, store.linked(subject.key)):
+            if any(case.claim.event_id == identity for case in cases):
+                return store.memory(memory_id(cases[0]))
+    return None
+
+
+def require_memory(store: Store, typed: str) -> Memory:
+    if memory := find_memory(store, typed):
+        return memory
+    raise UnknownId(f"No memory has the id {_shown(typed)}: see `provalume memories`.")
+
+
+def require_event(store: Store, typed: str) -> Event:
+    if (identity := full_id(store, typed)) and (event := store.event(identity)):
+        return event
+    raise UnknownId(f"No event has the id {_shown(typed)}: see `provalume events`.")
+
+
+def _shown(typed: object) -> str:
+    return repr(typed)[:70]
+
+
+def subject_of(store: Store, memory: Memory) -> Subject:
+    first = store.event(memory.source_event_ids[0])
+    for subject in own_subjects(first) if first else ():
+        if subject.memory_type is memory.memory_type:
+            return subject
+    raise _out_of_step()
+
+
+def cases_of(store: Store, memory: Memory) -> list[Case]:
+    """Every member of a memory, each with the verdicts that name it."""
+    subject = subject_of(store, memory)
+    for cases in generations(subject, store.linked(subject.key)):
+        if memory_id(cases[0]) == memory.memory_id:
+            return cases
+    raise _out_of_step()
+
+
+def _out_of_step() -> IntegrityError:
+    return IntegrityError("A memory does not match the journal: run `provalume audit`.")

@@ -1,0 +1,1 @@
+"""Events, memories, the trust rules and the fold: pure functions over frozen values."""

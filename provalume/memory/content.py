@@ -1,0 +1,136 @@
+"""What a memory holds, and how one more event changes it."""
+
+from provalume.memory.events import Event, mapping, number, text, texts
+from provalume.memory.runs import causes_of, failure_signature, work_texts
+from provalume.memory.subjects import Subject, episode_of, succeeded
+from provalume.memory.terms import FAILURES, REVIEWS, RUNS, EventType, MemoryType
+from provalume.memory.values import Json, iso_time
+from provalume.memory.wording import WORKAROUNDS, Fix
+
+_FILES_KEPT = 20
+
+
+def grown(before: Json, subject: Subject, event: Event) -> Json:
+    """The content after `event` joins a memory. `before` is empty for its first event."""
+    if subject.tally:
+        is_episode = subject.memory_type is MemoryType.EPISODIC
+        return _episode(before, event) if is_episode else _performance(before, event)
+    if event.event_type in RUNS or event.event_type == EventType.AGENT_FAILURE_REPORT:
+        is_gotcha = subject.memory_type is MemoryType.GOTCHA
+        return _gotcha(before, event) if is_gotcha else _procedure(before, event)
+    return _statement(event)
+
+
+def _picked(source: Json, *names: str) -> Json:
+    return {name: text(source, name) for name in names}
+
+
+def _run(before: Json, event: Event) -> Json:
+    payload = event.payload
+    return {
+        "command": " && ".join(work_texts(payload)),
+        **({"work": work} if len(work := texts(payload, "work")) > 1 else {}),
+        "exit_code": number(payload, "exit_code"),
+        "purpose": text(payload, "purpose") or text(before, "purpose"),
+        "occurrences": before.get("occurrences", 0) + 1,
+    }
+
+
+def _procedure(before: Json, event: Event) -> Json:
+    # One hidden status must not be counted among real passes, nor real passes among hidden ones.
+    masked, was_masked = bool(event.payload.get("masked")), bool(before.get("masked"))
+    if before and masked and not was_masked:
+        return before
+    content = _run({} if was_masked and not masked else before, event)
+    return content | {"masked": True} if masked else content
+
+
+def _gotcha(before: Json, event: Event) -> Json:
+    payload = event.payload
+    files = [*texts(payload, "files"), *(changes_of(event.context) or ()), *texts(before, "files")]
+    return {
+        **before,
+        **_run(before, event),
+        "causes": causes_of(payload),
+        "excerpt": text(payload, "excerpt") or text(before, "excerpt"),
+        "error_kind": text(payload, "error_kind") or text(before, "error_kind"),
+        "failure_signature": failure_signature(payload),
+        "files": list(dict.fromkeys(files))[:_FILES_KEPT],
+        "last_seen_at": iso_time(event.wall_ms),
+        "resolution": before.get("resolution"),
+        "open": True,
+        "worked_around": False,
+        **({"reopened": True} if before.get("resolution") else {}),
+    }
+
+
+def changes_of(context: Json) -> dict[str, str] | None:
+    """The uncommitted (path, blob id) pairs of the tree that was tested, or None if unknown."""
+    pairs = context.get("changes")
+    if not isinstance(pairs, list):
+        return None
+    return {str(pair[0]): str(pair[1]) for pair in pairs if isinstance(pair, list) and pair[1:]}
+
+
+def fixed(before: Json, failure_id: str, later: Event) -> Json:
+    """A gotcha's content after a pass that names one of its failures."""
+    fixes = later.payload.get("fixes")
+    described = (mapping(fix) for fix in (fixes if isinstance(fixes, list) else ()))
+    fix = next(
+        (fix for fix in described if fix.get("event_id") == failure_id), {"kind": Fix.UNKNOWN}
+    )
+    fix = {
+        "command": " && ".join(work_texts(later.payload)),
+        **fix,
+        "event_id": later.event_id,
+        "recorded_at": later.recorded_at,
+        **_picked(later.context, "branch", "commit_sha"),
+        "dirty": bool(later.context.get("changes")),
+    }
+    if text(fix, "kind") in WORKAROUNDS:
+        return before | {"workaround": fix, "worked_around": True}
+    return {k: v for k, v in before.items() if k != "reopened"} | {"resolution": fix, "open": False}
+
+
+def _statement(event: Event) -> Json:
+    payload, kind = event.payload, event.event_type
+    if kind == EventType.AGENT_PROPOSAL:
+        # Kept under its own name: a proposer's keys must not pass for ours, such as `resolution`.
+        offered = mapping(payload.get("content"))
+        subject = text(payload, "subject") or text(offered, "subject")
+        return {"text": text(payload, "text"), "subject": subject, "proposed": offered}
+    if kind == EventType.HUMAN_DECISION:
+        said = _picked(payload, "question", "selected", "rationale", "authority", "consequences")
+        return said | {"rejected": texts(payload, "rejected")}
+    if kind in REVIEWS:
+        said = _picked(payload, "reviewer", "subject", "finding")
+        return said | {"findings": texts(payload, "findings"), "verdict": kind.partition(".")[2]}
+    if kind == EventType.AGENT_OUTCOME_REPORT:
+        return _picked(payload, "outcome", "task_category", "note")
+    extra = {name: value for name, value in payload.items() if name != "text"}
+    statement = text(payload, "statement") or text(payload, "text")
+    return extra | {"statement": statement, "subject": text(payload, "subject")}
+
+
+def _episode(before: Json, event: Event) -> Json:
+    level, name = episode_of(event) or ("", "")
+    told = _picked(event.context, "agent_profile", *(["task_id"] if level == "attempt" else []))
+    if event.event_type in RUNS:
+        result = "failed" if event.event_type in FAILURES else "passed"
+        hidden = result == "passed" and event.payload.get("masked")
+        told[result] = before.get(result, 0) + (not hidden)
+    else:
+        told |= _picked(event.payload, "outcome", "task_category", "summary", "note")
+    return before | {"level": level, "name": name} | {k: v for k, v in told.items() if v}
+
+
+def _performance(before: Json, event: Event) -> Json:
+    attempts = before.get("attempts", 0) + 1
+    successes = before.get("successes", 0) + bool(succeeded(event))
+    return {
+        "agent_profile": event.agent_profile,
+        "task_category": text(event.payload, "task_category"),
+        "attempts": attempts,
+        "successes": successes,
+        "success_rate": round(successes / attempts, 4),
+    }

@@ -1,0 +1,163 @@
+"""State is a fold over a subject's events. Live writes, late events and `rebuild` all use it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from blake3 import blake3
+
+from provalume.memory import rules
+from provalume.memory.content import fixed, grown
+from provalume.memory.events import Event, journal_order, text
+from provalume.memory.memories import Memory
+from provalume.memory.rules import Case, Step
+from provalume.memory.runs import is_witnessed
+from provalume.memory.subjects import Subject, judged_subjects, own_subjects
+from provalume.memory.terms import (
+    FAILURES,
+    FINAL,
+    PASSES,
+    IntegrationState,
+    ReviewState,
+    TrustState,
+    VerificationState,
+    rung,
+)
+from provalume.memory.values import Json
+
+_RECENT_MEMBERS = 7
+
+
+def generations(subject: Subject, events: Iterable[Event]) -> list[list[Case]]:
+    """Split a subject's members into its memories: one per withdrawal, and one that is live."""
+    ordered = sorted(events, key=journal_order)
+    members = {event.event_id: event for event in ordered if subject in own_subjects(event)}
+    verdicts: dict[str, list[Event]] = defaultdict(list)
+    for event in ordered:
+        for target in members.keys() & event.targets:
+            if subject in judged_subjects(event, members[target]):
+                verdicts[target].append(event)
+    groups: dict[Event | None, list[Case]] = defaultdict(list)
+    for event_id, member in members.items():
+        case = Case(subject, member, verdicts.get(event_id, ()))
+        groups[rules.withdrawal(case)].append(case)
+    return list(groups.values())
+
+
+def derive(subject: Subject, events: Iterable[Event]) -> list[Memory]:
+    """All of a subject's memories, from nothing."""
+    return [fold_cases(cases) for cases in generations(subject, events)]
+
+
+def fold_cases(cases: list[Case]) -> Memory:
+    memory = _step(None, cases[0])
+    for case in cases[1:]:
+        memory = _step(memory, case)
+    return _ended(memory, cases[0])
+
+
+def advance(live: Memory | None, subject: Subject, event: Event, *, member: bool) -> Memory | None:
+    """The live memory after an event that sorts after all the subject's others.
+
+    None means that one step cannot tell, and that the subject must be derived again.
+    """
+    if member:
+        return _step(live, Case(subject, event))
+    if live and event.event_type in PASSES and live.source_event_ids[-1] in event.targets:
+        return _resolved(live, live.source_event_ids[-1], event)
+    return None
+
+
+def memory_id(case: Case) -> str:
+    """A memory takes its id from its first event."""
+    if not case.subject.tally:
+        return case.claim.event_id
+    return blake3(f"{case.subject.memory_type}\n{case.claim.event_id}".encode()).hexdigest()
+
+
+def _step(before: Memory | None, case: Case) -> Memory:
+    claim = case.claim
+    memory = _alone(case, grown(before.content if before else {}, case.subject, claim))
+    if before:
+        members = before.source_event_ids
+        # A group is as trusted as its best member. One member's review and another's landing
+        # never add up, since they are about different trees.
+        memory = replace(
+            memory if _merit(memory) >= _merit(before) else before,
+            memory_id=before.memory_id,
+            content=memory.content,
+            source_event_ids=(members[0], *members[1:][1 - _RECENT_MEMBERS :], claim.event_id),
+            lamport=before.lamport,
+            first_ms=before.first_ms,
+            last_ms=claim.wall_ms,
+            refusals=before.refusals + memory.refusals,
+        )
+    for verdict in case.verdicts:
+        if verdict.event_type in PASSES:
+            memory = _resolved(memory, claim.event_id, verdict)
+    return memory
+
+
+def _resolved(gotcha: Memory, failure_id: str, later: Event) -> Memory:
+    if later.body is None or not is_witnessed(later):
+        return gotcha
+    return replace(gotcha, content=fixed(gotcha.content, failure_id, later))
+
+
+def _merit(memory: Memory) -> tuple[int, int]:
+    height = rung(memory.trust_state)
+    if memory.integration_state is IntegrationState.REVERTED:
+        # The flag shows until another member has landed or been reviewed.
+        return min(height, rung(TrustState.VERIFIED)), 1
+    return height, 2 if memory.is_landed else 0
+
+
+def _alone(case: Case, content: Json) -> Memory:
+    """The memory that one member would make by itself, before any withdrawal."""
+    claim = case.claim
+    steps = [step for step in rules.climb(case) if step.to_state not in FINAL]
+    judged = bool(case.verdicts)
+    return Memory(
+        memory_id=memory_id(case),
+        memory_type=case.subject.memory_type,
+        source=claim.source,
+        trust_state=steps[-1].to_state if steps else TrustState.QUARANTINED,
+        content=content,
+        context=_brief(claim.context),
+        source_event_ids=(claim.event_id,),
+        lamport=claim.lamport,
+        first_ms=claim.wall_ms,
+        last_ms=claim.wall_ms,
+        verification_state=_verification(claim, steps),
+        review_state=rules.review_state(case) if judged else ReviewState.NONE,
+        integration_state=rules.integration_state(case) if judged else IntegrationState.NONE,
+        vouched=any(step.rule in rules.VOUCHING_RULES for step in steps),
+        refusals=len(list(rules.refusals(case))) if judged else 0,
+    )
+
+
+def _brief(context: Json) -> Json:
+    """A context that says whether there were uncommitted changes, without listing them."""
+    brief = {name: value for name, value in context.items() if name != "changes"}
+    return brief | {"dirty": True} if context.get("changes") else brief
+
+
+def _verification(claim: Event, steps: list[Step]) -> VerificationState:
+    if not any(step.rule.startswith("command-") for step in steps):
+        return VerificationState.UNKNOWN
+    return VerificationState.FAILED if claim.event_type in FAILURES else VerificationState.PASSED
+
+
+def _ended(memory: Memory, case: Case) -> Memory:
+    verdict = rules.withdrawal(case)
+    if verdict is None:
+        return memory
+    step = rules.climb(case)[-1]
+    reason = text(verdict.payload, "reason") or text(verdict.payload, "finding")
+    ending = {"rule": step.rule, "event": verdict.event_id, "at": verdict.wall_ms, "reason": reason}
+    return replace(memory, trust_state=step.to_state, ending=ending)
+
+
+def leading_case(cases: list[Case]) -> Case:
+    """The member from which a memory has its trust."""
+    return max(reversed(cases), key=lambda case: _merit(_alone(case, {})))

@@ -1,0 +1,141 @@
+"""The keys and words under which events and memories are found, so that nothing is scanned."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from provalume.memory.events import Event, text, texts
+from provalume.memory.memories import Memory
+from provalume.memory.runs import work_key, work_of
+from provalume.memory.subjects import claim_type, key
+from provalume.memory.terms import FAILURES, RUNS, WITNESSES, EventType, MemoryType
+from provalume.memory.topics import named_topic
+from provalume.memory.wording import fixes_of
+from provalume.text.shell import Role, Work
+from provalume.text.signatures import is_specific, signature
+from provalume.text.words import keywords, terms
+
+_PATH = r"[\w.@+-]{1,80}(?:/[\w.@+-]{1,80}){0,12}\.[A-Za-z]\w{0,5}\b"
+
+
+def event_keys(event: Event) -> Iterator[bytes]:
+    """The lists that an event is on, besides those of its subjects."""
+    kind, payload = event.event_type, event.payload
+    if claim_type(event):
+        for name in ("attempt_id", "task_id", "branch", "commit_sha"):
+            if value := text(event.context, name):
+                yield key(name, value)
+        if topic := named_topic(payload):
+            yield key("topic", topic)
+    if caller_id := text(event.context, "external_id"):
+        yield key("external_id", caller_id)
+    if kind == EventType.WARNING_FALSE_POSITIVE:
+        yield from (key("false-alarm", target) for target in event.targets)
+    if kind == EventType.ATTEMPT_COMPLETED and (event.task_id or event.attempt_id):
+        yield key("attempts", event.task_id or event.attempt_id or "")
+    if kind == EventType.EDIT_NOTED:
+        yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
+    if (kind in RUNS or kind == EventType.COMMAND_NOTED) and event.source in WITNESSES:
+        yield from _run_keys(event)
+
+
+def forms_of(parts: Sequence[Work]) -> dict[str, str]:
+    """The two ways in which uses of a command are compared: exactly, and whatever the targets."""
+    return {
+        "exact": "\n".join(f"{part.runner}: {part.key}" for part in parts),
+        "shape": "\n".join(part.shape for part in parts),
+    }
+
+
+def _run_keys(event: Event) -> Iterator[bytes]:
+    parts, run = work_of(event.payload), event.run_id or ""
+    if event.event_type not in FAILURES and any(part.role is Role.INSTALL for part in parts):
+        yield key("installs", run)
+    if run:
+        yield key("activity", run)
+    for name, form in forms_of(parts).items():
+        yield key("uses", name, form)
+        if run:
+            yield key("uses", name, form, run)
+        if name not in texts(event.payload, "again"):
+            yield key("first-uses", name, form)
+
+
+def fix_keys(passed: Work) -> list[bytes]:
+    """Where to find the open failures that a pass might be related to."""
+    targets = [target.removesuffix("...").rstrip("/") or "." for target in passed.targets[:50]]
+    return [key("open", passed.family, target) for target in targets or [""]]
+
+
+def _open_keys(failed: Work) -> Iterator[bytes]:
+    """A failure is listed under its first target and under each wider one that holds it."""
+    yield from fix_keys(failed)[:1]
+    for target in failed.targets[:1]:
+        wider = [target[: found.start()] for found in re.finditer(r"[/.:\[]", target)][:12]
+        yield from (key("open", failed.family, name) for name in (".", *filter(None, wider)))
+
+
+def memory_keys(memory: Memory) -> set[bytes]:
+    """The keys by which `preflight` and the search for contradictions find a memory."""
+    content = memory.content
+    # A rejected branch keeps its lessons: its failures happened, whatever became of its code.
+    if not memory.is_current and memory.ending["rule"] != "branch-rejected":
+        return set()
+    if memory.memory_type is MemoryType.GOTCHA:
+        return set(_gotcha_keys(memory))
+    keys = {key("topic", memory.subject_key)} if memory.subject_key else set()
+    for alternative in texts(content, "rejected"):
+        # Every word of an alternative must be in a command, so any one of them is index enough.
+        keys.update(key("alternative", word) for word in keywords(alternative)[:1])
+    return keys
+
+
+def _gotcha_keys(gotcha: Memory) -> Iterator[bytes]:
+    content = gotcha.content
+    if content.get("open", True):
+        yield from (key("file", path) for path in files_of(gotcha))
+        yield from (key("area", word) for word in areas_of(gotcha))
+    if "occurrences" not in content:
+        return
+    parts = work_of(content)
+    yield key("work", work_key(parts))
+    if content["open"] and gotcha.is_current:
+        yield from _open_keys(parts[0]) if len(parts) == 1 else [key("open", work_key(parts))]
+    yield from (key("error", signature(cause)) for cause in content["causes"] if is_specific(cause))
+
+
+def files_of(gotcha: Memory) -> set[str]:
+    """The files that a failure's command or error names, and those that were being changed."""
+    named = " ".join([text(gotcha.content, "command"), *texts(gotcha.content, "causes")[:3]])
+    found = [path.removeprefix("./") for path in re.findall(_PATH, named)]
+    return {*found[:10], *texts(gotcha.content, "files")}
+
+
+def areas_of(gotcha: Memory) -> set[str]:
+    """The words that say which part of a project a failure belongs to."""
+    content = gotcha.content
+    arguments = text(content, "command")[:200].partition(" ")[2]
+    named = " ".join([text(content, "subject"), text(content, "purpose"), arguments])
+    return {word for word in keywords(named)[:12] if len(word) > 2}
+
+
+def search_text(memory: Memory) -> str:
+    """The terms that `recall` matches. Counts and stock phrases are left out."""
+    content = memory.content
+    if "occurrences" in content and "text" not in content:
+        failed = memory.memory_type is MemoryType.GOTCHA
+        said = ["failed failure" if failed else "passed", *_words_of_run(memory)]
+    elif memory.memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
+        said = [text(content, name) for name in sorted(content)]
+    else:
+        said = [memory.text, text(content, "subject")]
+    return " ".join(terms(" ".join(said)))
+
+
+def _words_of_run(memory: Memory) -> Iterator[str]:
+    content = memory.content
+    yield from (text(content, name) for name in ("command", "purpose", "error_kind"))
+    yield from texts(content, "causes")
+    yield from texts(content, "files")
+    yield from (text(fix, "command") for fix in fixes_of(content))
+    if memory.memory_type is MemoryType.GOTCHA:
+        yield from (memory.task_id or "", memory.branch or "")

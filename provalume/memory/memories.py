@@ -1,0 +1,172 @@
+"""A memory: what the fold makes of one subject's events."""
+
+import json
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+
+from provalume.memory.events import FORMAT, mapping, redaction_report, text, texts
+from provalume.memory.terms import (
+    FINAL,
+    IntegrationState,
+    MemoryType,
+    ReviewState,
+    ScopeLevel,
+    Source,
+    TrustState,
+    VerificationState,
+)
+from provalume.memory.topics import topic_of
+from provalume.memory.values import Json, Situated, Value, canonical, iso_time
+from provalume.memory.wording import sentence
+
+
+@dataclass(frozen=True)
+class Scope(Value):
+    level: ScopeLevel
+    project_id: str
+    repository_id: str | None
+    branch: str | None
+    run_id: str | None
+    task_id: str | None
+    attempt_id: str | None
+    agent_profile: str | None
+
+    def describe(self) -> str:
+        return f"branch {self.branch}" if self.branch else f"project {self.project_id}"
+
+
+@dataclass(frozen=True)
+class Memory(Situated):
+    """One remembered thing. Its context is that of the evidence that gives it its trust."""
+
+    memory_id: str
+    memory_type: MemoryType
+    source: Source
+    trust_state: TrustState
+    content: Json
+    context: Json
+    # The first member and the latest few. `explain` reads them all.
+    source_event_ids: tuple[str, ...]
+    # The logical time of the first event, and the wall times of the first and the last.
+    lamport: int
+    first_ms: int
+    last_ms: int
+    verification_state: VerificationState = VerificationState.UNKNOWN
+    review_state: ReviewState = ReviewState.NONE
+    integration_state: IntegrationState = IntegrationState.NONE
+    vouched: bool = False
+    refusals: int = 0
+    # How a memory in a final state ended: the rule, the event, its time and the reason given.
+    ending: Json = field(default_factory=dict)
+    project_id: str = ""
+
+    schema_version = FORMAT
+    _hidden = ("context", "lamport", "first_ms", "last_ms", "refusals", "ending", "project_id")
+    _derived = (
+        *("schema_version", "text", "scope", "run_id", "task_id", "attempt_id", "author_agent"),
+        *("adapter", "model", "effort", "commit_sha", "valid_at", "invalid_at", "recorded_at"),
+        *("supersedes_id", "superseded_by_id", "withdrawal_reason", "subject_key", "redaction"),
+        *("poisoning_risk", "poisoning_matches"),
+    )
+
+    @cached_property
+    def text(self) -> str:
+        return sentence(self.memory_type, self.content)
+
+    @cached_property
+    def subject_key(self) -> str:
+        return topic_of(self.content)
+
+    @property
+    def scope(self) -> Scope:
+        everywhere = self.trust_state is TrustState.INTEGRATED or not self.branch
+        return Scope(
+            ScopeLevel.PROJECT if everywhere else ScopeLevel.BRANCH,
+            self.project_id,
+            self.repository_id,
+            self.branch,
+            self.run_id,
+            self.task_id,
+            self.attempt_id,
+            self.agent_profile,
+        )
+
+    @property
+    def author_agent(self) -> str | None:
+        return self.agent_profile
+
+    @property
+    def recorded_at(self) -> str:
+        return iso_time(self.first_ms)
+
+    @property
+    def valid_at(self) -> str:
+        return self.occurred_at or self.recorded_at
+
+    @property
+    def invalid_at(self) -> str | None:
+        return iso_time(self.ending["at"]) if self.ending else None
+
+    @property
+    def withdrawal_reason(self) -> str:
+        return text(self.ending, "reason")
+
+    @property
+    def supersedes_id(self) -> str | None:
+        return text(self.content, "replaces") or None
+
+    @property
+    def superseded_by_id(self) -> str | None:
+        return self.ending["event"] if self.trust_state is TrustState.SUPERSEDED else None
+
+    @property
+    def redaction(self) -> Json:
+        return redaction_report(self.context)
+
+    @property
+    def poisoning_risk(self) -> float:
+        risk = mapping(self.context.get("screened")).get("risk")
+        return risk if isinstance(risk, int | float) else 0.0
+
+    @property
+    def poisoning_matches(self) -> tuple[str, ...]:
+        return tuple(texts(mapping(self.context.get("screened")), "matches"))
+
+    @property
+    def is_current(self) -> bool:
+        return self.trust_state not in FINAL
+
+    @property
+    def is_landed(self) -> bool:
+        return self.integration_state not in (IntegrationState.NONE, IntegrationState.REVERTED)
+
+    @property
+    def presentable_as_current_truth(self) -> bool:
+        """Integrated and not reverted. `recall` also checks for flags that depend on the reader."""
+        reverted = self.integration_state is IntegrationState.REVERTED
+        return self.trust_state is TrustState.INTEGRATED and not reverted
+
+
+_STORED = {f.name: f.default for f in fields(Memory) if f.name != "project_id"}
+_TERMS = {
+    "memory_type": MemoryType,
+    "source": Source,
+    "trust_state": TrustState,
+    "verification_state": VerificationState,
+    "review_state": ReviewState,
+    "integration_state": IntegrationState,
+    "source_event_ids": tuple,
+}
+
+
+def to_document(memory: Memory) -> str:
+    """The canonical stored form, which leaves defaults out."""
+    values = vars(memory)
+    return canonical({name: values[name] for name in _STORED if values[name] != _STORED[name]})
+
+
+def from_document(document: str, project_id: str = "") -> Memory:
+    values = json.loads(document)
+    for name in _TERMS.keys() & values.keys():
+        values[name] = _TERMS[name](values[name])
+    return Memory(**values, project_id=project_id)

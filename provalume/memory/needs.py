@@ -1,0 +1,66 @@
+"""What each rule and refusal means, and what a claim still lacks, in words."""
+
+from provalume.memory import rules
+from provalume.memory.rules import Case
+from provalume.memory.runs import is_screened
+from provalume.memory.terms import FINAL, RUNS, MemoryType, TrustState
+
+RULES = {
+    "reported-by-run": "reported by a run, not by the agent",
+    "operator-stated": "stated by the operator",
+    "imported": "imported, so its own claims of trust do not count",
+    "approved-by-another": "approved by someone other than its author",
+    "command-passed": "the command passed",
+    "command-failed": "the command failed",
+    "own-change-landed": "the host program reported it, and its change landed",
+    "operator-vouched": "the operator vouched for it",
+    "independent-review": "approved by someone other than its author",
+    "operator-authority": "the operator's own word",
+    "change-landed": "its change reached the integration branch",
+    "withdrawn": "withdrawn as no longer true",
+    "rejected": "turned down",
+    "rejected-in-review": "turned down in a review",
+    "branch-rejected": "its branch was rejected",
+    "superseded": "replaced by a later fact",
+    "untrusted-source": "only an operator or the host program can change trust",
+    "unknown-reviewer": "an approval needs a named reviewer",
+    "self-review": "an author cannot approve their own claim",
+    "unknown-author": "with no known author, only an operator's approval counts",
+    "instruction-like-text": "it reads like an instruction, so an operator must approve it by id",
+    "final-state": "a final state stays final; fresh evidence starts a new memory",
+    "no-skipped-rung": "a memory climbs one rung at a time",
+    "not-a-promotion": "promotion only goes up; invalidate or reject it instead",
+    "never-integrated": "failures, episodes and statistics are history, never project truth",
+    "needs-approval": "it needs approval by someone other than its author",
+    "needs-command-result": "only a run of the command, with its own exit status, can verify it",
+    "needs-proof": "it needs an operator to vouch for it, or its reported change to land",
+    "needs-operator": "it needs an operator to vouch for it",
+    "needs-landing": "its change must land on the integration branch",
+    "changes-requested": "a reviewer has asked for changes",
+    "not-verifiable": "episodes and statistics count events, and make no claim to verify",
+}
+
+
+def lacking(case: Case) -> str | None:
+    """The rule that keeps a claim from its next rung. None at the top and in a final state."""
+    steps = rules.climb(case)
+    state = steps[-1].to_state if steps else TrustState.QUARANTINED
+    if state in FINAL or state is TrustState.INTEGRATED:
+        return None
+    if state is TrustState.QUARANTINED:
+        return "instruction-like-text" if is_screened(case.claim) else "needs-approval"
+    if state is TrustState.OBSERVED:
+        return _lacking_proof(case)
+    if state is TrustState.VERIFIED:
+        return "changes-requested" if rules.changes_wanted(case) else "needs-approval"
+    never = case.subject.memory_type in rules.NEVER_INTEGRATED
+    return "never-integrated" if never else "needs-landing"
+
+
+def _lacking_proof(case: Case) -> str:
+    memory_type = case.subject.memory_type
+    if memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
+        return "not-verifiable"
+    if case.claim.event_type in RUNS or memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL):
+        return "needs-command-result"
+    return "needs-proof" if case.is_hosts_report else "needs-operator"

@@ -1,0 +1,251 @@
+"""The trust ladder. Each rule is a pure function that returns its name and its evidence.
+
+A claim climbs on the verdicts that name it, whatever their order, and stops at the first rung
+for which it has no evidence.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from provalume.memory.events import Event, number, text
+from provalume.memory.runs import is_screened, is_witnessed
+from provalume.memory.subjects import WITHDRAWALS, Subject, plain_kind
+from provalume.memory.terms import (
+    AUTHORITIES,
+    FAILURES,
+    LADDER,
+    LANDINGS,
+    RUNS,
+    EventType,
+    IntegrationState,
+    MemoryType,
+    ReviewState,
+    Source,
+    TrustState,
+)
+
+_APPROVALS = (EventType.REVIEW_APPROVED, EventType.HUMAN_PROMOTION)
+_PROSE = (MemoryType.SEMANTIC, MemoryType.DECISION)
+NEVER_INTEGRATED = (MemoryType.GOTCHA, MemoryType.EPISODIC, MemoryType.PERFORMANCE)
+VOUCHING_RULES = frozenset({"operator-vouched", "operator-authority"})
+
+
+class Step(NamedTuple):
+    """A change of state, or a refusal of one, with the rule and the events behind it."""
+
+    to_state: TrustState
+    rule: str
+    evidence: tuple[Event, ...]
+    allowed: bool = True
+
+
+@dataclass(frozen=True)
+class Case:
+    """One claim, with the verdicts that name it in journal order."""
+
+    subject: Subject
+    claim: Event
+    verdicts: Sequence[Event] = ()
+
+    def counted(self, *kinds: str) -> list[Event]:
+        return [v for v in self.verdicts if v.source in AUTHORITIES and plain_kind(v) in kinds]
+
+    @property
+    def is_operators_word(self) -> bool:
+        own = self.claim.source is Source.HUMAN and self.subject.memory_type in _PROSE
+        return own and not self.is_agents_word
+
+    @property
+    def is_hosts_report(self) -> bool:
+        return self.claim.source is Source.KERNEL and not self.is_agents_word
+
+    @property
+    def is_agents_word(self) -> bool:
+        return self.claim.source is Source.AGENT or self.claim.event_type.startswith("agent.")
+
+
+def actor_of(event: Event) -> str:
+    named = text(event.payload, "reviewer") or text(event.payload, "actor")
+    return named or event.agent_profile or ""
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def objection(case: Case, approval: Event) -> str | None:
+    """The rule under which an approval does not count, if there is one."""
+    author, reviewer = _folded(case.claim.agent_profile or ""), _folded(actor_of(approval))
+    if approval.source not in AUTHORITIES:
+        return "untrusted-source"
+    if approval.body is None or not reviewer:
+        return "unknown-reviewer"
+    if reviewer == author:
+        return "self-review"
+    if not author and approval.source is not Source.HUMAN:
+        return "unknown-author"
+    if is_screened(case.claim) and not _read_by_operator(approval):
+        return "instruction-like-text"
+    return None
+
+
+def _read_by_operator(approval: Event) -> bool:
+    """An operator who names one record has read it; a review of a whole task may not have."""
+    return approval.source is Source.HUMAN and "memory_id" in approval.payload
+
+
+def approvals(case: Case, target: TrustState) -> tuple[Event, ...]:
+    """The independent approvals that reach `target`. A promotion reaches only what it asks for."""
+
+    def reaches(approval: Event) -> bool:
+        if plain_kind(approval) != EventType.HUMAN_PROMOTION:
+            return True
+        return text(approval.payload, "to") in LADDER[LADDER.index(target) :]
+
+    return tuple(v for v in case.counted(*_APPROVALS) if reaches(v) and not objection(case, v))
+
+
+def changes_wanted(case: Case) -> list[Event]:
+    """Requests for changes that neither their reviewer nor an operator has approved since."""
+    waiting: list[Event] = []
+    for verdict in case.counted(EventType.REVIEW_CHANGES_REQUESTED, *_APPROVALS):
+        if plain_kind(verdict) == EventType.REVIEW_CHANGES_REQUESTED:
+            waiting.append(verdict)
+        elif verdict.body is not None and verdict.source is Source.HUMAN:
+            waiting = []
+        elif reviewer := _folded(actor_of(verdict)):
+            waiting = [request for request in waiting if _folded(actor_of(request)) != reviewer]
+    return waiting
+
+
+def last_landing(case: Case) -> Event | None:
+    """The landing or revert that comes last in the branch's history, however late it was seen."""
+    reports = case.counted(*LANDINGS)
+    if all(number(report.payload, "position") is not None for report in reports):
+        reports.sort(key=lambda report: report.payload["position"])
+    return reports[-1] if reports else None
+
+
+def _landed(case: Case) -> tuple[Event, ...]:
+    return tuple(case.counted(EventType.INTEGRATION_LANDED)[-1:])
+
+
+def to_observed(case: Case) -> Step | None:
+    claim, state = case.claim, TrustState.OBSERVED
+    if not case.is_agents_word and not is_screened(claim):
+        rule = "operator-stated" if claim.source is Source.HUMAN else "reported-by-run"
+        return Step(state, "imported" if claim.source is Source.IMPORT else rule, (claim,))
+    approved = approvals(case, state)
+    return Step(state, "approved-by-another", approved) if approved else None
+
+
+def to_verified(case: Case) -> Step | None:
+    claim, state = case.claim, TrustState.VERIFIED
+    if claim.event_type in RUNS and not case.subject.tally:
+        rule = "command-failed" if claim.event_type in FAILURES else "command-passed"
+        return Step(state, rule, (claim,)) if is_witnessed(claim) else None
+    if case.subject.memory_type not in _PROSE:
+        return None
+    if case.is_operators_word:
+        return Step(state, "operator-vouched", (claim,))
+    if case.is_hosts_report and (landed := _landed(case)):
+        return Step(state, "own-change-landed", (claim, *landed))
+    vouchers = tuple(filter(_read_by_operator, approvals(case, state)))
+    return Step(state, "operator-vouched", vouchers) if vouchers else None
+
+
+def to_reviewed(case: Case) -> Step | None:
+    state = TrustState.REVIEWED
+    if changes_wanted(case):
+        return None
+    if approved := approvals(case, state):
+        return Step(state, "independent-review", approved)
+    return Step(state, "operator-authority", (case.claim,)) if case.is_operators_word else None
+
+
+def to_integrated(case: Case) -> Step | None:
+    state = TrustState.INTEGRATED
+    if case.subject.memory_type in NEVER_INTEGRATED:
+        return None
+    if case.subject.memory_type is MemoryType.DECISION and case.is_operators_word:
+        return Step(state, "operator-authority", (case.claim,))
+    landed = _landed(case)
+    return Step(state, "change-landed", landed) if landed else None
+
+
+_RULES: tuple[Callable[[Case], Step | None], ...] = (
+    to_observed,
+    to_verified,
+    to_reviewed,
+    to_integrated,
+)
+
+
+def withdrawal(case: Case) -> Event | None:
+    """The verdict that ended a claim. It is read from the header, so erasure cannot undo it."""
+    return next(iter(case.counted(*WITHDRAWALS)), None)
+
+
+def climb(case: Case) -> list[Step]:
+    """Every step that a claim has taken, in order, ending with its withdrawal if it has one."""
+    ended = withdrawal(case)
+    if ended:
+        case = Case(case.subject, case.claim, case.verdicts[: case.verdicts.index(ended)])
+    steps = []
+    for rule in _RULES:
+        if (step := rule(case)) is None:
+            break
+        steps.append(step)
+    if ended:
+        steps.append(Step(*WITHDRAWALS[plain_kind(ended)], (ended,)))
+    return steps
+
+
+def refusals(case: Case) -> Iterator[Step]:
+    """The verdicts on a claim that were not honoured, each with the rule that refused it."""
+    ended, over = withdrawal(case), False
+    for verdict in case.verdicts:
+        kind, wanted = plain_kind(verdict), _wanted(verdict)
+        if kind == EventType.PROMOTION_REFUSED:
+            rule: str | None = text(verdict.payload, "rule") or "refused"
+        elif over:
+            rule = "final-state"
+        elif verdict.source not in AUTHORITIES:
+            rule = "untrusted-source"
+        else:
+            rule = objection(case, verdict) if kind in _APPROVALS else None
+        if rule and wanted:
+            yield Step(wanted, rule, (verdict,), allowed=False)
+        over = over or verdict is ended
+
+
+def _wanted(verdict: Event) -> TrustState | None:
+    kind, named = plain_kind(verdict), text(verdict.payload, "to")
+    if kind in WITHDRAWALS:
+        return WITHDRAWALS[kind][0]
+    if kind == EventType.REVIEW_APPROVED:
+        return TrustState.REVIEWED
+    if kind == EventType.INTEGRATION_LANDED:
+        return TrustState.INTEGRATED
+    return TrustState(named) if named in tuple(TrustState) else None
+
+
+def review_state(case: Case) -> ReviewState:
+    if case.counted(EventType.REVIEW_REJECTED):
+        return ReviewState.REJECTED
+    if changes_wanted(case):
+        return ReviewState.CHANGES_REQUESTED
+    return ReviewState.APPROVED if approvals(case, TrustState.REVIEWED) else ReviewState.NONE
+
+
+def integration_state(case: Case) -> IntegrationState:
+    last = last_landing(case)
+    return state_after(last) if last else IntegrationState.NONE
+
+
+def state_after(landing: Event) -> IntegrationState:
+    if landing.event_type == EventType.INTEGRATION_REVERTED:
+        return IntegrationState.REVERTED
+    accepted = text(landing.payload, "target") == "user"
+    return IntegrationState.ACCEPTED_USER if accepted else IntegrationState.INTEGRATED_RUN

@@ -1,0 +1,53 @@
+"""Reading the events that say a command ran."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from blake3 import blake3
+
+from provalume.memory.events import Event, text, texts
+from provalume.memory.terms import WITNESSES
+from provalume.text.shell import Line, Role, Work, read_line
+from provalume.text.signatures import signature
+
+
+def main_parts(line: Line) -> tuple[Work, ...]:
+    """The parts that a line is run for: not its `cd`, nor the filters around real work."""
+    for minor in ((Role.SETUP, Role.PROBE, Role.EDIT), (Role.SETUP, Role.PROBE), (Role.SETUP,)):
+        if parts := tuple(part for part in line.parts if part.role not in minor):
+            return parts
+    return line.parts
+
+
+def work_texts(payload: Mapping[str, Any]) -> list[str]:
+    """The shell text that a result is about, which may be one part of the line that was typed."""
+    return texts(payload, "work") or [text(payload, "command")]
+
+
+def work_of(payload: Mapping[str, Any]) -> tuple[Work, ...]:
+    return tuple(part for shell in work_texts(payload) for part in main_parts(read_line(shell)))
+
+
+def work_key(parts: Iterable[Work]) -> str:
+    return "\n".join(part.key for part in parts)
+
+
+def causes_of(payload: Mapping[str, Any]) -> list[str]:
+    """The lines that state each failure. They are left out when they are the whole excerpt."""
+    return texts(payload, "causes") or list(filter(None, [text(payload, "excerpt")]))
+
+
+def failure_signature(payload: Mapping[str, Any]) -> str:
+    """One name for a command together with the set of errors that it gave."""
+    errors = sorted({signature(cause) for cause in causes_of(payload)})
+    named = "\0".join((work_key(work_of(payload)), *errors))
+    return blake3(named.encode()).hexdigest(16)
+
+
+def is_screened(event: Event) -> bool:
+    return "screened" in event.context
+
+
+def is_witnessed(event: Event) -> bool:
+    """Whether a run was seen by a trusted source, with an exit status that was its own."""
+    return event.source in WITNESSES and not event.payload.get("masked") and not is_screened(event)

@@ -1,0 +1,164 @@
+"""What an event is about, and the keys by which events and memories are found.
+
+A subject is the unit of folding: its memories depend on its own events and on nothing else.
+"""
+
+from typing import NamedTuple
+
+from blake3 import blake3
+
+from provalume.memory.events import Event, text, texts
+from provalume.memory.runs import failure_signature, is_screened, work_key, work_of
+from provalume.memory.terms import (
+    FACTS,
+    FAILURES,
+    MILESTONES,
+    PASSES,
+    REVIEWS,
+    RUNS,
+    EventType,
+    MemoryType,
+    Source,
+    TrustState,
+)
+
+# Raise this whenever the same events would give other projections, be it through a key, a rule,
+# the matcher or the search terms. A store that another version folded is rebuilt when opened.
+FOLD_VERSION = 1
+
+TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
+SUCCESSES = frozenset({"success", "succeeded", "passed", "approved", "completed", "ok", "done"})
+DEFEATS = frozenset({"failure", "failed", "error", "rejected", "timeout", "timed_out"})
+
+WITHDRAWALS: dict[str, tuple[TrustState, str]] = {
+    EventType.HUMAN_INVALIDATION: (TrustState.INVALIDATED, "withdrawn"),
+    EventType.HUMAN_REJECTION: (TrustState.REJECTED, "rejected"),
+    EventType.REVIEW_REJECTED: (TrustState.REJECTED, "rejected-in-review"),
+    EventType.BRANCH_REJECTED: (TrustState.REJECTED, "branch-rejected"),
+    EventType.FACT_CHANGED: (TrustState.SUPERSEDED, "superseded"),
+}
+VERDICTS = frozenset(
+    {
+        *WITHDRAWALS,
+        EventType.REVIEW_APPROVED,
+        EventType.REVIEW_CHANGES_REQUESTED,
+        EventType.HUMAN_PROMOTION,
+        EventType.PROMOTION_REFUSED,
+        EventType.INTEGRATION_LANDED,
+        EventType.INTEGRATION_REVERTED,
+    }
+)
+
+_CLAIM_TYPES: dict[str, MemoryType] = {
+    **dict.fromkeys(FACTS, MemoryType.SEMANTIC),
+    EventType.HUMAN_DECISION: MemoryType.DECISION,
+    EventType.AGENT_OBSERVATION: MemoryType.SEMANTIC,
+    EventType.AGENT_FAILURE_REPORT: MemoryType.GOTCHA,
+    EventType.AGENT_OUTCOME_REPORT: MemoryType.EPISODIC,
+}
+
+
+def key(*parts: str) -> bytes:
+    return blake3("\0".join(parts).encode(errors="replace")).digest(16)
+
+
+class Subject(NamedTuple):
+    memory_type: MemoryType
+    key: bytes
+    # A tally counts events that may also be claims of their own, so its ids and its verdicts
+    # are kept apart from theirs.
+    tally: bool = False
+
+
+def claim_type(event: Event) -> MemoryType | None:
+    """The kind of memory that an event asserts, if it asserts one."""
+    kind, payload = event.event_type, event.payload
+    if event.body is None:
+        return None
+    if kind in RUNS and text(payload, "command"):
+        if kind in FAILURES:
+            return MemoryType.GOTCHA
+        return None if payload.get("one_off") else MemoryType.PROCEDURAL
+    if kind == EventType.AGENT_PROPOSAL:
+        named = text(payload, "memory_type")
+        return MemoryType(named) if named in tuple(MemoryType) else MemoryType.SEMANTIC
+    if kind in REVIEWS and kind != EventType.REVIEW_APPROVED:
+        has_lesson = text(payload, "finding") or texts(payload, "findings")
+        return MemoryType.GOTCHA if has_lesson else None
+    return _CLAIM_TYPES.get(kind)
+
+
+def _may_join_others(event: Event) -> bool:
+    # Otherwise an agent's word, or a planted instruction, would ride on a group's evidence.
+    return event.source is not Source.AGENT and not event.private and not is_screened(event)
+
+
+def claim_subject(event: Event) -> Subject | None:
+    memory_type = claim_type(event)
+    if memory_type is None:
+        return None
+    if event.event_type not in RUNS or not _may_join_others(event):
+        return Subject(memory_type, key("claim", event.event_id))
+    if memory_type is MemoryType.GOTCHA:
+        return gotcha_subject(failure_signature(event.payload))
+    return Subject(memory_type, key("procedure", work_key(work_of(event.payload))))
+
+
+def gotcha_subject(signature: str) -> Subject:
+    return Subject(MemoryType.GOTCHA, key("gotcha", signature))
+
+
+def episode_of(event: Event) -> tuple[str, str] | None:
+    """The narrowest unit of work that an event belongs to: its level and its id."""
+    own_level = event.event_type.partition(".")[0]
+    for level in (own_level,) if event.event_type in MILESTONES else ("attempt", "task", "run"):
+        if name := text(event.context, f"{level}_id"):
+            return level, name
+    return None
+
+
+def succeeded(event: Event) -> bool | None:
+    """How an attempt or a task ended, or None when the event does not say."""
+    outcome = text(event.payload, "outcome").lower()
+    return True if outcome in SUCCESSES else False if outcome in DEFEATS else None
+
+
+def tally_subjects(event: Event) -> list[Subject]:
+    kind, subjects = event.event_type, []
+    if not _may_join_others(event) or (kind not in RUNS and kind not in MILESTONES):
+        return []
+    if episode := episode_of(event):
+        # Attempts are often numbered afresh in each task.
+        task = event.task_id or "" if episode[0] == "attempt" else ""
+        subjects.append(Subject(MemoryType.EPISODIC, key("episode", *episode, task), tally=True))
+    ended = kind in (EventType.ATTEMPT_COMPLETED, EventType.TASK_COMPLETED)
+    counts = ended and succeeded(event) is not None and not event.payload.get("already_counted")
+    if counts and event.agent_profile:
+        profile = key("performance", event.agent_profile, text(event.payload, "task_category"))
+        subjects.append(Subject(MemoryType.PERFORMANCE, profile, tally=True))
+    return subjects
+
+
+def own_subjects(event: Event) -> list[Subject]:
+    """The subjects of which an event is a member."""
+    claim = claim_subject(event)
+    return [claim, *tally_subjects(event)] if claim else tally_subjects(event)
+
+
+def verdict_kind(subject: Subject, kind: str) -> str:
+    """The kind under which a verdict is stored. That of a tally starts with the tally's type."""
+    return f"{subject.memory_type}.{kind}" if subject.tally else kind
+
+
+def plain_kind(verdict: Event) -> str:
+    prefix, _, rest = verdict.event_type.partition(".")
+    return rest if prefix in TALLIES else verdict.event_type
+
+
+def judged_subjects(verdict: Event, target: Event) -> list[Subject]:
+    """The subjects that an event affects by naming `target`."""
+    kind = plain_kind(verdict)
+    if kind in VERDICTS:
+        return [s for s in own_subjects(target) if verdict_kind(s, kind) == verdict.event_type]
+    claim = claim_subject(target) if kind in PASSES and target.event_type in FAILURES else None
+    return [claim] if claim else []

@@ -1,0 +1,1 @@
+"""What is known about a command before it is run."""

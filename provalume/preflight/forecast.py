@@ -1,0 +1,142 @@
+"""`likely_to_fail`: whether the record is strong enough to speak without being asked.
+
+"It failed once" is not, since a command that is run again after an edit mostly passes.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from provalume.capture.fixes import tree_of
+from provalume.git.trees import changed_between, snapshot
+from provalume.memory.events import Event, texts
+from provalume.memory.indexes import forms_of
+from provalume.memory.memories import Memory
+from provalume.memory.runs import causes_of, is_screened, main_parts, work_key, work_of
+from provalume.memory.subjects import claim_subject, key
+from provalume.memory.terms import FAILURES
+from provalume.project import Project
+from provalume.text.causes import is_environmental
+from provalume.text.shell import Line, Role, Work
+from provalume.text.signatures import is_specific, signature
+
+WINDOW = 5
+LEAST_AGREEING = 2
+LEAST_SHARE = 0.75
+
+
+class Forecast(NamedTuple):
+    gotcha: Memory
+    reason: str
+
+
+class Forecaster:
+    def __init__(self, project: Project, line: Line, run_id: str) -> None:
+        self._project = project
+        self._store = project.store
+        self._line = line
+        self._run = run_id
+
+    def forecast(self) -> Forecast | None:
+        parts, chain = self._line.parts, main_parts(self._line)
+        for index, part in enumerate(parts):
+            if part.role is not Role.PROBE and (found := self._of([part], parts[:index])):
+                return found
+        return self._of(chain, ()) if len(chain) > 1 else None
+
+    def _of(self, unit: Sequence[Work], before: Sequence[Work]) -> Forecast | None:
+        """`before` holds the parts of the line that would run first."""
+        forms = forms_of(unit)
+        if self._run and (last := self._last_use("exact", forms["exact"], self._run)):
+            return self._unchanged_retry(last, before)
+        for name, form in forms.items():
+            # Once a run has used a form, its own experience outweighs that of other runs.
+            if self._run and self._last_use(name, form, self._run):
+                return None
+            history = list(islice(self._store.linked_newest(key("first-uses", name, form)), WINDOW))
+            if agreeing := _agreeing(history, across_targets=name == "shape"):
+                return self._standing_trap(name, form, agreeing, before)
+            if history and history[0].event_type not in FAILURES:
+                return None
+        return None
+
+    def _last_use(self, *form: str) -> Event | None:
+        return next(self._store.linked_newest(key("uses", *form)), None)
+
+    def _unchanged_retry(self, last: Event, before: Sequence[Work]) -> Forecast | None:
+        idle = all(part.role in (Role.PROBE, Role.SETUP) for part in before)
+        if last.event_type not in FAILURES or not idle or self._since(last, "activity"):
+            return None
+        gotcha = self._standing(last)
+        if gotcha is None or not gotcha.content["open"] or self._tree_changed(last):
+            return None
+        return Forecast(gotcha, "it failed in this run, and nothing has changed since")
+
+    def _standing_trap(
+        self, name: str, form: str, agreeing: list[Event], before: Sequence[Work]
+    ) -> Forecast | None:
+        latest = agreeing[0]
+        gotcha, newest = self._standing(latest), self._last_use(name, form)
+        if gotcha is None or newest is None:
+            return None
+        # A later pass ends the matter, unless this failure keeps coming back after passes, as
+        # it does where each run starts on a fresh machine.
+        returns = sum(name in texts(it.payload, "returned") for it in agreeing)
+        passed_since = newest.event_type not in FAILURES or not gotcha.content["open"]
+        if (passed_since and returns < LEAST_AGREEING) or self._may_be_cured(agreeing, before):
+            return None
+        where = "runs" if latest.run_id else "tries"
+        return Forecast(gotcha, f"the same error stopped it in {len(agreeing)} recent {where}")
+
+    def _may_be_cured(self, agreeing: list[Event], before: Sequence[Work]) -> bool:
+        latest = agreeing[0]
+        # Whatever the line does first, it also did when it failed.
+        tried = {it.key for it in self._project.read_line(latest.payload["command"]).parts}
+        roles = {part.role for part in before if part.key not in tried}
+        if Role.INSTALL in roles or self._since(latest, "installs"):
+            return True
+        if any(map(is_environmental, causes_of(latest.payload)[:1])):
+            return False
+        edited = Role.EDIT in roles or self._since(latest, "edits")
+        return edited or self._tree_changed(latest)
+
+    def _standing(self, failure: Event) -> Memory | None:
+        """A failure's gotcha, unless it has been withdrawn or called a false alarm since."""
+        subject = None if is_screened(failure) else claim_subject(failure)
+        gotcha = self._store.live_memory(subject.key) if subject else None
+        if gotcha is None or gotcha.lamport > failure.lamport:
+            return None
+        denied = self._store.linked_since(key("false-alarm", gotcha.memory_id), failure.lamport)
+        return None if denied else gotcha
+
+    def _since(self, failure: Event, listing: str) -> bool:
+        runs = {self._run, ""} if self._run else {"", failure.run_id or ""}
+        return any(self._store.linked_since(key(listing, it), failure.lamport + 1) for it in runs)
+
+    def _tree_changed(self, failure: Event) -> bool:
+        git, then = self._project.git(), tree_of(failure.context)
+        if git is None or then is None:
+            return False
+        now = snapshot(git, ignore=self._project.place.database)
+        return now is None or changed_between(git, then, now) != []
+
+
+def _agreeing(history: Sequence[Event], *, across_targets: bool) -> list[Event]:
+    """The first uses, newest first, that met the commonest error, if enough of them did."""
+    errors = [(it, _errors(it)) for it in history if it.event_type in FAILURES]
+    counts = Counter(error for _, found in errors for error in found)
+    commonest = max(sorted(counts), key=counts.__getitem__, default=None)
+    agreeing = [event for event, found in errors if commonest in found]
+    if len(agreeing) < LEAST_AGREEING or len(agreeing) < LEAST_SHARE * len(history):
+        return []
+    # An error that only one target has shown says nothing about the others.
+    if across_targets and len({work_key(work_of(it.payload)) for it in agreeing}) < LEAST_AGREEING:
+        return []
+    return agreeing
+
+
+def _errors(failure: Event) -> set[str]:
+    causes = causes_of(failure.payload)
+    specific = {signature(cause) for cause in causes if is_specific(cause)}
+    return specific or {f"{failure.payload.get('exit_code')} {[*map(signature, causes)]}"}

@@ -1,0 +1,176 @@
+"""Answering a preflight question, and recording the warning."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from provalume.capture.context import envelope
+from provalume.capture.output import Output
+from provalume.errors import StoreError
+from provalume.memory import labels
+from provalume.memory.events import text, texts
+from provalume.memory.memories import Memory
+from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
+from provalume.memory.values import Json
+from provalume.memory.wording import error_of, fixes_of, what_worked
+from provalume.preflight.forecast import Forecast, Forecaster
+from provalume.preflight.matching import SAME_ERROR, SAME_KIND_OF_CALL, Hit, Question, find
+from provalume.preflight.results import PreflightMatch, PreflightResult
+from provalume.preflight.summary import summarise
+from provalume.project import Project, StrPath
+from provalume.text.cleaning import clip, shorten
+from provalume.text.signatures import signature
+from provalume.track.viewpoint import Viewpoint
+
+MOST_MATCHES = 10
+# A warning is worth more now than its record is later, so it does not queue behind a writer.
+RECORDING_WAIT = 0.5
+_LONGEST_SHOWN = 400
+
+
+@dataclass(frozen=True)
+class Request:
+    command: str = ""
+    error: str | bytes = ""
+    subsystem: str = ""
+    files: Sequence[str] = ()
+    branch: str | None = None
+    run_id: str = ""
+    cwd: StrPath | None = None
+    record: bool = True
+    may_block: bool = False
+
+
+def preflight(project: Project, request: Request) -> PreflightResult:
+    project = project.at(request.cwd)
+    causes = Output(project.guard, request.error).causes if request.error else []
+    with project.store.reading():
+        hits, forecast = _search(project, request, causes)
+    if not hits:
+        return PreflightResult()
+    hits.sort(key=lambda hit: _rank(hit, forecast))
+    best = hits[:MOST_MATCHES]
+    viewpoint = Viewpoint(project, request.branch)
+    viewpoint.prepare(
+        it for hit in best for it in (hit.memory.context, *fixes_of(hit.memory.content))
+    )
+    matches = tuple(_match(hit, viewpoint, causes) for hit in best)
+    blocks = request.may_block and any(map(_would_block, matches))
+    likely = forecast.reason if forecast else ""
+    result = PreflightResult(
+        matched=True,
+        likely_to_fail=forecast is not None,
+        should_block=blocks,
+        matches=matches,
+        summary=summarise(matches, len(hits), likely=likely, blocks=blocks),
+    )
+    return _recorded(project, request, result) if request.record else result
+
+
+def _search(
+    project: Project, request: Request, causes: Sequence[str]
+) -> tuple[list[Hit], Forecast | None]:
+    files = [project.directory(path) for path in request.files]
+    subsystem, hits, forecast = project.guard.safe(request.subsystem), [], None
+    for cwd in _directories(project, request.cwd):
+        line = project.read_line(request.command, cwd)
+        hits = find(project.store, Question(line, causes, subsystem, files))
+        forecast = Forecaster(project, line, project.label(request.run_id)).forecast()
+        if forecast or any(hit.reasons[0].startswith("same command") for hit in hits):
+            break
+    if forecast and all(hit.memory.memory_id != forecast.gotcha.memory_id for hit in hits):
+        hits.append(Hit(forecast.gotcha, SAME_KIND_OF_CALL, ("same call on other targets",)))
+    return hits, forecast
+
+
+def _directories(project: Project, cwd: StrPath | None) -> list[StrPath]:
+    """A caller who names no directory may mean the one that they are in, or the root."""
+    if cwd is not None:
+        return [cwd]
+    with suppress(OSError):
+        here = project.directory(os.getcwd())  # noqa: PTH109
+        if here and not os.path.isabs(here):  # noqa: PTH117
+            return [here, ""]
+    return [""]
+
+
+def _rank(hit: Hit, forecast: Forecast | None) -> tuple[object, ...]:
+    memory = hit.memory
+    foreseen = forecast is not None and forecast.gotcha.memory_id == memory.memory_id
+    # Among records of one error, the one that knows a fix is the one worth reading.
+    helps = hit.confidence > 0.85 and bool(fixes_of(memory.content))
+    stands = memory.content.get("open", True)
+    recency = memory.last_ms, memory.lamport
+    order = (hit.confidence, foreseen, helps, stands, rung(memory.trust_state) > 0, *recency)
+    return tuple(-value for value in order)
+
+
+def _would_block(match: PreflightMatch) -> bool:
+    return match.confidence == SAME_ERROR and match.occurrences > 1 and not match.resolved
+
+
+def _match(hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]) -> PreflightMatch:
+    memory, content = hit.memory, hit.memory.content
+    fixes = fixes_of(content)
+    attempt, evidence = _what_happened(memory, causes)
+    worked = [_fix_here(fix, viewpoint) for fix in fixes]
+    if content.get("reopened"):
+        worked[0] += "; it has failed again since"
+    return PreflightMatch(
+        memory_id=memory.memory_id,
+        memory_type=memory.memory_type,
+        failure_signature=text(content, "failure_signature"),
+        previous_attempt=attempt,
+        failure_evidence=evidence,
+        what_later_worked="\n".join(worked),
+        resolution_commit_sha=text(fixes[0], "commit_sha") if fixes else "",
+        resolved_at=text(fixes[0], "recorded_at") if fixes else None,
+        resolved=not content.get("open", True),
+        applicability=viewpoint.of_memory(memory),
+        provenance=labels.origin(memory),
+        trust_state=memory.trust_state,
+        occurrences=content.get("occurrences", 1),
+        match_reasons=hit.reasons,
+        confidence=hit.confidence,
+    )
+
+
+def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:
+    content = memory.content
+    if "occurrences" in content:
+        # Of several failures in one output, show first the ones that were asked about.
+        wanted = {signature(cause) for cause in asked}
+        causes = sorted(content["causes"], key=lambda it: not wanted or signature(it) not in wanted)
+        return clip(content["command"], _LONGEST_SHOWN), error_of(content | {"causes": causes})
+    rejected = memory.memory_type is MemoryType.DECISION
+    attempt = ", ".join(texts(content, "rejected")) if rejected else text(content, "subject")
+    return attempt, shorten(memory.text, _LONGEST_SHOWN)
+
+
+def _fix_here(fix: Json, viewpoint: Viewpoint) -> str:
+    if viewpoint.of_place(fix) is not Applicability.CROSS_SCOPE:
+        return what_worked(fix)
+    return f"{what_worked(fix)} (on {labels.place(fix)}, not seen here)"
+
+
+def _recorded(project: Project, request: Request, result: PreflightResult) -> PreflightResult:
+    fields = {"branch": request.branch or project.branch(), "run_id": request.run_id}
+    payload = {
+        "command": clip(project.guard.safe(request.command), _LONGEST_SHOWN),
+        "subsystem": request.subsystem,
+        "top_confidence": result.matches[0].confidence,
+        "likely_to_fail": result.likely_to_fail,
+        "blocked": result.should_block,
+    }
+    draft = replace(
+        envelope(project, EventType.WARNING_SHOWN, Source.KERNEL, fields),
+        payload=payload,
+        targets=tuple(match.memory_id for match in result.matches),
+    )
+    try:
+        with project.journal.writing(wait=RECORDING_WAIT):
+            event = project.journal.append(draft)
+    except StoreError:
+        return result
+    return replace(result, warning_event_id=event.event_id)

@@ -1,0 +1,124 @@
+"""Finding the memories that bear on a command. Every tier is an index look-up."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from provalume.memory.events import texts
+from provalume.memory.indexes import areas_of
+from provalume.memory.memories import Memory
+from provalume.memory.runs import main_parts, work_key
+from provalume.memory.subjects import key
+from provalume.memory.terms import TrustState
+from provalume.store.tables import Store
+from provalume.text.shell import Line, Role, Work
+from provalume.text.signatures import is_specific, signature
+from provalume.text.words import keywords
+
+SAME_ERROR = 1.0
+SAME_ERROR_ELSEWHERE = 0.9
+SAME_COMMAND = 0.85
+REJECTED_ALTERNATIVE = 0.75
+SAME_KIND_OF_CALL = 0.7
+SAME_SUBSYSTEM = 0.55
+SAME_FILE = 0.4
+# The lesson of a rejected branch is about code that this project does not have.
+REJECTED_BRANCH_FACTOR = 0.6
+
+_MOST_WORDS = 100
+_UNDOING = frozenset({"uninstall", "remove", "rm", "purge", "stop", "kill"})
+
+
+class Question(NamedTuple):
+    line: Line
+    causes: Sequence[str] = ()
+    subsystem: str = ""
+    files: Sequence[str] = ()
+
+
+class Hit(NamedTuple):
+    memory: Memory
+    confidence: float
+    reasons: tuple[str, ...]
+
+
+def find(store: Store, question: Question) -> list[Hit]:
+    """One hit per memory, at the best confidence that any tier gives it."""
+    errors = {signature(cause) for cause in question.causes if is_specific(cause)}
+    tiers = (
+        _by_command(store, question, errors),
+        _by_error(store, question, errors),
+        _by_alternative(store, question),
+        _by_overlap(store, question),
+    )
+    best: dict[str, Hit] = {}
+    for hit in (hit for tier in tiers for hit in tier):
+        if hit.memory.trust_state is not TrustState.QUARANTINED:
+            best.setdefault(hit.memory.memory_id, hit)
+    return [_discounted(hit) for hit in best.values()]
+
+
+def _discounted(hit: Hit) -> Hit:
+    if hit.memory.is_current:
+        return hit
+    confidence = round(hit.confidence * REJECTED_BRANCH_FACTOR, 2)
+    return Hit(hit.memory, confidence, (*hit.reasons, "a lesson from a rejected branch"))
+
+
+def units(line: Line) -> list[Sequence[Work]]:
+    """What a failure may have been recorded against: each part, and the chain as a whole."""
+    chain = main_parts(line)
+    singles: list[Sequence[Work]] = [[part] for part in dict.fromkeys(line.parts)]
+    return [*singles, chain] if len(chain) > 1 else singles
+
+
+def _by_command(store: Store, question: Question, errors: set[str]) -> Iterator[Hit]:
+    for unit in units(question.line):
+        for gotcha in store.looked_up(key("work", work_key(unit))):
+            if errors and errors & {signature(cause) for cause in gotcha.content["causes"]}:
+                yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
+            else:
+                other = ", but not this error" if errors else ""
+                yield Hit(gotcha, SAME_COMMAND, (f"same command{other}",))
+
+
+def _by_error(store: Store, question: Question, errors: set[str]) -> Iterator[Hit]:
+    reason = "same error under another command" if question.line.parts else "same error"
+    for error in sorted(errors):
+        for gotcha in store.looked_up(key("error", error)):
+            yield Hit(gotcha, SAME_ERROR_ELSEWHERE, (reason,))
+
+
+def _by_alternative(store: Store, question: Question) -> Iterator[Hit]:
+    used = [_words_used(part) for part in question.line.parts]
+    for words in (*used, keywords(question.subsystem)):
+        for word in words[:_MOST_WORDS]:
+            for decision in store.looked_up(key("alternative", word)):
+                rejected = texts(decision.content, "rejected")
+                chosen = set(keywords(decision.content["selected"]))
+                for alternative in rejected:
+                    named = set(keywords(alternative))
+                    # "pytest" may be rejected in favour of "uv run pytest".
+                    obeys = named <= chosen <= set(words)
+                    if named and named <= set(words) and not obeys:
+                        yield Hit(decision, REJECTED_ALTERNATIVE, ("a decision rejected this",))
+
+
+def _words_used(part: Work) -> list[str]:
+    """The words that a command acts on: not prose in a message, nor a file that it only names."""
+    if part.role not in (Role.WORK, Role.INSTALL) or _UNDOING & set(part.action.split()):
+        return []
+    if part.tool == "git" and part.action in ("git add", "git commit"):
+        return []
+    targets = [it for it in part.targets if " " not in it and "/" not in it and it[-3:] != ".py"]
+    flags = [it for it in (*part.flags, *part.scope) if "'" not in it]
+    return keywords(" ".join([part.runner, part.family.rpartition("&& ")[2], *flags, *targets]))
+
+
+def _by_overlap(store: Store, question: Question) -> Iterator[Hit]:
+    if words := [word for word in keywords(question.subsystem) if len(word) > 2]:
+        for gotcha in store.looked_up(key("area", max(words, key=len))):
+            if areas_of(gotcha).issuperset(words):
+                yield Hit(gotcha, SAME_SUBSYSTEM, ("same subsystem",))
+    for path in question.files:
+        for gotcha in store.looked_up(key("file", path)):
+            yield Hit(gotcha, SAME_FILE, ("same file",))

@@ -1,0 +1,41 @@
+"""What `preflight` answers."""
+
+from dataclasses import dataclass
+
+from provalume.memory.terms import Applicability, MemoryType, TrustState
+from provalume.memory.values import Value
+
+
+@dataclass(frozen=True)
+class PreflightMatch(Value):
+    """One earlier failure, or one decision that rejected what is about to be tried."""
+
+    memory_id: str
+    memory_type: MemoryType
+    failure_signature: str
+    previous_attempt: str
+    failure_evidence: str
+    what_later_worked: str
+    resolution_commit_sha: str
+    resolved_at: str | None
+    # The command that failed has passed since it last failed.
+    resolved: bool
+    applicability: Applicability
+    provenance: str
+    trust_state: TrustState
+    occurrences: int
+    match_reasons: tuple[str, ...]
+    confidence: float
+
+
+@dataclass(frozen=True)
+class PreflightResult(Value):
+    """`matched` means that something is known. `likely_to_fail` is the bar for speaking unasked."""
+
+    matched: bool = False
+    likely_to_fail: bool = False
+    should_block: bool = False
+    matches: tuple[PreflightMatch, ...] = ()
+    summary: str = ""
+    # None when nothing matched, and when the warning was not or could not be recorded.
+    warning_event_id: str | None = None

@@ -1,0 +1,65 @@
+"""A warning as text: the banner, then one short aligned block for each match."""
+
+from collections.abc import Sequence
+
+from provalume.memory.labels import DIGEST_BANNER, quoted
+from provalume.memory.terms import Applicability, MemoryType
+from provalume.memory.wording import counted, times
+from provalume.preflight.results import PreflightMatch
+
+MOST_SHOWN = 3
+_LABEL_WIDTH = 12
+
+_APPLIES = {
+    Applicability.CURRENT: "yes",
+    Applicability.HISTORICAL: "no, it is history",
+    Applicability.CROSS_SCOPE: "unknown: it was seen on another branch",
+    Applicability.UNCERTAIN: "unknown",
+}
+
+
+def summarise(matches: Sequence[PreflightMatch], total: int, *, likely: str, blocks: bool) -> str:
+    """`likely` says why the command is likely to fail, and is empty when it is not."""
+    # Beside a failure that stands, or a certain one, old failures that were mended are noise.
+    first = matches[0]
+    shown = [it for it in matches if it is first or not it.resolved][:MOST_SHOWN]
+    if first.confidence == 1:
+        shown = [it for it in shown if it.confidence == 1]
+    sections = [DIGEST_BANNER, *([f"Likely to fail: {likely}."] if likely else [])]
+    sections += ["\n".join(_block(match)) for match in shown]
+    if total > len(shown):
+        sections.append(f"{counted(total - len(shown), 'more record')} not shown.")
+    if blocks:
+        sections.append("Blocked, as asked: this error is certain, repeated and unresolved.")
+    else:
+        sections.append("This is only a warning: nothing was blocked.")
+    return "\n\n".join(sections)
+
+
+def _block(match: PreflightMatch) -> list[str]:
+    if match.memory_type is MemoryType.DECISION:
+        heading = "A decision rejected this."
+        rows = [("Rejected", quoted(match.previous_attempt))]
+        rows.append(("Decision", quoted(match.failure_evidence)))
+    elif not match.failure_signature:
+        heading = "A review found fault here."
+        rows = [("Finding", quoted(match.failure_evidence))]
+    else:
+        since = ", and has passed since" if match.resolved else ""
+        heading = f"This failed {times(match.occurrences)} before{since}."
+        rows = [
+            ("Tried", quoted(match.previous_attempt)),
+            ("Error", quoted(match.failure_evidence)),
+            ("What worked", quoted(match.what_later_worked) or ["nothing yet"]),
+        ]
+    rows += [
+        ("Applies here", [_APPLIES[match.applicability]]),
+        ("Source", [match.provenance]),
+        ("Trust", [f"{match.trust_state} (memory {match.memory_id[:12]})"]),
+        ("Confidence", [f"{match.confidence:.2f} ({'; '.join(match.match_reasons)})"]),
+    ]
+    return [heading] + [
+        f"  {label if index == 0 else '':<{_LABEL_WIDTH}}  {line}"
+        for label, lines in rows
+        for index, line in enumerate(lines)
+    ]

@@ -1,0 +1,183 @@
+"""Finding a project, and wiring its store, its settings and its repository together."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from provalume.errors import StoreError, ValidationError
+from provalume.git import home
+from provalume.git.checkout import STORE_FOLDER, Checkout, find_checkout
+from provalume.git.process import Git
+from provalume.git.refs import USUAL_TRUNKS, Trunk, find_trunk, resolve
+from provalume.journal.admission import Guard
+from provalume.journal.journal import Journal
+from provalume.settings import Settings, load_settings
+from provalume.store.tables import Store
+from provalume.text.cleaning import one_line, shorten
+from provalume.text.shell import Line, read_line
+
+SCRATCH = ":memory:"
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a project is. Finding it opens and creates nothing."""
+
+    root: Path
+    checkout: Checkout | None
+    # None for a scratch store.
+    database: Path | None
+
+    @property
+    def has_store(self) -> bool:
+        return self.database is None or os.path.lexists(self.database)
+
+    @property
+    def main_root(self) -> Path:
+        return (self.checkout and self.checkout.main_worktree()) or self.root
+
+    def settings(self) -> Settings:
+        return load_settings([self.root, self.main_root])
+
+
+def locate(path: StrPath | None = None, root: StrPath | None = None) -> Place:
+    try:
+        start = Path(root or Path.cwd()).resolve()
+        named = None if path in (None, SCRATCH) else Path(path or "").expanduser().absolute()
+        named = named and named.parent.parent.resolve() / named.parent.name / named.name
+        usable = start.is_dir() or not start.exists()
+    except (OSError, TypeError, ValueError, RuntimeError) as error:
+        raise ValidationError(f"The project's folder cannot be used ({error}).") from None
+    if not usable:
+        raise ValidationError(f"{start} is not a folder: give the project's folder as root.")
+    checkout = find_checkout(start)
+    default = home.default_store(start, checkout, search=root is None)
+    top = checkout.root if checkout else default.parent.parent
+    return Place(top, checkout, default if path is None else named)
+
+
+@dataclass(frozen=True)
+class Project:
+    """What every use case works on."""
+
+    place: Place
+    journal: Journal
+    # None outside a repository, and when the caller asked not to use git.
+    checkout: Checkout | None
+    repository_id: str | None = None
+    merge_bases: dict[str, str | None] = field(default_factory=dict)
+
+    @property
+    def store(self) -> Store:
+        return self.journal.store
+
+    @property
+    def guard(self) -> Guard:
+        return self.journal.guard
+
+    def git(self) -> Git | None:
+        return self.checkout.git() if self.checkout else None
+
+    def branch(self) -> str | None:
+        name = self.checkout.branch() if self.checkout else None
+        return self.label(name) if name else None
+
+    def label(self, text: str) -> str:
+        """A name as it would be stored, so that it can be looked up."""
+        return one_line(self.guard.safe(text))
+
+    def configure(self, *, label: str | None, integration_branch: str | None) -> None:
+        """Keep what the operator gave to `init`."""
+        git = self.git()
+        if (
+            integration_branch
+            and git
+            and resolve(git, "HEAD")
+            and not find_trunk(git, integration_branch)
+        ):
+            raise ValidationError(f"There is no branch {integration_branch!r}: check its name.")
+        given = {"project_id": label and self.store.project_id}
+        given["integration_branch"] = integration_branch and self.label(integration_branch)
+        for name, value in given.items():
+            if value:
+                with self.store.writing():
+                    self.store.set(name, value)
+
+    def chosen_trunk(self) -> str | None:
+        with self.store.reading():
+            return self.store.setting("integration_branch")
+
+    def trunk(self, git: Git | None) -> Trunk | None:
+        return find_trunk(git, self.chosen_trunk()) if git else None
+
+    def is_trunk(self, branch: str) -> bool:
+        trunk = self.trunk(self.git())
+        named = trunk.name if trunk else self.chosen_trunk()
+        return branch == named if named else branch in USUAL_TRUNKS
+
+    def at(self, cwd: StrPath | None) -> "Project":
+        """The same project, seen from the linked worktree that holds `cwd`, if one does."""
+        here = self.place.checkout
+        there = find_checkout(Path(os.path.realpath(here.root / cwd))) if here and cwd else None
+        if not here or not there or there == here or there.common_dir != here.common_dir:
+            return self
+        place = replace(self.place, root=there.root, checkout=there)
+        return replace(self, place=place, checkout=self.checkout and there)
+
+    def read_line(self, command: str, cwd: StrPath | None = None) -> Line:
+        """Parse a command as it would be stored, so that no secret shapes a key."""
+        return read_line(self.guard.safe(command), self.directory(cwd), self.place.root.as_posix())
+
+    def directory(self, cwd: StrPath | None) -> str:
+        """A working directory relative to the root, with forward slashes. "" is the root."""
+        if not cwd:
+            return ""
+        whole = Path(os.path.normpath(self.place.root / self.guard.safe(os.fspath(cwd))))
+        for candidate in (whole, Path(os.path.realpath(whole))):
+            if candidate.is_relative_to(self.place.root):
+                return "/".join(candidate.relative_to(self.place.root).parts)
+        return whole.as_posix()
+
+
+def open_project(
+    place: Place,
+    *,
+    project_id: str | None = None,
+    repository_id: str | None = None,
+    use_git: bool = True,
+    threshold: float = 0.5,
+) -> Project:
+    """Open a place's store, creating it if there is none."""
+    guard = Guard(place.settings().redaction_patterns, threshold)
+    if place.database:
+        if place.checkout and os.path.lexists(place.database.parent):
+            home.refuse_if_tracked(place.database, place.checkout)
+        if place.database.is_dir():
+            raise StoreError(f"{place.database} is a folder: name the store's file instead.")
+        if not place.has_store or place.database.parent.name == STORE_FOLDER:
+            home.make_home(place.database, _checkout_around(place))
+    store = Store(place.database)
+    try:
+        journal = Journal(store, guard)
+        _label(store, guard, project_id, place.main_root.name)
+    except BaseException:
+        store.close()
+        raise
+    return Project(place, journal, place.checkout if use_git else None, repository_id)
+
+
+def _checkout_around(place: Place) -> Checkout | None:
+    inside = place.database and place.database.is_relative_to(place.main_root)
+    return place.checkout if inside else None
+
+
+def _label(store: Store, guard: Guard, given: str | None, default: str) -> None:
+    """The label given when a store is made is kept. A later one holds for that handle only."""
+    with store.reading():
+        stored = store.setting("project_id")
+    store.project_id = shorten(one_line(guard.safe(given or stored or default)), 200) or "project"
+    if stored is None:
+        with store.writing():
+            if store.setting("project_id") is None:
+                store.set("project_id", store.project_id)

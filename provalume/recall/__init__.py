@@ -1,0 +1,1 @@
+"""Reading memories back: search, digests, listings and provenance."""

@@ -1,0 +1,92 @@
+"""Plain listings of events and memories, and the store's counts."""
+
+from collections.abc import Iterable
+
+from provalume import checks
+from provalume.git import refs
+from provalume.memory.events import Event
+from provalume.memory.memories import Memory
+from provalume.memory.terms import FINAL, EventType, MemoryType, Source, TrustState
+from provalume.memory.topics import normal
+from provalume.memory.values import Json, iso_time, milliseconds
+from provalume.project import Project
+from provalume.recall.specs import EventFilter, MemoryFilter, rungs_from, terms_of
+from provalume.store import queries
+from provalume.store.database import SCHEMA_VERSION
+from provalume.store.writer import stored_writer
+
+_PLACES = ("run_id", "task_id", "attempt_id", "branch", "commit_sha")
+
+
+def _wanted(project: Project, spec: object, names: Iterable[str]) -> dict[str, str | None]:
+    values = {name: getattr(spec, name) for name in names}
+    return {name: project.label(value) for name, value in values.items() if value}
+
+
+def events(project: Project, spec: EventFilter) -> list[Event]:
+    since, until = (None if it is None else milliseconds(it) for it in (spec.since, spec.until))
+    named = checks.several(spec.event_types, "event_types")
+    with project.store.reading():
+        # Kinds that a later release wrote can be asked for once they are in the journal.
+        foreign = set(named) - set(EventType)
+        foreign &= queries.count_events(project.store).keys() if foreign else set()
+        kinds = terms_of(EventType, [it for it in named if it not in foreign], "An event type")
+        return queries.list_events(
+            project.store,
+            kinds=[*kinds, *foreign],
+            sources=terms_of(Source, spec.sources, "A source"),
+            context=_wanted(project, spec, _PLACES),
+            between=(since, until),
+            ascending=spec.ascending,
+            limit=spec.limit,
+            offset=spec.offset,
+        )
+
+
+def memories(project: Project, spec: MemoryFilter) -> list[Memory]:
+    final = FINAL if spec.include_terminal or not spec.current_only else ()
+    states = terms_of(TrustState, spec.trust_states, "A trust state")
+    context = _wanted(project, spec, _PLACES)
+    context["agent_profile"] = spec.author_agent and project.label(spec.author_agent)
+    by_subject = spec.subject_key is not None
+    with project.store.reading():
+        found = queries.list_memories(
+            project.store,
+            states=states or [*rungs_from(spec.min_trust), *final],
+            types=terms_of(MemoryType, spec.memory_types, "A memory type"),
+            context=context,
+            limit=None if by_subject else spec.limit,
+            offset=0 if by_subject else spec.offset,
+        )
+    if not by_subject:
+        return found
+    topic = normal(spec.subject_key or "")
+    return [it for it in found if it.subject_key == topic][spec.offset :][: spec.limit]
+
+
+def status(project: Project) -> Json:
+    store, git = project.store, project.git()
+    commit, trunk = git and refs.resolve(git, "HEAD"), project.trunk(git)
+    with store.reading():
+        writer = stored_writer(store)
+        head = store.head(writer.id) if writer else None
+        kinds = queries.count_events(store)
+        outcomes = ("shown", "heeded", "ignored", "false_positive")
+        return {
+            "project_id": store.project_id,
+            "repository_id": project.repository_id,
+            "database": str(store.path or ":memory:"),
+            "schema_version": SCHEMA_VERSION,
+            "events": sum(kinds.values()),
+            "chain_head": head[1] if head else None,
+            "chain_seq": head[0] if head else 0,
+            "projection_seq": queries.count_folded(store),
+            "memories_by_trust": queries.count_memories(store, "trust"),
+            "memories_by_type": queries.count_memories(store, "type"),
+            "warnings": {name: kinds.get(f"warning.{name}", 0) for name in outcomes},
+            "git_available": bool(git and (commit or git.text("rev-parse", "--git-dir"))),
+            "branch": project.branch(),
+            "commit": commit,
+            "integration_branch": trunk.name if trunk else project.chosen_trunk(),
+            "generated_at": iso_time(project.journal.clock()),
+        }

@@ -1,0 +1,108 @@
+"""A memory's provenance as a chain of evidence that a person can read."""
+
+from collections.abc import Iterator, Sequence
+
+from provalume.memory import labels
+from provalume.memory.events import Event, text
+from provalume.memory.memories import Memory
+from provalume.memory.needs import RULES
+from provalume.memory.rules import actor_of
+from provalume.memory.subjects import plain_kind
+from provalume.memory.terms import FAILURES, PASSES, EventType, IntegrationState
+from provalume.recall.evidence import Transition
+
+_SHOWN_AT_EACH_END = 4
+
+_HAPPENINGS: dict[str, str] = {
+    **dict.fromkeys(PASSES, "passed"),
+    **dict.fromkeys(FAILURES, "failed"),
+    EventType.FACT_OBSERVED: "stated",
+    EventType.FACT_CHANGED: "stated as a change",
+    EventType.HUMAN_DECISION: "decided",
+    EventType.AGENT_PROPOSAL: "proposed",
+    EventType.REVIEW_APPROVED: "approved",
+    EventType.REVIEW_REJECTED: "rejected in review",
+    EventType.REVIEW_CHANGES_REQUESTED: "changes requested",
+    EventType.HUMAN_PROMOTION: "promoted",
+    EventType.PROMOTION_REFUSED: "promotion asked for",
+    EventType.HUMAN_INVALIDATION: "invalidated",
+    EventType.HUMAN_REJECTION: "rejected",
+    EventType.BRANCH_REJECTED: "branch rejected",
+    EventType.INTEGRATION_LANDED: "landed",
+    EventType.INTEGRATION_REVERTED: "reverted",
+}
+
+
+def tell(
+    memory: Memory,
+    events: Sequence[Event],
+    transitions: Sequence[Transition],
+    waiting_for: str | None,
+    rivals: Sequence[str],
+) -> str:
+    head = f"[{labels.trust_label(memory)}] {memory.memory_type} {memory.memory_id[:12]}"
+    ladder = [line for transition in transitions for line in _step(transition)]
+    if waiting_for and waiting_for not in ("never-integrated", "not-verifiable"):
+        ladder.append(f"  {'next':<12} {waiting_for}: {RULES[waiting_for]}")
+    sections = [
+        [head, *labels.quoted(memory.text)],
+        ["Evidence", *_timeline(events, transitions)],
+        ["Trust", *ladder],
+        list(_notes(memory, rivals)),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _timeline(events: Sequence[Event], transitions: Sequence[Transition]) -> Iterator[str]:
+    cited = {it for transition in transitions for it in transition.evidence_event_ids}
+    skipped = 0
+    for index, event in enumerate(events):
+        near_end = min(index, len(events) - 1 - index) < _SHOWN_AT_EACH_END
+        if not near_end and event.event_id not in cited:
+            skipped += 1
+            continue
+        if skipped:
+            yield f"  ... {skipped:,} more"
+        skipped = 0
+        when = event.recorded_at[:16].replace("T", " ")
+        yield f"  {event.event_id[:12]}  {when}  {happening(event)}"
+
+
+def happening(event: Event) -> str:
+    """What an event says, who said it and where, in one line."""
+    said = _HAPPENINGS.get(plain_kind(event), event.event_type)
+    if event.body is None:
+        return f"{said} (its body is erased or private)"
+    if event.payload.get("masked"):
+        said = "showed a failure" if event.event_type in FAILURES else "ran, status hidden"
+    if actor := actor_of(event):
+        said += (
+            f" by {labels.name(actor)}"
+            if actor != event.agent_profile
+            else f" ({labels.name(actor)})"
+        )
+    where = labels.place(event.context)
+    return ", ".join(filter(None, [said, where, labels.teller(event.source, event.context)]))
+
+
+def _step(transition: Transition) -> Iterator[str]:
+    rule = labels.name(transition.policy_rule)
+    state = transition.to_state if transition.allowed else "refused"
+    wanted = "" if transition.allowed else f" for {transition.to_state}"
+    evidence = ", ".join(it[:12] for it in transition.evidence_event_ids[:3])
+    yield f"  {state:<12} {rule}{wanted}: {RULES.get(rule, 'no reason recorded')} ({evidence})"
+    yield from (f"  {'':<12} {line}" for line in labels.quoted(transition.note))
+
+
+def _notes(memory: Memory, rivals: Sequence[str]) -> Iterator[str]:
+    if memory.supersedes_id:
+        yield f"Supersedes {labels.name(memory.supersedes_id[:12])}."
+        yield from labels.quoted(text(memory.content, "reason"))
+    if memory.superseded_by_id:
+        yield f"Superseded by {memory.superseded_by_id[:12]}."
+    if memory.integration_state is IntegrationState.REVERTED:
+        yield "Its change was reverted, so it is not current truth."
+    if rivals:
+        yield f"Contradicts {', '.join(it[:12] for it in rivals[:5])}; neither is preferred."
+    if matches := ", ".join(memory.poisoning_matches):
+        yield f"Reads like an instruction ({labels.name(matches, 200)})."

@@ -1,0 +1,226 @@
+"""Why a memory has the trust that it has, read back from its events."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from provalume.journal.members import cases_of, find_memory
+from provalume.memory import rules
+from provalume.memory.events import Event, journal_order, number, text, texts
+from provalume.memory.fold import leading_case
+from provalume.memory.memories import Memory
+from provalume.memory.needs import lacking
+from provalume.memory.rules import Case, Step
+from provalume.memory.runs import failure_signature
+from provalume.memory.subjects import plain_kind
+from provalume.memory.terms import (
+    FAILURES,
+    LANDINGS,
+    REVIEWS,
+    RUNS,
+    Applicability,
+    EventType,
+    IntegrationState,
+    ResolutionStatus,
+    ReviewState,
+    TrustState,
+    VerificationState,
+)
+from provalume.memory.values import Json, Value
+from provalume.project import Project
+from provalume.recall import narrative
+from provalume.recall.contradictions import Contradictions
+from provalume.recall.evidence import (
+    DecisionEvidence,
+    IntegrationEvidence,
+    ReviewEvidence,
+    Transition,
+    VerificationEvidence,
+)
+from provalume.store.tables import Store
+from provalume.track.viewpoint import Viewpoint
+
+
+@dataclass(frozen=True)
+class Provenance(Value):
+    """A memory's evidence, and each step and refusal with its rule. `describe` tells it as text."""
+
+    memory_id: str
+    text: str
+    trust_state: TrustState
+    verification_state: VerificationState
+    review_state: ReviewState
+    integration_state: IntegrationState
+    source_event_ids: tuple[str, ...]
+    verifications: tuple[VerificationEvidence, ...]
+    reviews: tuple[ReviewEvidence, ...]
+    integrations: tuple[IntegrationEvidence, ...]
+    decisions: tuple[DecisionEvidence, ...]
+    author_agent: str | None
+    adapter: str | None
+    model: str | None
+    effort: str | None
+    supersedes_id: str | None
+    superseded_by_id: str | None
+    resolves_gotcha_id: str | None
+    resolution: ResolutionStatus
+    resolution_detail: str
+    applicability: Applicability
+    contradicts: tuple[str, ...]
+    # The rule that keeps the memory from its next rung, if it has one.
+    waiting_for: str | None
+    transitions: tuple[Json, ...]
+    story: str = field(repr=False)
+
+    _hidden = ("story",)
+
+    @property
+    def has_independent_review(self) -> bool:
+        return any(review.independent and review.verdict == "approved" for review in self.reviews)
+
+    @property
+    def passing_verifications(self) -> tuple[VerificationEvidence, ...]:
+        return tuple(it for it in self.verifications if it.passed)
+
+    @property
+    def failing_verifications(self) -> tuple[VerificationEvidence, ...]:
+        return tuple(it for it in self.verifications if not it.passed)
+
+    def describe(self) -> str:
+        return self.story
+
+
+def explain(project: Project, typed: str) -> Provenance | None:
+    viewpoint = Viewpoint(project)
+    with project.store.reading():
+        memory = find_memory(project.store, typed)
+        if memory is None:
+            return None
+        cases = cases_of(project.store, memory)
+        rivals = tuple(
+            it.memory_id for it in Contradictions(project.store, viewpoint.branch).of(memory)
+        )
+        resolves = _gotcha_resolved(project.store, cases)
+    viewpoint.prepare([memory.context])
+    leading = leading_case(cases)
+    events = sorted(
+        {it for case in cases for it in (case.claim, *case.verdicts)}, key=journal_order
+    )
+    transitions = _transitions(memory, cases, leading)
+    unreadable = [event.event_id[:12] for event in events if event.body is None]
+    return Provenance(
+        memory_id=memory.memory_id,
+        text=memory.text,
+        trust_state=memory.trust_state,
+        verification_state=memory.verification_state,
+        review_state=memory.review_state,
+        integration_state=memory.integration_state,
+        source_event_ids=tuple(case.claim.event_id for case in cases),
+        verifications=tuple(_verification(it) for it in events if it.event_type in RUNS),
+        reviews=tuple(dict(_reviews(cases)).values()),
+        integrations=tuple(_integration(it) for it in events if it.event_type in LANDINGS),
+        decisions=tuple(
+            _decision(it) for it in events if it.event_type == EventType.HUMAN_DECISION
+        ),
+        author_agent=memory.author_agent,
+        adapter=memory.adapter,
+        model=memory.model,
+        effort=memory.effort,
+        supersedes_id=memory.supersedes_id,
+        superseded_by_id=memory.superseded_by_id,
+        resolves_gotcha_id=resolves,
+        resolution=ResolutionStatus.UNRESOLVABLE if unreadable else ResolutionStatus.RESOLVED,
+        resolution_detail=f"no body for {', '.join(unreadable)}" if unreadable else "",
+        applicability=viewpoint.of_memory(memory),
+        contradicts=rivals,
+        waiting_for=lacking(leading),
+        transitions=tuple(transition.as_dict() for transition in transitions),
+        story=narrative.tell(memory, events, transitions, lacking(leading), rivals),
+    )
+
+
+def _gotcha_resolved(store: Store, cases: list[Case]) -> str | None:
+    passes = [case.claim for case in cases if case.claim.event_type in RUNS and case.claim.targets]
+    gotcha = find_memory(store, passes[-1].targets[0]) if passes else None
+    return gotcha.memory_id if gotcha else None
+
+
+def _transitions(memory: Memory, cases: list[Case], leading: Case) -> list[Transition]:
+    steps, state, told = rules.climb(leading), TrustState.QUARANTINED, []
+    for step in steps:
+        told.append(_transition(memory, state, step))
+        state = step.to_state
+    refused = {
+        (step.rule, step.evidence): (case, step) for case in cases for step in rules.refusals(case)
+    }
+    for case, step in refused.values():
+        earlier = Case(
+            case.subject, case.claim, case.verdicts[: case.verdicts.index(step.evidence[0])]
+        )
+        then = [TrustState.QUARANTINED, *(it.to_state for it in rules.climb(earlier))][-1]
+        told.append(_transition(memory, then, step))
+    return told
+
+
+def _transition(memory: Memory, before: TrustState, step: Step) -> Transition:
+    last = step.evidence[-1]
+    return Transition(
+        memory_id=memory.memory_id,
+        from_state=before,
+        to_state=step.to_state,
+        policy_rule=step.rule,
+        evidence_event_ids=tuple(event.event_id for event in step.evidence),
+        actor=rules.actor_of(last),
+        actor_source=last.source,
+        recorded_at=last.recorded_at,
+        allowed=step.allowed,
+        note=text(last.payload, "reason") or text(last.payload, "note"),
+    )
+
+
+def _verification(event: Event) -> VerificationEvidence:
+    payload, failed = event.payload, event.event_type in FAILURES
+    return VerificationEvidence(
+        *(event.event_id, event.recorded_at, event.source),
+        command=text(payload, "command"),
+        passed=not failed and not payload.get("masked"),
+        exit_code=number(payload, "exit_code"),
+        failure_signature=failure_signature(payload) if failed else "",
+        excerpt=text(payload, "excerpt") or "\n".join(texts(payload, "causes")),
+    )
+
+
+def _reviews(cases: list[Case]) -> Iterator[tuple[str, ReviewEvidence]]:
+    for case in cases:
+        for event in (it for it in case.verdicts if plain_kind(it) in REVIEWS):
+            findings = [text(event.payload, "finding"), *texts(event.payload, "findings")]
+            yield (
+                event.event_id,
+                ReviewEvidence(
+                    *(event.event_id, event.recorded_at, event.source),
+                    reviewer=rules.actor_of(event),
+                    verdict=plain_kind(event).partition(".")[2],
+                    independent=rules.objection(case, event) is None,
+                    findings=tuple(filter(None, findings)),
+                ),
+            )
+
+
+def _integration(event: Event) -> IntegrationEvidence:
+    return IntegrationEvidence(
+        *(event.event_id, event.recorded_at, event.source),
+        commit_sha=event.commit_sha or "",
+        branch=text(event.payload, "branch"),
+        state=rules.state_after(event),
+    )
+
+
+def _decision(event: Event) -> DecisionEvidence:
+    said = event.payload
+    return DecisionEvidence(
+        *(event.event_id, event.recorded_at, event.source),
+        selected=text(said, "selected"),
+        rejected=tuple(texts(said, "rejected")),
+        rationale=text(said, "rationale"),
+        authority=text(said, "authority"),
+        consequences=text(said, "consequences"),
+    )

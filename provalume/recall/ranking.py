@@ -1,0 +1,70 @@
+"""Scoring a memory that has already passed the filters."""
+
+import math
+
+from provalume.memory.memories import Memory
+from provalume.memory.terms import (
+    LADDER,
+    Applicability,
+    MemoryType,
+    ReviewState,
+    VerificationState,
+    rung,
+)
+from provalume.recall.results import ScoreBreakdown
+from provalume.recall.specs import RankingPolicy
+
+_DAY_MS = 86_400_000
+
+# For each kind: how much a reader usually wants it, and the days in which its recency halves.
+_KINDS = {
+    MemoryType.GOTCHA: (1.0, 90),
+    MemoryType.DECISION: (1.0, 730),
+    MemoryType.SEMANTIC: (1.0, 365),
+    MemoryType.PROCEDURAL: (0.8, 180),
+    MemoryType.PERFORMANCE: (0.3, 60),
+    MemoryType.EPISODIC: (0.0, 14),
+}
+_SCOPES = {
+    Applicability.CURRENT: 1.0,
+    Applicability.UNCERTAIN: 0.5,
+    Applicability.CROSS_SCOPE: 0.25,
+    Applicability.HISTORICAL: 0.0,
+}
+
+
+def score(
+    memory: Memory,
+    policy: RankingPolicy,
+    *,
+    lexical: float,
+    applies: Applicability,
+    contradicted: bool,
+    now_ms: int,
+) -> ScoreBreakdown:
+    wanted, half_life = _KINDS[memory.memory_type]
+    evidence = (
+        memory.verification_state is not VerificationState.UNKNOWN,
+        memory.review_state is ReviewState.APPROVED,
+        memory.is_landed,
+    )
+    # Whole days, so that a score does not drift between two calls.
+    age = max(0, now_ms - memory.last_ms) // _DAY_MS
+    ran = memory.verification_state is not VerificationState.UNKNOWN
+    runs = memory.content["occurrences"] if ran else 0
+    signals = (
+        (lexical, policy.w_lex),
+        (max(0, rung(memory.trust_state)) / (len(LADDER) - 1), policy.w_trust),
+        (sum(evidence) / len(evidence), policy.w_evidence),
+        # Which of two contradicting claims is newer must not decide between them.
+        (0.0 if contradicted else 0.5 ** (age / half_life), policy.w_recency),
+        (min(1.0, math.log1p(runs) / math.log1p(max(1, policy.usage_saturation))), policy.w_usage),
+        (wanted, policy.w_type),
+        (_SCOPES[applies], policy.w_scope),
+        (float(contradicted), policy.p_contradiction),
+        (memory.poisoning_risk, policy.p_poison),
+    )
+    return ScoreBreakdown(
+        *(round(signal, 4) for signal, _ in signals),
+        *(round(signal * weight, 4) for signal, weight in signals),
+    )

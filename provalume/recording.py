@@ -1,0 +1,115 @@
+"""Sends each kind of event to the use case that knows what it needs and what it names."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from provalume import checks
+from provalume.capture.claims import record_change, record_completion
+from provalume.capture.context import envelope, record, situated
+from provalume.capture.output import Output
+from provalume.capture.results import record_verdict
+from provalume.errors import ValidationError
+from provalume.journal.admission import Draft
+from provalume.journal.members import require_event
+from provalume.memory.events import Event
+from provalume.memory.terms import FAILURES, LANDINGS, REVIEWS, RUNS, EventType, Source
+from provalume.memory.values import Json
+from provalume.project import Project
+from provalume.review import verdicts
+from provalume.review.promotion import promote
+from provalume.text.cleaning import clean
+
+# What Provalume works out for itself. A payload that held these could forge a fix or a count.
+_DERIVED = ("work", "causes", "fixes", "again", "returned", "one_off", "already_counted")
+_REQUIRED: dict[str, str] = {
+    EventType.FACT_OBSERVED: "statement",
+    EventType.FACT_CHANGED: "statement",
+    EventType.HUMAN_DECISION: "selected",
+    EventType.AGENT_PROPOSAL: "text",
+    EventType.AGENT_FAILURE_REPORT: "command",
+    **dict.fromkeys(RUNS, "command"),
+}
+
+
+def record_event(
+    project: Project, kind: EventType, source: Source, payload: Json, fields: Mapping[str, Any]
+) -> Event:
+    if kind in (EventType.EVENT_ERASED, EventType.PROMOTION_REFUSED, EventType.COMMAND_NOTED):
+        raise ValidationError(f"Only Provalume itself records {kind} events.")
+    if name := _REQUIRED.get(kind):
+        checks.required(payload.get(name), name)
+    told = {name: value for name, value in payload.items() if name not in _DERIVED}
+    draft = replace(envelope(project, kind, source, fields), payload=told)
+    return _ROUTES.get(kind, _record_plain)(project, draft)
+
+
+def _record_run(project: Project, draft: Draft) -> Event:
+    payload = dict(draft.payload)
+    cwd = checks.path(payload.pop("cwd", None), "cwd")
+    output = Output(project.guard, checks.output(payload.pop("excerpt", ""), "excerpt"))
+    status = checks.status(payload.get("exit_code"))
+    failed = draft.kind in FAILURES or draft.kind == EventType.AGENT_FAILURE_REPORT
+    payload["exit_code"] = int(failed) if status is None else status
+    project = project.at(cwd)
+    draft = situated(project, replace(draft, payload=payload), tree=True)
+    if draft.kind == EventType.AGENT_FAILURE_REPORT:
+        reported = draft.payload | output.of_failure()
+        return record(project, replace(draft, payload=reported, redacted=output.redacted))
+    return record_verdict(project, draft, project.read_line(payload["command"], cwd), output)
+
+
+def _record_claim(project: Project, draft: Draft) -> Event:
+    draft = situated(project, draft, tree=True)
+    if draft.kind == EventType.FACT_CHANGED:
+        return record_change(project, draft)
+    # Only a supersession that took place may be shown as lineage.
+    payload = {name: value for name, value in draft.payload.items() if name != "replaces"}
+    return record(project, replace(draft, payload=payload))
+
+
+def _record_completion(project: Project, draft: Draft) -> Event:
+    return record_completion(project, situated(project, draft, tree=False))
+
+
+def _record_outcome(project: Project, draft: Draft) -> Event:
+    with project.journal.writing():
+        warning = require_event(project.store, draft.payload.get("warning_event_id", ""))
+        if warning.event_type != EventType.WARNING_SHOWN:
+            raise ValidationError("That event is no warning: give a result's warning_event_id.")
+        payload = draft.payload | {"warning_event_id": warning.event_id}
+        targets = (warning.event_id, *warning.targets)
+        return record(project, replace(draft, payload=payload, targets=targets))
+
+
+def _record_edit(project: Project, draft: Draft) -> Event:
+    paths = checks.several(draft.payload.get("files"), "path")
+    files = [project.at(path).directory(path) for path in map(clean, paths)]
+    return record(project, replace(draft, payload={"files": files}))
+
+
+def _record_plain(project: Project, draft: Draft) -> Event:
+    return record(project, situated(project, draft, tree=False))
+
+
+_Route = Callable[[Project, Draft], Event]
+
+
+def _each(route: _Route, *kinds: str) -> dict[str, _Route]:
+    return dict.fromkeys(kinds, route)
+
+
+_ROUTES = {
+    **_each(_record_run, *RUNS, EventType.AGENT_FAILURE_REPORT),
+    **_each(_record_claim, EventType.FACT_OBSERVED, EventType.FACT_CHANGED),
+    **_each(_record_claim, EventType.AGENT_PROPOSAL, EventType.AGENT_OBSERVATION),
+    **_each(_record_completion, EventType.ATTEMPT_COMPLETED, EventType.TASK_COMPLETED),
+    **_each(verdicts.record_review, *(REVIEWS - {EventType.REVIEW_FINDING})),
+    **_each(verdicts.record_landing, *LANDINGS),
+    **_each(verdicts.record_on_memory, EventType.HUMAN_INVALIDATION, EventType.HUMAN_REJECTION),
+    **_each(verdicts.reject_branch, EventType.BRANCH_REJECTED),
+    **_each(_record_edit, EventType.EDIT_NOTED),
+    **_each(promote, EventType.HUMAN_PROMOTION),
+    **_each(_record_outcome, EventType.WARNING_HEEDED, EventType.WARNING_IGNORED),
+    **_each(_record_outcome, EventType.WARNING_FALSE_POSITIVE),
+}

@@ -1,0 +1,50 @@
+"""Which claims a review or a landing from the host program is about."""
+
+from collections.abc import Iterable, Iterator
+
+from provalume.journal.admission import Draft
+from provalume.memory.events import Event, text
+from provalume.memory.rules import NEVER_INTEGRATED
+from provalume.memory.subjects import claim_type, key
+from provalume.memory.topics import normal
+from provalume.project import Project
+
+
+def claims_under(project: Project, name: str, value: str) -> Iterator[Event]:
+    return project.store.linked(key(name, project.label(value))) if value else iter(())
+
+
+def reviewable(claims: Iterable[Event]) -> list[Event]:
+    """Facts, decisions and procedures. A failure happened whatever is said of the work."""
+    unique = {claim.event_id: claim for claim in claims}.values()
+    return [claim for claim in unique if claim_type(claim) not in NEVER_INTEGRATED]
+
+
+def covered(project: Project, draft: Draft) -> list[Event]:
+    """The claims that share a draft's attempt, its task or its subject."""
+    attempt, task = (project.label(text(draft.context, it)) for it in ("attempt_id", "task_id"))
+
+    def same_work(claim: Event) -> bool:
+        # An approval of the second attempt says nothing of the first, and "attempt 1" of one
+        # task is not that of another.
+        pairs = ((attempt, claim.attempt_id), (task, claim.task_id))
+        return all(ours == theirs for ours, theirs in pairs if ours and theirs)
+
+    subject = normal(project.label(text(draft.payload, "subject")))
+    shared = (
+        *claims_under(project, "attempt_id", attempt),
+        *claims_under(project, "task_id", task),
+    )
+    return reviewable([*filter(same_work, shared), *claims_under(project, "topic", subject)])
+
+
+def landed_with(project: Project, draft: Draft) -> list[Event]:
+    """What a landing or a revert carries. With no id or subject: its branch, or its commit."""
+    if {"attempt_id", "task_id"} & draft.context.keys() or text(draft.payload, "subject"):
+        return covered(project, draft)
+    branch, commit = text(draft.payload, "branch"), text(draft.context, "commit_sha")
+    # Naming the integration branch says where the work went, not which work it was.
+    if branch and not project.is_trunk(branch):
+        return reviewable(claims_under(project, "branch", branch))
+    at_commit = claims_under(project, "commit_sha", commit)
+    return reviewable(claim for claim in at_commit if not claim.context.get("changes"))

@@ -1,0 +1,76 @@
+"""An operator's request to lift a memory by one rung. It is granted only as the rules allow."""
+
+from dataclasses import replace
+
+from provalume.capture.context import situated
+from provalume.errors import TrustError
+from provalume.journal.admission import Draft, admit
+from provalume.journal.members import cases_of, require_event, require_memory
+from provalume.memory import rules
+from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal, texts
+from provalume.memory.fold import fold_cases, leading_case
+from provalume.memory.memories import Memory
+from provalume.memory.needs import RULES, lacking
+from provalume.memory.rules import Case
+from provalume.memory.terms import AUTHORITIES, LADDER, EventType, TrustState, rung, term
+from provalume.project import Project
+from provalume.review.verdicts import about
+
+
+def promote(project: Project, draft: Draft) -> Event:
+    """Journal the promotion, or journal its refusal and raise `TrustError`."""
+    target = term(TrustState, draft.payload.get("to"), "target")
+    draft = situated(project, draft, tree=False)
+    with project.journal.writing():
+        store = project.store
+        memory = require_memory(store, draft.payload.get("memory_id", ""))
+        cited = [require_event(store, it).event_id for it in texts(draft.payload, "evidence")]
+        draft = replace(draft, payload=draft.payload | {"evidence": cited})
+        cases = cases_of(store, memory)
+        request = about(draft, memory, cases)
+        rule = _objection(memory, target, request) or _shortfall(project, cases, target, request)
+        if rule is None:
+            return project.journal.append(request)
+        payload = draft.payload | {"rule": rule}
+        refusal = replace(draft, kind=EventType.PROMOTION_REFUSED, payload=payload)
+        project.journal.append(replace(about(refusal, memory, [leading_case(cases)]), private=True))
+    raise TrustError(
+        f"{memory.memory_id[:12]} stays {memory.trust_state} ({rule}): {RULES[rule]}.",
+        rule=rule,
+        memory_id=memory.memory_id,
+    )
+
+
+def _objection(memory: Memory, target: TrustState, request: Draft) -> str | None:
+    if not memory.is_current:
+        return "final-state"
+    if request.source not in AUTHORITIES:
+        return "untrusted-source"
+    if target not in LADDER or rung(target) < rung(memory.trust_state):
+        return "not-a-promotion"
+    if target is TrustState.INTEGRATED and memory.memory_type in rules.NEVER_INTEGRATED:
+        return "never-integrated"
+    return "no-skipped-rung" if rung(target) > rung(memory.trust_state) + 1 else None
+
+
+def _shortfall(
+    project: Project, cases: list[Case], target: TrustState, request: Draft
+) -> str | None:
+    """Fold the request in without storing it, so that the ladder itself gives the answer."""
+    body = admit(request, project.guard)
+    nowhere = Position("0" * 16, 1, NO_PREVIOUS, 1, 0)
+    trial = read_event(
+        *seal(nowhere, request.kind, request.source, private=True, targets=(), body=body)
+    )
+    tried = [
+        replace(case, verdicts=[*case.verdicts, trial])
+        if case.claim.event_id in request.targets
+        else case
+        for case in cases
+    ]
+    if rung(fold_cases(tried).trust_state) >= rung(target):
+        return None
+    leading = leading_case(tried)
+    rule = lacking(leading) or "not-a-promotion"
+    approval_would_do = rule in ("needs-approval", "needs-operator", "needs-proof")
+    return (approval_would_do and rules.objection(leading, trial)) or rule

@@ -1,0 +1,114 @@
+"""Recording reviews, landings and withdrawals."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from provalume.capture.context import record, situated
+from provalume.errors import TrustError, ValidationError
+from provalume.git import refs
+from provalume.journal.admission import Draft
+from provalume.journal.members import cases_of, require_memory
+from provalume.memory import rules
+from provalume.memory.events import Event, text
+from provalume.memory.fold import generations, leading_case
+from provalume.memory.memories import Memory
+from provalume.memory.rules import Case
+from provalume.memory.subjects import WITHDRAWALS, claim_subject, verdict_kind
+from provalume.memory.terms import EventType, IntegrationState, TrustState
+from provalume.project import Project
+from provalume.review.coverage import claims_under, covered, landed_with
+
+
+def naming(draft: Draft, claims: Iterable[Event]) -> Draft:
+    named = list(claims)
+    # A verdict on drafts alone would tell a team about records that it cannot see.
+    private = bool(named) and all(claim.private for claim in named)
+    return replace(draft, targets=tuple(claim.event_id for claim in named), private=private)
+
+
+def about(draft: Draft, memory: Memory, cases: list[Case]) -> Draft:
+    """A draft that names one memory: all its members to withdraw it, else those that can rise."""
+    if draft.kind not in WITHDRAWALS:
+        leading = leading_case(cases)
+        cases = [it for it in cases if it.verdicts or it is leading or it is cases[-1]]
+    kind = verdict_kind(cases[0].subject, draft.kind)
+    named = replace(draft, kind=kind, payload=draft.payload | {"memory_id": memory.memory_id})
+    return naming(named, (case.claim for case in cases))
+
+
+def refuse_if_final(memory: Memory) -> None:
+    if not memory.is_current:
+        raise TrustError(
+            f"{memory.memory_id[:12]} is {memory.trust_state}, which is final:"
+            " fresh evidence starts a new memory.",
+            rule="final-state",
+            memory_id=memory.memory_id,
+        )
+
+
+def record_on_memory(project: Project, draft: Draft) -> Event:
+    """Record a verdict on the memory that the draft's `memory_id` names."""
+    draft = situated(project, draft, tree=False)
+    with project.journal.writing():
+        memory = require_memory(project.store, draft.payload.get("memory_id", ""))
+        if draft.kind not in WITHDRAWALS:
+            refuse_if_final(memory)
+        return record(project, about(draft, memory, cases_of(project.store, memory)))
+
+
+def record_review(project: Project, draft: Draft) -> Event:
+    if "memory_id" in draft.payload:
+        return record_on_memory(project, draft)
+    placed = situated(project, draft, tree=False)
+    with project.journal.writing():
+        claims = covered(project, draft)
+        if draft.kind != EventType.REVIEW_APPROVED:
+            claims = _unsettled(project, claims)
+        return record(project, naming(placed, claims))
+
+
+def record_landing(project: Project, draft: Draft) -> Event:
+    commit, git = text(draft.context, "commit_sha"), project.git()
+    if git and commit:
+        found = refs.resolve(git, commit)
+        if found is None:
+            raise ValidationError(
+                f"This repository has no commit {project.label(commit)[:70]!r}: fetch it first."
+            )
+        draft = replace(draft, context=draft.context | {"commit_sha": found})
+    if branch := text(draft.payload, "branch") or text(draft.context, "branch") or project.branch():
+        draft = replace(draft, payload=draft.payload | {"branch": branch})
+    placed = situated(project, draft, tree=False)
+    with project.journal.writing():
+        return record(project, naming(placed, landed_with(project, draft)))
+
+
+def reject_branch(project: Project, draft: Draft) -> Event:
+    """Withdraw the evidence that was recorded on a branch and has not landed."""
+    branch = text(draft.payload, "branch") or text(draft.context, "branch")
+    if not branch or project.is_trunk(branch):
+        raise ValidationError("Name a branch to reject, other than the integration branch.")
+    draft = situated(
+        project, replace(draft, payload=draft.payload | {"branch": branch}), tree=False
+    )
+    with project.journal.writing():
+        claims = _unsettled(project, claims_under(project, "branch", branch))
+        return record(project, naming(draft, claims))
+
+
+def _unsettled(project: Project, claims: Iterable[Event]) -> list[Event]:
+    """Leave out what has ended, landed or been decided: turning down work does not undo those."""
+    wanted = {claim.event_id: claim for claim in claims}
+    for subject in filter(None, {claim_subject(claim) for claim in wanted.values()}):
+        for cases in generations(subject, project.store.linked(subject.key)):
+            for case in filter(_is_settled, cases):
+                wanted.pop(case.claim.event_id, None)
+    return list(wanted.values())
+
+
+def _is_settled(case: Case) -> bool:
+    landing = rules.integration_state(case)
+    if landing is IntegrationState.REVERTED:
+        return rules.withdrawal(case) is not None
+    decided = any(step.to_state is TrustState.INTEGRATED for step in rules.climb(case))
+    return decided or landing is not IntegrationState.NONE or rules.withdrawal(case) is not None

@@ -1,0 +1,90 @@
+"""The project's `provalume.toml`, and what the environment says about who is calling.
+
+A repository is not trusted, so no setting here may name code to run or a place to send data.
+"""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from provalume.errors import ValidationError
+
+SETTINGS_NAME = "provalume.toml"
+_KNOWN = {"redaction": {"patterns"}}
+
+_AGENT_SHELLS = {
+    "CLAUDECODE": "claude-code",
+    "CLAUDE_CODE_SESSION_ID": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SESSION_ID": "codex",
+    "CODEX_TOOL_CALL_ID": "codex",
+    "CODEX_CI": "codex",
+    "GEMINI_CLI": "gemini-cli",
+    "GEMINI_CLI_IN_SHELL": "gemini-cli",
+    "CURSOR_AGENT": "cursor",
+    "OPENCODE": "opencode",
+    "AI_AGENT": "agent",
+}
+
+
+class Settings(NamedTuple):
+    redaction_patterns: tuple[re.Pattern[str], ...] = ()
+    # Kept for `doctor`, since they may be a later release's, or a typing error.
+    unknown_keys: tuple[str, ...] = ()
+
+
+def agent_shell() -> str | None:
+    """The agent client whose shell this process runs in, if any. A guard rail, not a proof."""
+    return next((client for name, client in _AGENT_SHELLS.items() if os.environ.get(name)), None)
+
+
+def agent_session() -> str | None:
+    """The id of the conversation whose shell this is, where the client gives one."""
+    return os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID") or None
+
+
+def load_settings(folders: Iterable[Path]) -> Settings:
+    """Read each folder's settings. Patterns add up, so an old branch cannot switch one off."""
+    patterns: list[re.Pattern[str]] = []
+    unknown: list[str] = []
+    for path in dict.fromkeys(folder / SETTINGS_NAME for folder in folders):
+        tables = _read(path)
+        patterns += _patterns(path, tables.get("redaction", {}))
+        for name, table in tables.items():
+            keys = table.keys() - _KNOWN[name] if name in _KNOWN else None
+            unknown += [name] if keys is None else [f"{name}.{key}" for key in sorted(keys)]
+    return Settings(tuple(dict.fromkeys(patterns)), tuple(dict.fromkeys(unknown)))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        raw = path.read_bytes() if path.is_file() else None
+    except OSError as error:
+        raise ValidationError(f"Cannot read {path} ({error.strerror}): check its owner.") from None
+    return {} if raw is None else parse_toml(raw, str(path))
+
+
+def parse_toml(raw: bytes, name: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise ValidationError(f"{name} is not valid TOML ({error}): correct it.") from None
+
+
+def _patterns(path: Path, table: object) -> list[re.Pattern[str]]:
+    listed = table.get("patterns", []) if isinstance(table, dict) else None
+    if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
+        raise ValidationError(f"{path}: redaction.patterns must be a list of strings.")
+    compiled = []
+    for index, pattern in enumerate(listed, start=1):
+        try:
+            compiled.append(re.compile(pattern))
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValidationError(
+                f"{path}: redaction pattern {index} is not a regular expression ({error})."
+            ) from None
+    return compiled

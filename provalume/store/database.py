@@ -1,0 +1,165 @@
+"""One SQLite connection: opening it safely, transactions, and errors that a person can act on."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from provalume.errors import IntegrityError, SchemaVersionError, StoreError
+
+SCHEMA_VERSION = 1
+APPLICATION_ID = 0x50564C4D  # "PVLM"
+LOCK_WAIT_SECONDS = 10.0
+
+# With a write-ahead log, NORMAL survives a killed process. A power cut may lose the last commits
+# but leaves the store whole.
+PRAGMAS = {"trusted_schema": 0, "synchronous": 1, "secure_delete": 1}
+
+
+class Database:
+    """A connection that threads take turns on.
+
+    With no `path` it is a scratch store: in memory, or with `spill` in a temporary file.
+    """
+
+    def __init__(
+        self, path: Path | None, *, wait: float = LOCK_WAIT_SECONDS, spill: bool = False
+    ) -> None:
+        self.path = path
+        self._wait = wait
+        self._lock = threading.RLock()
+        name = path or ("" if spill else ":memory:")
+        try:
+            self.connection = sqlite3.connect(
+                name, timeout=wait, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+        try:
+            self._prepare()
+        except BaseException:
+            self.connection.close()
+            raise
+
+    def close(self) -> None:
+        with self._lock:
+            self.connection.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One consistent snapshot."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def writing(self, *, wait: float | None = None) -> Iterator[None]:
+        """All or nothing. `wait` shortens the time spent waiting for another writer, in seconds."""
+        with self._transaction("BEGIN IMMEDIATE", wait):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str, wait: float | None = None) -> Iterator[None]:
+        with self._lock:
+            try:
+                if self.connection.in_transaction:
+                    yield
+                    return
+                try:
+                    self._begin(begin, wait)
+                    yield
+                    self.connection.execute("COMMIT")
+                finally:
+                    if self.connection.in_transaction:
+                        self.connection.execute("ROLLBACK")
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
+
+    def _begin(self, statement: str, wait: float | None) -> None:
+        if wait is None or wait >= self._wait:
+            self.connection.execute(statement)
+            return
+        self.connection.execute(f"PRAGMA busy_timeout = {int(wait * 1000)}")
+        try:
+            self.connection.execute(statement)
+        finally:
+            self.connection.execute(f"PRAGMA busy_timeout = {int(self._wait * 1000)}")
+
+    def pragma(self, name: str) -> object:
+        return self.connection.execute(f"PRAGMA {name}").fetchone()[0]
+
+    def _prepare(self) -> None:
+        try:
+            for name, value in PRAGMAS.items():
+                self.connection.execute(f"PRAGMA {name} = {value}")
+            with self.reading():
+                if self._is_ours():
+                    return
+            self._use_write_ahead_log()
+        except sqlite3.Error as error:
+            raise self._explained(error) from None
+        from provalume.store import schema
+
+        with self.writing():
+            # Another process may have created the store while this one waited for the lock.
+            if not self._is_ours():
+                schema.create(self.connection)
+                self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+                self.connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    def _is_ours(self) -> bool:
+        """True for a store, False for an empty file. Anything else is refused before any write."""
+        application, version = self.pragma("application_id"), self.pragma("user_version")
+        if application == APPLICATION_ID:
+            if version != SCHEMA_VERSION:
+                raise SchemaVersionError(
+                    f"{self.path} has format {version}, and this release reads {SCHEMA_VERSION}:"
+                    " upgrade Provalume."
+                )
+            return True
+        tables = {name for (name,) in self.connection.execute("SELECT name FROM sqlite_master")}
+        if not tables and not application:
+            return False
+        owner = "Provalume 0.1" if {"events", "memories"} <= tables else "another program"
+        raise StoreError(
+            f"{self.path} belongs to {owner}: move it away, or name another with --db."
+        )
+
+    def _use_write_ahead_log(self) -> None:
+        # Changing the journal mode does not wait for locks as other statements do.
+        deadline = time.monotonic() + self._wait
+        while True:
+            try:
+                self.connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != "BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _explained(self, error: sqlite3.Error) -> StoreError:
+        where, code = self.path or "The scratch store", _code(error)
+        if isinstance(error, sqlite3.ProgrammingError) and "closed" in str(error):
+            return StoreError(f"{where} has been closed: open it again.")
+        if code in _REMEDIES:
+            return StoreError(f"{where} {_REMEDIES[code]}")
+        if "no such module" in str(error):
+            return StoreError("This Python's SQLite has no FTS5: use a build of Python that has.")
+        return IntegrityError(f"{where} is damaged ({error}): run `provalume doctor`.")
+
+
+_REMEDIES = {
+    "BUSY": "is locked by another process: try again when it has finished.",
+    "LOCKED": "is locked by another process: try again when it has finished.",
+    "FULL": "cannot grow because the disk is full: free some space and try again.",
+    "IOERR": "could not be read or written: check that its disk is not full or failing.",
+    "READONLY": "is read-only: make the file and its folder writable.",
+    "CANTOPEN": "cannot be opened: check that it is a file in a folder that you can write to.",
+    "NOTADB": "is not a Provalume store: move it away, or name another with --db.",
+}
+
+
+def _code(error: sqlite3.Error) -> str:
+    """SQLite's primary result code, such as BUSY."""
+    return f"{getattr(error, 'sqlite_errorname', '')}__".split("_")[1]

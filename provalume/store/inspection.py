@@ -1,0 +1,158 @@
+"""Looking at a store from outside the normal paths: copies, raw rows and comparisons."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import Any
+
+from blake3 import blake3
+
+from provalume.store import schema
+from provalume.store.tables import Store
+
+# Each projection without its row numbers, which depend on the order of arrival. A row that points
+# at nothing still shows.
+_CANONICAL = {
+    "memories": "SELECT lower(hex(id)), hex(subject), type, trust, document FROM memories",
+    "heads": "SELECT lower(hex(id)), writer, seq FROM heads",
+    "links": "SELECT lower(hex(id)), hex(key), links.lamport FROM links LEFT JOIN events USING (n)",
+    "lookups": "SELECT lower(hex(id)), hex(key) FROM lookups LEFT JOIN memories USING (m)",
+    "search": "SELECT lower(hex(id)), terms FROM (SELECT doc, group_concat(term || ':' || offset)"
+    " AS terms FROM (SELECT * FROM temp.search_terms ORDER BY doc, offset) GROUP BY doc)"
+    " LEFT JOIN memories ON m = doc",
+    "search sizes": "SELECT lower(hex(memories.id)), hex(sz) FROM search_docsize"
+    " LEFT JOIN memories ON m = search_docsize.id",
+    "search settings": "SELECT '', k, v FROM search_config WHERE k != 'version'"
+    " UNION ALL SELECT '', 'totals', hex(block) FROM search_data WHERE id = 1 AND EXISTS"
+    " (SELECT 1 FROM memories)",
+}
+_ID_START = 4
+_SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
+
+
+def private_copy(store: Store) -> Store:
+    """One snapshot of a store, in a temporary file that SQLite deletes when it is closed."""
+    copy = Store(None, spill=True)
+    try:
+        with store.reading():
+            store.setting("fold")  # Starts the snapshot.
+            store.connection.backup(copy.connection)
+    except BaseException:
+        copy.close()
+        raise
+    # A damaged text must be reported as one event's fault, and not stop the audit.
+    copy.connection.text_factory = lambda raw: raw.decode(errors="replace")
+    return copy
+
+
+def _rows(store: Store, name: str) -> Iterator[tuple[Any, ...]]:
+    run = store.connection.execute
+    run("CREATE VIRTUAL TABLE temp.search_terms USING fts5vocab(main, search, instance)")
+    try:
+        yield from run(_CANONICAL[name])
+    finally:
+        run("DROP TABLE temp.search_terms")
+
+
+def dump(store: Store) -> dict[str, list[Any]]:
+    """Every projection in a form that the same events always give, in whatever order they came."""
+    with store.reading():
+        return {name: sorted(_rows(store, name)) for name in _CANONICAL}
+
+
+Fingerprints = dict[str, dict[str, int] | None]
+
+
+def fingerprints(store: Store) -> Fingerprints:
+    """For each projection, sums of its rows' hashes by the start of their ids. None if unreadable.
+
+    A sum does not depend on order, and there are few enough sums to hold at any size.
+    """
+    found: Fingerprints = {}
+    for name in _CANONICAL:
+        sums: Counter[str] = Counter()
+        try:
+            for row in _rows(store, name):
+                sums[row[0][:_ID_START]] += int.from_bytes(blake3(repr(row).encode()).digest(16))
+            found[name] = sums
+        except sqlite3.DatabaseError:
+            found[name] = None
+    return found
+
+
+def differences(before: Fingerprints, after: Fingerprints) -> Iterator[tuple[str, str]]:
+    """Each projection that changed, with the start of an id in a row that did."""
+    for name, was in before.items():
+        if was != (now := after[name]):
+            changed = (was.items() ^ now.items()) if was is not None and now is not None else ()
+            yield name, min((start for start, _ in changed), default="")
+
+
+def shortened_chain(store: Store) -> str | None:
+    """A writer whose recorded head is further on than its events go."""
+    last = "SELECT writer FROM heads WHERE NOT EXISTS (SELECT 1 FROM events WHERE id = heads.id)"
+    # A head that is merely wrong shows in the replay, and `rebuild` mends it.
+    fewer = " AND seq > (SELECT count(*) FROM events WHERE substr(header, 3, 16) = writer)"
+    with suppress(sqlite3.OperationalError):
+        if row := store.connection.execute(last + fewer).fetchone():
+            return str(row[0])[:16]
+    return None
+
+
+def raw_events(store: Store) -> Iterator[tuple[Any, ...]]:
+    """Id, Lamport time, kind, header and body as stored, in journal order."""
+    return store.connection.execute(
+        "SELECT id, lamport, kind, header, body FROM events ORDER BY lamport, header"
+    )
+
+
+def schema_differences(store: Store) -> list[tuple[str, str]]:
+    """The type and name of each table, index or trigger that is missing, altered or foreign."""
+    expected, found = _expected(), _objects(store.connection)
+    return [it for it in sorted({*expected, *found}) if not _alike(it, expected, found)]
+
+
+def restore_schema(store: Store) -> list[str]:
+    """Restore the journal's triggers and indexes, and drop foreign ones. Returns the names."""
+    expected = _expected()
+    wrong = [it for it in schema_differences(store) if it[0] in ("trigger", "index")]
+    for kind, name in wrong:
+        quoted = name.replace('"', '""')
+        store.connection.execute(f'DROP {kind} IF EXISTS "{quoted}"')
+        if name.startswith("events_") and (kind, name) in expected:
+            store.connection.execute(expected[kind, name])
+    return [name for _, name in wrong]
+
+
+_Objects = dict[tuple[str, str], str]
+
+
+def _expected() -> _Objects:
+    with closing(sqlite3.connect(":memory:")) as model:
+        schema.create(model)
+        return _objects(model)
+
+
+def _objects(connection: sqlite3.Connection) -> _Objects:
+    return {(kind, name): sql for kind, name, sql in connection.execute(_SCHEMA)}
+
+
+def _alike(item: tuple[str, str], expected: _Objects, found: _Objects) -> bool:
+    if item not in expected or item not in found:
+        return False
+    # FTS5 words its own tables as its version sees fit, and SQLAlchemy its white space.
+    return item[1].startswith("search_") or "".join(expected[item].split()) == "".join(
+        found[item].split()
+    )
+
+
+def damage(store: Store) -> str | None:
+    """SQLite's first complaint about the file."""
+    found = str(store.pragma("integrity_check(1)"))
+    return None if found == "ok" else " ".join(found.split())
+
+
+def check_search_index(copy: Store) -> None:
+    """Raises if the index's own structure is broken. FTS5 spells this check as a write."""
+    copy.connection.execute("INSERT INTO search (search) VALUES ('integrity-check')")

@@ -1,0 +1,120 @@
+"""Composed queries: listings, counts and search. They expect the caller's transaction."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Integer, Select, cast, column, func, select, table
+
+from provalume.memory.events import Event, read_event
+from provalume.memory.memories import Memory
+from provalume.store.schema import DIALECT, events, heads, memories
+from provalume.store.tables import Store
+
+_search = table("search", column("rowid"), column("search"), column("rank"))
+
+
+def _rows(store: Store, query: Select[Any] | Select[Any, Any]) -> list[Any]:
+    compiled = query.compile(dialect=DIALECT, compile_kwargs={"render_postcompile": True})
+    arguments = [compiled.params[name] for name in compiled.positiontup or ()]
+    return store.connection.execute(str(compiled), arguments).fetchall()
+
+
+def _matching(
+    document: ColumnElement[Any], wanted: Mapping[str, str | None], prefix: str = ""
+) -> list[ColumnElement[bool]]:
+    return [
+        func.json_extract(document, f"$.{prefix}{name}") == value
+        for name, value in wanted.items()
+        if value is not None
+    ]
+
+
+def _after_word(text: ColumnElement[Any], count: int) -> ColumnElement[Any]:
+    for _ in range(count):
+        text = func.substr(text, func.instr(text, " ") + 1)
+    return text
+
+
+def list_events(
+    store: Store,
+    *,
+    kinds: Sequence[str] = (),
+    sources: Sequence[str] = (),
+    context: Mapping[str, str | None] | None = None,
+    between: tuple[int | None, int | None] = (None, None),
+    ascending: bool = True,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Event]:
+    # A header starts with its format and its writer, so it breaks ties in journal order.
+    order = [events.c.lamport, events.c.header]
+    query = select(events.c.header, events.c.body).where(*_matching(events.c.body, context or {}))
+    if kinds:
+        query = query.where(events.c.kind.in_(kinds))
+    if sources:
+        rest = _after_word(events.c.header, 7)
+        query = query.where(func.substr(rest, 1, func.instr(rest, " ") - 1).in_(sources))
+    since, until = between
+    wall_ms = cast(_after_word(events.c.header, 5), Integer)
+    if since is not None:
+        query = query.where(wall_ms >= since)
+    if until is not None:
+        query = query.where(wall_ms <= until)
+    query = query.order_by(*(order if ascending else [part.desc() for part in order]))
+    rows = _rows(store, query.limit(limit).offset(offset))
+    return [read_event(header, body, store.project_id) for header, body in rows]
+
+
+def _memories(
+    types: Sequence[str], states: Iterable[str], context: Mapping[str, str | None]
+) -> Select[Any]:
+    query = select(memories.c.document).where(
+        memories.c.trust.in_(list(states)), *_matching(memories.c.document, context, "context.")
+    )
+    return query.where(memories.c.type.in_(types)) if types else query
+
+
+def list_memories(
+    store: Store,
+    *,
+    states: Iterable[str],
+    types: Sequence[str] = (),
+    context: Mapping[str, str | None] | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Memory]:
+    """Memories, newest first: in the journal order of their first events."""
+    first = func.json_extract(memories.c.document, "$.lamport")
+    query = _memories(types, states, context or {}).order_by(first.desc(), memories.c.id)
+    return [store.read_memory(row[0]) for row in _rows(store, query.limit(limit).offset(offset))]
+
+
+def search(
+    store: Store, terms: Sequence[str], *, states: Iterable[str], types: Sequence[str], limit: int
+) -> list[tuple[Memory, float]]:
+    """The best matches for any of the terms, with their BM25 weights. Filters apply first."""
+    # Terms are letters and digits only, and quoting keeps AND, OR and NOT from being syntax.
+    expression = " OR ".join(f'"{term}"' for term in terms)
+    query = (
+        _memories(types, states, {})
+        .add_columns(_search.c.rank)
+        .join_from(_search, memories, _search.c.rowid == memories.c.m)
+        .where(_search.c.search.op("MATCH")(expression))
+        .order_by(_search.c.rank, memories.c.id)
+        .limit(limit)
+    )
+    return [(store.read_memory(document), -rank) for document, rank in _rows(store, query)]
+
+
+def count_memories(store: Store, by: str) -> dict[str, int]:
+    """How many memories there are of each `type`, or of each `trust`."""
+    return dict(_rows(store, select(memories.c[by], func.count()).group_by(memories.c[by])))
+
+
+def count_events(store: Store) -> dict[str, int]:
+    return dict(_rows(store, select(events.c.kind, func.count()).group_by(events.c.kind)))
+
+
+def count_folded(store: Store) -> int:
+    """How many events the projections have seen."""
+    return int(_rows(store, select(func.coalesce(func.sum(heads.c.seq), 0)))[0][0])

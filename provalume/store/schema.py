@@ -1,0 +1,111 @@
+"""The tables, and how a store is created or brought up to this release's format."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.schema import CreateIndex, CreateTable
+
+DIALECT = sqlite.dialect()
+metadata = MetaData()
+
+meta = Table(
+    "meta",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The journal. `header` and `body` are the record; the other columns repeat the header for indexes.
+events = Table(
+    "events",
+    metadata,
+    Column("n", Integer, primary_key=True),
+    Column("id", LargeBinary, nullable=False),
+    Column("lamport", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("header", Text, nullable=False),
+    Column("body", Text),
+    Index("events_by_id", "id", unique=True),
+    Index("events_by_lamport", "lamport"),
+)
+
+# The remaining tables are projections: `rebuild` empties them and folds the journal again.
+heads = Table(
+    "heads",
+    metadata,
+    Column("writer", Text, primary_key=True),
+    Column("seq", Integer, nullable=False),
+    Column("id", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+links = Table(
+    "links",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    Column("lamport", Integer, primary_key=True),
+    Column("n", Integer, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+memories = Table(
+    "memories",
+    metadata,
+    Column("m", Integer, primary_key=True),
+    Column("id", LargeBinary, nullable=False),
+    Column("subject", LargeBinary, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("trust", Text, nullable=False),
+    Column("document", Text, nullable=False),
+    Index("memories_by_id", "id", unique=True),
+    Index("memories_by_subject", "subject", "trust"),
+)
+
+lookups = Table(
+    "lookups",
+    metadata,
+    Column("key", LargeBinary, primary_key=True),
+    Column("m", Integer, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+# The fold writes to `search` itself: with trusted_schema off, SQLite 3.40 refuses FTS5 in triggers.
+_SEARCH = "CREATE VIRTUAL TABLE search USING fts5(terms, content='', tokenize='porter ascii')"
+
+_REFUSE = "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END"
+_TRIGGERS = (
+    f"CREATE TRIGGER events_refuse_delete BEFORE DELETE ON events {_REFUSE}",
+    # Erasure, which sets a body to NULL and changes nothing else, is the one update allowed.
+    "CREATE TRIGGER events_refuse_update BEFORE UPDATE ON events WHEN NEW.body IS NOT NULL"
+    " OR (NEW.n, NEW.id, NEW.lamport, NEW.kind, NEW.header)"
+    f" IS NOT (OLD.n, OLD.id, OLD.lamport, OLD.kind, OLD.header) {_REFUSE}",
+    # INSERT OR REPLACE deletes without firing the delete trigger.
+    "CREATE TRIGGER events_refuse_replace BEFORE INSERT ON events"
+    f" WHEN EXISTS (SELECT 1 FROM events WHERE id = NEW.id OR n = NEW.n) {_REFUSE}",
+)
+
+
+def create(connection: sqlite3.Connection) -> None:
+    """Create the tables inside the caller's transaction."""
+    for statement in (*_definitions(meta, events), *_TRIGGERS):
+        connection.execute(statement)
+    reset_projections(connection)
+
+
+def reset_projections(connection: sqlite3.Connection) -> None:
+    """Replace the projections with empty ones, whatever shape or state they were in."""
+    projections = (heads, links, memories, lookups)
+    for name in (*(table.name for table in projections), "search"):
+        connection.execute(f"DROP TABLE IF EXISTS {name}")
+    for statement in (*_definitions(*projections), _SEARCH):
+        connection.execute(statement)
+
+
+def _definitions(*tables: Table) -> Iterator[str]:
+    for table in tables:
+        yield str(CreateTable(table).compile(dialect=DIALECT))
+        for index in sorted(table.indexes, key=lambda index: str(index.name)):
+            yield str(CreateIndex(index).compile(dialect=DIALECT))

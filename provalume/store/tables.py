@@ -1,0 +1,176 @@
+"""The fixed statements behind appending, folding and point look-ups.
+
+They run on the `sqlite3` driver so that the quick commands never import SQLAlchemy. Every method
+expects the caller's transaction.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+
+from provalume.errors import IntegrityError
+from provalume.memory.events import Event, read_event
+from provalume.memory.indexes import memory_keys, search_text
+from provalume.memory.memories import Memory, from_document, to_document
+from provalume.memory.terms import LADDER
+from provalume.store.database import Database
+
+_LIVE = ", ".join(f"'{state}'" for state in LADDER)
+_LINKED = "SELECT header, body FROM links JOIN events USING (n) WHERE key = ?"
+
+SQL = {
+    "setting": "SELECT value FROM meta WHERE name = ?",
+    "set": "INSERT OR REPLACE INTO meta VALUES (?, ?)",
+    "append": "INSERT INTO events (id, lamport, kind, header, body) VALUES (?, ?, ?, ?, ?)",
+    "event": "SELECT header, body FROM events WHERE id = ?",
+    "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
+    "lamport": "SELECT max(lamport) FROM events",
+    "head": "SELECT seq, id FROM heads WHERE writer = ?",
+    "raise_head": "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (writer) DO UPDATE"
+    " SET seq = excluded.seq, id = excluded.id WHERE (excluded.seq, excluded.id) > (seq, id)",
+    "link": "INSERT OR IGNORE INTO links VALUES (?, ?, ?)",
+    "unlink": "DELETE FROM links WHERE key = ?",
+    "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
+    "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
+    "waiting": "SELECT n, header, body FROM links JOIN events USING (n) WHERE key = ?",
+    "linked_since": "SELECT 1 FROM links WHERE key = ? AND lamport >= ? LIMIT 1",
+    "memory": "SELECT document FROM memories WHERE id = ?",
+    "memory_ids": "SELECT id FROM memories WHERE id BETWEEN ? AND ? LIMIT 2",
+    "live": f"SELECT document FROM memories WHERE subject = ? AND trust IN ({_LIVE})",
+    "of_subject": "SELECT m, document FROM memories WHERE subject = ?",
+    "row": "SELECT m, document FROM memories WHERE id = ?",
+    "looked_up": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?",
+    "put": "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?)"
+    " ON CONFLICT (m) DO UPDATE SET trust = excluded.trust, document = excluded.document",
+    "drop": "DELETE FROM memories WHERE m = ?",
+    "index": "INSERT INTO lookups VALUES (?, ?)",
+    "unindex": "DELETE FROM lookups WHERE key = ? AND m = ?",
+    "add_terms": "INSERT INTO search (rowid, terms) VALUES (?, ?)",
+    "drop_terms": "INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)",
+}
+
+
+class Store(Database):
+    # The label that events and memories are handed out with. It filters nothing.
+    project_id = ""
+
+    def _run(self, statement: str, arguments: Sequence[object] = ()) -> sqlite3.Cursor:
+        return self.connection.execute(statement, arguments)
+
+    def setting(self, name: str) -> str | None:
+        row = self._run(SQL["setting"], (name,)).fetchone()
+        return row[0] if row else None
+
+    def set(self, name: str, value: str) -> None:
+        self._run(SQL["set"], (name, value))
+
+    # The journal
+
+    def append(self, event: Event) -> int:
+        """Store an event and return its row number."""
+        row = bytes.fromhex(event.event_id), event.lamport, event.event_type
+        return self._run(SQL["append"], (*row, event.header, event.body)).lastrowid or 0
+
+    def event(self, event_id: str) -> Event | None:
+        return next(self._events("event", bytes.fromhex(event_id)), None)
+
+    def all_events(self) -> Iterator[tuple[int, Event]]:
+        """Every event with its row number, by logical time."""
+        for n, header, body in self._run("SELECT n, header, body FROM events ORDER BY lamport"):
+            yield n, read_event(header, body, self.project_id)
+
+    def last_lamport(self) -> int:
+        return self._run(SQL["lamport"]).fetchone()[0] or 0
+
+    def head(self, writer: str) -> tuple[int, str] | None:
+        row = self._run(SQL["head"], (writer,)).fetchone()
+        return (row[0], row[1].hex()) if row else None
+
+    def raise_head(self, event: Event) -> None:
+        self._run(SQL["raise_head"], (event.writer, event.seq, bytes.fromhex(event.event_id)))
+
+    def ids_starting(self, prefix: str) -> list[str]:
+        """A few ids of events and memories with this prefix: enough to see if it is ambiguous."""
+        span = [bytes.fromhex(prefix.ljust(64, digit)) for digit in "0f"]
+        rows = [*self._run(SQL["event_ids"], span), *self._run(SQL["memory_ids"], span)]
+        return sorted({found.hex() for (found,) in rows})
+
+    # Lists of events, by key
+
+    def link(self, keys: Iterable[bytes], event: Event, n: int) -> None:
+        self.connection.executemany(SQL["link"], [(key, event.lamport, n) for key in keys])
+
+    def linked(self, key: bytes, *, after: int = -1) -> Iterator[Event]:
+        """A key's events, oldest first. `after` is a Lamport time."""
+        return self._events("linked", key, after)
+
+    def linked_newest(self, key: bytes) -> Iterator[Event]:
+        return self._events("linked_newest", key)
+
+    def linked_since(self, key: bytes, lamport: int = 0) -> bool:
+        return self._run(SQL["linked_since"], (key, lamport)).fetchone() is not None
+
+    def take_linked(self, key: bytes) -> list[tuple[int, Event]]:
+        """Empty a list, and return what it held with row numbers."""
+        rows = self._run(SQL["waiting"], (key,)).fetchall()
+        if rows:
+            self._run(SQL["unlink"], (key,))
+        return [(n, read_event(header, body, self.project_id)) for n, header, body in rows]
+
+    def _events(self, statement: str, *arguments: object) -> Iterator[Event]:
+        for header, body in self._run(SQL[statement], arguments):
+            yield read_event(header, body, self.project_id)
+
+    # Memories
+
+    def memory(self, memory_id: str) -> Memory | None:
+        return next(self._memories("memory", bytes.fromhex(memory_id)), None)
+
+    def all_memories(self) -> Iterator[Memory]:
+        return (self.read_memory(it) for (it,) in self._run("SELECT document FROM memories"))
+
+    def live_memory(self, subject: bytes) -> Memory | None:
+        return next(self._memories("live", subject), None)
+
+    def looked_up(self, key: bytes) -> list[Memory]:
+        return sorted(self._memories("looked_up", key), key=lambda memory: memory.memory_id)
+
+    def save(self, subject: bytes, memory: Memory) -> None:
+        """Write a memory, and bring its look-up keys and search terms in line."""
+        identity = bytes.fromhex(memory.memory_id)
+        m, stored = self._run(SQL["row"], (identity,)).fetchone() or (None, None)
+        document = to_document(memory)
+        if document != stored:
+            row = m, identity, subject, memory.memory_type, memory.trust_state, document
+            added = self._run(SQL["put"], row).lastrowid or 0
+            self._reindex(m or added, self.read_memory(stored) if stored else None, memory)
+
+    def replace(self, subject: bytes, memories: list[Memory]) -> None:
+        """Make these the only memories of a subject."""
+        kept = {memory.memory_id for memory in memories}
+        for m, stored in self._run(SQL["of_subject"], (subject,)).fetchall():
+            if (old := self.read_memory(stored)).memory_id not in kept:
+                self._run(SQL["drop"], (m,))
+                self._reindex(m, old, None)
+        for memory in memories:
+            self.save(subject, memory)
+
+    def _reindex(self, m: int, old: Memory | None, new: Memory | None) -> None:
+        old_keys, new_keys = (memory_keys(it) if it else frozenset() for it in (old, new))
+        self.connection.executemany(SQL["unindex"], [(key, m) for key in old_keys - new_keys])
+        self.connection.executemany(SQL["index"], [(key, m) for key in new_keys - old_keys])
+        # The index keeps no text, so removing an entry takes the terms that it was made from.
+        old_terms, new_terms = (search_text(it) if it else None for it in (old, new))
+        if old_terms != new_terms:
+            if old_terms is not None:
+                self._run(SQL["drop_terms"], (m, old_terms))
+            if new_terms is not None:
+                self._run(SQL["add_terms"], (m, new_terms))
+
+    def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
+        return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))
+
+    def read_memory(self, document: str) -> Memory:
+        try:
+            return from_document(document, self.project_id)
+        except (ValueError, TypeError, AttributeError):
+            raise IntegrityError("A stored memory is damaged: run `provalume rebuild`.") from None

@@ -1,0 +1,1 @@
+"""Following work through git."""
