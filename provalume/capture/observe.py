@@ -14,6 +14,7 @@ from provalume.memory.indexes import forms_of
 from provalume.memory.runs import main_parts
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
+from provalume.memory.values import Json
 from provalume.project import Project, StrPath
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
@@ -106,7 +107,7 @@ def _record(
     project: Project, draft: Draft, note: _Note, output: Output, chain: Sequence[Work]
 ) -> Event:
     if note.kind is EventType.EDIT_NOTED:
-        return project.journal.append(_bare(draft, note.kind, {}))
+        return project.journal.append(_bare(draft, note.kind, _edit(note.parts[0])))
     if note.kind is EventType.COMMAND_NOTED:
         draft = _bare(draft, note.kind, draft.payload)
     payload = dict(draft.payload)
@@ -121,7 +122,12 @@ def _record(
     return record_result(project, noted, note.parts, output, last)
 
 
-def _bare(draft: Draft, kind: EventType, payload: dict[str, object]) -> Draft:
+def _edit(part: Work) -> Json:
+    # A heredoc is a file's content, which is never stored.
+    return {} if "\n" in part.text or part.cut else {"work": [part.text]}
+
+
+def _bare(draft: Draft, kind: EventType, payload: Json) -> Draft:
     """Bookkeeping needs no tree."""
     context = {name: it for name, it in draft.context.items() if "changes" not in name}
     return replace(draft, kind=kind, payload=payload, context=context)

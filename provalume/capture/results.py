@@ -54,13 +54,20 @@ def record_result(
 
 
 def _place_in_history(project: Project, draft: Draft, parts: Sequence[Work]) -> Json:
-    """Note the forms that this run has used before, and those that passed last time."""
+    """Note where a use stands among the others, so that a forecast compares like with like.
+
+    `again` lists the forms for which this is no fresh try, and `returned` those that fail now
+    although they passed last time.
+    """
     store, run = project.store, project.label(text(draft.context, "run_id"))
+    failed = draft.kind in FAILURES
+    # A pass that follows an install says nothing of a run that has installed nothing.
+    prepared = not failed and store.linked_since(key("installs", run))
     again, returned = [], []
     for name, form in forms_of(parts).items():
-        if run and store.linked_since(key("uses", name, form, run)):
+        if run and (prepared or store.linked_since(key("uses", name, form, run))):
             again.append(name)
-        elif draft.kind in FAILURES:
+        elif failed:
             last = next(store.linked_newest(key("uses", name, form)), None)
             returned += [name] if last and last.event_type not in FAILURES else []
     return {name: forms for name, forms in (("again", again), ("returned", returned)) if forms}

@@ -4,13 +4,13 @@
 """
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from provalume.capture.fixes import tree_of
 from provalume.git.trees import changed_between, snapshot
-from provalume.memory.events import Event, texts
+from provalume.memory.events import Event, text, texts
 from provalume.memory.indexes import forms_of
 from provalume.memory.memories import Memory
 from provalume.memory.runs import causes_of, is_screened, main_parts, work_key, work_of
@@ -66,7 +66,7 @@ class Forecaster:
 
     def _unchanged_retry(self, last: Event, before: Sequence[Work]) -> Forecast | None:
         idle = all(part.role in (Role.PROBE, Role.SETUP) for part in before)
-        if last.event_type not in FAILURES or not idle or self._since(last, "activity"):
+        if last.event_type not in FAILURES or not idle or any(self._following(last, "activity")):
             return None
         gotcha = self._standing(last)
         if gotcha is None or not gotcha.content["open"] or self._tree_changed(last):
@@ -90,16 +90,32 @@ class Forecaster:
         return Forecast(gotcha, f"the same error stopped it in {len(agreeing)} recent {where}")
 
     def _may_be_cured(self, agreeing: list[Event], before: Sequence[Work]) -> bool:
+        """Whether something has been done since that the runs which failed had not done."""
         latest = agreeing[0]
-        # Whatever the line does first, it also did when it failed.
-        tried = {it.key for it in self._project.read_line(latest.payload["command"]).parts}
-        roles = {part.role for part in before if part.key not in tried}
-        if Role.INSTALL in roles or self._since(latest, "installs"):
-            return True
-        if any(map(is_environmental, causes_of(latest.payload)[:1])):
-            return False
-        edited = Role.EDIT in roles or self._since(latest, "edits")
-        return edited or self._tree_changed(latest)
+        in_code = not any(map(is_environmental, causes_of(latest.payload)[:1]))
+        listings = ("installs", "edits") if in_code else ("installs",)
+        cures = (Role.INSTALL, Role.EDIT) if in_code else (Role.INSTALL,)
+        done = {_step(part) for part in before if part.role in cures}
+        for event in (it for listing in listings for it in self._following(latest, listing)):
+            steps = {_step(part) for part in work_of(event.payload)}
+            if not steps:  # An edit of a file, whose content is unknown.
+                return True
+            done |= steps
+        for failure in agreeing if done else ():
+            done -= self._steps_before(failure, listings)
+        return bool(done) or (in_code and self._tree_changed(latest))
+
+    def _steps_before(self, failure: Event, listings: Sequence[str]) -> set[str]:
+        """What a failure's own line, and its run until then, had done to no avail."""
+        # Within one run a repeated step may act on other files, so only other runs count.
+        if not failure.run_id or failure.run_id == self._run:
+            return set()
+        parts = list(self._project.read_line(text(failure.payload, "command")).parts)
+        for listing in listings:
+            events = self._store.linked(key(listing, failure.run_id))
+            for event in takewhile(lambda it: it.lamport < failure.lamport, events):
+                parts += work_of(event.payload)
+        return {_step(part) for part in parts}
 
     def _standing(self, failure: Event) -> Memory | None:
         """A failure's gotcha, unless it has been withdrawn or called a false alarm since."""
@@ -110,9 +126,10 @@ class Forecaster:
         denied = self._store.linked_since(key("false-alarm", gotcha.memory_id), failure.lamport)
         return None if denied else gotcha
 
-    def _since(self, failure: Event, listing: str) -> bool:
-        runs = {self._run, ""} if self._run else {"", failure.run_id or ""}
-        return any(self._store.linked_since(key(listing, it), failure.lamport + 1) for it in runs)
+    def _following(self, failure: Event, listing: str) -> Iterator[Event]:
+        """The entries after a failure on this run's list, and on that of no run."""
+        for run in dict.fromkeys((self._run or failure.run_id or "", "")):
+            yield from self._store.linked(key(listing, run), after=failure.lamport)
 
     def _tree_changed(self, failure: Event) -> bool:
         git, then = self._project.git(), tree_of(failure.context)
@@ -120,6 +137,11 @@ class Forecaster:
             return False
         now = snapshot(git, ignore=self._project.place.database)
         return now is None or changed_between(git, then, now) != []
+
+
+def _step(part: Work) -> str:
+    """Checking out a revision is the same step whatever the revision. Other steps are exact."""
+    return part.shape if part.action in ("git checkout", "git switch", "git reset") else part.key
 
 
 def _agreeing(history: Sequence[Event], *, across_targets: bool) -> list[Event]:
