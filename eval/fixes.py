@@ -3,7 +3,7 @@
 from typing import Any
 
 from provalume import Provalume
-from provalume.memory.runs import main_parts
+from provalume.memory.runs import main_parts, work_of
 from provalume.memory.wording import WORKAROUNDS, fixes_of
 from provalume.text.shell import Role, Work, read_line
 
@@ -19,18 +19,21 @@ def fix_was_taken(pv: Provalume, steps: list[dict[str, Any]], index: int) -> boo
     store = pv._project.store
     with store.reading():
         gotcha = store.memory(known[0].memory_id)
-    named = [
-        command
-        for fix in fixes_of(gotcha.content if gotcha else {})
-        for command in ([fix["command"]] if fix["kind"] in WORKAROUNDS else fix.get("installs", []))
-    ]
-    wanted = {_gist(part) for command in named for part in main_parts(read_line(command))}
-    return bool(wanted & set(map(_gist, following))) if wanted else None
+    fixes = [it for it in fixes_of(gotcha.content) if it["kind"] in WORKAROUNDS or "installs" in it]
+    failed = work_of(gotcha.content)[0]
+    return any(_applies(it, failed, part) for it in fixes for part in following) if fixes else None
 
 
-def _gist(part: Work) -> tuple[object, ...]:
-    """An install is what it installs and how. Anything else is its shape."""
-    return (part.action, part.flags, part.targets) if part.role is Role.INSTALL else (part.shape,)
+def _applies(fix: dict[str, Any], failed: Work, step: Work) -> bool:
+    """A step takes a fix if it makes the same install, or the same change to the same tool."""
+    if fix["kind"] not in WORKAROUNDS:
+        installs = [part for it in fix["installs"] for part in main_parts(read_line(it))]
+        return any((it.action, it.targets) == (step.action, step.targets) for it in installs)
+    passed = main_parts(read_line(fix["command"]))[0]
+    before, after, now = ({*it.flags, *it.variables} for it in (failed, passed, step))
+    if step.tool != passed.tool or (before == after and step.runner != passed.runner):
+        return False
+    return after - before <= now and not (before - after) & now
 
 
 def _next_work(steps: list[dict[str, Any]], index: int) -> list[Work]:

@@ -107,7 +107,7 @@ class Provalume:
         """
         from provalume.capture.run import run
 
-        return run(self._project, command, cwd=cwd, purpose=purpose, fields=fields)
+        return run(self._project, command, cwd=cwd, purpose=purpose, fields=fields, hosted=True)
 
     def observe(
         self,

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import Repo, scratch
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -38,3 +40,24 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
+@pytest.fixture
+def pv(isolated):
+    with scratch() as client:
+        yield client
+
+
+@pytest.fixture
+def repo(isolated, tmp_path, monkeypatch):
+    """A repository with one commit, which is also the working directory."""
+    made = Repo.create(tmp_path / "shop", {"cart.py": "total = 1\n", "docs/guide.md": "Guide\n"})
+    monkeypatch.chdir(made.path)
+    return made
+
+
+@pytest.fixture
+def tracked(repo):
+    """The memory of `repo`."""
+    with repo.open() as client:
+        yield client

@@ -81,7 +81,9 @@ class Fixes:
             return None
         between, unchanged = self._between(failure)
         kind = _kind(gotcha, how, between, unchanged=unchanged)
-        if kind in WORKAROUNDS and answered:
+        # Another run, with its own installs, might have passed without the variation.
+        elsewhere = "installs" in between and (failure.run_id or self._run) != self._run
+        if kind in WORKAROUNDS and (answered or elsewhere):
             return None
         said = {"difference": how.difference, "broader": how.relation is Relation.BROADER}
         return {"event_id": failure.event_id, "kind": kind} | between | _present(said)

@@ -28,6 +28,8 @@ class Finished(NamedTuple):
     output: bytes
     # Stopped from outside, so its status says nothing about the work.
     interrupted: bool = False
+    # The signals that this process received meanwhile, and passed on.
+    signals: tuple[int, ...] = ()
 
 
 def execute(arguments: Sequence[str], cwd: str | None = None) -> Finished:
@@ -54,7 +56,7 @@ def execute(arguments: Sequence[str], cwd: str | None = None) -> Finished:
     stopped = {-status, status - 128, *received} & set(stopping)
     interrupted = bool(stopped) or (status != 0 and any(it.reader_left for it in channels))
     output = b"\n".join(filter(None, (channel.kept() for channel in channels)))
-    return Finished(128 - status if status < 0 else status, output, interrupted)
+    return Finished(128 - status if status < 0 else status, output, interrupted, tuple(received))
 
 
 def _start(

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -52,7 +53,9 @@ def run(
     cwd: StrPath | None,
     purpose: str,
     fields: Mapping[str, Any],
+    hosted: bool,
 ) -> RunResult:
+    """When `hosted` in another program, a signal was meant for that program too, and reaches it."""
     arguments, directory = program_of(command), os.path.abspath(cwd or os.curdir)  # noqa: PTH100
     if not os.path.isdir(directory):  # noqa: PTH112
         raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
@@ -67,13 +70,15 @@ def run(
     except Exception as error:
         problem = describe(error)
     finished = execute(arguments, directory if cwd else None)
-    if problem:
-        return RunResult(finished.exit_code, problem=problem)
+    event = None
     try:
         ran = replace(draft, payload=payload, context=draft.context | {"ran": True})
-        return RunResult(finished.exit_code, _record(project, ran, directory, finished))
+        event = None if problem else _record(project, ran, directory, finished)
     except Exception as error:
-        return RunResult(finished.exit_code, problem=describe(error))
+        problem = describe(error)
+    for number in finished.signals if hosted else ():
+        signal.raise_signal(number)
+    return RunResult(finished.exit_code, event, problem)
 
 
 def _record(project: Project, draft: Draft, directory: str, finished: Finished) -> Event:

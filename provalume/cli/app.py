@@ -23,6 +23,7 @@ for _command in (
     app.command(context_settings={"allow_interspersed_args": _command is not capturing.run})(
         _command
     )
+app.command("eval")(checking.evaluate)
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,15 +1,18 @@
 """Commands that check a store or mend it."""
 
+import json
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from provalume import scenarios
 from provalume.audit import auditor, replay
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
 from provalume.cli.screen import progress, show, show_table
 from provalume.cli.stores import opened
-from provalume.errors import StoreError
+from provalume.errors import StoreError, ValidationError
 from provalume.memory.wording import counted
 
 
@@ -66,3 +69,35 @@ def rebuild(
         )
         show(f"Folded {counted(stats.events_processed, 'event')} into {kept}. {outcome}")
     return FAILED if check and stats.differences else OK
+
+
+def evaluate(
+    names: Annotated[
+        list[str] | None,
+        Option("--scenario", metavar="NAME", help="Play only this one. May be repeated."),
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Also write the JSON here.")] = None,
+    as_json: AsJson = False,
+) -> int:
+    """Replay the trust scenarios against this installation.
+
+    Example: provalume eval --scenario poisoning
+    """
+    report = scenarios.play(names or ())
+    try:
+        if out:
+            out.write_text(json.dumps(report, indent=2) + "\n")
+    except OSError as error:
+        raise ValidationError(f"Cannot write {out} ({error.strerror}): check the path.") from None
+    if as_json:
+        print_json(report)
+    else:
+        rows = []
+        for played in report["scenarios"]:
+            rows.append(
+                ("ok" if played["passed"] else "failed", played["name"], played["description"])
+            )
+            rows += [("", "", f"Not so: {it}") for it, held in played["checks"].items() if not held]
+        show_table(rows)
+        show(report["summary"])
+    return OK if report["passed"] else FAILED

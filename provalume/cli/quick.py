@@ -121,7 +121,7 @@ def run(
     as_json: bool = False,
 ) -> int:
     from provalume.capture.process import execute
-    from provalume.capture.run import RunResult, program_of
+    from provalume.capture.run import RunResult, program_of, run
 
     program = program_of(command)
     with ExitStack() as stack:
@@ -131,13 +131,9 @@ def run(
             # A fault of ours never changes the command's result.
             result = RunResult(execute(program).exit_code, problem=describe(error))
         else:
-            result = Provalume(found).run(
-                program,
-                purpose=purpose,
-                run_id=run_id or agent_session(),
-                task_id=task_id,
-                agent_profile=agent or agent_shell(),
-            )
+            fields = {"run_id": run_id or agent_session(), "task_id": task_id}
+            fields["agent_profile"] = agent or agent_shell()
+            result = run(found, program, cwd=None, purpose=purpose, fields=fields, hosted=False)
     if as_json:
         print(json.dumps(result.as_dict()), file=sys.stderr)
     elif result.problem:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from provalume.memory.events import Event, text, texts
+from provalume.memory.events import Event, mapping, text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of
 from provalume.memory.subjects import claim_type, key
@@ -24,7 +24,7 @@ def event_keys(event: Event) -> Iterator[bytes]:
         for name in ("attempt_id", "task_id", "branch", "commit_sha"):
             if value := text(event.context, name):
                 yield key(name, value)
-        if topic := named_topic(payload):
+        if topic := named_topic(payload) or named_topic(mapping(payload.get("content"))):
             yield key("topic", topic)
     if caller_id := text(event.context, "external_id"):
         yield key("external_id", caller_id)

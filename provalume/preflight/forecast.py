@@ -78,7 +78,8 @@ class Forecaster:
     ) -> Forecast | None:
         latest = agreeing[0]
         gotcha, newest = self._standing(latest), self._last_use(name, form)
-        if gotcha is None or newest is None:
+        believed = sum(self._gotcha_of(it) is not None for it in agreeing)
+        if gotcha is None or newest is None or believed < LEAST_AGREEING:
             return None
         # A later pass ends the matter, unless this failure keeps coming back after passes, as
         # it does where each run starts on a fresh machine.
@@ -119,12 +120,15 @@ class Forecaster:
 
     def _standing(self, failure: Event) -> Memory | None:
         """A failure's gotcha, unless it has been withdrawn or called a false alarm since."""
+        gotcha = self._gotcha_of(failure)
+        alarms = key("false-alarm", gotcha.memory_id if gotcha else "")
+        return None if self._store.linked_since(alarms, failure.lamport) else gotcha
+
+    def _gotcha_of(self, failure: Event) -> Memory | None:
         subject = None if is_screened(failure) else claim_subject(failure)
         gotcha = self._store.live_memory(subject.key) if subject else None
-        if gotcha is None or gotcha.lamport > failure.lamport:
-            return None
-        denied = self._store.linked_since(key("false-alarm", gotcha.memory_id), failure.lamport)
-        return None if denied else gotcha
+        # One that began after this failure is the successor of a withdrawn one.
+        return gotcha if gotcha and gotcha.lamport <= failure.lamport else None
 
     def _following(self, failure: Event, listing: str) -> Iterator[Event]:
         """The entries after a failure on this run's list, and on that of no run."""
@@ -146,7 +150,8 @@ def _step(part: Work) -> str:
 
 def _agreeing(history: Sequence[Event], *, across_targets: bool) -> list[Event]:
     """The first uses, newest first, that met the commonest error, if enough of them did."""
-    errors = [(it, _errors(it)) for it in history if it.event_type in FAILURES]
+    failures = [event for event in history if event.event_type in FAILURES]
+    errors = [(it, _errors(it)) for it in failures] if len(failures) >= LEAST_AGREEING else []
     counts = Counter(error for _, found in errors for error in found)
     commonest = max(sorted(counts), key=counts.__getitem__, default=None)
     agreeing = [event for event, found in errors if commonest in found]

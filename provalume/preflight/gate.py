@@ -13,9 +13,16 @@ from provalume.memory.events import text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
 from provalume.memory.values import Json
-from provalume.memory.wording import error_of, fixes_of, what_worked
+from provalume.memory.wording import WORKAROUNDS, error_of, fixes_of, what_worked
 from provalume.preflight.forecast import Forecast, Forecaster
-from provalume.preflight.matching import SAME_ERROR, SAME_KIND_OF_CALL, Hit, Question, find
+from provalume.preflight.matching import (
+    SAME_COMMAND,
+    SAME_ERROR,
+    SAME_KIND_OF_CALL,
+    Hit,
+    Question,
+    find,
+)
 from provalume.preflight.results import PreflightMatch, PreflightResult
 from provalume.preflight.summary import summarise
 from provalume.project import Project, StrPath
@@ -98,12 +105,19 @@ def _directories(project: Project, cwd: StrPath | None) -> list[StrPath]:
 def _rank(hit: Hit, forecast: Forecast | None) -> tuple[object, ...]:
     memory = hit.memory
     foreseen = forecast is not None and forecast.gotcha.memory_id == memory.memory_id
-    # Among records of one error, the one that knows a fix is the one worth reading.
-    helps = hit.confidence > 0.85 and bool(fixes_of(memory.content))
+    # Among records of one error, the one worth reading knows a fix, and best of all one that
+    # passed with nothing else changed.
+    fixes = fixes_of(memory.content) if hit.confidence > SAME_COMMAND else []
+    helps = max((1 + _is_clean(fix) for fix in fixes), default=0)
     stands = memory.content.get("open", True)
     recency = memory.last_ms, memory.lamport
     order = (hit.confidence, foreseen, helps, stands, rung(memory.trust_state) > 0, *recency)
     return tuple(-value for value in order)
+
+
+def _is_clean(fix: Json) -> bool:
+    changes = fix.keys() & {"installs", "after_commit", "files", "edited"}
+    return len(changes) == (0 if fix.get("kind") in WORKAROUNDS else 1)
 
 
 def _would_block(match: PreflightMatch) -> bool:

@@ -25,7 +25,7 @@ from provalume.recall.ranking import score
 from provalume.recall.results import Explanation, RecallResult
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery, rungs_from, terms_of
 from provalume.store import queries
-from provalume.text.words import keywords
+from provalume.text.words import keywords, terms
 from provalume.track.viewpoint import Viewpoint
 
 MOST_TERMS = 64
@@ -65,7 +65,9 @@ class RecallResponse(Sequence[RecallResult]):
 def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> RecallResponse:
     if query.use_vectors:
         raise ValidationError("This release searches by words only: leave out use_vectors.")
-    words = keywords(project.guard.safe(query.query or ""))[:MOST_TERMS]
+    asked = project.guard.safe(query.query or "")
+    # A common word that is asked for by itself is meant.
+    words = (keywords(asked) or (terms(asked) if len(asked.split()) == 1 else []))[:MOST_TERMS]
     viewpoint = Viewpoint(project, query.branch)
     contradictions = Contradictions(project.store, viewpoint.branch)
     with project.store.reading():

@@ -1,0 +1,43 @@
+# Every target sets up what it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+# `make eval` scores these too when they are there. See docs/benchmarks.md.
+AGENT_RUNS ?= $(wildcard ../shared/data/agent-runs.jsonl.gz)
+PEER ?= .peer/bin/python
+
+.PHONY: demo test lint docs eval clean
+
+demo: $(READY)
+	@$(BIN)/provalume demo
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python -m tests.reference > docs/cli.md
+
+eval: $(READY) $(PEER)
+	$(BIN)/python eval/compare.py $(if $(PEER),--peer $(PEER)) $(if $(AGENT_RUNS),--agent-runs $(AGENT_RUNS))
+	$(BIN)/provalume eval
+
+clean:
+	rm -rf .venv .peer
+
+$(READY): pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement requirements-dev.txt --editable .
+	@touch $@
+
+# The peer needs Python 3.12 and a newer SQLite than Debian 12's, and must not share our environment.
+.peer/bin/python:
+	@command -v micromamba >/dev/null || { echo "Install micromamba, or leave the peer out: make eval PEER="; exit 1; }
+	micromamba create --quiet --yes --prefix $(CURDIR)/.peer --channel conda-forge python=3.12 pip
+	.peer/bin/python -m pip install --quiet provalume==0.1.4 || { rm -rf .peer; exit 1; }

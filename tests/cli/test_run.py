@@ -1,0 +1,133 @@
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import PROGRAM, REDIS, cli, match
+
+
+def python(code):
+    return ["run", "--", sys.executable, "-c", code]
+
+
+def start(arguments, **options):
+    return subprocess.Popen([*PROGRAM, *arguments], stdout=subprocess.PIPE, **options)
+
+
+def test_streams_stdin_and_the_exit_code_pass_through_untouched(tracked):
+    script = r"cat; printf '\377\000[/usr/lib]'; echo oops >&2; exit 7"
+    done = subprocess.run([*PROGRAM, "run", "sh", "-c", script], input=b"in", capture_output=True)
+
+    assert (done.returncode, done.stdout, done.stderr) == (7, b"in\xff\x00[/usr/lib]", b"oops\n")
+    (event,) = tracked.events()
+    assert (event.event_type, event.payload["exit_code"]) == ("verification.failed", 7)
+
+
+def test_output_arrives_while_the_command_is_still_running(tracked):
+    process = start(python("print('first', flush=True); input()"), stdin=subprocess.PIPE)
+
+    assert process.stdout.readline() == b"first\n"
+    process.communicate(b"\n")
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize("handled", [False, True])
+def test_a_signal_is_passed_on_and_an_interrupted_run_proves_nothing(tracked, number, handled):
+    handler = "lambda *_: exit(0)" if handled else "signal.SIG_DFL"
+    code = f"import signal, time; signal.signal({number}, {handler})\n"
+    code += "print(flush=True); time.sleep(60)"
+    process = start(python(code), start_new_session=True)
+    process.stdout.readline()
+    process.send_signal(number)
+
+    assert process.wait() == (0 if handled else 128 + number)
+    assert tracked.memory_records() == []
+
+
+def test_a_host_program_still_gets_a_signal_that_came_while_it_ran_a_command(pv):
+    with pytest.raises(KeyboardInterrupt):
+        pv.run(["sh", "-c", "kill -INT $PPID; sleep 1"])
+
+    assert [event.event_type for event in pv.events()] == ["command.noted"]
+
+
+def test_a_crash_and_a_missing_program_are_failures(tracked):
+    assert cli(*python("import os; os.abort()")).returncode == 134
+    assert cli("run", "--", "no-such-tool", "--help").returncode == 127
+    assert cli("run", "--", "./cart.py").returncode == 126
+
+    assert len(tracked.memory_records(memory_types=["gotcha"])) == 3
+
+
+def test_the_evidence_is_of_the_tree_before_the_command_wrote_to_it(tracked):
+    cli("run", "--", "sh", "-c", "echo 2 > cart.py")
+
+    assert tracked.events()[0].context["changes"] == []
+
+
+def test_a_status_masked_inside_a_shell_is_no_pass(repo, tracked):
+    repo.write({"check.py": "import redis_absent"})
+    assert cli("run", "--", "sh", "-c", f"{sys.executable} check.py 2>&1 | tail").returncode == 0
+
+    assert [(it.memory_type, it.trust_state) for it in tracked.memory_records()] == [
+        ("gotcha", "observed")
+    ]
+
+
+@pytest.mark.parametrize("broken", [".provalume", ".provalume/provalume.db", "provalume.toml"])
+def test_a_fault_of_ours_never_changes_the_result(repo, broken):
+    repo.write({broken: "[ruined " * 200})
+    done = cli(*python("print('out'); exit(3)"))
+
+    assert (done.returncode, done.stdout) == (3, "out\n")
+    assert done.stderr.startswith("provalume: Not recorded.")
+    assert done.stderr.count("\n") == 1
+
+
+def test_an_unexpected_error_while_recording_is_reported_not_raised(pv, monkeypatch):
+    monkeypatch.setattr("provalume.store.tables.Store.append", lambda *_: 1 / 0)
+    result = pv.run([sys.executable, "-c", "exit(4)"])
+
+    assert (result.exit_code, result.event) == (4, None)
+    assert "ZeroDivisionError" in result.problem
+
+
+def test_a_process_left_in_the_background_does_not_hold_us(tracked):
+    process = start(["run", "--", "sh", "-c", "sleep 600 & echo $!"])
+    sleeper = int(process.stdout.readline())
+    try:
+        assert process.wait(60) == 0
+    finally:
+        os.kill(sleeper, signal.SIGKILL)
+
+
+def test_a_reader_that_leaves_ends_the_command_and_is_no_failure_of_it(tracked):
+    process = start(["run", "--", "yes"])
+    process.stdout.readline()
+    process.stdout.close()
+
+    assert process.wait(60) == 128 + signal.SIGPIPE
+    assert tracked.memory_records() == []
+
+
+def test_on_a_terminal_the_command_has_one_too(tracked):
+    ours, theirs = pty.openpty()
+    subprocess.run(
+        [*PROGRAM, *python("import sys; print(sys.stdout.isatty())")], stdout=theirs, check=True
+    )
+
+    assert os.read(ours, 100) == b"True\r\n"
+
+
+def test_fifty_megabytes_are_passed_on_whole_and_stored_small(repo, tracked):
+    repo.write({"loud.py": f"print('building a part\\n' * 3_200_000, end=''); exit({REDIS!r})"})
+    done = cli("run", "--json", "--", sys.executable, "loud.py")
+
+    assert len(done.stdout) == 16 * 3_200_000
+    assert len(json.dumps(json.loads(done.stderr.splitlines()[-1])["event"])) < 4_000
+    assert match(tracked, f"{sys.executable} loud.py").failure_evidence == REDIS

@@ -1,0 +1,80 @@
+import pytest
+
+from provalume import ValidationError
+from tests.support import COMMIT, fail, succeed, trust
+
+
+@pytest.mark.parametrize(
+    ("review", "covered"),
+    [
+        ({"task_id": "t"}, True),
+        ({"attempt_id": "1"}, True),
+        ({"subject": "Cart  rounding"}, True),
+        ({"task_id": "t", "attempt_id": "2"}, False),
+        ({"task_id": "u", "attempt_id": "1"}, False),
+        ({"task_id": "u"}, False),
+        ({"run_id": "r"}, False),
+        ({}, False),
+    ],
+)
+def test_a_review_covers_claims_that_share_its_attempt_task_or_subject(pv, review, covered):
+    where = {"task_id": "t", "attempt_id": "1", "run_id": "r"}
+    claim = pv.propose(
+        text="Totals round.", content={"subject": "cart rounding"}, agent="a", **where
+    )
+    pv.record_review(reviewer="b", approved=True, **review)
+
+    assert trust(pv, claim) == ("observed" if covered else "quarantined")
+
+
+def test_a_review_does_not_cover_what_is_claimed_after_it(pv):
+    pv.record_review(reviewer="b", approved=True, task_id="t")
+
+    assert trust(pv, succeed(pv, agent_profile="a", task_id="t")) == "verified"
+
+
+@pytest.mark.parametrize(
+    ("landing", "covered"),
+    [
+        ({"task_id": "t"}, True),
+        ({"subject": "carts"}, True),
+        ({"branch": "feature"}, True),
+        ({"branch": "feature", "task_id": "u"}, False),
+        ({"branch": "main"}, False),
+        ({}, False),
+    ],
+)
+def test_a_landing_covers_its_own_work_only(pv, landing, covered):
+    fact = pv.record_fact(statement="Carts expire.", subject="carts", task_id="t", branch="feature")
+    pv.record_integration(commit_sha=COMMIT, **landing)
+
+    assert trust(pv, fact) == ("verified" if covered else "observed")
+
+
+def test_a_made_up_commit_lands_nothing(tracked):
+    fact = tracked.record_fact(statement="Carts expire.", task_id="t")
+
+    with pytest.raises(ValidationError, match="no commit"):
+        tracked.record_integration(commit_sha=COMMIT, task_id="t")
+    assert trust(tracked, fact) == "observed"
+
+
+def test_a_rejecting_review_ends_the_claims_and_keeps_the_failure_and_the_finding(pv):
+    fact = pv.record_fact(statement="Carts live in Redis.", task_id="t")
+    failure = fail(pv, task_id="t")
+    finding = "A second datastore is not worth it."
+    pv.record_review(
+        reviewer="b", approved=False, subject="cart storage", finding=finding, task_id="t"
+    )
+
+    assert (trust(pv, fact), trust(pv, failure)) == ("rejected", "verified")
+    assert finding in pv.preflight(subsystem="cart storage").summary
+
+
+def test_rejecting_new_work_on_a_subject_spares_what_has_landed(pv):
+    landed = pv.record_fact(statement="Carts live in SQL.", subject="carts", task_id="old")
+    pv.record_integration(commit_sha=COMMIT, task_id="old")
+    rival = pv.record_fact(statement="Carts live in Redis.", subject="carts")
+    pv.record_review(reviewer="b", approved=False, subject="carts")
+
+    assert (trust(pv, landed), trust(pv, rival)) == ("verified", "rejected")
