@@ -44,6 +44,7 @@ class Work:
     filters: tuple[str, ...] = ()  # flags without which more is run
     scope: tuple[str, ...] = ()  # all else that chooses, or may choose, what is run
     cut: bool = False  # a digest stands in for some of `text`, so it cannot be run
+    routine: bool = False  # housekeeping: its failure is worth remembering, its success is not
 
 
 class Step(NamedTuple):
