@@ -14,6 +14,8 @@ _CODE = re.compile(
     rb"""|<<<|<<-?|\[REDACTED\]|["'()\n]""",
     re.S,
 )
+# The grammar's scanner hands whole code points to C's `isdigit`, which crashes on high ones.
+_ASCII_ONLY = bytes(range(128)) + b"." * 128
 _QUOTED = re.compile(rb'\\.|\$\(\([^()\n]*+\)\)|\$\(|"', re.S)
 _UNFINISHED = re.compile(rb"([|&;(){]|\b(do|then|else|in))$")
 _DELIMITER = re.compile(rb"""[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])++)""")
@@ -29,7 +31,7 @@ class Masker:
 
     def __init__(self, source: bytes) -> None:
         self.source = source
-        self.masked = bytearray(source)
+        self.masked = bytearray(source.translate(_ASCII_ONLY))
         self.heredocs: dict[int, Heredoc] = {}
         self._open: list[tuple[bytes, int]] = []
         self._waiting: list[tuple[int, bytes, bool]] = []
