@@ -26,6 +26,7 @@ docs: $(READY)
 
 eval: $(READY) $(PEER)
 	$(BIN)/python eval/compare.py $(if $(PEER),--peer $(PEER)) $(if $(AGENT_RUNS),--agent-runs $(AGENT_RUNS))
+	$(BIN)/python eval/following.py
 	$(BIN)/provalume eval
 
 clean:

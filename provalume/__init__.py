@@ -13,13 +13,18 @@ if TYPE_CHECKING:
     from provalume.client import Provalume
     from provalume.errors import (
         BudgetExceeded,
+        EmbedderUnavailable,
         IntegrityError,
+        InterchangeError,
+        PathConfinementError,
         PolicyViolation,
         ProvalumeError,
         SchemaVersionError,
         ScopeError,
+        SignatureError,
         StoreError,
         TrustError,
+        UnknownRecordVersion,
         ValidationError,
     )
     from provalume.memory.events import Event
@@ -44,6 +49,8 @@ if TYPE_CHECKING:
     from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
     from provalume.recall.search import RecallResponse
     from provalume.recall.specs import EventFilter, MemoryFilter, RankingPolicy, RecallQuery
+    from provalume.track.checks import VerifyReport
+    from provalume.track.report import ScanReport
 
 # Searched in order for a public name, cheapest first.
 _HOMES = (
@@ -60,6 +67,8 @@ _HOMES = (
     "recall.digest",
     "recall.evidence",
     "capture.run",
+    "track.report",
+    "track.checks",
     "recall.provenance",
     "recall.search",
 )
@@ -70,15 +79,18 @@ __all__ = [
     "AuditReport",
     "BudgetExceeded",
     "Digest",
+    "EmbedderUnavailable",
     "Event",
     "EventFilter",
     "EventType",
     "Explanation",
     "IntegrationState",
     "IntegrityError",
+    "InterchangeError",
     "Memory",
     "MemoryFilter",
     "MemoryType",
+    "PathConfinementError",
     "PolicyViolation",
     "PreflightMatch",
     "PreflightResult",
@@ -93,18 +105,22 @@ __all__ = [
     "ResolutionStatus",
     "ReviewState",
     "RunResult",
+    "ScanReport",
     "SchemaVersionError",
     "Scope",
     "ScopeError",
     "ScopeLevel",
     "ScoreBreakdown",
+    "SignatureError",
     "Source",
     "StoreError",
     "Transition",
     "TrustError",
     "TrustState",
+    "UnknownRecordVersion",
     "ValidationError",
     "VerificationState",
+    "VerifyReport",
     "__version__",
 ]
 

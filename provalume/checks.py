@@ -30,6 +30,13 @@ def several(value: object, name: str) -> list[str]:
     return [words(os.fspath(it) if isinstance(it, os.PathLike) else it, name) for it in value]
 
 
+def remarks(value: object, name: str) -> list[str]:
+    """As `several`, where an item may also be a mapping, whose values are read out in order."""
+    if isinstance(value, list | tuple):
+        value = [" ".join(map(str, it.values())) if isinstance(it, Mapping) else it for it in value]
+    return several(value, name)
+
+
 def output(value: object, name: str) -> str | bytes:
     return value if isinstance(value, bytes) else words(value, name)
 
@@ -64,9 +71,17 @@ def fraction(value: object, name: str) -> float:
     raise ValidationError(f"{name} must be a number above 0, and at most 1.")
 
 
+def seconds(value: object) -> float:
+    if isinstance(value, int | float) and 0 < value <= 86_400:
+        return value
+    raise ValidationError("timeout must be a number of seconds above 0, and at most a day.")
+
+
 def path(value: object, name: str) -> str | None:
     spelt = os.fspath(value) if isinstance(value, os.PathLike) else value
-    return None if spelt is None else clean(words(spelt, name))
+    if "\0" in words(spelt, name):
+        raise ValidationError(f"{name} holds a NUL, which no path can.")
+    return None if spelt is None else str(spelt)
 
 
 def table(value: object, name: str) -> dict[str, Any]:

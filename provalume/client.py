@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from provalume import checks
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from datetime import datetime
 
     from provalume.audit.report import AuditReport, ProjectionStats
+    from provalume.capture.reports import ReportCounts
     from provalume.capture.run import RunResult
     from provalume.memory.events import Event
     from provalume.memory.memories import Memory
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from provalume.recall.provenance import Provenance
     from provalume.recall.search import RecallResponse
     from provalume.recall.specs import EventFilter, MemoryFilter, RankingPolicy
+    from provalume.track.checks import VerifyReport
+    from provalume.track.report import ScanReport
 
 
 class Provalume:
@@ -46,6 +50,8 @@ class Provalume:
     ) -> None:
         self._project = project
         self._policy = policy
+        if policy is not None and not hasattr(policy, "w_lex"):
+            raise ValidationError("policy must be a RankingPolicy, or left out.")
         self._may_block = allow_blocking_preflight
 
     @classmethod
@@ -66,7 +72,7 @@ class Provalume:
         `path` names another file, or ":memory:" for a scratch store. `project_id` is only a label.
         """
         project = open_project(
-            locate(path, root),
+            locate(checks.path(path, "path"), checks.path(root, "root")),
             project_id=checks.words(project_id, "project_id"),
             repository_id=checks.words(repository_id, "repository_id") or None,
             use_git=use_git,
@@ -90,6 +96,11 @@ class Provalume:
     @property
     def repository_id(self) -> str | None:
         return self._project.repository_id
+
+    @property
+    def memories(self) -> _Memories:
+        """`memories.get(id)` gives one memory, or None."""
+        return _Memories(self._project)
 
     # Commands
 
@@ -186,6 +197,12 @@ class Provalume:
         kind = EventType.WARNING_FALSE_POSITIVE if false_positive else kind
         return self._record(kind, Source.KERNEL, {}, warning_event_id=warning_event_id)
 
+    def record_junit(self, path: StrPath, **fields: Any) -> ReportCounts:
+        """Record a JUnit XML report, test by test. Reading one report twice adds nothing."""
+        from provalume.capture.reports import record_report
+
+        return record_report(self._project, Path(checks.path(path, "path") or ""), fields)
+
     # Claims
 
     def record_fact(
@@ -195,15 +212,25 @@ class Provalume:
         subject: str = "",
         changed: bool = False,
         reason: str = "",
+        cite: Iterable[StrPath] = (),
+        check: str = "",
         extra: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> Event:
-        """Report a fact. With `changed`, it supersedes the earlier facts on its subject."""
+        """Report a fact. With `changed`, it supersedes the earlier facts on its subject.
+
+        `cite` takes `PATH[:LINES]` from the root. `check` is a shell line that `verify` will run.
+        """
         kind = EventType.FACT_CHANGED if changed else EventType.FACT_OBSERVED
         said = _texts(statement=statement, subject=subject) | (
             _texts(reason=reason) if reason else {}
         )
-        return self._record(kind, Source.KERNEL, fields, **(checks.table(extra, "extra") | said))
+        return self._record(
+            kind,
+            Source.KERNEL,
+            fields,
+            **(checks.table(extra, "extra") | said | {"cite": cite, "check_command": check}),
+        )
 
     def record_decision(
         self,
@@ -236,6 +263,8 @@ class Provalume:
         memory_type: str = "semantic",
         content: Mapping[str, Any] | None = None,
         agent: str = "",
+        cite: Iterable[StrPath] = (),
+        check: str = "",
         **fields: Any,
     ) -> Event:
         """Record an agent's own claim. It stays quarantined until someone else approves it."""
@@ -247,6 +276,8 @@ class Provalume:
             text=text,
             memory_type=term(MemoryType, memory_type, "The memory type"),
             content=checks.table(content, "content"),
+            cite=cite,
+            check_command=check,
         )
 
     def record_event(
@@ -273,7 +304,7 @@ class Provalume:
         approved: bool,
         subject: str = "",
         finding: str = "",
-        findings: Iterable[str] = (),
+        findings: Iterable[str | Mapping[str, Any]] = (),
         changes_requested: bool = False,
         memory_id: str | None = None,
         **fields: Any,
@@ -289,7 +320,7 @@ class Provalume:
             reviewer=checks.required(reviewer, "reviewer"), subject=subject, finding=finding
         )
         said |= {} if memory_id is None else {"memory_id": memory_id}
-        listed = checks.several(findings, "findings")
+        listed = checks.remarks(findings, "findings")
         return self._record(kind, Source.KERNEL, fields, findings=listed, **said)
 
     def record_integration(
@@ -303,8 +334,6 @@ class Provalume:
         **fields: Any,
     ) -> Event:
         """Report that the work of an attempt, a task, a subject or else a branch has landed."""
-        if target not in ("run", "user"):
-            raise ValidationError('target must be "run" or "user".')
         where = {"commit_sha": checks.required(commit_sha, "commit_sha"), "branch": branch}
         said = _texts(target=target, subject=subject, resolves_signature=resolves_signature)
         return self._record(EventType.INTEGRATION_LANDED, Source.KERNEL, fields | where, **said)
@@ -352,6 +381,27 @@ class Provalume:
         old = checks.required(old_id, "old_id")
         return self._record(EventType.FACT_CHANGED, Source.HUMAN, fields, replaces=old, **said)
 
+    # Following git
+
+    def scan(self, *, timeout: float = 30) -> ScanReport:
+        """Journal what has landed, been reverted or been abandoned. `timeout` is in seconds."""
+        from provalume.track.scan import scan
+
+        return scan(self._project, checks.seconds(timeout))
+
+    def verify(self, memory_ids: Iterable[str] = (), *, timeout: float = 120) -> VerifyReport:
+        """Run the accepted checks of these facts, or of all, allowing each `timeout` seconds."""
+        from provalume.track.checks import verify
+
+        named = checks.several(memory_ids, "memory_ids")
+        return verify(self._project, named, checks.seconds(timeout))
+
+    def accept_check(self, memory_id: str, *, command: str) -> Event:
+        """Let `verify` run someone else's check. `command` is the text that the operator read."""
+        from provalume.track.checks import accept
+
+        return accept(self._project, memory_id, checks.words(command, "command"))
+
     # Reading
 
     def recall(
@@ -367,7 +417,11 @@ class Provalume:
         as_of: str | datetime | None = None,
         **fields: Any,
     ) -> RecallResponse:
-        """Search by plain words, or with none for the most trusted. At most 200 results."""
+        """Search by plain words, or with none for the most trusted. At most 200 results.
+
+        `commit_sha` takes any revision, and answers what held there. `as_of` answers what was known
+        at a time.
+        """
         from provalume.recall.search import recall
         from provalume.recall.specs import RankingPolicy, RecallQuery, combined
 
@@ -420,6 +474,16 @@ class Provalume:
         from provalume.recording import record_event
 
         return record_event(self._project, kind, source, payload, fields)
+
+
+class _Memories:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def get(self, memory_id: str) -> Memory | None:
+        from provalume.recall.listing import memory
+
+        return memory(self._project, memory_id)
 
 
 def _texts(**values: object) -> dict[str, str]:

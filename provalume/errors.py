@@ -46,6 +46,26 @@ class ScopeError(PolicyViolation):
     """The request reaches outside this project."""
 
 
+class InterchangeError(ProvalumeError):
+    """Records from outside this store cannot be read."""
+
+
+class UnknownRecordVersion(InterchangeError):
+    """A record has a version that this release does not know."""
+
+
+class SignatureError(InterchangeError):
+    """A signature does not verify."""
+
+
+class PathConfinementError(ValidationError):
+    """A path leads outside the project."""
+
+
+class EmbedderUnavailable(ValidationError):
+    """Vector search was asked for, and is not available."""
+
+
 def describe(error: Exception) -> str:
     """Any error as one of ours reads: the cause, then the next step."""
     if isinstance(error, ProvalumeError):

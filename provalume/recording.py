@@ -6,22 +6,33 @@ from typing import Any
 
 from provalume import checks
 from provalume.capture.claims import record_change, record_completion
-from provalume.capture.context import envelope, record, situated
+from provalume.capture.context import already_recorded, envelope, record, situated
 from provalume.capture.output import Output
 from provalume.capture.results import record_verdict
 from provalume.errors import ValidationError
 from provalume.journal.admission import Draft
 from provalume.journal.members import require_event
 from provalume.memory.events import Event
-from provalume.memory.terms import FAILURES, LANDINGS, REVIEWS, RUNS, EventType, Source
+from provalume.memory.terms import FAILURES, LANDINGS, OURS_ALONE, REVIEWS, RUNS, EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.review import verdicts
 from provalume.review.promotion import promote
 from provalume.text.cleaning import clean
+from provalume.track.checks import accept_own, usable
+from provalume.track.citations import MOST_CITATIONS, cite
 
 # What Provalume works out for itself. A payload that held these could forge a fix or a count.
-_DERIVED = ("work", "causes", "fixes", "again", "returned", "one_off", "already_counted")
+_DERIVED: tuple[str, ...] = (
+    "work",
+    "causes",
+    "fixes",
+    "again",
+    "returned",
+    "one_off",
+    "already_counted",
+)
+_DERIVED += ("citations", "watch", "position", "carried", "reviewed_by", "on_landing")
 _REQUIRED: dict[str, str] = {
     EventType.FACT_OBSERVED: "statement",
     EventType.FACT_CHANGED: "statement",
@@ -35,7 +46,7 @@ _REQUIRED: dict[str, str] = {
 def record_event(
     project: Project, kind: EventType, source: Source, payload: Json, fields: Mapping[str, Any]
 ) -> Event:
-    if kind in (EventType.EVENT_ERASED, EventType.PROMOTION_REFUSED, EventType.COMMAND_NOTED):
+    if kind in OURS_ALONE:
         raise ValidationError(f"Only Provalume itself records {kind} events.")
     if name := _REQUIRED.get(kind):
         checks.required(payload.get(name), name)
@@ -60,12 +71,25 @@ def _record_run(project: Project, draft: Draft) -> Event:
 
 
 def _record_claim(project: Project, draft: Draft) -> Event:
-    draft = situated(project, draft, tree=True)
-    if draft.kind == EventType.FACT_CHANGED:
-        return record_change(project, draft)
-    # Only a supersession that took place may be shown as lineage.
-    payload = {name: value for name, value in draft.payload.items() if name != "replaces"}
-    return record(project, replace(draft, payload=payload))
+    payload = dict(draft.payload)
+    if cited := checks.several(payload.pop("cite", None), "cite"):
+        if len(cited) > MOST_CITATIONS:
+            raise ValidationError(
+                f"A claim may have {MOST_CITATIONS} citations: keep the main ones."
+            )
+        payload["citations"] = [cite(project, typed) for typed in cited]
+    if command := checks.words(payload.pop("check_command", None), "check").strip():
+        payload["check_command"] = usable(project, command)
+    if draft.kind != EventType.FACT_CHANGED:
+        # Only a supersession that took place may be shown as lineage.
+        payload.pop("replaces", None)
+    draft = situated(project, replace(draft, payload=payload), tree=True)
+    with project.journal.writing():
+        if earlier := already_recorded(project, draft):
+            return earlier
+        event = (record_change if draft.kind == EventType.FACT_CHANGED else record)(project, draft)
+        accept_own(project, event)
+        return event
 
 
 def _record_completion(project: Project, draft: Draft) -> Event:

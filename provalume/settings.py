@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from provalume.errors import ValidationError
+from provalume.memory.rules import Policy
 
 SETTINGS_NAME = "provalume.toml"
-_KNOWN = {"redaction": {"patterns"}}
+_KNOWN = {"redaction": {"patterns"}, "review": set(Policy._fields)}
 
 _AGENT_SHELLS = {
     "CLAUDECODE": "claude-code",
@@ -53,7 +54,9 @@ def load_settings(folders: Iterable[Path]) -> Settings:
         tables = _read(path)
         patterns += _patterns(path, tables.get("redaction", {}))
         for name, table in tables.items():
-            keys = table.keys() - _KNOWN[name] if name in _KNOWN else None
+            keys = (
+                table.keys() - _KNOWN[name] if name in _KNOWN and isinstance(table, dict) else None
+            )
             unknown += [name] if keys is None else [f"{name}.{key}" for key in sorted(keys)]
     return Settings(tuple(dict.fromkeys(patterns)), tuple(dict.fromkeys(unknown)))
 
@@ -73,6 +76,15 @@ def parse_toml(raw: bytes, name: str) -> dict[str, Any]:
         return tomllib.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise ValidationError(f"{name} is not valid TOML ({error}): correct it.") from None
+
+
+def review_policy(raw: bytes, name: str) -> Policy:
+    """The review rules in a settings file. Only the integration branch's copy may be given here."""
+    table = parse_toml(raw, name).get("review", {})
+    values = [table.get(it, False) if isinstance(table, dict) else None for it in Policy._fields]
+    if not all(isinstance(value, bool) for value in values):
+        raise ValidationError(f"{name}: each setting under [review] must be true or false.")
+    return Policy(*map(bool, values))
 
 
 def _patterns(path: Path, table: object) -> list[re.Pattern[str]]:

@@ -5,12 +5,13 @@ from dataclasses import replace
 from provalume.capture.context import record
 from provalume.errors import TrustError, ValidationError
 from provalume.journal.admission import Draft, admit
-from provalume.journal.members import require_memory
-from provalume.memory.events import Event, text
+from provalume.journal.members import full_id, require_memory
+from provalume.memory.events import Event, text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key, succeeded
 from provalume.memory.terms import AUTHORITIES, EventType, MemoryType, TrustState
 from provalume.memory.topics import topic_of
+from provalume.memory.values import Json
 from provalume.project import Project
 
 _STATEMENTS = (MemoryType.SEMANTIC, MemoryType.DECISION)
@@ -38,8 +39,35 @@ def record_change(project: Project, draft: Draft) -> Event:
             payload.pop("replaces", None)
         if earlier:
             payload["replaces"] = earlier[-1].memory_id
-        targets = tuple(memory.memory_id for memory in earlier)
+        # Supersession is final, and a branch may never land. So what holds on the integration
+        # branch stands until the change that replaces it arrives there.
+        waiting = [] if named else [it for it in earlier if _must_wait(project, it, body)]
+        if waiting:
+            payload["on_landing"] = [memory.memory_id for memory in waiting]
+        targets = tuple(memory.memory_id for memory in earlier if memory not in waiting)
         return record(project, replace(draft, payload=payload, targets=targets))
+
+
+def _must_wait(project: Project, earlier: Memory, body: Json) -> bool:
+    branch, base = text(body, "branch"), text(body, "base_commit")
+    has_change = bool(base) and (base != text(body, "commit_sha") or bool(body.get("changes")))
+    if not has_change or not branch or earlier.branch == branch or project.is_trunk(branch):
+        return False
+    return earlier.is_landed or project.is_trunk(earlier.branch or "")
+
+
+def complete_supersessions(project: Project, landing: Event) -> None:
+    """Carry out the supersessions that were waiting for these claims to land."""
+    store = project.store
+    for claim in filter(None, map(store.event, landing.targets)):
+        waiting = [it for it in texts(claim.payload, "on_landing") if full_id(store, it) == it]
+        standing = [it.memory_id for it in map(store.memory, waiting) if it and it.is_current]
+        if standing and (successor := store.memory(claim.event_id)) and successor.is_current:
+            said = {"successor": claim.event_id, "reason": text(claim.payload, "reason")}
+            where = {"commit_sha": landing.commit_sha}
+            project.journal.append(
+                Draft(EventType.FACT_SUPERSEDED, landing.source, said, where, tuple(standing))
+            )
 
 
 def _replaceable(project: Project, typed: str) -> Memory:
@@ -58,9 +86,8 @@ def _replaceable(project: Project, typed: str) -> Memory:
     return memory
 
 
-def _on_subject(project: Project, body: dict[str, object]) -> list[Memory]:
+def _on_subject(project: Project, body: Json) -> list[Memory]:
     payload, branch = body["payload"], text(body, "branch")
-    assert isinstance(payload, dict)
     facts = [
         memory
         for memory in project.store.looked_up(key("topic", topic_of(payload)))
@@ -68,7 +95,11 @@ def _on_subject(project: Project, body: dict[str, object]) -> list[Memory]:
         if memory.trust_state is not TrustState.QUARANTINED
     ]
     # Another branch's unlanded fact is left alone when there is one nearer to hand.
-    near = [fact for fact in facts if fact.is_landed or fact.branch in (None, branch)]
+    near = [
+        it
+        for it in facts
+        if it.is_landed or it.branch in (None, branch) or project.is_trunk(it.branch or "")
+    ]
     return sorted(near or facts, key=lambda fact: fact.lamport)
 
 

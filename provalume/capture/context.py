@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from provalume import checks
@@ -41,7 +42,7 @@ def envelope(project: Project, kind: str, source: Source, fields: Mapping[str, A
     return Draft(kind, source, context=context, wall_ms=wall_ms)
 
 
-def situated(project: Project, draft: Draft, *, tree: bool) -> Draft:
+def situated(project: Project, draft: Draft, *, tree: bool, ignore: Path | None = None) -> Draft:
     """Add the branch and the commit where they were left out. With `tree`, the changes too."""
     git, context = project.git(), dict(draft.context)
     if git is None or ("branch" in context and "commit_sha" in context):
@@ -49,32 +50,38 @@ def situated(project: Project, draft: Draft, *, tree: bool) -> Draft:
     here = project.branch()
     if "commit_sha" in context:
         context.setdefault("branch", here)
+        context = _committed(project, git, context["commit_sha"]) | context
     elif context.setdefault("branch", here) != here:
         # The worktree says nothing about another branch.
-        context["commit_sha"] = refs.resolve(git, f"refs/heads/{context['branch']}")
+        tip = refs.resolve(git, f"refs/heads/{context['branch']}")
+        context = _committed(project, git, tip) | context
     elif tree:
-        context = _tree(project, git) | context
+        context = _tree(project, git, ignore) | context
     else:
         context["commit_sha"] = refs.resolve(git, "HEAD")
     return replace(draft, context={name: it for name, it in context.items() if it is not None})
 
 
-def _tree(project: Project, git: Git) -> Json:
-    tree = snapshot(git, ignore=project.place.database)
+def _tree(project: Project, git: Git, ignore: Path | None) -> Json:
+    tree = snapshot(git, ignore=(project.place.database, ignore))
     if tree is None:
         return {}
-    return {
-        "commit_sha": tree.commit,
-        "base_commit": _merge_base(project, git, tree.commit) if tree.commit else None,
+    # A path that would be altered on its way in can no longer be found in a commit.
+    altered = not all(map(project.guard.leaves_alone, tree.changes))
+    return _committed(project, git, tree.commit) | {
         "changes": [list(pair) for pair in tree.changes.items()],
-        "more_changes": tree.partial or None,
+        "more_changes": tree.partial or altered or None,
     }
+
+
+def _committed(project: Project, git: Git, commit: str | None) -> Json:
+    return {"commit_sha": commit, "base_commit": commit and _merge_base(project, git, commit)}
 
 
 def _merge_base(project: Project, git: Git, commit: str) -> str | None:
     if commit not in project.merge_bases and is_object_id(commit):
         trunk = project.trunk(git)
-        project.merge_bases[commit] = refs.merge_base(git, commit, trunk) if trunk else None
+        project.merge_bases[commit] = refs.merge_base(git, commit, trunk.tip) if trunk else None
     return project.merge_bases.get(commit)
 
 

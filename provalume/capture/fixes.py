@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
-from provalume.git.trees import Tree, changed_between
+from provalume.git import refs
+from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event, text, texts
 from provalume.memory.indexes import fix_keys
@@ -33,6 +34,15 @@ def tree_of(context: Json) -> Tree | None:
     return Tree(text(context, "commit_sha") or None, changes, bool(context.get("more_changes")))
 
 
+def tree_changed(project: Project, since: Event) -> bool | None:
+    """Whether the worktree may differ from an event's tree. None where no tree was recorded."""
+    git, then = project.git(), tree_of(since.context)
+    if git is None or then is None:
+        return None
+    now = snapshot(git, ignore=[project.place.database])
+    return now is None or changed_between(git, then, now) != []
+
+
 class Fixes:
     """The search for one pass's fixes, inside the transaction that records it."""
 
@@ -40,6 +50,7 @@ class Fixes:
         self._store = project.store
         self._git = project.git()
         self._context = context
+        self._newer: dict[str, bool] = {}
         self._run = project.label(text(context, "run_id"))
 
     def find(
@@ -70,13 +81,36 @@ class Fixes:
                     yield gotcha, how
 
     def _open(self, place: bytes) -> list[Memory]:
-        found = self._store.looked_up(place)
-        return [gotcha for gotcha in found if gotcha.trust_state is not TrustState.QUARANTINED]
+        return [gotcha for gotcha in self._store.looked_up(place) if self._may_answer(gotcha)]
+
+    def _may_answer(self, gotcha: Memory) -> bool:
+        content, commit = gotcha.content, text(self._context, "commit_sha")
+        if gotcha.trust_state is TrustState.QUARANTINED:
+            return False
+        if not content["open"] and content["branch"] != self._context.get("branch"):
+            return False
+        # A pass on an older commit shows when the fault came in, and mends nothing.
+        failed = gotcha.commit_sha
+        if (
+            self._git
+            and commit
+            and failed
+            and failed != commit
+            and not self._context.get("changes")
+        ):
+            if failed not in self._newer:
+                self._newer[failed] = (
+                    is_object_id(failed) and refs.merge_base(self._git, commit, failed) == commit
+                )
+            return not self._newer[failed]
+        return True
 
     def _describe(self, gotcha: Memory, how: Comparison) -> Json | None:
         failure = self._store.event(gotcha.source_event_ids[-1])
         # The first way around a failure is the one that answered it.
         answered = gotcha.content["worked_around"]
+        if not gotcha.content["open"] and how.relation not in _CLOSING:
+            return None
         if failure is None or (how.relation is Relation.VARIANT and answered):
             return None
         between, unchanged = self._between(failure)

@@ -1,5 +1,6 @@
 """Turning a shell line that an agent ran into only the evidence that it really gives."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from provalume.project import Project, StrPath
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
 
+_OUR_RUN = re.compile(r"\bprovalume(?:\.exe)?\s+run\s")
 DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
 
 
@@ -45,7 +47,8 @@ def observe(
         draft, payload={"command": checks.words(command, "command"), "exit_code": status}
     )
     line = project.read_line(draft.payload["command"], directory)
-    if all(part.role is Role.PROBE for part in line.parts):
+    # `provalume run` has recorded its own result, which must not count twice.
+    if _OUR_RUN.search(draft.payload["command"]) or all(it.role is Role.PROBE for it in line.parts):
         return []
     return _observe(project, draft, line, Output(project.guard, checks.output(printed, "output")))
 
@@ -115,7 +118,7 @@ def _record(
         payload["masked"] = True
     if note.kind is EventType.COMMAND_SUCCEEDED:
         payload["exit_code"] = 0
-        if note.parts[0].role not in (Role.WORK, Role.INSTALL):
+        if note.parts[0].routine or note.parts[0].role not in (Role.WORK, Role.INSTALL):
             payload["one_off"] = True
     last = chain if chain and note.parts[0] == chain[-1] else ()
     noted = replace(draft, kind=note.kind, payload=payload)

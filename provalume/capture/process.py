@@ -2,21 +2,15 @@
 
 import errno
 import os
-import select
 import signal
 import subprocess
 import sys
 import threading
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-# Output beyond these is passed on but not kept: the middle of it is dropped.
-KEPT_HEAD = 8 << 20
-KEPT_TAIL = 24 << 20
-# What a pipe can hold. Anything more, once the command has ended, is from a process it left behind.
-_LEFTOVER = 1 << 20
+from provalume.capture.channel import Channel
 
 _FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 _STOPPING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGKILL", "SIGPIPE")
@@ -38,7 +32,7 @@ def execute(arguments: Sequence[str], cwd: str | None = None) -> Finished:
         with suppress(OSError, ValueError):
             stream.flush()
     # When both streams go to one place, one channel keeps their order.
-    channels = [_Channel(1)] if _same_file(1, 2) else [_Channel(1), _Channel(2)]
+    channels = [Channel(1)] if _same_file(1, 2) else [Channel(1), Channel(2)]
     received: list[int] = []
     children: list[subprocess.Popen[bytes]] = []
     try:
@@ -55,12 +49,16 @@ def execute(arguments: Sequence[str], cwd: str | None = None) -> Finished:
     stopping = _signals(_STOPPING)
     stopped = {-status, status - 128, *received} & set(stopping)
     interrupted = bool(stopped) or (status != 0 and any(it.reader_left for it in channels))
+    if status == 0 and (lost := next(filter(None, (it.write_error for it in channels)), None)):
+        # Without us the command would have met this error itself, and not reported success.
+        _complain(f"provalume: The output could not be written ({lost}).")
+        status, interrupted = 1, True
     output = b"\n".join(filter(None, (channel.kept() for channel in channels)))
     return Finished(128 - status if status < 0 else status, output, interrupted, tuple(received))
 
 
 def _start(
-    arguments: Sequence[str], cwd: str | None, channels: Sequence["_Channel"]
+    arguments: Sequence[str], cwd: str | None, channels: Sequence[Channel]
 ) -> "subprocess.Popen[bytes]":
     try:
         # Inherited descriptors stay open: make's job server and `<(...)` depend on them.
@@ -76,10 +74,14 @@ def _start(
 
 def _not_started(program: str, error: OSError) -> Finished:
     missing = isinstance(error, FileNotFoundError)
-    message = os.fsencode(f"{program}: {'command not found' if missing else error.strerror}\n")
+    message = f"{program}: {'command not found' if missing else error.strerror}"
+    _complain(message)
+    return Finished(127 if missing else 126, os.fsencode(message))
+
+
+def _complain(message: str) -> None:
     with suppress(OSError):
-        os.write(2, message)
-    return Finished(127 if missing else 126, message)
+        os.write(2, os.fsencode(f"{message}\n"))
 
 
 def _same_file(one: int, other: int) -> bool:
@@ -123,103 +125,3 @@ def _came_from_keyboard(number: int) -> bool:
         with suppress(OSError):
             return os.tcgetpgrp(descriptor) == os.getpgrp()
     return False
-
-
-class _Channel:
-    """Copies what a command writes to one of our descriptors, and keeps it."""
-
-    def __init__(self, destination: int) -> None:
-        self._destination = destination
-        self._source, self.sink = _open_channel(destination)
-        self._head = bytearray()
-        self._tail: deque[bytes] = deque()
-        self._tail_size = 0
-        self._dropped = False
-        self._ended = False
-        self.reader_left = False
-        self._thread = threading.Thread(target=self._copy, daemon=True)
-        self._thread.start()
-
-    def finish(self) -> None:
-        self._ended = True
-        os.close(self.sink)
-        self._thread.join()
-
-    def kept(self) -> bytes:
-        head, tail = bytes(self._head), b"".join(self._tail)
-        if not self._dropped:
-            return head + tail
-        # Cut between lines, so that half of a secret cannot escape redaction.
-        return head.rpartition(b"\n")[0] + b"\n[...]\n" + tail.partition(b"\n")[2]
-
-    def _copy(self) -> None:
-        allowance = _LEFTOVER
-        try:
-            while allowance > 0 and (chunk := self._read()):
-                self._keep(chunk)
-                self._write(chunk)
-                allowance -= len(chunk) if self._ended else 0
-        except BrokenPipeError:
-            self.reader_left = True
-        finally:
-            # The command then meets a closed pipe, as it would have without us.
-            os.close(self._source)
-
-    def _read(self) -> bytes:
-        while os.name == "posix":
-            ended = self._ended
-            if _ready(self._source, select.POLLIN):
-                break
-            if ended:
-                return b""
-        try:
-            return os.read(self._source, 1 << 16)
-        except OSError:  # A terminal reports its end as an error.
-            return b""
-
-    def _write(self, chunk: bytes) -> None:
-        while chunk:
-            try:
-                chunk = chunk[os.write(self._destination, chunk) :]
-            except BlockingIOError:
-                _ready(self._destination, select.POLLOUT)
-            except BrokenPipeError:
-                raise
-            except OSError:
-                return
-
-    def _keep(self, chunk: bytes) -> None:
-        if len(self._head) < KEPT_HEAD:
-            self._head += chunk
-            return
-        self._tail.append(chunk)
-        self._tail_size += len(chunk)
-        while self._tail_size > KEPT_TAIL:
-            self._tail_size -= len(self._tail.popleft())
-            self._dropped = True
-
-
-def _ready(descriptor: int, event: int) -> bool:
-    # `select` cannot take a high descriptor, and `poll` does not work on a macOS terminal.
-    if sys.platform == "darwin":
-        wanted = ([descriptor], []) if event == select.POLLIN else ([], [descriptor])
-        return any(select.select(*wanted, [], 0.1))
-    poll = select.poll()
-    poll.register(descriptor, event)
-    return bool(poll.poll(100))
-
-
-def _open_channel(destination: int) -> tuple[int, int]:
-    """A pipe, or a terminal where ours is one, so that colours and line buffering stay."""
-    if sys.platform != "win32" and os.isatty(destination):
-        import termios
-
-        with suppress(OSError, termios.error):
-            size = termios.tcgetwinsize(destination)
-            source, sink = os.openpty()
-            termios.tcsetwinsize(sink, size)
-            modes = termios.tcgetattr(sink)
-            modes[1] &= ~termios.OPOST  # Our own terminal will translate line ends.
-            termios.tcsetattr(sink, termios.TCSANOW, modes)
-            return source, sink
-    return os.pipe()

@@ -89,9 +89,9 @@ def record_verdict(project: Project, draft: Draft, line: Line, output: Output) -
         blamed = [it.work for it in outcomes if it.certain and not it.passed and it.work in parts]
         return record_result(project, draft, blamed or parts, output)
     proved = {it.work for it in blame(line, 0, "", failure_shown=False) if it.passed}
-    if line.literal or proved.issuperset(parts):
+    if proved.issuperset(parts) and not draft.payload["exit_code"]:
         return record_result(project, draft, parts, output, parts)
-    # Exit 0 is the last filter's, or that of `|| true`. It says nothing about the work.
+    # The status is a filter's, or that of `|| true`, or not 0 at all. It shows no pass.
     failed = output.shows_failure and any(part.role is not Role.PROBE for part in parts)
     kind = EventType.VERIFICATION_FAILED if failed else draft.kind
     masked = replace(draft, kind=kind, payload=draft.payload | {"masked": True})

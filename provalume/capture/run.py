@@ -1,10 +1,11 @@
 """Run a command, stream it, and record what happened against the tree that was tested."""
 
-import os
+import re
 import shlex
 import signal
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from provalume import checks
@@ -13,12 +14,13 @@ from provalume.capture.output import Output
 from provalume.capture.process import Finished, execute
 from provalume.capture.results import record_result, record_verdict
 from provalume.errors import ValidationError, describe
-from provalume.journal.admission import Draft
+from provalume.journal.admission import MARKER, Draft, Guard
 from provalume.memory.events import Event
 from provalume.memory.runs import main_parts
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Value
 from provalume.project import Project, StrPath
+from provalume.text.redaction import is_secret_name
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,11 @@ def program_of(command: object) -> list[str]:
     if isinstance(command, str | bytes):
         raise ValidationError('Give the command as a list, such as ["pytest", "-q"].')
     arguments = checks.several(command, "command")
-    if not arguments or not arguments[0] or any("\0" in argument for argument in arguments):
+    if any(re.search("[\0\ud800-\udc7f\udd00-\udfff]", argument) for argument in arguments):
+        raise ValidationError(
+            "An argument holds a NUL or a lone surrogate: no program can take it."
+        )
+    if not arguments or not arguments[0]:
         raise ValidationError("There is no command to run: name one, as in `run -- pytest`.")
     return arguments
 
@@ -56,11 +62,14 @@ def run(
     hosted: bool,
 ) -> RunResult:
     """When `hosted` in another program, a signal was meant for that program too, and reaches it."""
-    arguments, directory = program_of(command), os.path.abspath(cwd or os.curdir)  # noqa: PTH100
-    if not os.path.isdir(directory):  # noqa: PTH112
+    arguments, directory = program_of(command), Path(checks.path(cwd, "cwd") or "").absolute()
+    if not directory.is_dir():
         raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
     draft = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
-    payload = {"command": shlex.join(arguments), "purpose": checks.words(purpose, "purpose")}
+    payload = {
+        "command": _spelled(project.guard, arguments),
+        "purpose": checks.words(purpose, "purpose"),
+    }
     # From here on a fault of ours must not change the command's result, whatever it is.
     problem = ""
     try:
@@ -69,7 +78,7 @@ def run(
         draft = situated(project, draft, tree=True)
     except Exception as error:
         problem = describe(error)
-    finished = execute(arguments, directory if cwd else None)
+    finished = execute(arguments, str(directory) if cwd else None)
     event = None
     try:
         ran = replace(draft, payload=payload, context=draft.context | {"ran": True})
@@ -81,7 +90,19 @@ def run(
     return RunResult(finished.exit_code, event, problem)
 
 
-def _record(project: Project, draft: Draft, directory: str, finished: Finished) -> Event:
+def _spelled(guard: Guard, arguments: Sequence[str]) -> str:
+    """The shell line for a program. Quoting can disguise a secret, so redaction comes first."""
+    words = []
+    for argument in arguments:
+        name, assigns, _ = argument.partition("=")
+        secret = assigns and name.isidentifier() and is_secret_name(name)
+        word = f"{name}={MARKER}" if secret else guard.safe(argument)
+        readable = "'" in word and not set(word) & set('"$`\\!')
+        words.append(f'"{word}"' if readable else shlex.quote(word))
+    return " ".join(words)
+
+
+def _record(project: Project, draft: Draft, directory: Path, finished: Finished) -> Event:
     line = project.read_line(draft.payload["command"], directory)
     draft = replace(draft, payload=draft.payload | {"exit_code": finished.exit_code})
     if finished.interrupted:

@@ -6,17 +6,18 @@ from typing import Annotated
 import typer
 
 from provalume._version import __version__
-from provalume.cli import asking, capturing, checking, governing, starting
+from provalume.cli import asking, capturing, checking, following, governing, starting
 from provalume.cli.outcome import OK, UNUSABLE, note
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 for _command in (
     *(starting.init, starting.demo, starting.doctor, starting.status),
-    *(capturing.run, capturing.fact, capturing.decide, capturing.propose),
+    *(capturing.run, capturing.record, capturing.fact, capturing.decide, capturing.propose),
     *(asking.preflight, asking.recall, asking.explain, asking.memories, asking.events),
     *(governing.review, governing.promote, governing.invalidate),
     *(governing.supersede, governing.reject),
+    *(following.scan, following.verify),
     *(checking.audit, checking.rebuild),
 ):
     # What follows the program's name in `run` is the program's, even if it looks like an option.
@@ -53,6 +54,6 @@ def dispatch(arguments: Sequence[str]) -> int:
         if not hasattr(error, "format_message"):
             raise
         path = getattr(getattr(error, "ctx", None), "command_path", "provalume")
-        note(f"{error.format_message()} See `{path} --help`.")
+        note(f"{error.format_message().replace('Value error, ', '')} See `{path} --help`.")
         return UNUSABLE
     return status if isinstance(status, int) else OK

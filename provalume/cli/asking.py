@@ -73,6 +73,10 @@ def recall(
     ] = TrustState.OBSERVED,
     limit: Limit = 10,
     branch: Branch = None,
+    at: Annotated[str | None, Option(metavar="REV", help="What held at this commit.")] = None,
+    as_of: Annotated[
+        str | None, Option(metavar="TIME", help="What was known then. ISO 8601; UTC by default.")
+    ] = None,
     withdrawn: Annotated[
         bool, Option("--include-withdrawn", help="Also the invalidated, superseded and rejected.")
     ] = False,
@@ -95,6 +99,8 @@ def recall(
             min_trust=trust,
             limit=limit,
             branch=branch,
+            commit_sha=at,
+            as_of=as_of,
             include_terminal=withdrawn,
         )
     if digest is not None:

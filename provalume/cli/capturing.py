@@ -1,6 +1,7 @@
 """Commands that record something."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -8,7 +9,8 @@ from provalume import checks
 from provalume.cli import quick
 from provalume.cli.governing import report
 from provalume.cli.options import AsJson, Db, Label, Reason, RunId, Subject
-from provalume.cli.outcome import note
+from provalume.cli.outcome import note, print_json
+from provalume.cli.screen import show
 from provalume.cli.stores import opened
 from provalume.client import Provalume
 from provalume.memory.events import Event
@@ -20,6 +22,13 @@ from provalume.settings import agent_shell
 Agent = Annotated[
     str | None,
     Option(metavar="NAME", help="The agent. Defaults to the client whose shell this is."),
+]
+Cite = Annotated[
+    list[str] | None,
+    Option(metavar="PATH[:LINES]", help="What it is about, as in a.py:10-20. May be repeated."),
+]
+Check = Annotated[
+    str, Option(metavar="COMMAND", help="A shell line, run from the root, that demonstrates it.")
 ]
 
 
@@ -49,6 +58,34 @@ def run(
     )
 
 
+def record(
+    junit: Annotated[
+        list[Path], Option(metavar="FILE", help="A JUnit XML report of this tree. May be repeated.")
+    ],
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record test reports, test by test. In an agent's shell they stay quarantined.
+
+    Example: provalume record --junit report.xml
+    """
+    told = {"source": Source.AGENT, "agent_profile": shell} if (shell := agent_shell()) else {}
+    with opened(db, project, missing="create") as found:
+        reports = [Provalume(found).record_junit(path, **told).as_dict() for path in junit]
+    counts = {name: sum(report[name] for report in reports) for name in reports[0]}
+    if shell:
+        note(f"This is an agent's shell ({shell}), so these are proposals: use `provalume run`.")
+    if as_json:
+        print_json(counts)
+    else:
+        show(
+            "{passed:,} passed, {failed:,} failed, {skipped:,} skipped; {recorded:,} new.".format(
+                **counts
+            )
+        )
+
+
 def fact(
     text: Annotated[str, Argument(metavar="TEXT")],
     subject: Subject = "",
@@ -56,6 +93,8 @@ def fact(
         bool, Option("--changed", help="Supersede the earlier facts on this subject.")
     ] = False,
     reason: Reason = "",
+    cite: Cite = None,
+    check: Check = "",
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -65,15 +104,23 @@ def fact(
     Example: provalume fact "Sessions last 60 minutes." --subject "session length"
     """
     checks.required(text, "The fact")
+    support = _support(cite, check)
     with opened(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
-            event = _proposed_instead(pv, text, MemoryType.SEMANTIC, {"subject": subject})
+            event = _proposed_instead(
+                pv, text, MemoryType.SEMANTIC, {"subject": subject}, **support
+            )
         else:
             event = pv.record_fact(
-                statement=text, subject=subject, changed=changed, reason=reason, source=Source.HUMAN
+                statement=text,
+                subject=subject,
+                changed=changed,
+                reason=reason,
+                source=Source.HUMAN,
+                **support,
             )
-            if changed and not event.targets:
+            if changed and "replaces" not in event.payload:
                 note("Nothing was superseded: --changed needs the --subject of an earlier fact.")
         report(found, event.event_id, event, as_json=as_json)
 
@@ -120,11 +167,13 @@ def propose(
     ] = MemoryType.SEMANTIC,
     subject: Subject = "",
     agent: Agent = None,
+    cite: Cite = None,
+    check: Check = "",
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
 ) -> None:
-    """Record a claim that stays quarantined until someone else approves it.
+    """Record an unproved claim. It stays quarantined until someone else approves it.
 
     Example: provalume propose "Coupons cannot be stacked." --agent builder
     """
@@ -135,11 +184,19 @@ def propose(
             memory_type=memory_type,
             content={"subject": subject} if subject else None,
             agent=agent or agent_shell() or "",
+            **_support(cite, check),
         )
         report(found, event.event_id, event, as_json=as_json)
 
 
-def _proposed_instead(pv: Provalume, text: str, memory_type: MemoryType, content: Json) -> Event:
+def _support(cite: list[str] | None, check: str) -> Json:
+    # A path that is typed in a shell starts where the shell is.
+    return {"cite": [Path(typed).absolute() for typed in cite or ()], "check": check}
+
+
+def _proposed_instead(
+    pv: Provalume, text: str, memory_type: MemoryType, content: Json, **support: Any
+) -> Event:
     shell = agent_shell() or ""
     note(f"This is an agent's shell ({shell}), so this is a proposal: an operator must approve it.")
-    return pv.propose(text=text, memory_type=memory_type, content=content, agent=shell)
+    return pv.propose(text=text, memory_type=memory_type, content=content, agent=shell, **support)

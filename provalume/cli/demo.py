@@ -9,6 +9,7 @@ from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 
 from provalume.cli.asking import show_results
+from provalume.cli.following import show_scan
 from provalume.cli.screen import console, show
 from provalume.client import Provalume
 from provalume.errors import ProvalumeError, TrustError
@@ -84,6 +85,7 @@ class _Story:
             self._warning()
             passed = self._fix()
             self._landing(passed)
+            self._revert()
             self._stale_fact()
             self._lie()
             self._recall()
@@ -117,14 +119,33 @@ class _Story:
     def _landing(self, passed: str) -> None:
         self._scene(
             "It is reviewed, and it lands",
-            "agent-b approves its own work, which counts for nothing. agent-c's review counts.",
+            "agent-b approves its own work, which counts for nothing. agent-c's review counts.\n"
+            "The branch is squashed into main and deleted. Nobody tells Provalume.",
         )
         for reviewer in ("agent-b", "agent-c"):
             self._pv.record_review(reviewer=reviewer, approved=True, task_id="rounding")
         self._git("switch", "--quiet", "main")
-        self._git("merge", "--quiet", "--no-ff", "round-totals", "-m", "Merge round-totals")
-        self._pv.record_integration(commit_sha="HEAD", target="user", task_id="rounding")
+        self._git("merge", "--quiet", "--squash", "round-totals")
+        self._commit("Round totals (squashed)")
+        self._git("branch", "--quiet", "-D", "round-totals")
+        self._scan()
         self._explain(passed)
+
+    def _revert(self) -> None:
+        self._scene("A revert is followed", "Someone reverts the squash. It is no longer truth.")
+        self._git("revert", "--no-edit", "HEAD")
+        self._scan()
+        self._typed("provalume recall --type procedural")
+        show_results(self._pv.recall(memory_types=["procedural"]))
+        self._say("Then the revert is itself reverted, and the flag clears.\n")
+        self._git("revert", "--no-edit", "HEAD")
+        self._typed("provalume scan")
+        show_scan(self._pv, self._pv.scan())
+
+    def _scan(self) -> None:
+        self._typed("provalume scan")
+        show_scan(self._pv, self._pv.scan())
+        show("")
 
     def _stale_fact(self) -> None:
         self._scene("A stale fact is superseded", "The old record is kept, with the reason.")

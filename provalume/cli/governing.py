@@ -4,13 +4,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from provalume import checks
 from provalume.cli.options import OPERATOR, Actor, AsJson, Db, Label, MemoryId, Reason, Subject
 from provalume.cli.outcome import note, print_json
 from provalume.cli.screen import show
 from provalume.cli.stores import opened
 from provalume.client import Provalume
 from provalume.errors import TrustError, UnknownId, ValidationError
-from provalume.journal.members import require_memory
+from provalume.journal.members import memories_named, require_memory
 from provalume.memory import labels
 from provalume.memory.events import Event
 from provalume.memory.needs import RULES
@@ -42,35 +43,57 @@ def report(project: Project, typed: str, event: Event | None, *, as_json: bool) 
     line = f"[{labels.trust_label(memory)}] {memory.memory_type} {memory.memory_id[:12]}"
     if memory.supersedes_id and event and event.event_id == memory.memory_id:
         line += f", superseding {memory.supersedes_id[:12]}"
+        line += " once it lands" if "on_landing" in memory.content else ""
     show("\n".join([line, *labels.quoted(memory.text)]))
     if memory.poisoning_matches and memory.trust_state is TrustState.QUARANTINED:
         note(f"It stays quarantined: {RULES['instruction-like-text']}.")
 
 
 def review(
-    memory_id: MemoryId,
-    approve: Annotated[bool, Option("--approve", help="Approve it, and vouch for it.")] = False,
-    reject: Annotated[bool, Option("--reject", help="Turn it down, for good.")] = False,
+    memory_id: Annotated[str | None, Argument(metavar="[ID]", help="The memory.")] = None,
+    approve: Annotated[
+        bool, Option("--approve", help="Approve. By id, this also vouches.")
+    ] = False,
+    reject: Annotated[bool, Option("--reject", help="Turn down, for good.")] = False,
+    branch: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Review the memories that stand at this branch's tip."),
+    ] = None,
     reason: Reason = "",
     reviewer: Annotated[str, Option(metavar="NAME", help="Who is reviewing.")] = OPERATOR,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
 ) -> None:
-    """Approve or reject one memory.
+    """Approve or reject a memory, or a branch's memories.
 
-    Example: provalume review 3f2a9c --approve
+    Example: provalume review --branch round-totals --approve
     """
-    if approve == reject:
-        raise ValidationError("Give either --approve or --reject.")
+    if approve == reject or (memory_id is None) == (branch is None):
+        raise ValidationError("Give a memory's id or --branch, and either --approve or --reject.")
     operator_only("approve or reject a memory")
     kind = EventType.REVIEW_APPROVED if approve else EventType.REVIEW_REJECTED
+    verdict = {"reviewer": checks.required(reviewer, "The reviewer"), "reason": reason}
+    verdict |= {"reviewed_branch": branch} if branch else {"memory_id": memory_id or ""}
     with opened(db, project, missing="refuse") as found:
         pv = Provalume(found)
-        verdict = {"memory_id": memory_id, "reviewer": reviewer, "reason": reason}
         event = pv.record_event(kind, source=Source.HUMAN, payload=verdict)
-        _raise_if_refused(pv, event)
-        report(found, memory_id, event, as_json=as_json)
+        if memory_id:
+            _raise_if_refused(pv, event)
+            report(found, memory_id, event, as_json=as_json)
+        else:
+            _report_all(found, event, as_json=as_json)
+
+
+def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
+    with project.store.reading():
+        covered = memories_named(project.store, verdict)
+    if as_json:
+        states = [{"memory_id": it.memory_id, "trust_state": it.trust_state} for it in covered]
+        print_json({"ok": True, "event_id": verdict.event_id, "memories": states})
+    else:
+        for memory in covered:
+            report(project, memory.memory_id, None, as_json=False)
 
 
 def _raise_if_refused(pv: Provalume, verdict: Event) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from provalume.audit.doctor import diagnose
+from provalume.cli.following import awaiting
 from provalume.cli.governing import operator_only
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
@@ -55,7 +56,7 @@ def demo(
 
 
 def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int:
-    """Check the installation and the store, and say how to mend them.
+    """Check the installation and the store, with remedies.
 
     Example: provalume doctor
     """
@@ -84,6 +85,8 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
         print_json(report)
     else:
         show_table(_status_rows(report))
+        if report["awaiting_review"]:
+            show(awaiting(report["awaiting_review"]))
 
 
 def _status_rows(report: Json) -> list[tuple[str, str]]:

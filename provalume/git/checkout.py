@@ -30,6 +30,10 @@ class Checkout:
             return (self.common_dir / named[1].strip()).resolve()
         return self.common_dir.parent if self.common_dir.name == ".git" else None
 
+    def shallow_edge(self) -> str:
+        """The commits at which a shallow clone's history is cut off. Empty in a full clone."""
+        return _read(self.common_dir / "shallow")[:1_000]
+
     def branch(self) -> str | None:
         """The branch that is checked out, or being rebased. None on a detached head."""
         for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):

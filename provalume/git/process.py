@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,10 +23,15 @@ _REDIRECTIONS = (
 _QUIET = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
+
+
+class GitUnknown(Exception):
+    """Git could not say. Callers turn this into a labelled answer or a clear error."""
 
 
 class Reply(NamedTuple):
@@ -45,7 +50,8 @@ class Git:
         self.seconds_left = seconds
         self._env = env
 
-    def call(self, *arguments: str) -> Reply:
+    def call(self, *arguments: str, feed: bytes | None = None) -> Reply:
+        """`feed` is all that git will read. It never has our stdin."""
         if self.seconds_left <= 0:
             return Reply(None)
         inherited = {name: it for name, it in os.environ.items() if name not in _REDIRECTIONS}
@@ -55,7 +61,7 @@ class Git:
                 ["git", "-c", "core.fsmonitor=false", *arguments],
                 cwd=self.directory,
                 env={**inherited, **_QUIET, **self._env},
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.DEVNULL if feed is None else subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
@@ -64,27 +70,36 @@ class Git:
             return Reply(None)
         with process:
             try:
-                output, _ = process.communicate(timeout=self.seconds_left)
+                output, _ = process.communicate(feed, timeout=self.seconds_left)
             except subprocess.TimeoutExpired:
+                self.seconds_left = 0
                 return Reply(None)
             finally:
                 if process.returncode is None:
-                    _kill(process)
+                    kill_group(process)
                 self.seconds_left -= time.monotonic() - started
         return Reply(process.returncode, output)
 
-    def text(self, *arguments: str) -> str | None:
+    def text(self, *arguments: str, feed: Iterable[str] | None = None) -> str | None:
         """What git printed, less its final newline, or None unless it succeeded."""
-        reply = self.call(*arguments)
+        lines = None if feed is None else os.fsencode("".join(f"{line}\n" for line in feed))
+        reply = self.call(*arguments, feed=lines)
         return os.fsdecode(reply.output).removesuffix("\n") if reply.status == 0 else None
 
-    def holds(self, *arguments: str) -> bool | None:
-        """The answer of a command that says yes with 0 and no with 1."""
-        status = self.call(*arguments).status
-        return status == 0 if status in (0, 1) else None
+    def require(self, *arguments: str, feed: Iterable[str] | None = None) -> str:
+        """As `text`, for a call without whose answer nothing further can be concluded."""
+        answer = self.text(*arguments, feed=feed)
+        if answer is None:
+            self.check_deadline()
+            raise GitUnknown(f"`git {arguments[0]}` failed")
+        return answer
+
+    def check_deadline(self) -> None:
+        if self.seconds_left <= 0:
+            raise GitUnknown("git did not answer in time")
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def kill_group(process: "subprocess.Popen[bytes]") -> None:
     with suppress(OSError):
         if hasattr(os, "killpg"):
             os.killpg(process.pid, signal.SIGKILL)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from provalume.git.objects import look_up
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id
 
@@ -16,6 +17,11 @@ class Trunk(NamedTuple):
     local: str | None
     remote: str | None
 
+    @property
+    def tip(self) -> str:
+        """The remote's side counts, since anyone here can commit to the local one."""
+        return self.remote or self.local or ""
+
 
 def resolve(git: Git, revision: str) -> str | None:
     """The full id of the commit that a revision names."""
@@ -26,14 +32,22 @@ def resolve(git: Git, revision: str) -> str | None:
 
 def in_history(git: Git, commits: Iterable[str], tip: str) -> dict[str, bool]:
     """Whether each commit is in the history of `tip`, in two calls. Unknown ones are left out."""
-    asked = sorted(set(filter(is_object_id, commits)))
-    listed = git.text("rev-list", "--no-walk", "--ignore-missing", *asked, "--") if asked else None
-    present = (listed or "").split()
-    beyond = git.text("rev-list", *present, "--not", tip, "--") if present else None
-    if beyond is None:
-        return {}
-    outside = set(beyond.split())
-    return {it: full not in outside for it in asked for full in present if full.startswith(it)}
+    found = look_up(git, [f"{it}^{{commit}}" for it in set(commits) if is_object_id(it)]) or {}
+    present = {name.partition("^")[0]: entry.id for name, entry in found.items()}
+    wanted = [*present.values(), f"^{tip}"]
+    beyond = git.text("rev-list", "--stdin", feed=wanted) if present else None
+    outside = set((beyond or "").split())
+    return {} if beyond is None else {it: full not in outside for it, full in present.items()}
+
+
+def branch_names(git: Git) -> set[str]:
+    """Every branch here and on any remote, by its short name."""
+    listed = git.require("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    return {ref.split("/", 2 + ref.startswith("refs/remotes/"))[-1] for ref in listed.split("\n")}
+
+
+def branch_tip(git: Git, name: str) -> str | None:
+    return next(filter(None, (resolve(git, ref) for ref in _places(name))), None)
 
 
 def find_trunk(git: Git, chosen: str | None = None) -> Trunk | None:
@@ -65,7 +79,5 @@ def _refs(git: Git, *patterns: str) -> dict[str, tuple[str, str]]:
     return {ref: (commit, target) for ref, commit, target in rows}
 
 
-def merge_base(git: Git, commit: str, trunk: Trunk) -> str | None:
-    """The newest commit that `commit` shares with either tip of the integration branch."""
-    tips = [tip for tip in (trunk.local, trunk.remote) if tip]
-    return commit if commit in tips else git.text("merge-base", commit, *tips)
+def merge_base(git: Git, commit: str, tip: str) -> str | None:
+    return commit if commit == tip else git.text("merge-base", "--end-of-options", commit, tip)

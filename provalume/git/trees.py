@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,8 +32,8 @@ class Tree(NamedTuple):
     partial: bool = False
 
 
-def snapshot(git: Git, *, ignore: Path | None = None) -> Tree | None:
-    """The worktree as it is now, or None if git cannot say. `ignore` is the store's own file."""
+def snapshot(git: Git, *, ignore: Container[Path | None] = ()) -> Tree | None:
+    """The worktree as it is now, or None if git cannot say. `ignore` holds files that are ours."""
     listing = git.text(
         *("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames"),
         *("--untracked-files=all", "-z"),
@@ -45,7 +46,7 @@ def snapshot(git: Git, *, ignore: Path | None = None) -> Tree | None:
             commit = entry.split()[-1]
         elif entry[:1] in _FIELDS_BEFORE_PATH:
             path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
-            if entry[0] != "?" or not (_LITTER.search(path) or git.directory / path == ignore):
+            if entry[0] != "?" or not (_LITTER.search(path) or git.directory / path in ignore):
                 paths.append(path)
     return Tree(commit, blob_ids(git, paths[:MOST_CHANGES]), len(paths) > MOST_CHANGES)
 
@@ -93,12 +94,12 @@ def diff_blobs(git: Git, old: str, new: str) -> dict[str, tuple[str, str]] | Non
         return None
     entries = raw.split("\0")
     return {
-        path: (_present(modes.split()[2]), _present(modes.split()[3]))
+        path: (blob_or_deleted(modes.split()[2]), blob_or_deleted(modes.split()[3]))
         for modes, path in zip(entries[::2], entries[1::2], strict=False)
     }
 
 
-def _present(blob: str) -> str:
+def blob_or_deleted(blob: str) -> str:
     return blob if blob.strip("0") else DELETED
 
 

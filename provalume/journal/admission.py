@@ -25,6 +25,7 @@ MARKER = "[REDACTED]"
 # pattern for hexadecimal keys would otherwise cut the links between records.
 _ID_NAMES = frozenset(
     {"commit_sha", "base_commit", "after_commit", "changes", "event_id", "memory_id", "replaces"}
+    | {"blobs", "digest", "first_line", "watch", "successor", "on_landing"}
     | {"evidence", "warning_event_id", "causal_parent_event_id", "resolves_signature"}
 )
 _ID = re.compile(r"[0-9a-f]{7,64}")
@@ -63,6 +64,9 @@ class Guard(NamedTuple):
 
     def safe(self, text: str | bytes) -> str:
         return self.redact(text)[0]
+
+    def leaves_alone(self, path: str) -> bool:
+        return "\n" not in path and self.withheld(self.safe(path)) == path
 
     def withheld(self, text: str) -> str:
         return withhold(text, self.threshold)[0]
@@ -160,11 +164,20 @@ class _Walk:
             return self._change(str(value), name)
         if isinstance(value, Mapping):
             return {
-                self._key(str(key)): self.over(item, str(key), depth + 1)
+                self._key(str(key)): self.over(
+                    item, name if is_secret_name(name) else str(key), depth + 1
+                )
                 for key, item in value.items()
             }
         if isinstance(value, list | tuple):
-            return [self.over(item, name, depth + 1) for item in value]
+            # In a list of arguments, a credential follows its flag.
+            flags = [
+                it if isinstance(it, str) and it.startswith("--") else "" for it in ("", *value)
+            ]
+            names = [
+                flag[2:] if is_secret_name(flag[2:]) and "=" not in flag else name for flag in flags
+            ]
+            return [self.over(item, it, depth + 1) for item, it in zip(value, names, strict=False)]
         if value is None or _is_number(value):
             return value
         raise ValidationError(

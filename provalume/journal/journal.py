@@ -6,9 +6,11 @@ from contextlib import contextmanager
 
 from provalume.errors import IntegrityError, ValidationError
 from provalume.journal.admission import Draft, Guard, admit
-from provalume.journal.projection import Projector, is_current, refold
+from provalume.journal.projection import Projector, current_policy, is_current, refold
 from provalume.memory.events import NO_PREVIOUS, Event, Position, body_hash, read_event, seal
-from provalume.memory.terms import PRIVATE
+from provalume.memory.rules import Policy
+from provalume.memory.terms import PRIVATE, EventType, Source
+from provalume.memory.values import Json
 from provalume.store.tables import Store
 from provalume.store.writer import current_writer, leave_mark
 
@@ -75,6 +77,15 @@ class Journal:
             projector.apply(event, self.store.append(event), newest=True)
             projector.finish()
         return event
+
+    def adopt(self, policy: Policy, context: Json) -> bool:
+        """Journal a policy that differs from the one in force, and fold everything under it."""
+        with self.writing():
+            if policy == current_policy(self.store):
+                return False
+            self.append(Draft(EventType.POLICY_CHANGED, Source.KERNEL, policy._asdict(), context))
+            refold(self.store)
+        return True
 
     def receive(self, records: Iterable[tuple[str, str | None]]) -> int:
         """Store other writers' headers and bodies, in any order. Returns how many were new."""

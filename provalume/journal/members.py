@@ -3,11 +3,12 @@
 import re
 
 from provalume.errors import IntegrityError, UnknownId, ValidationError
+from provalume.journal.projection import current_policy
 from provalume.memory.events import Event
 from provalume.memory.fold import generations, memory_id
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import Subject, own_subjects
+from provalume.memory.subjects import WITHDRAWALS, Subject, claim_subject, own_subjects
 from provalume.store.tables import Store
 
 SHORTEST_ID = 4
@@ -33,10 +34,23 @@ def find_memory(store: Store, typed: str) -> Memory | None:
         return memory
     event = store.event(identity)
     for subject in own_subjects(event)[:1] if event else ():
-        for cases in generations(subject, store.linked(subject.key)):
+        for cases in memories_in(store, subject):
             if any(case.claim.event_id == identity for case in cases):
                 return store.memory(memory_id(cases[0]))
     return None
+
+
+def memories_named(store: Store, verdict: Event) -> list[Memory]:
+    """The memories that a verdict is about: each subject's live one, or those that it ended."""
+    claims = filter(None, map(store.event, verdict.targets))
+    subjects = filter(None, dict.fromkeys(map(claim_subject, claims)))
+    ends = verdict.event_type in WITHDRAWALS
+    return [
+        memory
+        for subject in subjects
+        for memory in store.memories_of(subject.key)
+        if (memory.ending.get("event") == verdict.event_id if ends else memory.is_current)
+    ]
 
 
 def require_memory(store: Store, typed: str) -> Memory:
@@ -55,6 +69,11 @@ def _shown(typed: object) -> str:
     return repr(typed)[:70]
 
 
+def memories_in(store: Store, subject: Subject) -> list[list[Case]]:
+    """A subject's members with their verdicts, grouped by the memory that they make."""
+    return generations(subject, store.linked(subject.key), current_policy(store))
+
+
 def subject_of(store: Store, memory: Memory) -> Subject:
     first = store.event(memory.source_event_ids[0])
     for subject in own_subjects(first) if first else ():
@@ -66,7 +85,7 @@ def subject_of(store: Store, memory: Memory) -> Subject:
 def cases_of(store: Store, memory: Memory) -> list[Case]:
     """Every member of a memory, each with the verdicts that name it."""
     subject = subject_of(store, memory)
-    for cases in generations(subject, store.linked(subject.key)):
+    for cases in memories_in(store, subject):
         if memory_id(cases[0]) == memory.memory_id:
             return cases
     raise _out_of_step()

@@ -30,6 +30,7 @@ def _run(before: Json, event: Event) -> Json:
     return {
         "command": " && ".join(work_texts(payload)),
         **({"work": work} if len(work := texts(payload, "work")) > 1 else {}),
+        **({"test": test} if (test := text(payload, "test")) else {}),
         "exit_code": number(payload, "exit_code"),
         "purpose": text(payload, "purpose") or text(before, "purpose"),
         "occurrences": before.get("occurrences", 0) + 1,
@@ -60,7 +61,8 @@ def _gotcha(before: Json, event: Event) -> Json:
         "resolution": before.get("resolution"),
         "open": True,
         "worked_around": False,
-        **({"reopened": True} if before.get("resolution") else {}),
+        "reopened": before.get("reopened") or before.get("open") is False,
+        "branch": event.branch,
     }
 
 
@@ -88,8 +90,19 @@ def fixed(before: Json, failure_id: str, later: Event) -> Json:
         "dirty": bool(later.context.get("changes")),
     }
     if text(fix, "kind") in WORKAROUNDS:
-        return before | {"workaround": fix, "worked_around": True}
-    return {k: v for k, v in before.items() if k != "reopened"} | {"resolution": fix, "open": False}
+        return before | {
+            "resolution": fix,
+            "workaround": fix,
+            "worked_around": True,
+            "reopened": False,
+        }
+    return before | {"resolution": fix, "open": False, "reopened": False}
+
+
+def fixed_elsewhere(content: Json) -> bool:
+    """Whether a failure was closed on another branch than its own, which may never get the fix."""
+    branches = text(content, "branch"), text(mapping(content.get("resolution")), "branch")
+    return content.get("open") is False and all(branches) and branches[0] != branches[1]
 
 
 def _statement(event: Event) -> Json:
@@ -98,7 +111,10 @@ def _statement(event: Event) -> Json:
         # Kept under its own name: a proposer's keys must not pass for ours, such as `resolution`.
         offered = mapping(payload.get("content"))
         subject = text(payload, "subject") or text(offered, "subject")
-        return {"text": text(payload, "text"), "subject": subject, "proposed": offered}
+        support = {
+            name: payload[name] for name in ("citations", "check_command") if name in payload
+        }
+        return {"text": text(payload, "text"), "subject": subject, "proposed": offered} | support
     if kind == EventType.HUMAN_DECISION:
         said = _picked(payload, "question", "selected", "rationale", "authority", "consequences")
         return said | {"rejected": texts(payload, "rejected")}

@@ -10,13 +10,14 @@ from provalume.memory import rules
 from provalume.memory.content import fixed, grown
 from provalume.memory.events import Event, journal_order, text
 from provalume.memory.memories import Memory
-from provalume.memory.rules import Case, Step
+from provalume.memory.rules import Case, Policy, Step
 from provalume.memory.runs import is_witnessed
 from provalume.memory.subjects import Subject, judged_subjects, own_subjects
 from provalume.memory.terms import (
     FAILURES,
     FINAL,
-    PASSES,
+    FIXES,
+    EventType,
     IntegrationState,
     ReviewState,
     TrustState,
@@ -28,7 +29,7 @@ from provalume.memory.values import Json
 _RECENT_MEMBERS = 7
 
 
-def generations(subject: Subject, events: Iterable[Event]) -> list[list[Case]]:
+def generations(subject: Subject, events: Iterable[Event], policy: Policy) -> list[list[Case]]:
     """Split a subject's members into its memories: one per withdrawal, and one that is live."""
     ordered = sorted(events, key=journal_order)
     members = {event.event_id: event for event in ordered if subject in own_subjects(event)}
@@ -39,14 +40,14 @@ def generations(subject: Subject, events: Iterable[Event]) -> list[list[Case]]:
                 verdicts[target].append(event)
     groups: dict[Event | None, list[Case]] = defaultdict(list)
     for event_id, member in members.items():
-        case = Case(subject, member, verdicts.get(event_id, ()))
+        case = Case(subject, member, verdicts.get(event_id, ()), policy)
         groups[rules.withdrawal(case)].append(case)
     return list(groups.values())
 
 
-def derive(subject: Subject, events: Iterable[Event]) -> list[Memory]:
+def derive(subject: Subject, events: Iterable[Event], policy: Policy) -> list[Memory]:
     """All of a subject's memories, from nothing."""
-    return [fold_cases(cases) for cases in generations(subject, events)]
+    return [fold_cases(cases) for cases in generations(subject, events, policy)]
 
 
 def fold_cases(cases: list[Case]) -> Memory:
@@ -63,7 +64,7 @@ def advance(live: Memory | None, subject: Subject, event: Event, *, member: bool
     """
     if member:
         return _step(live, Case(subject, event))
-    if live and event.event_type in PASSES and live.source_event_ids[-1] in event.targets:
+    if live and event.event_type in FIXES and live.source_event_ids[-1] in event.targets:
         return _resolved(live, live.source_event_ids[-1], event)
     return None
 
@@ -82,10 +83,13 @@ def _step(before: Memory | None, case: Case) -> Memory:
         members = before.source_event_ids
         # A group is as trusted as its best member. One member's review and another's landing
         # never add up, since they are about different trees.
+        leader = memory if _merit(memory) >= _merit(before) else before
+        # Prose that came with a lesser member must not stand under the leader's label.
+        prose = {name: leader.content[name] for name in leader.content.keys() & {"purpose"}}
         memory = replace(
-            memory if _merit(memory) >= _merit(before) else before,
+            leader,
             memory_id=before.memory_id,
-            content=memory.content,
+            content=memory.content | prose,
             source_event_ids=(members[0], *members[1:][1 - _RECENT_MEMBERS :], claim.event_id),
             lamport=before.lamport,
             first_ms=before.first_ms,
@@ -93,7 +97,7 @@ def _step(before: Memory | None, case: Case) -> Memory:
             refusals=before.refusals + memory.refusals,
         )
     for verdict in case.verdicts:
-        if verdict.event_type in PASSES:
+        if verdict.event_type in FIXES:
             memory = _resolved(memory, claim.event_id, verdict)
     return memory
 
@@ -109,7 +113,7 @@ def _merit(memory: Memory) -> tuple[int, int]:
     if memory.integration_state is IntegrationState.REVERTED:
         # The flag shows until another member has landed or been reviewed.
         return min(height, rung(TrustState.VERIFIED)), 1
-    return height, 2 if memory.is_landed else 0
+    return height, (1 if memory.doubt else 2) if memory.is_landed else 0
 
 
 def _alone(case: Case, content: Json) -> Memory:
@@ -128,7 +132,8 @@ def _alone(case: Case, content: Json) -> Memory:
         lamport=claim.lamport,
         first_ms=claim.wall_ms,
         last_ms=claim.wall_ms,
-        verification_state=_verification(claim, steps),
+        verification_state=_verification(case, steps),
+        landing=_landing(case) if judged else {},
         review_state=rules.review_state(case) if judged else ReviewState.NONE,
         integration_state=rules.integration_state(case) if judged else IntegrationState.NONE,
         vouched=any(step.rule in rules.VOUCHING_RULES for step in steps),
@@ -142,7 +147,22 @@ def _brief(context: Json) -> Json:
     return brief | {"dirty": True} if context.get("changes") else brief
 
 
-def _verification(claim: Event, steps: list[Step]) -> VerificationState:
+def _landing(case: Case) -> Json:
+    last, doubt = rules.last_landing(case), rules.doubt(case)
+    told = {"commit_sha": last.commit_sha or ""} if last else {}
+    if doubt:
+        told |= {
+            "doubt": doubt.event_type.partition(".")[2],
+            "reason": text(doubt.payload, "reason"),
+        }
+    return told
+
+
+def _verification(case: Case, steps: list[Step]) -> VerificationState:
+    claim, check = case.claim, rules.last_check(case)
+    if check:
+        passed = check.event_type == EventType.CHECK_PASSED
+        return VerificationState.PASSED if passed else VerificationState.FAILED
     if not any(step.rule.startswith("command-") for step in steps):
         return VerificationState.UNKNOWN
     return VerificationState.FAILED if claim.event_type in FAILURES else VerificationState.PASSED
@@ -154,7 +174,8 @@ def _ended(memory: Memory, case: Case) -> Memory:
         return memory
     step = rules.climb(case)[-1]
     reason = text(verdict.payload, "reason") or text(verdict.payload, "finding")
-    ending = {"rule": step.rule, "event": verdict.event_id, "at": verdict.wall_ms, "reason": reason}
+    cause = text(verdict.payload, "successor") or verdict.event_id
+    ending = {"rule": step.rule, "event": cause, "at": verdict.wall_ms, "reason": reason}
     return replace(memory, trust_state=step.to_state, ending=ending)
 
 

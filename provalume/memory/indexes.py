@@ -3,11 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from provalume.memory.content import fixed_elsewhere
 from provalume.memory.events import Event, mapping, text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of
-from provalume.memory.subjects import claim_type, key
-from provalume.memory.terms import FAILURES, RUNS, WITNESSES, EventType, MemoryType
+from provalume.memory.subjects import WITHDRAWALS, claim_type, key
+from provalume.memory.terms import (
+    AUTHORITIES,
+    DOUBTS,
+    FAILURES,
+    LANDINGS,
+    RUNS,
+    WITNESSES,
+    EventType,
+    MemoryType,
+)
 from provalume.memory.topics import named_topic
 from provalume.memory.wording import fixes_of
 from provalume.text.shell import Role, Work
@@ -24,6 +34,8 @@ def event_keys(event: Event) -> Iterator[bytes]:
         for name in ("attempt_id", "task_id", "branch", "commit_sha"):
             if value := text(event.context, name):
                 yield key(name, value)
+        if "check_command" in payload:
+            yield key("checks")
         if topic := named_topic(payload) or named_topic(mapping(payload.get("content"))):
             yield key("topic", topic)
     if caller_id := text(event.context, "external_id"):
@@ -32,10 +44,30 @@ def event_keys(event: Event) -> Iterator[bytes]:
         yield from (key("false-alarm", target) for target in event.targets)
     if kind == EventType.ATTEMPT_COMPLETED and (event.task_id or event.attempt_id):
         yield key("attempts", event.task_id or event.attempt_id or "")
+    if event.source in AUTHORITIES:
+        yield from _tracking_keys(event)
     if kind == EventType.EDIT_NOTED:
         yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
     if (kind in RUNS or kind == EventType.COMMAND_NOTED) and event.source in WITNESSES:
         yield from _run_keys(event)
+
+
+def _tracking_keys(event: Event) -> Iterator[bytes]:
+    kind, payload = event.event_type, event.payload
+    if kind == EventType.POLICY_CHANGED and event.body is not None:
+        yield key("policy")
+    elif kind == EventType.CHECK_ACCEPTED:
+        yield from (key("accepted", it, text(payload, "command")) for it in event.targets)
+    elif kind == EventType.CHANGE_NOTED:
+        paths = [*texts(payload, "paths"), *texts(payload, "renamed")]
+        yield from (key("watches"), key("watches", event.branch or ""))
+        yield from (key("watched-path", path) for path in paths)
+        yield from [] if paths else [key("watched-commit", event.commit_sha or "")]
+    elif kind in WITHDRAWALS:
+        yield from (key("withdrawn", target) for target in event.targets)
+    elif kind in LANDINGS or kind in DOUBTS:
+        yield from (key("fate", target) for target in event.targets)
+        yield from [key("fate", watch)] if (watch := text(payload, "watch")) else []
 
 
 def forms_of(parts: Sequence[Work]) -> dict[str, str]:
@@ -98,7 +130,7 @@ def _gotcha_keys(gotcha: Memory) -> Iterator[bytes]:
         return
     parts = work_of(content)
     yield key("work", work_key(parts))
-    if content["open"] and gotcha.is_current:
+    if (content["open"] or fixed_elsewhere(content)) and gotcha.is_current:
         yield from _open_keys(parts[0]) if len(parts) == 1 else [key("open", work_key(parts))]
     yield from (key("error", signature(cause)) for cause in content["causes"] if is_specific(cause))
 

@@ -39,6 +39,12 @@ def trust_label(memory: Memory) -> str:
 def teller(source: Source, context: Json) -> str:
     """Tells what Provalume saw from what it was told."""
     said = "run by Provalume" if context.get("ran") else _TELLERS[source]
+    said = (
+        "read from a test report"
+        if context.get("test_report") and source is Source.KERNEL
+        else said
+    )
+    said = "seen in git" if context.get("scanned") else said
     shell = text(context, "agent_shell")
     return f"{said} in a {name(shell)} shell" if shell and source is not Source.AGENT else said
 

@@ -54,19 +54,32 @@ class Memory(Situated):
     verification_state: VerificationState = VerificationState.UNKNOWN
     review_state: ReviewState = ReviewState.NONE
     integration_state: IntegrationState = IntegrationState.NONE
+    # The commit of its last landing or revert, and any doubt that a scan has raised since.
+    landing: Json = field(default_factory=dict)
     vouched: bool = False
     refusals: int = 0
     # How a memory in a final state ended: the rule, the event, its time and the reason given.
     ending: Json = field(default_factory=dict)
+    # These two are set for a reader, and never stored. `flagged`: contradicted, or stale here.
     project_id: str = ""
+    flagged: bool = False
 
     schema_version = FORMAT
-    _hidden = ("context", "lamport", "first_ms", "last_ms", "refusals", "ending", "project_id")
+    _hidden = (
+        "context",
+        "lamport",
+        "first_ms",
+        "last_ms",
+        "refusals",
+        "ending",
+        "landing",
+        "project_id",
+    )
     _derived = (
         *("schema_version", "text", "scope", "run_id", "task_id", "attempt_id", "author_agent"),
         *("adapter", "model", "effort", "commit_sha", "valid_at", "invalid_at", "recorded_at"),
         *("supersedes_id", "superseded_by_id", "withdrawal_reason", "subject_key", "redaction"),
-        *("poisoning_risk", "poisoning_matches"),
+        *("poisoning_risk", "poisoning_matches", "stale"),
     )
 
     @cached_property
@@ -142,12 +155,29 @@ class Memory(Situated):
 
     @property
     def presentable_as_current_truth(self) -> bool:
-        """Integrated and not reverted. `recall` also checks for flags that depend on the reader."""
-        reverted = self.integration_state is IntegrationState.REVERTED
-        return self.trust_state is TrustState.INTEGRATED and not reverted
+        """Integrated, with no flag. `recall` also checks that it holds on the reader's branch."""
+        flagged = (
+            self.integration_state is IntegrationState.REVERTED
+            or self.doubt
+            or self.stale
+            or self.flagged
+        )
+        return self.trust_state is TrustState.INTEGRATED and not flagged
+
+    @property
+    def doubt(self) -> str:
+        """`uncertain` or `abandoned`, when a scan could not follow its change to the end."""
+        return text(self.landing, "doubt")
+
+    @property
+    def stale(self) -> bool:
+        """Whether its check failed when it was last run."""
+        failed = self.verification_state is VerificationState.FAILED
+        return failed and self.memory_type is not MemoryType.GOTCHA
 
 
-_STORED = {f.name: f.default for f in fields(Memory) if f.name != "project_id"}
+_STORED = {f.name: f.default for f in fields(Memory) if f.name not in ("project_id", "flagged")}
+_STORED |= {"landing": {}, "ending": {}}
 _TERMS = {
     "memory_type": MemoryType,
     "source": Source,

@@ -5,14 +5,16 @@ for which it has no evidence.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from provalume.memory.events import Event, number, text
+from provalume.memory.events import Event, number, text, texts
 from provalume.memory.runs import is_screened, is_witnessed
 from provalume.memory.subjects import WITHDRAWALS, Subject, plain_kind
 from provalume.memory.terms import (
     AUTHORITIES,
+    CHECKS,
+    DOUBTS,
     FAILURES,
     LADDER,
     LANDINGS,
@@ -40,6 +42,13 @@ class Step(NamedTuple):
     allowed: bool = True
 
 
+class Policy(NamedTuple):
+    """What this store lets stand in for a review. It is journalled, and never shared."""
+
+    reviewed_by_trailers: bool = False
+    landing_is_review: bool = False
+
+
 @dataclass(frozen=True)
 class Case:
     """One claim, with the verdicts that name it in journal order."""
@@ -47,6 +56,10 @@ class Case:
     subject: Subject
     claim: Event
     verdicts: Sequence[Event] = ()
+    policy: Policy = Policy()  # noqa: RUF009
+
+    def before(self, verdict: Event) -> "Case":
+        return replace(self, verdicts=self.verdicts[: self.verdicts.index(verdict)])
 
     def counted(self, *kinds: str) -> list[Event]:
         return [v for v in self.verdicts if v.source in AUTHORITIES and plain_kind(v) in kinds]
@@ -119,12 +132,30 @@ def changes_wanted(case: Case) -> list[Event]:
     return waiting
 
 
-def last_landing(case: Case) -> Event | None:
-    """The landing or revert that comes last in the branch's history, however late it was seen."""
-    reports = case.counted(*LANDINGS)
+def in_branch_order(reports: list[Event]) -> list[Event]:
+    """Landings and reverts by their place in the branch's history, however late each was seen."""
     if all(number(report.payload, "position") is not None for report in reports):
-        reports.sort(key=lambda report: report.payload["position"])
-    return reports[-1] if reports else None
+        return sorted(reports, key=lambda report: report.payload["position"])
+    return reports
+
+
+def last_landing(case: Case) -> Event | None:
+    return next(reversed(in_branch_order(case.counted(*LANDINGS))), None)
+
+
+def doubt(case: Case) -> Event | None:
+    """The finding that a change's fate is unknown, unless a landing or a revert has followed it."""
+    reports = in_branch_order(case.counted(*LANDINGS, *DOUBTS))
+    return reports[-1] if reports and reports[-1].event_type in DOUBTS else None
+
+
+def last_check(case: Case) -> Event | None:
+    return next(reversed(case.counted(*CHECKS)), None)
+
+
+def _checked(case: Case) -> tuple[Event, ...]:
+    # A check is run only once it has been accepted, so its pass needs no other witness.
+    return tuple(case.counted(EventType.CHECK_PASSED)[-1:])
 
 
 def _landed(case: Case) -> tuple[Event, ...]:
@@ -137,7 +168,10 @@ def to_observed(case: Case) -> Step | None:
         rule = "operator-stated" if claim.source is Source.HUMAN else "reported-by-run"
         return Step(state, "imported" if claim.source is Source.IMPORT else rule, (claim,))
     approved = approvals(case, state)
-    return Step(state, "approved-by-another", approved) if approved else None
+    if approved:
+        return Step(state, "approved-by-another", approved)
+    checked = () if is_screened(claim) else _checked(case)
+    return Step(state, "check-accepted", checked) if checked else None
 
 
 def to_verified(case: Case) -> Step | None:
@@ -147,6 +181,8 @@ def to_verified(case: Case) -> Step | None:
         return Step(state, rule, (claim,)) if is_witnessed(claim) else None
     if case.subject.memory_type not in _PROSE:
         return None
+    if checked := _checked(case):
+        return Step(state, "check-passed", checked)
     if case.is_operators_word:
         return Step(state, "operator-vouched", (claim,))
     if case.is_hosts_report and (landed := _landed(case)):
@@ -161,7 +197,23 @@ def to_reviewed(case: Case) -> Step | None:
         return None
     if approved := approvals(case, state):
         return Step(state, "independent-review", approved)
-    return Step(state, "operator-authority", (case.claim,)) if case.is_operators_word else None
+    if case.is_operators_word:
+        return Step(state, "operator-authority", (case.claim,))
+    return _reviewed_in_git(case)
+
+
+def _reviewed_in_git(case: Case) -> Step | None:
+    author = _folded(case.claim.agent_profile or "")
+    for landing in case.counted(EventType.INTEGRATION_LANDED):
+        # A fact that came with no change was in nothing that a reviewer read.
+        if not landing.payload.get("carried") and case.claim.event_type not in RUNS:
+            continue
+        reviewers = {_folded(it.partition("<")[0]) for it in texts(landing.payload, "reviewed_by")}
+        if case.policy.reviewed_by_trailers and reviewers - {author}:
+            return Step(TrustState.REVIEWED, "reviewed-by-trailer", (landing,))
+        if case.policy.landing_is_review and "watch" in landing.payload:
+            return Step(TrustState.REVIEWED, "landing-is-review", (landing,))
+    return None
 
 
 def to_integrated(case: Case) -> Step | None:
@@ -191,7 +243,7 @@ def climb(case: Case) -> list[Step]:
     """Every step that a claim has taken, in order, ending with its withdrawal if it has one."""
     ended = withdrawal(case)
     if ended:
-        case = Case(case.subject, case.claim, case.verdicts[: case.verdicts.index(ended)])
+        case = case.before(ended)
     steps = []
     for rule in _RULES:
         if (step := rule(case)) is None:

@@ -10,10 +10,13 @@ from blake3 import blake3
 from provalume.memory.events import Event, text, texts
 from provalume.memory.runs import failure_signature, is_screened, work_key, work_of
 from provalume.memory.terms import (
+    CHECKS,
+    DOUBTS,
     FACTS,
     FAILURES,
+    FIXES,
+    LANDINGS,
     MILESTONES,
-    PASSES,
     REVIEWS,
     RUNS,
     EventType,
@@ -35,6 +38,8 @@ WITHDRAWALS: dict[str, tuple[TrustState, str]] = {
     EventType.HUMAN_REJECTION: (TrustState.REJECTED, "rejected"),
     EventType.REVIEW_REJECTED: (TrustState.REJECTED, "rejected-in-review"),
     EventType.BRANCH_REJECTED: (TrustState.REJECTED, "branch-rejected"),
+    EventType.CHECK_REFUTED: (TrustState.INVALIDATED, "check-refuted"),
+    EventType.FACT_SUPERSEDED: (TrustState.SUPERSEDED, "superseded"),
     EventType.FACT_CHANGED: (TrustState.SUPERSEDED, "superseded"),
 }
 VERDICTS = frozenset(
@@ -44,8 +49,9 @@ VERDICTS = frozenset(
         EventType.REVIEW_CHANGES_REQUESTED,
         EventType.HUMAN_PROMOTION,
         EventType.PROMOTION_REFUSED,
-        EventType.INTEGRATION_LANDED,
-        EventType.INTEGRATION_REVERTED,
+        *LANDINGS,
+        *DOUBTS,
+        *CHECKS,
     }
 )
 
@@ -160,5 +166,5 @@ def judged_subjects(verdict: Event, target: Event) -> list[Subject]:
     kind = plain_kind(verdict)
     if kind in VERDICTS:
         return [s for s in own_subjects(target) if verdict_kind(s, kind) == verdict.event_type]
-    claim = claim_subject(target) if kind in PASSES and target.event_type in FAILURES else None
+    claim = claim_subject(target) if kind in FIXES and target.event_type in FAILURES else None
     return [claim] if claim else []

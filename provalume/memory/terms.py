@@ -122,10 +122,21 @@ class EventType(StrEnum):
     PROMOTION_REFUSED = "promotion.refused"
     INTEGRATION_LANDED = "integration.landed"
     INTEGRATION_REVERTED = "integration.reverted"
+    INTEGRATION_UNCERTAIN = "integration.uncertain"
+    INTEGRATION_ABANDONED = "integration.abandoned"
+    CHANGE_NOTED = "change.noted"
+    CHECK_ACCEPTED = "check.accepted"
+    CHECK_PASSED = "check.passed"
+    CHECK_FAILED = "check.failed"
+    CHECK_REFUTED = "check.refuted"
+    CHECK_TIMED_OUT = "check.timed_out"
+    POLICY_CHANGED = "policy.changed"
     COMMIT_RECORDED = "commit.recorded"
     BRANCH_REJECTED = "branch.rejected"
     FACT_OBSERVED = "fact.observed"
     FACT_CHANGED = "fact.changed"
+    FACT_SUPERSEDED = "fact.superseded"
+    FIX_DECLARED = "fix.declared"
     AGENT_PROPOSAL = "agent.proposal"
     AGENT_OBSERVATION = "agent.observation"
     AGENT_FAILURE_REPORT = "agent.failure_report"
@@ -148,12 +159,29 @@ def _kinds(*prefixes: str) -> frozenset[str]:
 PASSES = _kinds("verification.passed", "command.succeeded")
 FAILURES = _kinds("verification.failed", "command.failed")
 RUNS = PASSES | FAILURES
-FACTS = _kinds("fact.")
+FACTS = _kinds("fact.observed", "fact.changed")
+# What can close a failure.
+FIXES = PASSES | _kinds("fix.")
 REVIEWS = _kinds("review.")
-LANDINGS = _kinds("integration.")
+LANDINGS = _kinds("integration.landed", "integration.reverted")
+DOUBTS = _kinds("integration.uncertain", "integration.abandoned")
+CHECKS = _kinds("check.passed", "check.failed")
 MILESTONES = _kinds("run.", "task.", "attempt.")
 # Drafts and local bookkeeping, which are never shared with a team.
-PRIVATE = _kinds("agent.", "warning.", "mcp.", "import.", "promotion.", "edit.", "command.noted")
+PRIVATE = _kinds("agent.", "warning.", "mcp.", "import.", "promotion.", "policy.") | _kinds(
+    "edit.noted", "command.noted", "change.noted", "check.accepted", "check.timed_out"
+)
+# What Provalume found out for itself, which no caller may report.
+OURS_ALONE = DOUBTS | _kinds(
+    "check.",
+    "change.",
+    "policy.",
+    "promotion.",
+    "event.",
+    "fix.",
+    "fact.superseded",
+    "command.noted",
+)
 
 _Term = TypeVar("_Term", bound=StrEnum)
 
@@ -163,4 +191,7 @@ def term(vocabulary: type[_Term], value: object, name: str) -> _Term:
     if isinstance(value, str) and value in vocabulary._value2member_map_:
         return vocabulary(value)
     shown = repr(value)[:60]
-    raise ValidationError(f"{name} cannot be {shown}: use one of {', '.join(vocabulary)}.")
+    near = [it for it in vocabulary if it[:4] == str(value)[:4]] if len(vocabulary) > 10 else []
+    choices = ", ".join((near or list(vocabulary))[:10])
+    lead = "one such as" if len(vocabulary) > 10 else "one of"
+    raise ValidationError(f"{name} cannot be {shown}: use {lead} {choices}.")

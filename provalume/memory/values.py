@@ -76,6 +76,9 @@ class Value:
         """The same as `as_dict`, in either mode, for programs written against Provalume 0.1."""
         return self.as_dict()
 
+    def model_dump_json(self, *, indent: int | None = None) -> str:
+        return json.dumps(self.as_dict(), indent=indent)
+
 
 class ContextField:
     """Exposes one text of an object's `context` as an attribute, None when it is absent."""

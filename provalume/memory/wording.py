@@ -21,6 +21,7 @@ class Fix(StrEnum):
     FLAKY = "flaky"
     UNKNOWN = "unknown"
     DECLARED = "declared"
+    LANDED = "landed"
     RUNNER = "runner"
     VARIANT = "variant"
 
@@ -51,6 +52,8 @@ def what_worked(fix: Content) -> str:
     kind, command = text(fix, "kind"), code(text(fix, "command"))
     if not fix:
         return ""
+    if kind == Fix.LANDED:
+        return f"work landed as commit {text(fix, 'commit_sha')[:12]} (reported as the fix)"
     if kind in (*WORKAROUNDS, Fix.DECLARED):
         note = "reported as the fix" if kind == Fix.DECLARED else text(fix, "difference")
         passed = f"{command} passed" + (f" ({note})" if note else "")
@@ -59,7 +62,7 @@ def what_worked(fix: Content) -> str:
     if after := _what_came_between(fix):
         return f"{passed} after {after}"
     if kind == Fix.FLAKY:
-        return f"{passed} with nothing changed, so the failure is flaky"
+        return f"{passed} with nothing changed: it is flaky, or depends on the environment"
     if kind == Fix.UNKNOWN:
         return f"{passed} later; no change was recorded, so the failure may be flaky"
     return passed
@@ -79,7 +82,8 @@ def _what_came_between(fix: Content) -> str:
 
 def fixes_of(content: Content) -> list[dict[str, Any]]:
     """What is known to have worked after a failure."""
-    return [fix for name in ("resolution", "workaround") if (fix := mapping(content.get(name)))]
+    latest, around = (mapping(content.get(name)) for name in ("resolution", "workaround"))
+    return [fix for fix in (latest, around if around != latest else {}) if fix]
 
 
 def error_of(content: Content) -> str:
@@ -96,7 +100,10 @@ def _gotcha(content: Content) -> str:
         return f"A review{about} found: {found}"
     lines = [f"{code(content['command'])} failed {times(content['occurrences'])}:"]
     lines.append(error_of(content))
-    lines += [f"What later worked: {what_worked(fix)}." for fix in fixes_of(content)]
+    for fix in fixes_of(content):
+        branch = text(fix, "branch")
+        where = f" on branch {branch}" if branch and branch != content.get("branch") else ""
+        lines.append(f"What later worked{where}: {what_worked(fix)}.")
     if content.get("reopened"):
         lines.append("It has failed again since.")
     return "\n".join(lines)
@@ -105,8 +112,10 @@ def _gotcha(content: Content) -> str:
 def _procedure(content: Content) -> str:
     command, count = code(content["command"]), times(content["occurrences"])
     said = f"{command} passed {count}."
+    if content.get("test"):
+        said = f"The test that {command} would run passed {count}, in a test report."
     if content.get("masked"):
-        said = f"{command} ran {count}, but the line hides its exit status."
+        said = f"{command} ran {count}, but its exit status does not show a pass."
     purpose = text(content, "purpose")
     return f"{said} Stated purpose, not itself proved: {purpose}" if purpose else said
 

@@ -8,8 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from provalume.capture.fixes import tree_of
-from provalume.git.trees import changed_between, snapshot
+from provalume.capture.fixes import tree_changed
 from provalume.memory.events import Event, text, texts
 from provalume.memory.indexes import forms_of
 from provalume.memory.memories import Memory
@@ -69,7 +68,7 @@ class Forecaster:
         if last.event_type not in FAILURES or not idle or any(self._following(last, "activity")):
             return None
         gotcha = self._standing(last)
-        if gotcha is None or not gotcha.content["open"] or self._tree_changed(last):
+        if gotcha is None or not gotcha.content["open"] or tree_changed(self._project, last):
             return None
         return Forecast(gotcha, "it failed in this run, and nothing has changed since")
 
@@ -104,7 +103,7 @@ class Forecaster:
             done |= steps
         for failure in agreeing if done else ():
             done -= self._steps_before(failure, listings)
-        return bool(done) or (in_code and self._tree_changed(latest))
+        return bool(done or (in_code and tree_changed(self._project, latest)))
 
     def _steps_before(self, failure: Event, listings: Sequence[str]) -> set[str]:
         """What a failure's own line, and its run until then, had done to no avail."""
@@ -134,13 +133,6 @@ class Forecaster:
         """The entries after a failure on this run's list, and on that of no run."""
         for run in dict.fromkeys((self._run or failure.run_id or "", "")):
             yield from self._store.linked(key(listing, run), after=failure.lamport)
-
-    def _tree_changed(self, failure: Event) -> bool:
-        git, then = self._project.git(), tree_of(failure.context)
-        if git is None or then is None:
-            return False
-        now = snapshot(git, ignore=self._project.place.database)
-        return now is None or changed_between(git, then, now) != []
 
 
 def _step(part: Work) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from provalume.capture.context import envelope
+from provalume.capture.fixes import tree_changed, tree_of
 from provalume.capture.output import Output
 from provalume.errors import StoreError
 from provalume.memory import labels
@@ -13,7 +14,7 @@ from provalume.memory.events import text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
 from provalume.memory.values import Json
-from provalume.memory.wording import WORKAROUNDS, error_of, fixes_of, what_worked
+from provalume.memory.wording import WORKAROUNDS, Fix, error_of, fixes_of, what_worked
 from provalume.preflight.forecast import Forecast, Forecaster
 from provalume.preflight.matching import (
     SAME_COMMAND,
@@ -34,6 +35,7 @@ MOST_MATCHES = 10
 # A warning is worth more now than its record is later, so it does not queue behind a writer.
 RECORDING_WAIT = 0.5
 _LONGEST_SHOWN = 400
+_AWAY = (Applicability.CROSS_SCOPE, Applicability.HISTORICAL)
 
 
 @dataclass(frozen=True)
@@ -59,10 +61,11 @@ def preflight(project: Project, request: Request) -> PreflightResult:
     hits.sort(key=lambda hit: _rank(hit, forecast))
     best = hits[:MOST_MATCHES]
     viewpoint = Viewpoint(project, request.branch)
-    viewpoint.prepare(
-        it for hit in best for it in (hit.memory.context, *fixes_of(hit.memory.content))
-    )
+    viewpoint.prepare(hit.memory for hit in best)
     matches = tuple(_match(hit, viewpoint, causes) for hit in best)
+    if matches[0].resolved and _is_back(project, viewpoint, best[0].memory):
+        note = f"{matches[0].what_later_worked} (but this is the tree that failed)"
+        matches = (replace(matches[0], resolved=False, what_later_worked=note), *matches[1:])
     blocks = request.may_block and any(map(_would_block, matches))
     likely = forecast.reason if forecast else ""
     result = PreflightResult(
@@ -120,6 +123,21 @@ def _is_clean(fix: Json) -> bool:
     return len(changes) == (0 if fix.get("kind") in WORKAROUNDS else 1)
 
 
+def _is_back(project: Project, viewpoint: Viewpoint, gotcha: Memory) -> bool:
+    """Whether a change mended a failure and has been taken away again, as by `git stash pop`."""
+    if gotcha.content["resolution"].get("kind") != Fix.CHANGE or not viewpoint.is_worktree:
+        return False
+    with project.store.reading():
+        failure, passed = (
+            project.store.event(it)
+            for it in (gotcha.source_event_ids[-1], gotcha.content["resolution"]["event_id"])
+        )
+    # An edit that git cannot see leaves both trees alike, and tells nothing.
+    if not failure or not passed or tree_of(failure.context) == tree_of(passed.context):
+        return False
+    return tree_changed(project, failure) is False
+
+
 def _would_block(match: PreflightMatch) -> bool:
     return match.confidence == SAME_ERROR and match.occurrences > 1 and not match.resolved
 
@@ -140,7 +158,7 @@ def _match(hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]) -> PreflightMa
         what_later_worked="\n".join(worked),
         resolution_commit_sha=text(fixes[0], "commit_sha") if fixes else "",
         resolved_at=text(fixes[0], "recorded_at") if fixes else None,
-        resolved=not content.get("open", True),
+        resolved=not content.get("open", True) and viewpoint.of_fix(fixes[0]) not in _AWAY,
         applicability=viewpoint.of_memory(memory),
         provenance=labels.origin(memory),
         trust_state=memory.trust_state,
@@ -163,9 +181,11 @@ def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:
 
 
 def _fix_here(fix: Json, viewpoint: Viewpoint) -> str:
-    if viewpoint.of_place(fix) is not Applicability.CROSS_SCOPE:
-        return what_worked(fix)
-    return f"{what_worked(fix)} (on {labels.place(fix)}, not seen here)"
+    whereabouts = {
+        Applicability.CROSS_SCOPE: f" (on {labels.place(fix)}, not seen here)",
+        Applicability.HISTORICAL: " (since reverted or withdrawn)",
+    }
+    return what_worked(fix) + whereabouts.get(viewpoint.of_fix(fix), "")
 
 
 def _recorded(project: Project, request: Request, result: PreflightResult) -> PreflightResult:

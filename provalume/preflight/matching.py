@@ -97,8 +97,8 @@ def _by_alternative(store: Store, question: Question) -> Iterator[Hit]:
                 chosen = set(keywords(decision.content["selected"]))
                 for alternative in rejected:
                     named = set(keywords(alternative))
-                    # "pytest" may be rejected in favour of "uv run pytest".
-                    obeys = named <= chosen <= set(words)
+                    # `uv pip install` follows a choice of uv over pip.
+                    obeys = chosen <= set(words) and not chosen <= named
                     if named and named <= set(words) and not obeys:
                         yield Hit(decision, REJECTED_ALTERNATIVE, ("a decision rejected this",))
 

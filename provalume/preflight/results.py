@@ -18,7 +18,7 @@ class PreflightMatch(Value):
     what_later_worked: str
     resolution_commit_sha: str
     resolved_at: str | None
-    # The command that failed has passed since it last failed.
+    # The command has passed since, and that fix is not on another branch or reverted.
     resolved: bool
     applicability: Applicability
     provenance: str

@@ -1,6 +1,6 @@
 """Current claims that disagree. They are flagged on both sides; nothing here picks a winner."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from provalume.memory.memories import Memory
@@ -19,16 +19,22 @@ def _asserts(memory: Memory) -> bool:
         and memory.is_current
         and memory.trust_state is not TrustState.QUARANTINED
         and memory.integration_state is not IntegrationState.REVERTED
+        and memory.doubt != "abandoned"
     )
 
 
 class Contradictions:
     """Finds rivals as seen from one branch, reading each topic once."""
 
-    def __init__(self, store: Store, branch: str | None) -> None:
+    def __init__(
+        self, store: Store, branch: str | None, among: Iterable[Memory] | None = None
+    ) -> None:
+        """With `among`, rivals are sought in those memories, and not in the store as it is now."""
         self._store = store
         self._branch = branch
         self._topics: dict[str, list[Memory]] = {}
+        for memory in filter(_asserts, among or ()):
+            self._topics.setdefault(memory.subject_key, []).append(memory)
 
     def of(self, memory: Memory) -> list[Memory]:
         return list(islice(self._rivals(memory), MOST_RIVALS))

@@ -1,19 +1,24 @@
 """Plain listings of events and memories, and the store's counts."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from provalume import checks
 from provalume.git import refs
+from provalume.journal.members import find_memory
 from provalume.memory.events import Event
 from provalume.memory.memories import Memory
 from provalume.memory.terms import FINAL, EventType, MemoryType, Source, TrustState
 from provalume.memory.topics import normal
 from provalume.memory.values import Json, iso_time, milliseconds
 from provalume.project import Project
+from provalume.recall.contradictions import Contradictions
 from provalume.recall.specs import EventFilter, MemoryFilter, rungs_from, terms_of
 from provalume.store import queries
 from provalume.store.database import SCHEMA_VERSION
 from provalume.store.writer import stored_writer
+from provalume.track.freshness import stale
+from provalume.track.viewpoint import Viewpoint
 
 _PLACES = ("run_id", "task_id", "attempt_id", "branch", "commit_sha")
 
@@ -59,9 +64,31 @@ def memories(project: Project, spec: MemoryFilter) -> list[Memory]:
             offset=0 if by_subject else spec.offset,
         )
     if not by_subject:
-        return found
+        return _flagged(project, found)
     topic = normal(spec.subject_key or "")
-    return [it for it in found if it.subject_key == topic][spec.offset :][: spec.limit]
+    return _flagged(
+        project, [it for it in found if it.subject_key == topic][spec.offset :][: spec.limit]
+    )
+
+
+def memory(project: Project, typed: str) -> Memory | None:
+    with project.store.reading():
+        found = find_memory(project.store, typed)
+    return _flagged(project, [found])[0] if found else None
+
+
+def _flagged(project: Project, found: list[Memory]) -> list[Memory]:
+    """Mark what would otherwise pass for current truth."""
+    truths = [it for it in found if it.presentable_as_current_truth]
+    if not truths:
+        return found
+    viewpoint = Viewpoint(project)
+    viewpoint.prepare(truths)
+    doubted = set(stale(project, viewpoint, truths))
+    with project.store.reading():
+        rivalry = Contradictions(project.store, viewpoint.branch)
+        doubted.update(it.memory_id for it in truths if rivalry.any_of(it))
+    return [replace(it, flagged=True) if it.memory_id in doubted else it for it in found]
 
 
 def status(project: Project) -> Json:
@@ -83,6 +110,7 @@ def status(project: Project) -> Json:
             "projection_seq": queries.count_folded(store),
             "memories_by_trust": queries.count_memories(store, "trust"),
             "memories_by_type": queries.count_memories(store, "type"),
+            "awaiting_review": queries.count_awaiting_review(store),
             "warnings": {name: kinds.get(f"warning.{name}", 0) for name in outcomes},
             "git_available": bool(git and (commit or git.text("rev-parse", "--git-dir"))),
             "branch": project.branch(),

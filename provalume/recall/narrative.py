@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from provalume.memory import labels
-from provalume.memory.events import Event, text
+from provalume.memory.events import Event, text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.needs import RULES
 from provalume.memory.rules import actor_of
 from provalume.memory.subjects import plain_kind
 from provalume.memory.terms import FAILURES, PASSES, EventType, IntegrationState
 from provalume.recall.evidence import Transition
+from provalume.track.citations import citations_of, describe
 
 _SHOWN_AT_EACH_END = 4
 
@@ -18,6 +19,8 @@ _HAPPENINGS: dict[str, str] = {
     **dict.fromkeys(FAILURES, "failed"),
     EventType.FACT_OBSERVED: "stated",
     EventType.FACT_CHANGED: "stated as a change",
+    EventType.FACT_SUPERSEDED: "its successor landed",
+    EventType.FIX_DECLARED: "a landing was reported as its fix",
     EventType.HUMAN_DECISION: "decided",
     EventType.AGENT_PROPOSAL: "proposed",
     EventType.REVIEW_APPROVED: "approved",
@@ -30,6 +33,11 @@ _HAPPENINGS: dict[str, str] = {
     EventType.BRANCH_REJECTED: "branch rejected",
     EventType.INTEGRATION_LANDED: "landed",
     EventType.INTEGRATION_REVERTED: "reverted",
+    EventType.INTEGRATION_UNCERTAIN: "became uncertain",
+    EventType.INTEGRATION_ABANDONED: "abandoned",
+    EventType.CHECK_PASSED: "check passed",
+    EventType.CHECK_FAILED: "check failed",
+    EventType.CHECK_REFUTED: "check failed",
 }
 
 
@@ -39,6 +47,7 @@ def tell(
     transitions: Sequence[Transition],
     waiting_for: str | None,
     rivals: Sequence[str],
+    stale_reason: str,
 ) -> str:
     head = f"[{labels.trust_label(memory)}] {memory.memory_type} {memory.memory_id[:12]}"
     ladder = [line for transition in transitions for line in _step(transition)]
@@ -48,7 +57,11 @@ def tell(
         [head, *labels.quoted(memory.text)],
         ["Evidence", *_timeline(events, transitions)],
         ["Trust", *ladder],
-        list(_notes(memory, rivals)),
+        [
+            *_support(memory),
+            *_notes(memory, rivals),
+            *([f"Stale: {stale_reason}."] if stale_reason else []),
+        ],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
@@ -81,6 +94,8 @@ def happening(event: Event) -> str:
             if actor != event.agent_profile
             else f" ({labels.name(actor)})"
         )
+    if reviewers := texts(event.payload, "reviewed_by"):
+        said += f" with Reviewed-by: {labels.name(', '.join(reviewers))}"
     where = labels.place(event.context)
     return ", ".join(filter(None, [said, where, labels.teller(event.source, event.context)]))
 
@@ -94,14 +109,24 @@ def _step(transition: Transition) -> Iterator[str]:
     yield from (f"  {'':<12} {line}" for line in labels.quoted(transition.note))
 
 
+def _support(memory: Memory) -> Iterator[str]:
+    if cited := citations_of(memory):
+        yield f"Cites {', '.join(map(describe, cited))}, which by itself proves nothing."
+    if check := text(memory.content, "check_command"):
+        yield from ("Its check:", *labels.quoted(check))
+
+
 def _notes(memory: Memory, rivals: Sequence[str]) -> Iterator[str]:
     if memory.supersedes_id:
-        yield f"Supersedes {labels.name(memory.supersedes_id[:12])}."
+        pending = " once it lands" if "on_landing" in memory.content and not memory.landing else ""
+        yield f"Supersedes {labels.name(memory.supersedes_id[:12])}{pending}."
         yield from labels.quoted(text(memory.content, "reason"))
     if memory.superseded_by_id:
         yield f"Superseded by {memory.superseded_by_id[:12]}."
     if memory.integration_state is IntegrationState.REVERTED:
         yield "Its change was reverted, so it is not current truth."
+    if memory.doubt:
+        yield f"{memory.doubt.capitalize()}: {labels.name(memory.landing['reason'], 200)}."
     if rivals:
         yield f"Contradicts {', '.join(it[:12] for it in rivals[:5])}; neither is preferred."
     if matches := ", ".join(memory.poisoning_matches):

@@ -37,7 +37,11 @@ from provalume.recall.evidence import (
     VerificationEvidence,
 )
 from provalume.store.tables import Store
+from provalume.track.freshness import stale
 from provalume.track.viewpoint import Viewpoint
+
+_FAILED = FAILURES | {EventType.CHECK_FAILED, EventType.CHECK_REFUTED}
+_RAN = RUNS | _FAILED | {EventType.CHECK_PASSED}
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,8 @@ class Provenance(Value):
     resolution_detail: str
     applicability: Applicability
     contradicts: tuple[str, ...]
+    stale: bool
+    stale_reason: str
     # The rule that keeps the memory from its next rung, if it has one.
     waiting_for: str | None
     transitions: tuple[Json, ...]
@@ -100,7 +106,8 @@ def explain(project: Project, typed: str) -> Provenance | None:
             it.memory_id for it in Contradictions(project.store, viewpoint.branch).of(memory)
         )
         resolves = _gotcha_resolved(project.store, cases)
-    viewpoint.prepare([memory.context])
+    viewpoint.prepare([memory])
+    stale_reason = stale(project, viewpoint, [memory]).get(memory.memory_id, "")
     leading = leading_case(cases)
     events = sorted(
         {it for case in cases for it in (case.claim, *case.verdicts)}, key=journal_order
@@ -115,7 +122,7 @@ def explain(project: Project, typed: str) -> Provenance | None:
         review_state=memory.review_state,
         integration_state=memory.integration_state,
         source_event_ids=tuple(case.claim.event_id for case in cases),
-        verifications=tuple(_verification(it) for it in events if it.event_type in RUNS),
+        verifications=tuple(_verification(it) for it in events if it.event_type in _RAN),
         reviews=tuple(dict(_reviews(cases)).values()),
         integrations=tuple(_integration(it) for it in events if it.event_type in LANDINGS),
         decisions=tuple(
@@ -132,9 +139,11 @@ def explain(project: Project, typed: str) -> Provenance | None:
         resolution_detail=f"no body for {', '.join(unreadable)}" if unreadable else "",
         applicability=viewpoint.of_memory(memory),
         contradicts=rivals,
+        stale=bool(stale_reason),
+        stale_reason=stale_reason,
         waiting_for=lacking(leading),
         transitions=tuple(transition.as_dict() for transition in transitions),
-        story=narrative.tell(memory, events, transitions, lacking(leading), rivals),
+        story=narrative.tell(memory, events, transitions, lacking(leading), rivals, stale_reason),
     )
 
 
@@ -153,9 +162,7 @@ def _transitions(memory: Memory, cases: list[Case], leading: Case) -> list[Trans
         (step.rule, step.evidence): (case, step) for case in cases for step in rules.refusals(case)
     }
     for case, step in refused.values():
-        earlier = Case(
-            case.subject, case.claim, case.verdicts[: case.verdicts.index(step.evidence[0])]
-        )
+        earlier = case.before(step.evidence[0])
         then = [TrustState.QUARANTINED, *(it.to_state for it in rules.climb(earlier))][-1]
         told.append(_transition(memory, then, step))
     return told
@@ -173,18 +180,19 @@ def _transition(memory: Memory, before: TrustState, step: Step) -> Transition:
         actor_source=last.source,
         recorded_at=last.recorded_at,
         allowed=step.allowed,
-        note=text(last.payload, "reason") or text(last.payload, "note"),
+        note=("" if "watch" in last.payload else text(last.payload, "reason"))
+        or text(last.payload, "note"),
     )
 
 
 def _verification(event: Event) -> VerificationEvidence:
-    payload, failed = event.payload, event.event_type in FAILURES
+    payload, failed = event.payload, event.event_type in _FAILED
     return VerificationEvidence(
         *(event.event_id, event.recorded_at, event.source),
         command=text(payload, "command"),
         passed=not failed and not payload.get("masked"),
         exit_code=number(payload, "exit_code"),
-        failure_signature=failure_signature(payload) if failed else "",
+        failure_signature=failure_signature(payload) if event.event_type in FAILURES else "",
         excerpt=text(payload, "excerpt") or "\n".join(texts(payload, "causes")),
     )
 

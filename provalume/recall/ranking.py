@@ -43,15 +43,18 @@ def score(
     now_ms: int,
 ) -> ScoreBreakdown:
     wanted, half_life = _KINDS[memory.memory_type]
+    # One passing test among thousands is evidence, but seldom an answer.
+    if memory.memory_type is MemoryType.PROCEDURAL and "test" in memory.content:
+        wanted = 0.0
     evidence = (
-        memory.verification_state is not VerificationState.UNKNOWN,
+        memory.verification_state is not VerificationState.UNKNOWN and not memory.stale,
         memory.review_state is ReviewState.APPROVED,
         memory.is_landed,
     )
     # Whole days, so that a score does not drift between two calls.
     age = max(0, now_ms - memory.last_ms) // _DAY_MS
-    ran = memory.verification_state is not VerificationState.UNKNOWN
-    runs = memory.content["occurrences"] if ran else 0
+    ran = memory.memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL)
+    runs = memory.content.get("occurrences", 0) if ran else 0
     signals = (
         (lexical, policy.w_lex),
         (max(0, rung(memory.trust_state)) / (len(LADDER) - 1), policy.w_trust),

@@ -80,4 +80,7 @@ class RecallResult(Value):
     provenance_summary: str
     # The ids of current memories that say otherwise.
     contradicts: tuple[str, ...]
+    # Its check or its command has failed since, or what it cites has changed.
+    stale: bool
+    stale_reason: str
     presentable_as_current_truth: bool

@@ -20,22 +20,30 @@ def reviewable(claims: Iterable[Event]) -> list[Event]:
     return [claim for claim in unique if claim_type(claim) not in NEVER_INTEGRATED]
 
 
-def covered(project: Project, draft: Draft) -> list[Event]:
-    """The claims that share a draft's attempt, its task or its subject."""
+def of_same_work(project: Project, draft: Draft) -> list[Event]:
+    """The claims that share a draft's attempt or its task."""
     attempt, task = (project.label(text(draft.context, it)) for it in ("attempt_id", "task_id"))
 
-    def same_work(claim: Event) -> bool:
+    def agrees(claim: Event) -> bool:
         # An approval of the second attempt says nothing of the first, and "attempt 1" of one
         # task is not that of another.
         pairs = ((attempt, claim.attempt_id), (task, claim.task_id))
         return all(ours == theirs for ours, theirs in pairs if ours and theirs)
 
-    subject = normal(project.label(text(draft.payload, "subject")))
     shared = (
         *claims_under(project, "attempt_id", attempt),
         *claims_under(project, "task_id", task),
     )
-    return reviewable([*filter(same_work, shared), *claims_under(project, "topic", subject)])
+    return reviewable(filter(agrees, shared))
+
+
+def covered(project: Project, draft: Draft) -> list[Event]:
+    """The claims that share a draft's attempt, its task or its subject."""
+    own = of_same_work(project, draft)
+    subject = normal(project.label(text(draft.payload, "subject")))
+    on_subject = reviewable(claims_under(project, "topic", subject))
+    # Where the work has its own claim on the subject, that is the one meant, and not its rivals.
+    return own if set(own) & set(on_subject) else [*own, *on_subject]
 
 
 def landed_with(project: Project, draft: Draft) -> list[Event]:

@@ -3,20 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from provalume.capture.claims import complete_supersessions
 from provalume.capture.context import record, situated
-from provalume.errors import TrustError, ValidationError
-from provalume.git import refs
+from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.journal.admission import Draft
-from provalume.journal.members import cases_of, require_memory
+from provalume.journal.members import cases_of, memories_in, require_memory
 from provalume.memory import rules
 from provalume.memory.events import Event, text
-from provalume.memory.fold import generations, leading_case
+from provalume.memory.fold import leading_case
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import WITHDRAWALS, claim_subject, verdict_kind
-from provalume.memory.terms import EventType, IntegrationState, TrustState
+from provalume.memory.subjects import WITHDRAWALS, claim_subject, gotcha_subject, verdict_kind
+from provalume.memory.terms import AUTHORITIES, EventType, IntegrationState, Source, TrustState
+from provalume.memory.wording import Fix
 from provalume.project import Project
-from provalume.review.coverage import claims_under, covered, landed_with
+from provalume.review.branches import check_landing, claims_at_tip
+from provalume.review.coverage import claims_under, covered, landed_with, of_same_work
 
 
 def naming(draft: Draft, claims: Iterable[Event]) -> Draft:
@@ -59,28 +61,65 @@ def record_on_memory(project: Project, draft: Draft) -> Event:
 def record_review(project: Project, draft: Draft) -> Event:
     if "memory_id" in draft.payload:
         return record_on_memory(project, draft)
+    if text(draft.payload, "reviewed_branch"):
+        return review_branch(project, draft)
     placed = situated(project, draft, tree=False)
     with project.journal.writing():
         claims = covered(project, draft)
         if draft.kind != EventType.REVIEW_APPROVED:
+            # The work that it names can be turned down even after landing. A subject cannot.
+            named = [it for it in of_same_work(project, draft) if it.source is not Source.HUMAN]
+            claims = [*named, *_unsettled(project, claims)]
+        return record(project, naming(placed, claims))
+
+
+def review_branch(project: Project, draft: Draft) -> Event:
+    """Review a branch's claims as they stand at its tip."""
+    branch = text(draft.payload, "reviewed_branch")
+    tip, claims = claims_at_tip(project, branch)
+    placed = replace(draft, context=draft.context | {"branch": branch, "commit_sha": tip})
+    with project.journal.writing():
+        if draft.kind != EventType.REVIEW_APPROVED:
             claims = _unsettled(project, claims)
+        if not claims:
+            raise UnknownId(f"No memory stands at the tip of {branch}: see `provalume memories`.")
         return record(project, naming(placed, claims))
 
 
 def record_landing(project: Project, draft: Draft) -> Event:
-    commit, git = text(draft.context, "commit_sha"), project.git()
-    if git and commit:
-        found = refs.resolve(git, commit)
-        if found is None:
-            raise ValidationError(
-                f"This repository has no commit {project.label(commit)[:70]!r}: fetch it first."
-            )
-        draft = replace(draft, context=draft.context | {"commit_sha": found})
+    commit, git, arrived = text(draft.context, "commit_sha"), project.git(), True
+    if git:
+        commit, arrived = check_landing(project, git, commit or "HEAD")
+        draft = replace(draft, context=draft.context | {"commit_sha": commit})
     if branch := text(draft.payload, "branch") or text(draft.context, "branch") or project.branch():
         draft = replace(draft, payload=draft.payload | {"branch": branch})
     placed = situated(project, draft, tree=False)
     with project.journal.writing():
-        return record(project, naming(placed, landed_with(project, draft)))
+        claims = landed_with(project, draft)
+        if arrived or draft.kind == EventType.INTEGRATION_REVERTED:
+            landing = record(project, naming(placed, claims))
+            if landing.event_type == EventType.INTEGRATION_LANDED and landing.source in AUTHORITIES:
+                complete_supersessions(project, landing)
+                _declare_fix(project, landing)
+            return landing
+        # The report is kept, and lands nothing. A scan will land the work if it does arrive.
+        said = {"to": TrustState.INTEGRATED, "rule": "not-on-integration-branch"}
+        refusal = replace(placed, kind=EventType.PROMOTION_REFUSED, payload=said)
+        reported = record(project, placed)
+        record(project, naming(refusal, claims))
+        return reported
+
+
+def _declare_fix(project: Project, landing: Event) -> None:
+    signature = text(landing.payload, "resolves_signature")
+    gotcha = project.store.live_memory(gotcha_subject(signature).key)
+    if gotcha and gotcha.content["open"]:
+        failure = gotcha.source_event_ids[-1]
+        fixes = [{"event_id": failure, "kind": Fix.LANDED}]
+        where = {"commit_sha": landing.commit_sha}
+        project.journal.append(
+            Draft(EventType.FIX_DECLARED, landing.source, {"fixes": fixes}, where, (failure,))
+        )
 
 
 def reject_branch(project: Project, draft: Draft) -> Event:
@@ -100,7 +139,7 @@ def _unsettled(project: Project, claims: Iterable[Event]) -> list[Event]:
     """Leave out what has ended, landed or been decided: turning down work does not undo those."""
     wanted = {claim.event_id: claim for claim in claims}
     for subject in filter(None, {claim_subject(claim) for claim in wanted.values()}):
-        for cases in generations(subject, project.store.linked(subject.key)):
+        for cases in memories_in(project.store, subject):
             for case in filter(_is_settled, cases):
                 wanted.pop(case.claim.event_id, None)
     return list(wanted.values())

@@ -90,7 +90,12 @@ def list_memories(
 
 
 def search(
-    store: Store, terms: Sequence[str], *, states: Iterable[str], types: Sequence[str], limit: int
+    store: Store,
+    terms: Sequence[str],
+    *,
+    states: Iterable[str],
+    types: Sequence[str],
+    limit: int | None,
 ) -> list[tuple[Memory, float]]:
     """The best matches for any of the terms, with their BM25 weights. Filters apply first."""
     # Terms are letters and digits only, and quoting keeps AND, OR and NOT from being syntax.
@@ -113,6 +118,14 @@ def count_memories(store: Store, by: str) -> dict[str, int]:
 
 def count_events(store: Store) -> dict[str, int]:
     return dict(_rows(store, select(events.c.kind, func.count()).group_by(events.c.kind)))
+
+
+def count_awaiting_review(store: Store) -> int:
+    """Memories that have landed and been verified, and so lack only a review."""
+    state = func.json_extract(memories.c.document, "$.integration_state")
+    landed = state.in_(["integrated_run", "accepted_user"])
+    query = select(func.count()).select_from(memories).where(memories.c.trust == "verified", landed)
+    return int(_rows(store, query)[0][0])
 
 
 def count_folded(store: Store) -> int:

@@ -23,6 +23,7 @@ SQL = {
     "append": "INSERT INTO events (id, lamport, kind, header, body) VALUES (?, ?, ?, ?, ?)",
     "event": "SELECT header, body FROM events WHERE id = ?",
     "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
+    "after": "SELECT n, header, body FROM events WHERE n > ? ORDER BY n LIMIT ?",
     "lamport": "SELECT max(lamport) FROM events",
     "head": "SELECT seq, id FROM heads WHERE writer = ?",
     "raise_head": "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (writer) DO UPDATE"
@@ -78,6 +79,11 @@ class Store(Database):
         for n, header, body in self._run("SELECT n, header, body FROM events ORDER BY lamport"):
             yield n, read_event(header, body, self.project_id)
 
+    def arrivals(self, after: int, most: int) -> list[tuple[int, Event]]:
+        """The events that reached this store after row `after`, with their row numbers."""
+        rows = self._run(SQL["after"], (after, most))
+        return [(n, read_event(header, body, self.project_id)) for n, header, body in rows]
+
     def last_lamport(self) -> int:
         return self._run(SQL["lamport"]).fetchone()[0] or 0
 
@@ -127,6 +133,9 @@ class Store(Database):
 
     def all_memories(self) -> Iterator[Memory]:
         return (self.read_memory(it) for (it,) in self._run("SELECT document FROM memories"))
+
+    def memories_of(self, subject: bytes) -> list[Memory]:
+        return [self.read_memory(it) for _, it in self._run(SQL["of_subject"], (subject,))]
 
     def live_memory(self, subject: bytes) -> Memory | None:
         return next(self._memories("live", subject), None)

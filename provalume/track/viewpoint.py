@@ -1,47 +1,118 @@
-"""Whether evidence applies where the reader stands."""
+"""Whether evidence applies where the reader stands: a worktree, a branch or a commit."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from provalume.errors import ValidationError
 from provalume.git import refs
 from provalume.memory.events import text
 from provalume.memory.memories import Memory
-from provalume.memory.terms import Applicability, IntegrationState, TrustState
+from provalume.memory.rules import in_branch_order
+from provalume.memory.subjects import key
+from provalume.memory.terms import LANDINGS, Applicability, EventType, IntegrationState, TrustState
+from provalume.memory.wording import fixes_of
 from provalume.project import Project
 
 Where = Mapping[str, Any]
 
 
 class Viewpoint:
-    """A reader's branch. It asks git a fixed number of questions, however much is judged."""
+    """It asks git a fixed number of questions, however much is judged."""
 
-    def __init__(self, project: Project, branch: str | None = None) -> None:
-        self._git = project.git()
+    def __init__(self, project: Project, branch: str | None = None, at: str | None = None) -> None:
+        self._project = project
+        self.git = project.git()
         here = project.branch()
-        self.branch = project.label(branch) if branch else here
-        self._tip = "HEAD" if self.branch == here else f"refs/heads/{self.branch}"
+        self.branch = project.label(branch) if branch else None if at else here
+        self.is_worktree = not at and self.branch == here
+        # The commit whose history counts. None where git cannot place the reader.
+        self.tip: str | None = "HEAD" if self.git else None
+        if self.git and not self.is_worktree:
+            self.tip = refs.resolve(self.git, at) if at else refs.branch_tip(self.git, branch or "")
+            if at and self.tip is None:
+                raise ValidationError(f"git knows no commit {project.label(at)[:70]!r}: check it.")
+        self._pinned = bool(at)
         self._in_history: dict[str, bool] = {}
+        self._fates: dict[str, Where] = {}
+        self._on_trunk: bool | None = None
 
-    def prepare(self, places: Iterable[Where]) -> None:
-        """Look up, all at once, the commits of the evidence that is about to be judged."""
-        elsewhere = [it for it in places if not self.branch or it.get("branch") != self.branch]
-        if self._git and elsewhere:
-            commits = [text(it, "commit_sha") for it in elsewhere]
-            self._in_history |= refs.in_history(self._git, commits, self._tip)
+    def prepare(self, memories: Iterable[Memory]) -> None:
+        """Look up, all at once, the commits behind the memories that are about to be judged."""
+        places: list[Where] = []
+        for memory in memories:
+            fixes = fixes_of(memory.content) if "open" in memory.content else []
+            away = [it for it in (memory.context, *fixes) if not self._is_own_branch(it)]
+            places += [*away, *([memory.landing] if away else [])]
+            places += [self._fate_of(fix) for fix in fixes]
+        self.look_up(text(place, "commit_sha") for place in places)
+
+    def look_up(self, commits: Iterable[str]) -> None:
+        unknown = set(filter(None, commits)) - self._in_history.keys()
+        if self.git and self.tip and unknown:
+            self._in_history |= refs.in_history(self.git, unknown, self.tip)
+
+    def holds(self, commit: str | None) -> bool | None:
+        """Whether a commit that was looked up is in the reader's history. None if unknown."""
+        return self._in_history.get(commit or "")
 
     def of_memory(self, memory: Memory) -> Applicability:
         if not memory.is_current or memory.integration_state is IntegrationState.REVERTED:
             return Applicability.HISTORICAL
-        if memory.is_landed or memory.trust_state is TrustState.INTEGRATED:
+        if memory.trust_state is TrustState.INTEGRATED and memory.vouched and not memory.landing:
             return Applicability.CURRENT
-        return self.of_place(memory.context)
+        recorded = self._of_place(memory.context)
+        if memory.doubt == "abandoned":
+            return Applicability.HISTORICAL
+        if memory.doubt and (memory.is_landed or recorded is not Applicability.CURRENT):
+            return Applicability.UNCERTAIN
+        if memory.is_landed and recorded is not Applicability.CURRENT:
+            return self._of_landing(memory.landing)
+        return recorded
 
-    def of_place(self, where: Where) -> Applicability:
-        """Whether the branch and the commit that something was recorded on are the reader's."""
+    def of_fix(self, fix: Where) -> Applicability:
+        """Whether the tree on which a command passed is part of the reader's."""
+        fate, recorded = self._fate_of(fix), self._of_place(fix)
+        undone = fate.get("reverted") and self._of_landing(fate) is Applicability.CURRENT
+        if undone or fate.get("withdrawn"):
+            return Applicability.HISTORICAL
+        return (
+            self._of_landing(fate) if fate and recorded is not Applicability.CURRENT else recorded
+        )
+
+    def _of_place(self, where: Where) -> Applicability:
         branch, commit = text(where, "branch"), text(where, "commit_sha")
-        if (branch and branch == self.branch) or not (branch or commit):
+        if self._is_own_branch(where) or not (branch or commit or self._pinned):
             return Applicability.CURRENT
-        if self._in_history.get(commit) and not where.get("dirty"):
+        # At a commit, evidence from an uncommitted tree was let in only if that commit holds it.
+        if self.holds(commit) and (self._pinned or not where.get("dirty")):
             return Applicability.CURRENT
-        known = (branch and self.branch) or self._in_history.get(commit) is False
+        known = (branch and self.branch) or self.holds(commit) is False
         return Applicability.CROSS_SCOPE if known else Applicability.UNCERTAIN
+
+    def _of_landing(self, landing: Where) -> Applicability:
+        holds = self.holds(text(landing, "commit_sha"))
+        if holds or (not self._pinned and (self.tip is None or self._is_on_trunk())):
+            return Applicability.CURRENT
+        return Applicability.UNCERTAIN if holds is None else Applicability.CROSS_SCOPE
+
+    def _is_own_branch(self, where: Where) -> bool:
+        return not self._pinned and bool(self.branch) and where.get("branch") == self.branch
+
+    def _is_on_trunk(self) -> bool:
+        """What has landed holds on the integration branch, even if this copy of it lags."""
+        if self._on_trunk is None:
+            self._on_trunk = self._project.is_trunk(self.branch or "")
+        return self._on_trunk
+
+    def _fate_of(self, fix: Where) -> Where:
+        """The withdrawal, or else the last landing or revert, of the pass behind a fix."""
+        passed, store = text(fix, "event_id"), self._project.store
+        if passed not in self._fates:
+            with store.reading():
+                told = [it for it in store.linked(key("fate", passed)) if it.event_type in LANDINGS]
+                withdrawn = store.linked_since(key("withdrawn", passed))
+            self._fates[passed] = {"withdrawn": True} if withdrawn else {}
+            for last in [] if withdrawn else in_branch_order(told)[-1:]:
+                reverted = last.event_type == EventType.INTEGRATION_REVERTED
+                self._fates[passed] = {"commit_sha": last.commit_sha, "reverted": reverted}
+        return self._fates[passed]

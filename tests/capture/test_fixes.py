@@ -35,8 +35,8 @@ def test_a_pass_on_the_same_tree_is_flaky_and_says_so(repo, tracked, commit):
         repo.commit()
     succeed(tracked)
 
-    assert match(tracked).what_later_worked.endswith(
-        "with nothing changed, so the failure is flaky"
+    assert match(tracked).what_later_worked.startswith(
+        "the same command passed with nothing changed: it is flaky"
     )
 
 
@@ -156,3 +156,54 @@ def test_a_fix_on_another_branch_says_where_it_is(repo, tracked):
 
     repo.git("merge", "--quiet", "side")
     assert "not seen here" not in match(tracked).what_later_worked
+
+
+def test_a_fix_that_was_rejected_or_never_came_leaves_the_failure_standing(repo, tracked):
+    fail(tracked)
+    repo.switch("side", create=True)
+    repo.commit({"cart.py": "total = 2\n"})
+    succeed(tracked)
+    assert match(tracked).resolved
+    tracked.record_event("branch.rejected", source="human", payload={"branch": "side"})
+    assert "withdrawn" in match(tracked).what_later_worked
+    repo.switch("main")
+    assert not match(tracked).resolved
+
+    repo.commit({"tax.py": ""})
+    succeed(tracked)
+    assert match(tracked).resolved
+    assert match(tracked).what_later_worked.endswith("(changed: tax.py)")
+
+
+def test_a_pass_on_an_older_commit_is_no_fix(repo, tracked):
+    repo.commit({"cart.py": "total = 2\n"})
+    fail(tracked)
+    repo.git("switch", "--quiet", "--detach", "HEAD~1")
+    succeed(tracked)
+
+    assert match(tracked).what_later_worked == ""
+
+
+def test_a_failure_stands_again_when_its_own_tree_comes_back(repo, tracked):
+    repo.write({"cart.py": "total = 2\n"})
+    fail(tracked)
+    repo.git("stash")
+    succeed(tracked)
+    assert match(tracked).resolved
+
+    repo.git("stash", "pop")
+    assert not match(tracked).resolved
+
+
+def test_a_landing_may_be_declared_the_fix(pv):
+    fail(pv)
+    pv.record_integration(commit_sha="5" * 40, resolves_signature=match(pv).failure_signature)
+
+    assert match(pv).what_later_worked == "work landed as commit 555555555555 (reported as the fix)"
+    assert pv.rebuild().differences == ()
+
+
+def test_a_pass_that_is_reported_with_a_failing_status_proves_nothing(pv):
+    fail(pv), succeed(pv, exit_code=1)
+
+    assert not match(pv).resolved

@@ -114,3 +114,10 @@ def test_an_unreadable_or_huge_command_is_matched_literally(pv, command):
 
     assert pv.preflight(command=command).matched
     assert not pv.preflight(command=command + "y").matched
+
+
+@pytest.mark.parametrize("command", ["provalume run -- pytest", "git commit -am Fix && git push"])
+def test_our_own_run_and_housekeeping_leave_no_procedure(pv, command):
+    pv.observe(command=command, exit_code=0)
+
+    assert remembered(pv) == []

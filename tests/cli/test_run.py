@@ -4,6 +4,7 @@ import pty
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -97,13 +98,21 @@ def test_an_unexpected_error_while_recording_is_reported_not_raised(pv, monkeypa
     assert "ZeroDivisionError" in result.problem
 
 
-def test_a_process_left_in_the_background_does_not_hold_us(tracked):
-    process = start(["run", "--", "sh", "-c", "sleep 600 & echo $!"])
-    sleeper = int(process.stdout.readline())
-    try:
-        assert process.wait(60) == 0
-    finally:
-        os.kill(sleeper, signal.SIGKILL)
+def test_a_process_left_in_the_background_neither_holds_us_nor_loses_its_output(tracked):
+    os.mkfifo("go")
+    process = start(["run", "--", "sh", "-c", "(cat go; echo late) & echo early"])
+
+    assert process.wait(60) == 0
+    Path("go").write_text("")
+    assert process.stdout.read() == b"early\nlate\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_output_that_cannot_be_written_is_not_a_success(tracked):
+    with Path("/dev/full").open("wb") as full:
+        assert subprocess.run([*PROGRAM, "run", "echo", "x"], stdout=full).returncode == 1
+
+    assert tracked.memory_records() == []
 
 
 def test_a_reader_that_leaves_ends_the_command_and_is_no_failure_of_it(tracked):

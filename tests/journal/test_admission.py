@@ -8,11 +8,14 @@ from tests.support import ORDER, REDIS, TOKEN, fail, match, scratch, stored_byte
 
 def test_a_secret_in_any_field_never_reaches_the_disk(repo, tracked):
     fields = dict.fromkeys(("run_id", "task_id", "agent_profile", "model", "branch"), TOKEN)
-    nested = {"deep": [{TOKEN: TOKEN}], "password": "hunter2-hunter2"}
+    nested = {"deep": [{TOKEN: TOKEN}], "password": {"value": "hunter2-hunter2"}}
+    nested["argv"] = ["app", "--password", "hunter2-hunter2"]
     split = f"{TOKEN[:9]}\x1b[0m{TOKEN[9:]}"
     failure = fail(tracked, f"deploy --key {TOKEN}", f"401 for {split}", purpose=TOKEN, **fields)
     succeed(tracked, f"deploy --key {TOKEN}", excerpt=TOKEN, **fields)
     repo.write({TOKEN: ""})
+    tracked.run(["sh", "-c", "PGPASSWORD='hunter2-hunter2' true"])
+    tracked.run(["env", "PASSWORD=a hunter2", "true", "--password", "it's hunter2"])
     tracked.observe(command=f"cd {TOKEN} && sed -i s/a/{TOKEN}/ x", exit_code=0, cwd=TOKEN)
     tracked.observe_edit(path=TOKEN)
     tracked.record_fact(statement=TOKEN, subject=TOKEN, extra=nested, event_id=TOKEN)
@@ -135,7 +138,12 @@ def cyclic():
         lambda pv: pv.record_event("run.started", payload=[1]),
         lambda pv: pv.record_event("review.approved", payload={"reviewer": 3}),
         lambda pv: pv.record_event("event.erased", source="human"),
-        lambda pv: pv.record_integration(commit_sha="abc", target="moon"),
+        lambda pv: pv.record_integration(commit_sha=""),
+        lambda pv: pv.record_event("check.passed"),
+        lambda pv: pv.run(["true"], cwd=5),
+        lambda pv: pv.run(["echo", "\ud800"]),
+        lambda pv: pv.open("a\0b"),
+        lambda pv: pv.open(":memory:", policy={}),
         lambda pv: pv.recall("x", limit=-1),
         lambda pv: pv.recall("x", min_trust="rejected"),
         lambda pv: pv.events(event_types=["made.up"]),

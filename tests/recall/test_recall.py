@@ -155,3 +155,16 @@ def test_explain_tells_the_chain_and_what_is_still_missing(pv):
     )
     assert provenance.waiting_for == "needs-landing"
     assert [it.passed for it in pv.explain(failure.event_id).verifications] == [False, True]
+
+
+def test_a_procedure_neither_hides_a_later_failure_nor_takes_on_unreviewed_prose(pv):
+    passed = succeed(pv, agent_profile="a", task_id="t")
+    pv.record_review(reviewer="b", approved=True, task_id="t")
+    pv.record_integration(commit_sha=COMMIT, task_id="t")
+    succeed(pv, agent_profile="c", purpose="shows that the data can be wiped")
+    assert pv.memories.get(passed.event_id).presentable_as_current_truth
+
+    fail(pv)
+    (result,) = pv.recall(memory_types=["procedural"])
+    assert (result.trust_label, result.text) == ("integrated, stale", "`pytest` passed twice.")
+    assert not pv.memories.get(passed.event_id).presentable_as_current_truth

@@ -1,7 +1,7 @@
 import pytest
 
 from provalume import ValidationError
-from tests.support import COMMIT, fail, succeed, trust
+from tests.support import COMMIT, fail, rules, succeed, trust
 
 
 @pytest.mark.parametrize(
@@ -78,3 +78,33 @@ def test_rejecting_new_work_on_a_subject_spares_what_has_landed(pv):
     pv.record_review(reviewer="b", approved=False, subject="carts")
 
     assert (trust(pv, landed), trust(pv, rival)) == ("verified", "rejected")
+
+
+def test_a_review_of_one_task_does_not_approve_a_rival_on_its_subject(pv):
+    ours, rival = (
+        succeed(pv, f"make {it}", purpose="build", task_id=it, agent_profile="a") for it in "tu"
+    )
+    pv.record_review(reviewer="b", approved=True, task_id="t", subject="build")
+
+    assert (trust(pv, ours), trust(pv, rival)) == ("reviewed", "verified")
+
+
+def test_a_review_that_names_its_task_can_reject_it_after_landing(pv):
+    fact = pv.record_fact(statement="Carts expire.", task_id="t")
+    pv.record_integration(commit_sha=COMMIT, task_id="t")
+    pv.record_review(reviewer="b", approved=False, task_id="t", findings=[{"note": "Untrue."}])
+
+    assert trust(pv, fact) == "rejected"
+
+
+def test_a_commit_that_is_not_on_the_integration_branch_lands_nothing(repo, tracked):
+    repo.switch("side", create=True)
+    commit = repo.commit({"cart.py": "total = 2\n"})
+    fact = tracked.record_fact(statement="Carts expire.", task_id="t")
+    tracked.record_integration(commit_sha=commit, task_id="t")
+    assert rules(tracked, fact, allowed=False) == ["not-on-integration-branch"]
+    assert trust(tracked, fact) == "observed"
+
+    repo.git("branch", "--force", "main", commit)
+    tracked.record_integration(commit_sha=commit[:8], task_id="t")
+    assert trust(tracked, fact) == "verified"

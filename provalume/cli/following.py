@@ -1,0 +1,141 @@
+"""Commands that follow git and run checks."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from provalume.cli.governing import operator_only
+from provalume.cli.options import AsJson, Db, Label
+from provalume.cli.outcome import FAILED, OK, UNUSABLE, note, print_json
+from provalume.cli.screen import show, show_table
+from provalume.cli.stores import opened
+from provalume.client import Provalume
+from provalume.memory import labels
+from provalume.memory.wording import counted
+from provalume.project import Project
+from provalume.settings import agent_shell
+from provalume.text.cleaning import one_line, shorten
+from provalume.track import checks
+from provalume.track.report import ScanReport
+from provalume.track.scan import SCAN_SECONDS
+
+_MOST_LISTED = 10
+
+
+def scan(
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", help="Time allowed for git.")
+    ] = SCAN_SECONDS,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Find what has landed, been reverted or been abandoned. Fetches nothing.
+
+    Example: git fetch && provalume scan
+    """
+    with opened(db, project, missing="refuse") as found:
+        pv = Provalume(found)
+        report = pv.scan(timeout=timeout)
+        if as_json:
+            print_json(report)
+        elif report.integration_branch:
+            show_scan(pv, report)
+    if report.complete:
+        return OK
+    note(f"The scan is incomplete, because {report.problem}")
+    return FAILED if report.integration_branch else UNUSABLE
+
+
+def show_scan(pv: Provalume, report: ScanReport) -> None:
+    kinds = ("landed", "reverted", "uncertain", "abandoned")
+    found = {kind: getattr(report, kind) for kind in kinds if getattr(report, kind)}
+    tally = ", ".join(f"{len(findings):,} {kind}" for kind, findings in found.items())
+    tip = f"{report.integration_branch} at {(report.commit or '')[:12]}"
+    show(f"Scanned {tip}: {tally or 'no news'}.")
+    rows = []
+    for kind, findings in found.items():
+        for finding in findings[:_MOST_LISTED]:
+            where = f"from {labels.name(finding.branch)}: " if finding.branch else ""
+            commit = (
+                f" ({finding.commit_sha[:12]})"
+                if finding.commit_sha and kind != "abandoned"
+                else ""
+            )
+            rows.append((kind, finding.memory_id[:12], f"{where}{finding.reason}{commit}"))
+        rows += [(kind, "...", "see --json for the rest")] if findings[_MOST_LISTED:] else []
+    show_table(rows)
+    for line in report.notes:
+        show(line)
+    if report.landed and (waiting := pv.status()["awaiting_review"]):
+        show(awaiting(waiting), "dim")
+
+
+def awaiting(count: int) -> str:
+    return f"Landed, and waiting only for a review: {count:,} (see `provalume memories`)."
+
+
+def verify(
+    ids: Annotated[
+        list[str] | None, Argument(metavar="[ID]...", help="Only these facts.", show_default=False)
+    ] = None,
+    accept: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COMMAND", help="Accept the checks with exactly this text. May be repeated."
+        ),
+    ] = None,
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", help="Time allowed for each check.")
+    ] = checks.CHECK_SECONDS,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Run the accepted checks of facts. On a terminal, asks about the others.
+
+    Example: provalume verify --accept "grep -q TTL=3600 settings.py"
+    """
+    if accept:
+        operator_only("accept a check")
+    with opened(db, project, missing="refuse") as found:
+        _accept(found, ids or [], accept or [], ask=not as_json and not accept)
+        report = Provalume(found).verify(ids or (), timeout=timeout)
+    if as_json:
+        print_json(report)
+    else:
+        _show_checks(report)
+    return OK if report.ok else FAILED
+
+
+def _accept(project: Project, ids: list[str], given: list[str], *, ask: bool) -> None:
+    facts = checks.facts_with_checks(project, ids)
+    if unknown := set(given) - {checks.check_of(fact) for fact, _ in facts}:
+        raise checks.no_such_check(min(unknown))
+    ask = ask and not agent_shell() and sys.stdin.isatty() and sys.stdout.isatty()
+    for fact in (fact for fact, accepted in facts if not accepted):
+        command = checks.check_of(fact)
+        if ask:
+            lines = [
+                f"{fact.memory_id[:12]} ({labels.origin(fact)}) says:",
+                *labels.quoted(fact.text),
+            ]
+            show("\n".join([*lines, "Its check:", *labels.quoted(command)]))
+        if command in given or (ask and typer.confirm("Does it show that, and may it run here?")):
+            Provalume(project).accept_check(fact.memory_id, command=command)
+
+
+def _show_checks(report: checks.VerifyReport) -> None:
+    if not report.results:
+        show("No fact has a check. Add one with `provalume fact TEXT --check COMMAND`.")
+        return
+    lines = [labels.DIGEST_BANNER]
+    for result in report.results:
+        detail = f": {result.detail}" if result.detail else ""
+        lines += ["", f"[{result.outcome.replace('_', ' ')}] {result.memory_id[:12]}{detail}"]
+        lines += labels.quoted(f"{shorten(one_line(result.statement), 200)}\n$ {result.command}")
+    if waiting := sum(result.outcome == "not_accepted" for result in report.results):
+        lines += ["", f"{counted(waiting, 'check')} not run. Read each, then give it to --accept."]
+    show("\n".join(lines))

@@ -1,0 +1,160 @@
+"""The integration branch's first-parent history, read only as far back as it is needed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from provalume.git.process import Git
+from provalume.git.trees import blob_or_deleted
+
+_COMMIT_LINE = re.compile(r"[0-9a-f]{40,64}")
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    # Its number along the first parents, from 1 at the root.
+    position: int
+
+
+class Diff(NamedTuple):
+    """What a commit changed against its first parent."""
+
+    # The blob before and after, by path.
+    blobs: dict[str, tuple[str, str]]
+    # The new path of each file that it moved.
+    renames: dict[str, str]
+
+
+class History:
+    """Raises `GitUnknown` when git cannot say."""
+
+    def __init__(self, git: Git, tip: str, seen: tuple[str, int] | None) -> None:
+        """`seen` is the tip that was read last time, with its position."""
+        self._git = git
+        self.tip = tip
+        self._diffs: dict[str, Diff] = {}
+        self._before: dict[str, int] = {}
+        self._whole = False
+        self._commits: dict[int, Commit] = {}
+        self._positions: dict[str, int] = {}
+        # Whether the history only grew. If not, it was rewritten or this is the first reading.
+        self.continues = seen is not None and self._extend(*seen)
+        if not self.continues:
+            self._read_all()
+        self.length = self._positions[tip]
+
+    def _extend(self, seen: str, position: int) -> bool:
+        listed = self._git.text(
+            "rev-list", "--first-parent", "--parents", self.tip, f"^{seen}", "--"
+        )
+        self._git.check_deadline()
+        rows = [line.split() for line in reversed((listed or "").splitlines())]
+        if listed is None or (rows[0][1:2] != [seen] if rows else seen != self.tip):
+            return False
+        self._positions[seen] = position
+        self._add(rows, position + 1)
+        return True
+
+    def _read_all(self) -> None:
+        if not self._whole:
+            listed = self._git.require("rev-list", "--first-parent", "--parents", self.tip, "--")
+            self._add([line.split() for line in reversed(listed.splitlines())], 1)
+            self._whole = True
+
+    def _add(self, rows: Sequence[Sequence[str]], first: int) -> None:
+        for position, (commit, *parents) in enumerate(rows, first):
+            self._commits[position] = Commit(commit, tuple(parents), position)
+            self._positions[commit] = position
+
+    def after(self, position: int) -> list[Commit]:
+        """The commits that follow a position, oldest first."""
+        if position < self.length and position + 1 not in self._commits:
+            self._read_all()
+        return [self._commits[it] for it in range(position + 1, self.length + 1)]
+
+    def at(self, position: int) -> Commit:
+        if position not in self._commits:
+            self._read_all()
+        return self._commits[position]
+
+    def position_of(self, commit: str) -> int | None:
+        if commit not in self._positions:
+            self._read_all()
+        return self._positions.get(commit)
+
+    def entry_of(self, commit: str) -> Commit | None:
+        """The first commit on the branch whose history holds `commit`: itself, or a merge."""
+        if position := self.position_of(commit):
+            return self.at(position)
+        descendants = self._git.text("rev-list", "--ancestry-path", self.tip, f"^{commit}", "--")
+        self._git.check_deadline()
+        positions = [
+            self._positions[it] for it in (descendants or "").split() if it in self._positions
+        ]
+        return self.at(min(positions)) if positions else None
+
+    def fork_of(self, base: str | None) -> int:
+        """The last position at which a change that was made on `base` cannot yet be present."""
+        if base and base not in self._before:
+            self._before[base] = self.position_of(base) or self._fork_off_chain(base)
+        return self._before[base] if base else 0
+
+    def _fork_off_chain(self, base: str) -> int:
+        if entry := self.entry_of(base):
+            return entry.position - 1
+        shared = self._git.text("merge-base", base, self.tip)
+        return self.fork_of(shared) if shared and shared != base else 0
+
+    def diffs(self, commits: Sequence[Commit]) -> list[Diff]:
+        unread = [" ".join((it.id, *it.parents[:1])) for it in commits if it.id not in self._diffs]
+        if unread:
+            options = ("--stdin", "-r", "-z", "--root", "--always", "--no-abbrev", "-M")
+            self._diffs |= _parse_diffs(self._git.require("diff-tree", *options, feed=unread))
+        return [self._diffs[commit.id] for commit in commits]
+
+    def merged_since(self, seen: str) -> list[str]:
+        """Every commit that has joined the branch's history, along any parent."""
+        return self._git.require("rev-list", self.tip, f"^{seen}", "--").split()
+
+
+def _parse_diffs(raw: str) -> dict[str, Diff]:
+    diffs: dict[str, Diff] = {}
+    fields, diff = iter(raw.split("\0")), Diff({}, {})
+    for field in fields:
+        if field.startswith(":"):
+            _, _, old, new, status = field.split(" ")
+            path = next(fields)
+            if status.startswith("R"):
+                moved = diff.renames[path] = next(fields)
+                diff.blobs[moved], new = (blob_or_deleted(""), new), ""
+            diff.blobs[path] = blob_or_deleted(old), blob_or_deleted(new)
+        elif _COMMIT_LINE.fullmatch(field):
+            diff = diffs[field] = Diff({}, {})
+    return diffs
+
+
+def renames_since(git: Git, tip: str, since: str) -> list[tuple[str, str]] | None:
+    """Each (old, new) pair of paths that was moved between two commits, oldest first."""
+    options = ("-M", "--diff-filter=R", "--name-status", "-z", "--format=", "--reverse")
+    raw = git.text("log", "--no-show-signature", *options, tip, f"^{since}", "--")
+    fields = (raw or "").split("\0")
+    return None if raw is None else list(zip(fields[1::3], fields[2::3], strict=False))
+
+
+def reviewers_of(git: Git, commits: Sequence[str]) -> list[str]:
+    """The `Reviewed-by:` trailers of these commits that do not name one of their authors."""
+    layout = "%an%x00%ae%x00%(trailers:key=Reviewed-by,valueonly,unfold)%x00"
+    raw = git.require(
+        "log", "--no-show-signature", "--no-walk=unsorted", f"--format={layout}", *commits, "--"
+    )
+    fields = [field.strip() for field in raw.split("\0")]
+    # Whoever makes a merge is often the reviewer, so only the last commit's author is barred.
+    authors = {it.casefold() for it in fields[-4:-2]}
+    named = [line.strip() for trailers in fields[2::3] for line in trailers.splitlines()]
+    return [it for it in dict.fromkeys(named) if it and not authors & set(_identities(it))]
+
+
+def _identities(person: str) -> Iterator[str]:
+    name, _, address = person.casefold().partition("<")
+    yield from (name.strip(), address.rstrip("> "))

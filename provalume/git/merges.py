@@ -1,0 +1,116 @@
+"""Asking `git merge-tree` whether a change is in a commit.
+
+It runs in a scratch repository that borrows the user's objects. In theirs it would run their merge
+drivers and write objects.
+"""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from enum import Enum
+from pathlib import Path
+
+from provalume.git.checkout import Checkout
+from provalume.git.process import Git
+from provalume.git.trees import DELETED
+
+_ISOLATION = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+    "GIT_ATTR_NOSYSTEM": "1",
+    **{
+        f"GIT_{role}_{it}": "provalume"
+        for role in ("AUTHOR", "COMMITTER")
+        for it in ("NAME", "EMAIL")
+    },
+}
+_CONFIG = "[core]\nrepositoryformatversion = 1\nbare = true\nattributesFile = none\n"
+
+
+class Merged(Enum):
+    UNCHANGED = "all of it was there already"
+    CHANGED = "it merges cleanly, so some of it was not there"
+    UNKNOWN = "it conflicts, or git cannot say"
+
+
+class Workshop:
+    """A scratch repository, made when first needed. Its calls share the deadline of `git`."""
+
+    def __init__(self, checkout: Checkout, git: Git) -> None:
+        self._objects = checkout.common_dir / "objects"
+        self._outer = git
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._known: dict[tuple[str, ...], str | None] = {}
+
+    def close(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
+
+    def tree(
+        self, commit: str | None, changes: Mapping[str, str] = {}, like: str = ""
+    ) -> str | None:
+        """A commit's tree with blobs laid over it, or None if an object is missing.
+
+        File modes were not recorded, so they are taken from the commit `like`, else from `commit`.
+        """
+        if commit and not changes:
+            return self._remembered("rev-parse", "--verify", "--quiet", f"{commit}^{{tree}}")
+        modes: dict[str, str] = {}
+        for source in filter(None, (commit, like) if changes else ()):
+            listed = self._remembered("ls-tree", "-z", source, "--", *changes) or ""
+            modes |= {row.partition("\t")[2]: row[:6] for row in listed.split("\0")}
+        entries = [
+            f"0 {'0' * len(commit or like)}\t{path}"
+            if blob == DELETED
+            else f"{modes.get(path, '100644')} {blob}\t{path}"
+            for path, blob in changes.items()
+        ]
+        recipe = (commit or "--empty", *entries)
+        if recipe not in self._known:
+            laid = self._run("read-tree", recipe[0]) is not None
+            feed = os.fsencode("".join(f"{entry}\0" for entry in entries))
+            laid = laid and self._run("update-index", "-z", "--index-info", feed=feed) is not None
+            self._known[recipe] = self._run("write-tree") if laid else None
+        return self._known[recipe]
+
+    def merge(self, before: str | None, after: str | None, into: str) -> Merged:
+        """What becomes of the commit `into` if the change between two trees is applied to it."""
+        target = self.tree(into)
+        if not (before and after and target):
+            return Merged.UNKNOWN
+        # Git 2.39 cannot be given a merge base, so the two sides are grafted onto one.
+        base = self._remembered("commit-tree", "-m", "base", before) or ""
+        sides = [
+            self._remembered("commit-tree", "-m", "side", "-p", base, it) for it in (target, after)
+        ]
+        merged = self._run("merge-tree", "--write-tree", "--no-messages", *filter(None, sides))
+        if merged is None:
+            return Merged.UNKNOWN
+        return Merged.UNCHANGED if merged == target else Merged.CHANGED
+
+    def _remembered(self, *arguments: str) -> str | None:
+        if arguments not in self._known:
+            self._known[arguments] = self._run(*arguments)
+        return self._known[arguments]
+
+    def _run(self, *arguments: str, feed: bytes | None = None) -> str | None:
+        folder = self._prepared()
+        git = Git(folder, self._outer.seconds_left, _ISOLATION | {"GIT_DIR": str(folder)})
+        status, output = git.call(*arguments, feed=feed)
+        self._outer.seconds_left = git.seconds_left
+        self._outer.check_deadline()
+        return os.fsdecode(output).removesuffix("\n") if status == 0 else None
+
+    def _prepared(self) -> Path:
+        if self._folder is None:
+            algorithm = self._outer.require("rev-parse", "--show-object-format")
+            self._folder = tempfile.TemporaryDirectory(prefix="provalume-")
+            folder = Path(self._folder.name)
+            for name in ("refs", "objects/info"):
+                (folder / name).mkdir(parents=True)
+            (folder / "HEAD").write_bytes(b"ref: refs/heads/main\n")
+            (folder / "config").write_text(f"{_CONFIG}[extensions]\nobjectformat = {algorithm}\n")
+            (folder / "objects/info/alternates").write_bytes(os.fsencode(self._objects) + b"\n")
+        return Path(self._folder.name)

@@ -1,0 +1,125 @@
+"""Giving each result its label, and each reason for caution."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from provalume.memory import labels
+from provalume.memory.indexes import search_text
+from provalume.memory.memories import Memory
+from provalume.memory.terms import Applicability, IntegrationState, ReviewState, TrustState
+from provalume.project import Project
+from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
+from provalume.recall.specs import RecallQuery
+from provalume.track import freshness
+from provalume.track.viewpoint import Viewpoint
+
+
+class Scored(NamedTuple):
+    memory: Memory
+    rivals: Sequence[Memory]
+    applies: Applicability
+    parts: ScoreBreakdown
+
+
+class _Flag(NamedTuple):
+    """A reason for caution: a word for the label, if it adds one, and a sentence."""
+
+    word: str
+    sentence: str
+
+
+def present(
+    project: Project,
+    viewpoint: Viewpoint,
+    query: RecallQuery,
+    words: Sequence[str],
+    top: Sequence[Scored],
+) -> list[RecallResult]:
+    # Today's files say nothing of what was known at an earlier time.
+    shown = [it.memory for it in top if query.as_of is None or it.memory.stale]
+    stale = freshness.stale(project, viewpoint, shown)
+    dated = freshness.out_of_date(project, viewpoint, shown)
+    filters = [f"trust is {query.min_trust} or more"]
+    filters += [] if query.include_terminal else ["not withdrawn"]
+    filters += ["of a requested type"] if query.memory_types else []
+    return [
+        _result(
+            it,
+            rank,
+            words,
+            filters,
+            stale.get(it.memory.memory_id, ""),
+            it.memory.memory_id in dated,
+        )
+        for rank, it in enumerate(top, 1)
+    ]
+
+
+def _result(
+    scored: Scored, rank: int, words: Sequence[str], filters: list[str], stale: str, dated: bool
+) -> RecallResult:
+    memory, rivals, applies, parts = scored
+    flags = [*_standing(memory, stale), *_relations(scored)]
+    truth = memory.presentable_as_current_truth and applies is Applicability.CURRENT and not flags
+    label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
+    label += ["current truth"] if truth else []
+    label += ["last run is out of date"] if dated else []
+    held = set(search_text(memory).split())
+    matched = ", ".join(word for word in words if word in held) or "a form of the query's words"
+    reasons = (*([f"matches {matched}"] if words else []), f"trust is {labels.trust_label(memory)}")
+    warnings = tuple(flag.sentence for flag in flags)
+    return RecallResult(
+        memory_id=memory.memory_id,
+        memory_type=memory.memory_type,
+        text=memory.text,
+        content=memory.content,
+        trust_state=memory.trust_state,
+        trust_label=", ".join(label),
+        scope=memory.scope,
+        commit_sha=memory.commit_sha,
+        recorded_at=memory.recorded_at,
+        valid_at=memory.valid_at,
+        invalid_at=memory.invalid_at,
+        score=parts.total,
+        rank=rank,
+        explanation=Explanation(reasons, tuple(filters), parts, applies, warnings),
+        provenance_summary=labels.origin(memory),
+        contradicts=tuple(rival.memory_id for rival in rivals),
+        stale=bool(stale),
+        stale_reason=stale,
+        presentable_as_current_truth=truth,
+    )
+
+
+def _standing(memory: Memory, stale: str) -> Iterator[_Flag]:
+    if memory.trust_state is TrustState.QUARANTINED:
+        planted = "it reads like an instruction" if memory.poisoning_matches else ""
+        yield _Flag("unproved", planted or "nothing but its author's word supports it")
+    if memory.superseded_by_id:
+        yield _Flag("", f"superseded by {memory.superseded_by_id[:12]}")
+    elif not memory.is_current:
+        yield _Flag("", f"{memory.trust_state} on {(memory.invalid_at or '')[:10]}")
+    if stale:
+        yield _Flag("stale", stale)
+    if memory.integration_state is IntegrationState.REVERTED:
+        yield _Flag(
+            "reverted",
+            f"its change was reverted in {labels.name(memory.landing['commit_sha'][:12]) or 'git'}",
+        )
+    if memory.review_state is ReviewState.CHANGES_REQUESTED:
+        yield _Flag("changes requested", "a reviewer has asked for changes")
+
+
+def _relations(scored: Scored) -> Iterator[_Flag]:
+    memory, rivals, applies, _ = scored
+    if rivals:
+        ids = ", ".join(rival.memory_id[:12] for rival in rivals[:3])
+        yield _Flag("contradicted", f"contradicts {ids}; neither is preferred")
+    if memory.doubt and memory.is_current and applies is not Applicability.CURRENT:
+        yield _Flag(memory.doubt, labels.name(memory.landing["reason"], 200))
+    elif applies is Applicability.CROSS_SCOPE and memory.is_landed:
+        yield _Flag("not here yet", "it has landed, but this branch does not have that commit")
+    elif applies is Applicability.CROSS_SCOPE:
+        yield _Flag("other branch", "from another branch, so it may not hold here")
+    elif applies is Applicability.UNCERTAIN and memory.trust_state is TrustState.INTEGRATED:
+        yield _Flag("uncertain", "git cannot tell whether it holds here")

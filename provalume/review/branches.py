@@ -1,0 +1,53 @@
+"""Which claims stand at a branch's tip, and whether a reported commit has really landed."""
+
+from contextlib import closing
+
+from provalume.errors import ValidationError
+from provalume.git import refs
+from provalume.git.process import Git, GitUnknown
+from provalume.memory.events import Event
+from provalume.project import Project
+from provalume.review.coverage import claims_under, reviewable
+from provalume.track.changes import Tested, measure, tested_on
+from provalume.track.presence import Found, Inspector
+from provalume.track.scan import SCAN_SECONDS
+
+
+def claims_at_tip(project: Project, branch: str) -> tuple[str, list[Event]]:
+    """A branch's tip, and its claims whose trees that tip holds. A reviewer saw no others."""
+    git, checkout = project.git(), project.checkout
+    tip = refs.branch_tip(git, branch) if git else None
+    if git is None or checkout is None or tip is None:
+        raise ValidationError(f"git has no branch {project.label(branch)!r} here: check its name.")
+    with project.store.reading():
+        trees = {it: tested_on(it) for it in reviewable(claims_under(project, "branch", branch))}
+    git = Git(git.directory, SCAN_SECONDS)
+    reached = refs.in_history(git, (it.commit or "" for it in trees.values() if it), tip)
+
+    def stands(tested: Tested) -> bool:
+        if tested.partial or (not tested.uncommitted and reached.get(tested.commit or "")):
+            return not tested.partial
+        # It was uncommitted, or the branch has been rebased since.
+        change = measure(git, project.guard, tested._replace(base=tested.base or tested.commit))
+        return bool(change and change.blobs and inspector.arrival(change, tip) is Found.PRESENT)
+
+    try:
+        with closing(Inspector(checkout, git)) as inspector:
+            standing = {tested for tested in set(trees.values()) if tested and stands(tested)}
+    except GitUnknown as unknown:
+        raise ValidationError(f"Nothing was reviewed, because {unknown}: try again.") from None
+    return tip, [claim for claim, tested in trees.items() if tested in standing]
+
+
+def check_landing(project: Project, git: Git, revision: str) -> tuple[str, bool]:
+    """A reported commit's full id, and whether the integration branch holds it on either side."""
+    commit = refs.resolve(git, revision)
+    if commit is None:
+        shown = project.label(revision)[:70]
+        raise ValidationError(f"This repository has no commit {shown!r}: fetch it first.")
+    trunk = project.trunk(git)
+    if trunk is None:
+        # With no integration branch to hold it against, the host's word is all there is.
+        return commit, git.seconds_left > 0
+    tips = filter(None, {trunk.local, trunk.remote})
+    return commit, any(refs.in_history(git, [commit], tip).get(commit) for tip in tips)

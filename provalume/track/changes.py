@@ -1,0 +1,94 @@
+"""A piece of evidence's change: the tree that was tested, less the integration branch's part."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from provalume.git.objects import look_up
+from provalume.git.process import Git, GitUnknown
+from provalume.git.trees import DELETED, UNKNOWN, diff_blobs, is_object_id
+from provalume.journal.admission import Guard
+from provalume.memory.content import changes_of
+from provalume.memory.events import Event, texts
+from provalume.memory.values import Json
+
+MOST_PATHS = 400
+
+
+class Tested(NamedTuple):
+    """The tree that evidence was recorded on. Claims on one tree share one change."""
+
+    branch: str | None
+    commit: str | None
+    base: str | None
+    uncommitted: tuple[tuple[str, str], ...]
+    # Some of the uncommitted content is not known, so no commit can be shown to hold it.
+    partial: bool
+
+
+def tested_on(event: Event) -> Tested | None:
+    """None when the event does not say which tree it is about."""
+    pairs = changes_of(event.context) or {}
+    commit, base = (
+        it if it and is_object_id(it) else None for it in (event.commit_sha, event.base_commit)
+    )
+    if commit is None and (event.commit_sha or not pairs):
+        return None
+    known = all(blob == DELETED or is_object_id(blob) for blob in pairs.values())
+    partial = bool(event.context.get("more_changes")) or not known
+    return Tested(event.branch, commit, base, tuple(sorted(pairs.items())), partial)
+
+
+@dataclass(frozen=True)
+class Change:
+    tested: Tested
+    # The blob before and after, by path.
+    blobs: Mapping[str, tuple[str, str]]
+    # Whether `blobs` is the whole change. If not, only a merge can show that it is present.
+    exact: bool
+
+    def payload(self) -> Json:
+        blobs = [blob for pair in self.blobs.values() for blob in pair]
+        return {"paths": list(self.blobs), "blobs": blobs, "exact": self.exact}
+
+    def context(self) -> Json:
+        tested = self.tested
+        told = {"branch": tested.branch, "commit_sha": tested.commit, "base_commit": tested.base}
+        changes = [list(pair) for pair in tested.uncommitted]
+        return {name: it for name, it in (told | {"changes": changes}).items() if it}
+
+
+def read_change(watch: Event) -> Change | None:
+    """The change that a `change.noted` event holds."""
+    tested, blobs = tested_on(watch), texts(watch.payload, "blobs")
+    pairs = zip(blobs[::2], blobs[1::2], strict=False)
+    by_path = dict(zip(texts(watch.payload, "paths"), pairs, strict=False))
+    return Change(tested, by_path, watch.payload.get("exact") is True) if tested else None
+
+
+def measure(git: Git, guard: Guard, tested: Tested) -> Change | None:
+    """Work out a change's paths and blobs. None if the commits that it needs are gone."""
+    commit, base = tested.commit, tested.base
+    if commit and not base:
+        return None
+    blobs = diff_blobs(git, base, commit) if base and commit and base != commit else {}
+    if blobs is None:
+        git.check_deadline()
+        return None
+    committed = {blob for pair in blobs.values() for blob in pair} - {DELETED}
+    before = look_up(
+        git, [*committed, *(f"{base}:{path}" for path, _ in tested.uncommitted if base)]
+    )
+    if before is None:
+        raise GitUnknown("`git cat-file` failed")
+    # Blob ids show neither a change of mode alone nor a submodule's new commit.
+    exact = all(old != new for old, new in blobs.values())
+    exact = exact and all(it in before and before[it].kind == "blob" for it in committed)
+    for path, blob in tested.uncommitted:
+        old = entry.id if (entry := before.get(f"{base}:{path}")) else DELETED
+        blobs[path] = old, blob
+        if old == blob != UNKNOWN:
+            del blobs[path]
+    kept = {guard.safe(path): blobs[path] for path in sorted(blobs)[:MOST_PATHS]}
+    whole = kept.keys() == blobs.keys() and all(map(guard.leaves_alone, kept))
+    return Change(tested, kept, exact and whole)

@@ -1,0 +1,158 @@
+"""Citations: a fingerprint of some lines of a file, which is found again wherever they move.
+
+A citation proves nothing. It only shows when what a claim was about has changed.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from blake3 import blake3
+
+from provalume.errors import PathConfinementError, ValidationError
+from provalume.git.history import renames_since
+from provalume.git.objects import LARGEST_READ, read_blobs
+from provalume.git.process import Git
+from provalume.git.trees import is_object_id, snapshot
+from provalume.memory import labels
+from provalume.memory.events import mapping, number, text
+from provalume.memory.memories import Memory
+from provalume.memory.values import Json
+from provalume.project import Project
+
+MOST_CITATIONS = 20
+_RANGE = re.compile(r"(.+):L?(\d{1,9})(?:[-:]L?(\d{1,9}))?", re.DOTALL)
+
+
+def _lines(content: bytes) -> list[bytes]:
+    """Line ends, trailing spaces and a byte order mark are no part of what a file says."""
+    return [line.rstrip() for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()]
+
+
+def _digest(lines: Sequence[bytes]) -> str:
+    return blake3(b"\n".join(lines)).hexdigest(16)
+
+
+def _count(lines: Sequence[bytes], citation: Mapping[str, Any]) -> int:
+    """How many times the cited content stands in a file."""
+    size, digest = number(citation, "lines"), text(citation, "digest")
+    if size is None:
+        return int(_digest(lines) == digest)
+    first = text(citation, "first_line")
+    starts = (index for index, line in enumerate(lines) if _digest([line]) == first)
+    return sum(_digest(lines[start : start + size]) == digest for start in starts)
+
+
+def _read(root: Path, path: str) -> bytes | None:
+    """A regular file of the worktree. A link that leads out of it, or into `.git`, is not one."""
+    try:
+        real = (root / path).resolve()
+        inside = real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
+        return (
+            real.read_bytes()
+            if inside and real.is_file() and real.stat().st_size <= LARGEST_READ
+            else None
+        )
+    except (OSError, ValueError, RuntimeError):
+        return None
+
+
+def cite(project: Project, typed: str) -> Json:
+    """Fingerprint `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`. A relative path starts at the root."""
+    root, ranged = project.place.root, _RANGE.fullmatch(typed)
+    if ranged and os.path.lexists(root / typed):
+        ranged = None
+    path = project.directory(ranged[1] if ranged else typed)
+    content = _read(root, path) if project.guard.leaves_alone(path) else None
+    if content is None:
+        outside = os.path.isabs(path)  # noqa: PTH117
+        raise (PathConfinementError if outside else ValidationError)(
+            f"Cannot cite {path!r}: name a file in this worktree, of 2 MiB at most."
+        )
+    lines = _lines(content)
+    if not ranged:
+        return {"path": path, "digest": _digest(lines)}
+    first, last = int(ranged[2]), int(ranged[3] or ranged[2])
+    cited = lines[first - 1 : last] if 1 <= first <= last <= len(lines) else []
+    if not any(cited):
+        raise ValidationError(
+            f"{path} has no text at lines {first}-{last}: it has {len(lines)} lines."
+        )
+    citation = {"path": path, "start": first, "lines": len(cited)}
+    citation |= {"digest": _digest(cited), "first_line": _digest(cited[:1])}
+    # A line such as `return True` must not pass for unchanged because a twin of it still stands.
+    return citation | {"copies": _count(lines, citation)}
+
+
+def citations_of(memory: Memory) -> list[Json]:
+    listed = memory.content.get("citations")
+    return [
+        it for it in map(mapping, listed if isinstance(listed, list) else ()) if text(it, "path")
+    ]
+
+
+def describe(citation: Mapping[str, Any]) -> str:
+    start, size = number(citation, "start"), number(citation, "lines") or 1
+    span = "" if start is None else f":{start}" + (f"-{start + size - 1}" if size > 1 else "")
+    return labels.name(text(citation, "path"), 200) + span
+
+
+class Files(NamedTuple):
+    """The worktree's files, or those of `commit`."""
+
+    root: Path
+    git: Git | None
+    commit: str | None = None
+
+    def read(self, paths: Iterable[str]) -> dict[str, list[bytes]] | None:
+        """The lines of those that exist. None if git cannot say."""
+        if self.commit is None or self.git is None:
+            contents = {path: _read(self.root, path) for path in set(paths)}
+        elif (blobs := read_blobs(self.git, (f"{self.commit}:{it}" for it in paths))) is None:
+            return None
+        else:
+            contents = {name.partition(":")[2]: content for name, content in blobs.items()}
+        return {path: _lines(it) for path, it in contents.items() if it is not None}
+
+    def new_homes(self, paths: Iterable[str], since: str) -> dict[str, set[str]]:
+        """Where each missing file may have gone: along its renames, or to an uncommitted file."""
+        git = self.git
+        moves = (
+            renames_since(git, self.commit or "HEAD", since)
+            if git and is_object_id(since)
+            else None
+        )
+        tree = snapshot(git) if git and self.commit is None else None
+        homes = {path: {path} for path in paths}
+        for old, new in moves or ():
+            for places in homes.values():
+                places.update([new] if old in places else [])
+        return {path: places | set(tree.changes if tree else ()) for path, places in homes.items()}
+
+
+def stale_reasons(files: Files, memories: Iterable[Memory]) -> dict[str, str]:
+    """Why each memory's cited content no longer stands, by id, in a fixed number of git calls."""
+    cited = [(memory, it) for memory in memories for it in citations_of(memory)]
+    contents = files.read(it["path"] for _, it in cited)
+    if contents is None:
+        return {
+            memory.memory_id: "git could not show the files that it cites" for memory, _ in cited
+        }
+    lost = [(memory, it) for memory, it in cited if it["path"] not in contents]
+    homes: dict[str, set[str]] = {}
+    if lost:
+        oldest = min((memory for memory, _ in lost), key=lambda memory: memory.lamport)
+        homes = files.new_homes(
+            {it["path"] for _, it in lost}, oldest.base_commit or oldest.commit_sha or ""
+        )
+        contents |= files.read(path for places in homes.values() for path in places) or {}
+    reasons: dict[str, str] = {}
+    for memory, citation in cited:
+        path, copies = citation["path"], number(citation, "copies") or 1
+        places = [contents[it] for it in homes.get(path, [path]) if it in contents]
+        if not any(_count(lines, citation) >= copies for lines in places):
+            what = "is gone" if path in homes else "has changed"
+            reasons.setdefault(memory.memory_id, f"the cited {describe(citation)} {what}")
+    return reasons

@@ -1,0 +1,122 @@
+"""A watch is one change that a scan follows, with the claims that it carries.
+
+It is a private `change.noted` event, indexed by its paths, so that a new commit finds the changes
+that it might bring or undo without looking at any other.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from provalume.git import refs
+from provalume.git.history import History
+from provalume.git.process import Git
+from provalume.journal.admission import Draft
+from provalume.memory.events import Event, text, texts
+from provalume.memory.rules import NEVER_INTEGRATED, in_branch_order
+from provalume.memory.subjects import claim_type, key
+from provalume.memory.terms import LANDINGS, PASSES, EventType, Source
+from provalume.project import Project
+from provalume.store.tables import Store
+from provalume.track.changes import Change, Tested, measure, read_change, tested_on
+
+MOST_CLAIMS = 500
+
+
+@dataclass(frozen=True)
+class Watch:
+    id: str
+    change: Change
+    claims: tuple[str, ...]
+    private: bool
+    # Paths that its files have been moved to since.
+    renamed: frozenset[str]
+    # What has been journalled of it, in the order of the branch's history.
+    fate: tuple[Event, ...]
+
+    @property
+    def landing(self) -> Event | None:
+        """Its last landing or revert."""
+        return next((it for it in reversed(self.fate) if it.event_type in LANDINGS), None)
+
+
+def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
+    """The watches behind these events. A later one may only add new paths to an earlier one."""
+    renamed: dict[str, set[str]] = defaultdict(set)
+    for event in noted:
+        renamed[text(event.payload, "watch") or event.event_id].update(
+            texts(event.payload, "renamed")
+        )
+    watches = []
+    for identity, paths in renamed.items():
+        first = store.event(identity)
+        if first and (change := read_change(first)):
+            fate = in_branch_order(list(store.linked(key("fate", identity))))
+            private = first.payload.get("drafts") is True
+            watches.append(
+                Watch(identity, change, first.targets, private, frozenset(paths), tuple(fate))
+            )
+    return watches
+
+
+def can_land(event: Event) -> bool:
+    """Facts, decisions and procedures, and any pass that is some failure's fix."""
+    if event.event_type in PASSES and event.targets:
+        return True
+    # An operator's decision stands on their authority, whatever becomes of the tree around it.
+    decided = event.event_type == EventType.HUMAN_DECISION and event.source is Source.HUMAN
+    return claim_type(event) not in (None, *NEVER_INTEGRATED) and not decided
+
+
+class Noter:
+    """Turns new claims into watches, asking git once for each tree."""
+
+    def __init__(self, project: Project, git: Git, history: History, trunk: str) -> None:
+        self._project = project
+        self._git = git
+        self._history = history
+        self._trunk = trunk
+        self.unfollowable: list[str] = []
+
+    def drafts(self, events: Iterable[Event]) -> list[Draft]:
+        groups: dict[tuple[Tested, bool], list[str]] = defaultdict(list)
+        for event in filter(can_land, events):
+            if tested := tested_on(event):
+                groups[tested, event.private].append(event.event_id)
+        drafts = []
+        for (tested, private), claims in groups.items():
+            change = (
+                None
+                if tested.partial
+                else measure(self._git, self._project.guard, self._based(tested))
+            )
+            if change is None:
+                self.unfollowable += claims
+                continue
+            payload = change.payload() | ({"drafts": True} if private else {})
+            for start in range(0, len(claims), MOST_CLAIMS):
+                named = tuple(claims[start : start + MOST_CLAIMS])
+                drafts.append(
+                    Draft(EventType.CHANGE_NOTED, Source.KERNEL, payload, change.context(), named)
+                )
+        return drafts
+
+    def _based(self, tested: Tested) -> Tested:
+        """The same tree, with the commit at which it left the integration branch."""
+        commit = tested.commit
+        if commit and len(commit) != len(self._history.tip):
+            commit = refs.resolve(self._git, commit) or commit
+        if commit is None or tested.base not in (None, commit):
+            return tested._replace(commit=commit)
+        entry = self._history.entry_of(commit)
+        base: str | None = commit
+        if entry is None:
+            base = tested.base or refs.merge_base(self._git, commit, self._history.tip)
+        elif entry.id != commit:
+            # Being an ancestor is not enough: `merge -s ours` takes a commit and drops its work.
+            base = refs.merge_base(self._git, commit, entry.parents[0])
+        elif tested.base is None and tested.branch not in (None, self._trunk) and entry.parents:
+            # A branch's commit that has been fast-forwarded carried at least its own change.
+            base = entry.parents[0]
+        self._git.check_deadline()
+        return tested._replace(commit=commit, base=base)
