@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +15,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# A suite that is started in the background inherits an ignored SIGINT, and would pass it on.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 FOREIGN_PREFIXES = (
     "AI_AGENT",
     "CLAUDE",
@@ -21,9 +25,11 @@ FOREIGN_PREFIXES = (
     "CURSOR_",
     "FORCE_COLOR",
     "GEMINI_",
+    "GITHUB_",
     "GIT_",
     "OPENCODE",
     "PROVALUME_",
+    "SSH_",
     "XDG_",
 )
 
@@ -39,6 +45,8 @@ def isolated(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # A busy machine must not turn a test into a race against the hooks' deadline.
+    monkeypatch.setenv("PROVALUME_HOOK_SECONDS", "60")
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
 
 

@@ -120,7 +120,7 @@ class Inspector:
         return self._deltas[old, new]
 
     def expect(self, changes: Sequence[Change], diffs: Sequence[Diff]) -> None:
-        """Load, all at once, the blobs that comparing these changes with these commits will need."""
+        """Load, all at once, the blobs that comparing these changes and commits will need."""
         watched, touched = ({path for it in side for path in it.blobs} for side in (changes, diffs))
         both = watched & touched
         pairs = [

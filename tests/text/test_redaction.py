@@ -1,5 +1,6 @@
 import re
 import shlex
+import time
 
 import pytest
 from hypothesis import given
@@ -89,6 +90,39 @@ SECRETS = [
     "sshpass -p «hunter2» ssh -p 22 host",
     "docker login -u bob -p «hunter2» registry.example",
     "redis-cli -h cache -a «hunter2» ping",
+    "Command '['app', '--password', '«swordfish»']' returned non-zero exit status 1.",
+    "Command '('app', '--token', '«a b»', '--force')' timed out",
+    '["app","--password","«SWORDFISH»","-v"]',
+    '[\n  "app",\n  "--api-key",\n  "«abc»"\n]',
+    '"[\\"app\\", \\"--password\\", \\"«abc»\\"]"',
+    "['mysql', '-u', 'root', '-p«hunter2»']",
+    "['docker', 'login', '-u', 'bob', '-p', '«hunter2»', 'registry.example']",
+    "['curl', '-u', 'bob:«hunter2»']",
+    "app '--password' '«swordfish»'",
+    "app --api-key \\\n    «swordfish» \\\n    --force",
+    "app --password=$'«sword\\tfish»'",
+    """sh -c 'PGPASSWORD='"'"'«swordfish»'"'"' true'""",
+    "sh -c 'PGPASSWORD='\\''«swordfish»'\\'' true'",
+    'app --password "«it\'s mine»"',
+    """app --password '«it'"'"'s mine»' --force""",
+    """mysql -p'«it'"'"'s mine»' app""",
+    "keytool -list -storepass «changeit» -v",
+    "openssl pkcs12 -passin pass:«hunter2» -in a.p12",
+    "sqlcmd -S db -U sa -P «hunter2» -Q go",
+    "ldapsearch -x -w «hunter2»",
+    "echo «swordfish» | docker login -u bob --password-stdin",
+    "printf '%s' '«a b»' | gh auth login --with-token",
+    "docker login --password-stdin -u bob <<< «swordfish»",
+    "gh secret set DEPLOY --body «swordfish»",
+    "gh secret set DEPLOY -b '«a b»'",
+    "vault login -no-print «s.a1B2c3»",
+    "- name: DB_PASSWORD\n  value: «swordfish»",
+    '{"name": "API_TOKEN", "value": "«abc»"}',
+    "db:\n  password:\n    «swordfish»\n  user: bob",
+    "password: >-\n  «hunter2»",
+    "('Authorization', 'Basic «Ym9iOnB3»')",
+    "[(b'cookie', b'«sid=abc»')]",
+    f"('X-Api-Key', '«{HEX}»')",
 ]
 
 HARMLESS = [
@@ -122,6 +156,19 @@ HARMLESS = [
     'input("Password: ")',
     "task-runner-configuration-file sk-learn-0-24-wheels-for-linux",
     f"grep -e '{BEGIN}' keys",
+    "add_argument('--password', '-p', help='the password')",
+    "['app', '--password', '--force'] ['app', '--token', '$TOKEN']",
+    "Missing option '--password' for this command",
+    "fields = ('password', 'password2') ('DB_PASSWORD', 'S3_BUCKET')",
+    "['Authorization', 'X-Requested-With']",
+    "grep 'token=$' file",
+    "the -storepass option is required",
+    'echo "$TOKEN" | docker login --password-stdin; echo hello | cat',
+    "vault login -method=oidc role=dev1; vault login failed",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db",
+    "password:\n  type: string",
+    "if not password:\n    continue",
+    "  password:\n  username",
 ]
 
 
@@ -186,6 +233,17 @@ def test_a_project_pattern_skips_empty_matches_and_markers():
 
 def test_text_that_keeps_yielding_secrets_is_given_up():
     assert redact("ab" * 100, [re.compile(r"\bab")])[0] == MARKER
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["token=$", "token=/a", "password:\n ", "'-a', ", '"a" "\\', "echo a|", "'\"'\"'", "ldap "],
+)
+def test_near_matches_stay_cheap(piece):
+    started = time.process_time()
+    redact(piece * (200_000 // len(piece)))
+
+    assert time.process_time() - started < 2
 
 
 def test_letters_that_grow_when_lowered_do_not_shift_the_value():

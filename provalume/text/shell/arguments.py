@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from provalume.text.shell.model import Role
 from provalume.text.shell.spec import Tool
-from provalume.text.shell.tools import COMMON, TOOLS
+from provalume.text.shell.tools import COMMON, READING, TOOLS
 
 LONGEST_CLUSTER = 100
 UNKNOWN = Tool(clusters=False)
 
 _KINDS = (
     *("flags", "noise", "filters", "selects", "chdir"),
-    *("picks", "placed", "reads", "edits", "inline"),
+    *("picks", "placed", "reads", "edits", "inline", "rehearses", "detaches"),
 )
 _NUMBER = re.compile(r"\d[\d.]*[a-zA-Z%]{0,2}")
 _SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
@@ -68,13 +68,17 @@ def describe(action: str) -> Tool:
     parent, own = describe(above), TOOLS.get(action, Tool())
     listed = {Role.PROBE: parent.probes, Role.EDIT: parent.editors, Role.INSTALL: parent.installers}
     role = next((role for role, names in listed.items() if name in names.split()), parent.role)
+    guessed = parent is UNKNOWN and name in READING
+    if not role and (guessed or name in ("help", "version")):
+        role = Role.PROBE
     return own._replace(
-        role=own.role or (Role.PROBE if name in ("help", "version") and not role else role),
+        role=own.role or role,
+        routine=own.routine or parent.routine or name in parent.chores.split(),
         clusters=parent.clusters,
         settings=own.settings or parent.settings,
         finds=own.finds or parent.finds,
         telltale=own.telltale or parent.telltale,
-        quotes=own.quotes or parent.quotes,
+        quotes=own.quotes or parent.quotes or guessed or name == "logs",
     )
 
 
@@ -83,7 +87,7 @@ def _known_flags(action: str) -> dict[str, _Known]:
     names = action.split(" ")
     rows = [TOOLS.get(" ".join(names[: end + 1]), UNKNOWN) for end in range(len(names))]
     # For a probe the output is the point, and `grep -v` is not verbosity.
-    rows.insert(0, Tool(reads="--help") if describe(action).role is Role.PROBE else COMMON)
+    rows.insert(0, Tool(reads=COMMON.reads) if describe(action).role is Role.PROBE else COMMON)
     known = {}
     for row in rows:
         for kind in _KINDS:
@@ -164,7 +168,7 @@ class Arguments:
         known = _known_flags(self.action)
         name, equals, value = word.partition("=")
         short = not word.startswith("--")
-        if name in known or not short:
+        if name in known or not short or name == "-version":
             self._add(name, value if equals else None)
         elif re.fullmatch(r"-(v+|q+)", word) and word[:2] in known:
             self._add(word[:2], None)
@@ -196,7 +200,9 @@ class Arguments:
                 sure = self.tool.starts or _NUMBER.fullmatch(value) or _SETTING.search(name)
                 if kind == "unknown" and not sure:
                     kind = "selects"
-        if name == "--version" and value is None:
+        # With one dash, a word that follows may be the version to use.
+        alone = all(word.startswith("-") for word in self._values[self.rest : self.rest + 1])
+        if value is None and (name == "--version" or (name == "-version" and alone)):
             kind = "reads"
         if kind == "placed":
             name, kind = (name if self.targets else f"(first) {name}"), "flags"

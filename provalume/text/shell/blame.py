@@ -151,10 +151,21 @@ class _Run:
         return [locate(work.directory, target) for target in operands]
 
     def _prints_files(self, index: int) -> bool:
-        work, step = self.parts[index], self.steps[index]
+        work = self.parts[index]
+        return work.role is Role.PROBE and describe(work.action).quotes and self._is_shown(index)
+
+    def _is_shown(self, index: int) -> bool:
+        step = self.steps[index]
         feeds_work = any(self.does_work(i) or self.steps[i].writes for i in step.into)
-        shown = not step.hidden and not step.writes and not feeds_work
-        return work.role is Role.PROBE and describe(work.action).quotes and shown
+        return not step.hidden and not step.writes and not feeds_work
+
+    def _relays(self, index: int) -> bool:
+        """Tell whether the part prints a download, and has not itself said that it failed."""
+        work = self.parts[index]
+        pattern = describe(work.action).relays
+        if not pattern or not re.search(pattern, " ".join(work.flags)):
+            return False
+        return self._is_shown(index) and not self._named([index], recent=self.lines)
 
     def _may_quote(self, index: int, logs: set[str]) -> bool:
         work = self.parts[index]
@@ -165,7 +176,7 @@ class _Run:
         if work.action == "find":
             return work.role is Role.PROBE and "-exec" in work.flags
         if not self._prints_files(index):
-            return False
+            return self._relays(index)
         files = self._files(index)
         if work.action == "xargs":
             return True

@@ -36,7 +36,8 @@ class Launch:
         self.action = ""
         self.script = ""  # the file that is run, if it is not an installed tool
         self.inline = False  # the program is given in the command itself
-        self.shell_text: str | None = None  # what `bash -c` was given
+        self.shell_text: str | None = None  # what `bash -c` or `eval` was given
+        self.detached = False  # it is left running, so the status says nothing of how it ends
         self.asks = False  # for the version or for help
         self._next = "program"  # what the launcher so far makes of the next word
         self._typed = ""
@@ -62,6 +63,10 @@ class Launch:
             arguments.action = found[1]
             return self._start(arguments, [head, *tail[:start]], tail[start:], found[1])
         own, rest = [head, *tail[: arguments.rest]], tail[arguments.rest :]
+        if arguments.action == "eval" and tail and not re.match(r"[$`]", tail[0].value):
+            self.action, self.shell_text = "eval", " ".join(values)
+            return False
+        self.detached |= _leaves_running(arguments, rest)
         starts = "" if arguments.has("reads") else arguments.tool.starts
         if starts == "interpreter":
             return self._interpret(arguments, own, rest)
@@ -131,7 +136,7 @@ class Launch:
     def _interpret(self, arguments: Arguments, own: list[Word], rest: list[Word]) -> bool:
         inline = next((flag for flag in arguments.flags if flag.kind == "inline"), None)
         label = self._typed if " " not in arguments.action else arguments.action
-        if inline and inline.value is None and rest:
+        if inline and inline.value is None and rest and not _only_parses(arguments):
             self.shell_text = rest[0].value
             return False
         if inline and inline.name == "-m" and inline.value:
@@ -162,5 +167,18 @@ class Launch:
         self.shown.extend(own + rest)
         self.action = arguments.action
         self.targets = [*arguments.targets, *(word.value for word in rest)]
-        self.asks = len(own) == 2 and not rest and own[1].value in ("-h", "-V", "-version")
+        flags = [(flag.name, flag.value, flag.kind) for flag in arguments.flags]
+        asking = ["-h", "-V"] if len(own) == 2 else ["-h"]
+        self.asks = not self.targets and any(flags == [(name, None, "unknown")] for name in asking)
         return False
+
+
+def _leaves_running(arguments: Arguments, rest: list[Word]) -> bool:
+    """Tell whether a command is started and not waited for. Starting a service is work itself."""
+    tool = arguments.tool
+    names_a_command = len(rest) > (1 if tool.starts == "remote" else 0)
+    return tool.forks or (arguments.has("detaches") and names_a_command)
+
+
+def _only_parses(arguments: Arguments) -> bool:
+    return arguments.has("rehearses") or Flag("-o", "noexec", "flags") in arguments.flags

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from provalume.text.shell.model import Line, Step, UnreadableError, Work
+from provalume.text.shell.arguments import describe
+from provalume.text.shell.model import Line, Role, Step, UnreadableError, Work
 from provalume.text.shell.state import Shell
 from provalume.text.shell.walk import walk
 from provalume.text.shell.words import KEPT_TEXT, LONGEST_TEXT, digest, locate, spell_path
@@ -17,7 +18,11 @@ _POWERSHELL = re.compile(
     re.M,
 )
 _LITERAL_MARK = re.compile(r" \[literal:[0-9a-f]{16}\]\Z")
-_MAY_MASK = re.compile(r"[|;\n!`]|(?<![&>])&(?![&>])")
+_MAY_MASK = re.compile(r"[|;\n!`]|(?<![&>])&(?![&>])|\b(?:Start-(?:Process|Job)|setsid)\b")
+_READING_CMDLET = re.compile(
+    r"(?i)(?:Get|Select|Sort|Measure|Format|Where)-\w+|Test-Path|Out-(?:String|Host)"
+    r"|Write-(?:Host|Output)|Set-Location|gc|gci|dir|sls|select|findstr"
+)
 
 
 def read_line(command: str, cwd: str = "", root: str = "") -> Line:
@@ -66,6 +71,24 @@ def _literal(command: str, directory: str) -> Line:
         # The mark keeps the stored text literal even where what is left of it would parse.
         text = key = f"{key[:KEPT_TEXT].rstrip()} [literal:{digest(key)}]".lstrip()
     tool = "".join(command[:100].split()[:1])
-    work = Work(text, key, key, key, tool, directory=directory, program=tool, cut=cut)
+    role = Role.PROBE if not cut and _only_reads(command) else Role.WORK
+    work = Work(text, key, key, key, tool, directory=directory, role=role, program=tool, cut=cut)
     step = Step(proved=not _MAY_MASK.search(command), decides=True)
     return Line((work,), literal=True, steps=(step,))
+
+
+def _only_reads(command: str) -> bool:
+    """Tell whether a PowerShell line is made of readers, with nothing nested or written."""
+    if not _is_powershell(command) or "$(" in command:
+        return False
+    code = re.sub(r"""'[^']*+'|"[^"]*+"|2>&1""", "_", command)
+    stages = [stage.split() for stage in re.split(r"[|;&\n]", code)]
+    return not re.search(r"""[(){}>`'"]""", code) and all(
+        _READING_CMDLET.fullmatch(name) or name == "cd" or _is_reader(name)
+        for name in (words[0] for words in stages if words)
+    )
+
+
+def _is_reader(name: str) -> bool:
+    tool = describe(name)
+    return tool.role is Role.PROBE and not tool.edits and not tool.starts

@@ -25,11 +25,14 @@ class Tool(NamedTuple):
     reads: str = ""  # make the command a probe
     edits: str = ""  # make the command an edit
     inline: str = ""  # give an interpreter its program
+    rehearses: str = ""  # only say what would be done: routine, and unrelated to a real run
+    detaches: str = ""  # make it return before what it started has ended
 
     subcommands: bool = False  # the next word names a subcommand
     probes: str = ""  # subcommands, by role
     editors: str = ""
     installers: str = ""
+    chores: str = ""  # subcommands that are routine
     aliases: str = ""  # `i=install`; `t=run+test` for two words; `=install` for no subcommand
     otherwise: str = ""  # the subcommand implied before a word that is none of the above
 
@@ -37,13 +40,17 @@ class Tool(NamedTuple):
     # and a `remote` passes on all that follows its first target untouched.
     starts: Literal["", "wrapper", "runner", "interpreter", "remote"] = ""
     skips: int = 0  # words between a wrapper and its command
+    forks: bool = False  # it may return before what it started has ended, whatever its flags
     clusters: bool = True  # `-ab` is `-a -b`
     settings: bool = False  # `NAME=value` among the arguments is a flag
     goals: bool = False  # its operands name tasks, so they count as the subcommand
     finds: str = ""  # targets add up, and one that matches is also found from a parent directory
     dotted: bool = False  # `a.b` is inside `a`
     recursion: str = ""  # what must end a directory for it to be searched, as in `./...`
+    inspects: str = ""  # matches a statement, given to a database client, that only reads
+    routine: bool = False  # housekeeping: its failure is worth remembering, its success is not
 
     telltale: str = ""  # matches a line that it prints only when it fails
     silent: bool = False  # it can exit 1 without a word
     quotes: bool = False  # it prints stored text, which may be about some other failure
+    relays: str = ""  # matches its flags when it prints what it downloads, which is stored text too

@@ -33,8 +33,11 @@ SCRIPTS = {"gradlew", "mvnw", "manage.py", "setup.py"}
 COMMON = Tool(
     noise="-v -q --verbose --quiet --silent --verbosity= --color --colour --colors --no-color "
     "--no-colors --no-colour --ansi --no-ansi --progress --no-progress --log-level= --loglevel=",
-    reads="--help",
+    reads="--help -help",
+    rehearses="--dry-run --dryrun --noop --simulate --what-if",
 )
+# Subcommands that are taken to read only, when their tool has no row.
+READING = frozenset({"logs", "log", "status", "list", "ls", "show", "describe", "info"})
 NOISE_VARIABLES = frozenset(
     {"NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "TERM", "COLUMNS", "PAGER"}
     | {"GIT_PAGER", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PY_COLORS", "VERBOSE"}
@@ -67,6 +70,8 @@ _JS_TESTS = Tool(
     noise="--reporter= --reporters= --bail",
     filters="-t|--testNamePattern= -g|--grep=",
     selects="-c|--config= -u|--updateSnapshot -o --project= --passWithNoTests",
+    reads="--showConfig",
+    rehearses="--listTests --list",
     finds=r"[._](test|spec)\.\w+$|^[^.]*$",
 )
 _PYTHON_FILES = r"\.pyi?$|^[^.]*$"
@@ -89,10 +94,12 @@ _COMPILER = Tool(
 )
 _CONTAINERS = Tool(
     subcommands=True,
-    flags="-e|--env= -v|--volume= -p|--publish= -u|--user= -w|--workdir= -d|--detach --rm --name= "
-    "--network= --platform= --build-arg= --entrypoint= --build --pull --mount=",
+    flags="-e|--env= -v|--volume= -p|--publish= -u|--user= -w|--workdir= --rm --name= "
+    "--network= --platform= --build-arg= --entrypoint= --build --pull --mount= --env-file=",
     noise="--progress= -i -t -T",
     selects="-f|--file= --target= --profile=",
+    detaches="-d|--detach",
+    chores="login logout pull push tag stop kill rm rmi",
     probes="ps images logs inspect info ls top stats config",
     telltale=r"^(Error response from daemon|Cannot connect to the Docker|ERROR: failed to)",
 )
@@ -126,9 +133,12 @@ _ROWS: dict[str, Tool] = {
     # The shell and the file utilities
     "cd,pushd,popd,export,unset,set,source,.,shopt,alias,unalias,declare,typeset,local,readonly,"
     "ulimit,umask,trap,deactivate,hash,exit,return,break,continue,shift,disown,:": Tool(SETUP),
-    "ls,pwd,echo,printf,true,sleep,wc,stat,file,du,df,tree,date,whoami,id,uname,hostname,printenv,"
+    "ls,pwd,echo,printf,true,wc,stat,file,du,df,tree,date,whoami,id,uname,hostname,printenv,"
     "basename,dirname,realpath,readlink,nproc,free,ps,seq,yes,md5sum,sha1sum,sha256sum,whereis,"
     "locale,ss,netstat,fd,jobs": Tool(PROBE),
+    "sleep": Tool(PROBE, routine=True),
+    "kill,pkill,killall": Tool(clusters=False, routine=True),
+    "eval": Tool(Role.SCRIPT),
     "test,[,[[,((,which,type,false,cmp,pgrep,lsof,read,wait": Tool(PROBE, silent=True),
     "cat,tac,nl,less,more,bat,sort,uniq,cut,tr,column,od,xxd,hexdump,strings,jq,zcat,rev,paste,"
     "fold,comm,man,journalctl,dmesg": Tool(PROBE, quotes=True),
@@ -142,20 +152,40 @@ _ROWS: dict[str, Tool] = {
     "mv,rm,cp,mkdir,rmdir,touch,ln,chmod,chown,tee,truncate,unzip,gunzip,mktemp": Tool(EDIT),
     "patch,apply_patch": Tool(EDIT, reads="--dry-run", telltale=r"FAILED|can't find file to patch"),
     "tar": Tool(flags="-f= -C=", reads="-t", edits="-x"),
-    "ssh": Tool(flags="-i= -p= -o= -l= -F= -J= -L=", starts="remote"),
+    "ssh": Tool(
+        flags="-i= -p= -o= -l= -F= -J= -L=",
+        detaches="-f",
+        starts="remote",
+        routine=True,
+        quotes=True,
+    ),
+    "scp,sftp,ping": Tool(flags="-i= -P= -o= -F= -J=", routine=True),
+    "rsync": Tool(flags="-e=", rehearses="-n|--dry-run", routine=True),
+    "wget": Tool(
+        flags="-O|--output-document= -o= -P= --header=",
+        routine=True,
+        telltale=r" ERROR \d{3}: |^Connecting to .* failed: ",
+        relays=r"-O -( |$)",
+    ),
     "curl": Tool(
         flags="-H|--header= -u|--user= -k|--insecure -L|--location -m|--max-time= -x|--proxy= -b= "
-        "-A= -o|--output=",
+        "-A= -o|--output= -O|--remote-name",
         noise="-s -S|--show-error -i|--include -w|--write-out= -#",
         selects="-X|--request= -d|--data= --data-raw= --data-binary= --json= -F= -I -f|--fail",
+        routine=True,
+        relays=r"^(?!(.* )?(-O|-o (?!-)))",
     ),
     # Wrappers
     "timeout,gtimeout": Tool(starts="wrapper", skips=1, noise="-s|--signal= -k|--kill-after="),
     "time,nohup,exec,builtin,unbuffer,chronic,caffeinate": Tool(starts="wrapper", noise="-f= -o="),
     "nice,ionice,stdbuf": Tool(starts="wrapper", noise="-n= -c= -o= -e= -i="),
+    "setsid": Tool(starts="wrapper", forks=True),
+    "screen,systemd-run,daemonize,at,batch": Tool(forks=True),
     "command": Tool(PROBE, starts="wrapper", reads="-v -V", silent=True),
     "env,cross-env": Tool(PROBE, starts="wrapper", flags="-i -u|--unset=", chdir="-C|--chdir="),
-    "sudo,doas": Tool(starts="runner", flags="-u|--user= -g=", noise="-n -E -H"),
+    "sudo,doas": Tool(
+        starts="runner", flags="-u|--user= -g=", noise="-n -E -H", detaches="-b|--background"
+    ),
     "xvfb-run": Tool(starts="runner", noise="-a -s="),
     "provalume": Tool(
         subcommands=True,
@@ -166,7 +196,7 @@ _ROWS: dict[str, Tool] = {
     # Interpreters
     "python": Tool(starts="interpreter", flags="-W= -X=", noise="-u -B", inline="-c= -m="),
     "bash,sh,zsh,dash": Tool(
-        starts="interpreter", flags="-o=", noise="-x -l|--login", selects="-n", inline="-c"
+        starts="interpreter", flags="-o=", noise="-x -l|--login", rehearses="-n", inline="-c"
     ),
     "node,tsx,ts-node": Tool(
         starts="interpreter",
@@ -185,6 +215,8 @@ _ROWS: dict[str, Tool] = {
         probes="status rev-parse rev-list ls-files ls-tree ls-remote describe merge-base shortlog "
         "for-each-ref show-ref check-ignore name-rev count-objects",
         editors="checkout switch restore apply am reset clean mv rm revert cherry-pick",
+        chores="add commit fetch pull push tag remote gc clone init branch config prune worktree "
+        "merge rebase",
         telltale=r"^fatal: |^error: (pathspec|failed to push|Your local|patch failed|No such rem)"
         r"|^CONFLICT |^No stash entries",
     ),
@@ -196,7 +228,11 @@ _ROWS: dict[str, Tool] = {
         selects="-m|--message= -F= -n|--no-verify",
         telltale=r"^fatal: |^nothing (added )?to commit|^no changes added",
     ),
-    "git push": Tool(flags="-u|--set-upstream -f|--force --force-with-lease", selects="-n -d"),
+    "git push": Tool(
+        flags="-u|--set-upstream -f|--force --force-with-lease",
+        selects="-d",
+        rehearses="-n|--dry-run",
+    ),
     "git pull": Tool(flags="-r|--rebase --ff-only"),
     "git branch,git tag": Tool(reads="-l|--list -a -r -v --show-current --contains", silent=True),
     "git remote,git worktree": Tool(subcommands=True, reads="-v", probes="list show get-url"),
@@ -211,8 +247,9 @@ _ROWS: dict[str, Tool] = {
         "--no-summary --durations= --disable-warnings --junitxml|--junit-xml= --full-trace "
         "--show-capture= --log-cli-level= --cov-report= --ff --color=",
         filters="-k= --deselect= --ignore= --ignore-glob= --lf|--last-failed --sw|--stepwise",
-        selects="-m= -c= --co|--collect-only --fixtures --markers --setup-plan --setup-only "
-        "--doctest-modules --pyargs",
+        selects="-m= -c= --setup-only --doctest-modules --pyargs",
+        reads="--fixtures --fixtures-per-test --markers --cache-show",
+        rehearses="--co|--collect-only --setup-plan",
         finds=r"(^|/)(test_[^/]*|[^/]*_test)\.py$|^[^.]*$",
         telltale=r"^=* ?(\d+ \w+, )*\d+ (failed|errors?)\b.* in \d|^(FAILED|ERROR) \S+\.py"
         r"|no tests ran|^ERROR: (usage|not found|file or dir)|while loading conftest",
@@ -296,7 +333,8 @@ _ROWS: dict[str, Tool] = {
         flags="-o= -p= -timeout= -mod= -ldflags= -parallel= -cover -coverprofile=",
         noise="-x -json -failfast -count=",
         filters="-run= -skip= -short",
-        selects="-tags= -race -bench= -list= -c -n",
+        selects="-tags= -race -bench= -c",
+        rehearses="-list= -n",
         chdir="-C=",
         probes="env list doc",
         installers="get install",
@@ -310,11 +348,12 @@ _ROWS: dict[str, Tool] = {
         settings=True,
         flags="-j|--jobs -B|--always-make",
         noise="-s -k|--keep-going --no-print-directory",
-        selects="-f|--file= -n|--dry-run -i -t -q",
+        selects="-f|--file= -i -t -q",
+        rehearses="-n|--dry-run|--just-print",
         chdir="-C|--directory=",
         telltale=r"^g?make(\[\d+\])?: \*\*\* |^ninja: (error|build stopped)",
     ),
-    "just,task,rake": Tool(goals=True, settings=True, selects="-n -l -T"),
+    "just,task,rake": Tool(goals=True, settings=True, selects="-l -T", rehearses="-n|--dry-run"),
     "cmake": Tool(
         clusters=False,
         flags="-D= -G= -j|--parallel --config=",
@@ -326,7 +365,8 @@ _ROWS: dict[str, Tool] = {
         flags="-j|--parallel -C=",
         noise="-V -VV --output-on-failure",
         filters="-R= -E= -L= -LE= --rerun-failed",
-        selects="-N -I= --preset=",
+        selects="-I= --preset=",
+        rehearses="-N|--show-only",
         chdir="--test-dir=",
         telltale=r"^The following tests FAILED",
     ),
@@ -344,7 +384,7 @@ _ROWS: dict[str, Tool] = {
         flags="--offline --refresh-dependencies --rerun-tasks",
         noise="-i|--info -d|--debug -s|--stacktrace --console= --warning-mode= --continue --scan",
         filters="--tests= -x|--exclude-task=",
-        selects="-m",
+        rehearses="-m|--dry-run",
         chdir="-p|--project-dir=",
         telltale=r"^BUILD FAILED",
     ),
@@ -376,7 +416,7 @@ _ROWS: dict[str, Tool] = {
     "podman compose": Tool(subcommands=True, probes=_CONTAINERS.probes, quotes=True),
     "docker build,docker buildx build,podman build": Tool(flags="-t|--tag=", noise="-q"),
     "docker run,docker exec,docker compose run,docker compose exec,podman run,podman exec": Tool(
-        starts="remote"
+        starts="remote", quotes=True
     ),
     "docker compose down": Tool(flags="-v|--volumes"),
     "kubectl,helm": Tool(
@@ -387,8 +427,27 @@ _ROWS: dict[str, Tool] = {
         quotes=True,
         telltale=r"^Error from server",
     ),
+    "kubectl exec": Tool(flags="-i|--stdin -t|--tty"),
+    "systemctl": Tool(
+        subcommands=True,
+        detaches="--no-block",
+        probes="status show cat is-active is-enabled is-failed list-units list-unit-files",
+        quotes=True,
+    ),
+    "aws logs": Tool(
+        WORK,
+        subcommands=True,
+        probes="tail get-log-events filter-log-events describe-log-groups describe-log-streams",
+    ),
     "terraform,tofu": _TERRAFORM,
-    "psql,mysql": Tool(flags="-h= -p= -U= -u= -v=", selects="-c= -e= -f= -d="),
+    "psql,mysql": Tool(
+        flags="-h= -p= -U= -u= -v=",
+        selects="-c= -e= -f= -d=",
+        inspects=r"(?i)\\[dl]\w*\+?( \S+)?|(show|describe) [^;]*;?",
+    ),
+    "sqlite3": Tool(
+        clusters=False, inspects=r"\.(tables|schema|fullschema|indexes|databases|dbinfo|dump)\b.*"
+    ),
 }
 
 TOOLS = {name: tool for names, tool in _ROWS.items() for name in names.split(",")}

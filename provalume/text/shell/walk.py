@@ -180,7 +180,19 @@ class _Walker:
         words = _localised([*shell.launchers, *words], shell)
         launch = Launch(words, shell.directory)
         if launch.shell_text is not None:
-            return self._nested(launch, assignments, words, shell, context)
+            status = self._nested(launch, assignments, words, shell, context)
+        else:
+            status = self._simple(launch, assignments, typed, shell, context)
+        return _Status(causes=status.causes) if launch.detached else status
+
+    def _simple(
+        self,
+        launch: Launch,
+        assignments: list[Word],
+        typed: list[Word],
+        shell: Shell,
+        context: _Context,
+    ) -> _Status:
         if (short := _bounded(launch)) is not None:
             launch = Launch(short, shell.directory)
         variables = [*shell.exports(), *assignments]
@@ -199,7 +211,7 @@ class _Walker:
             self.exits.add(index)
         if work.action == "trap" and any("exit" in target for target in work.targets):
             self.sure_until = 0
-        elif typed[0].value == "exec" or (work.action == "exit" and not _fails(work.targets)):
+        elif typed[0].value == "exec" or _skips_the_rest(work):
             self.sure_until = min(self.sure_until, index + 1)
 
     def _add(self, work: Work, shell: Shell, context: _Context) -> _Status:
@@ -236,14 +248,18 @@ class _Walker:
         shell: Shell,
         context: _Context,
     ) -> _Status:
-        inner = shell.fork()
-        inner.errexit = inner.pipefail = False
-        inner.launchers = tuple(launch.shown)
-        inner.forget(*(inner.assigned.keys() - inner.exported))
-        inner.set_options([word.value for word in words])
+        if launch.action == "eval":
+            # It runs in this very shell, though assignments before it last only as long as it does.
+            inner = shell.fork() if assignments else shell
+        else:
+            inner, context = shell.fork(), context._replace(tested=False)
+            inner.errexit = inner.pipefail = False
+            inner.launchers = tuple(launch.shown)
+            inner.forget(*(inner.assigned.keys() - inner.exported))
+            inner.set_options([word.value for word in words])
         for word in (*assignments, *launch.hoisted):
             inner.assign(shorten(word), export=True)
-        return self.visit(parse(launch.shell_text or ""), inner, context._replace(tested=False))
+        return self.visit(parse(launch.shell_text or ""), inner, context)
 
 
 def _localised(words: list[Word], shell: Shell) -> list[Word]:
@@ -264,6 +280,13 @@ def _bounded(launch: Launch) -> list[Word] | None:
     if short == launch.shown:
         return None
     return [plain("env"), *launch.hoisted, *short]
+
+
+def _skips_the_rest(work: Work) -> bool:
+    """Tell whether the shell may end with 0 after this part, and run nothing more."""
+    if work.action == "set":
+        return "-n" in work.scope or "noexec" in work.text
+    return work.action == "exit" and not _fails(work.targets)
 
 
 def _fails(arguments: tuple[str, ...]) -> bool:

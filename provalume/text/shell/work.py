@@ -8,6 +8,7 @@ from typing import NamedTuple
 from provalume.text.shell.arguments import Flag, describe, suggests_scope
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import Role, Work
+from provalume.text.shell.roles import is_routine, role_of
 from provalume.text.shell.state import Shell
 from provalume.text.shell.streams import Streams
 from provalume.text.shell.tools import NOISE_VARIABLES
@@ -17,7 +18,6 @@ from provalume.text.shell.words import (
     digest,
     is_temporary,
     locate,
-    plain,
     quote,
     spell_path,
     tidy,
@@ -30,7 +30,7 @@ _GENERATORS = ("cat", "echo", "printf")
 
 
 def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shell) -> Work:
-    role = _role(launch, streams, shell)
+    role = role_of(launch, streams, shell)
     targets = [tidy(target, launch.directory) for target in launch.targets]
     saves = streams.saves if _saves_a_file(launch, streams, shell) else ()
     if saves:
@@ -39,11 +39,8 @@ def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shel
     prefix = {word.value.partition("=")[0]: word for word in (*assignments, *launch.hoisted)}
     variables = _variables([*prefix.values(), *launch.assignments], launch.directory)
     flags = _sort_flags(launch.flags, launch.directory, installs=role is Role.INSTALL)
-    tool, _, subcommand = launch.action.partition(" ")
-    name = _join(shlex.quote(launch.script) if launch.script else tool, subcommand)
-    if describe(launch.action).goals:
-        name, targets = _join(name, *map(_brief, targets)), []
-    family = f"cd {shlex.quote(launch.directory)} && {name}" if launch.directory else name
+    family = _family(launch, targets)
+    targets = [] if describe(launch.action).goals else targets
     runner = " ".join(dict.fromkeys([*(label for label, _ in shell.environments), *launch.runners]))
     fed = [streams.stdin.identity] if streams.stdin.identity else []
     words = [*map(_spell_assignment, prefix.values()), *(word.raw for word in launch.shown)]
@@ -53,15 +50,10 @@ def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shel
     return Work(
         text=text,
         key=_join(family, *flags.every, *map(_brief, targets), *fed, *_env(variables)),
-        shape=_join(
-            f"{runner}:" if runner else "",
-            family,
-            *flags.shape,
-            *(["<"] if fed else []),
-            *_env([variable.partition("=")[0] for variable in variables]),
-        ),
+        shape=_shape(runner, family, flags, variables, fed=bool(fed)),
         family=family,
-        tool=posixpath.basename(launch.script) or tool.removesuffix(":module"),
+        tool=posixpath.basename(launch.script)
+        or launch.action.split(" ")[0].removesuffix(":module"),
         runner=runner,
         directory=launch.directory,
         targets=tuple(targets),
@@ -73,7 +65,22 @@ def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shel
         filters=flags.filters,
         scope=(*flags.scope, *fed, *chosen),
         cut=bool(CUT.search(text)),
+        routine=is_routine(launch),
     )
+
+
+def _family(launch: Launch, targets: list[str]) -> str:
+    tool, _, subcommand = launch.action.partition(" ")
+    name = _join(shlex.quote(launch.script) if launch.script else tool, subcommand)
+    if describe(launch.action).goals:
+        name = _join(name, *map(_brief, targets))
+    return f"cd {shlex.quote(launch.directory)} && {name}" if launch.directory else name
+
+
+def _shape(runner: str, family: str, flags: "_Flags", variables: list[str], *, fed: bool) -> str:
+    names = [variable.partition("=")[0] for variable in variables]
+    lead = f"{runner}:" if runner else ""
+    return _join(lead, family, *flags.shape, "<" if fed else "", *_env(names))
 
 
 def _join(*pieces: str) -> str:
@@ -132,8 +139,10 @@ def _sort_flags(flags: list[Flag], directory: str, *, installs: bool) -> _Flags:
 
 
 def _group(flag: Flag, *, installs: bool) -> str:
+    if flag.kind in ("selects", "reads", "rehearses", "detaches"):
+        return "scope"
     if flag.kind != "unknown":
-        return {"filters": "filters", "selects": "scope", "reads": "scope"}.get(flag.kind, "how")
+        return "filters" if flag.kind == "filters" else "how"
     # A lone letter could mean anything, "list only" and "dry run" included.
     if flag.value is None and re.fullmatch(r"(-- )?-[^fy]", flag.name):
         return "scope"
@@ -150,46 +159,3 @@ def _saves_a_file(launch: Launch, streams: Streams, shell: Shell) -> bool:
         launch.action in _GENERATORS or not is_temporary(locate(shell.directory, word.value))
         for _, word in streams.saves
     )
-
-
-def _role(launch: Launch, streams: Streams, shell: Shell) -> Role:
-    tool = describe(launch.action)
-    kinds = {flag.kind for flag in launch.flags}
-    bare = not launch.targets and not launch.flags
-    if "reads" in kinds or (launch.asks and tool.role is not Role.SETUP):
-        return Role.PROBE
-    if "edits" in kinds:
-        return Role.EDIT
-    if launch.action in ("xargs", "find"):
-        return _delegated_role(launch)
-    if bare and launch.action in ("git branch", "git tag", "git remote"):
-        return Role.PROBE
-    versioned = tool.starts == "interpreter" or tool.subcommands
-    if versioned and [word.value for word in launch.shown[1:]] == ["-v"]:
-        return Role.PROBE
-    return Role.SCRIPT if _is_one_off(launch, streams, shell) else tool.role or Role.WORK
-
-
-def _delegated_role(launch: Launch) -> Role:
-    """Give `xargs` and `find -exec` the role of the command that they run."""
-    values = [word.value for word in launch.shown]
-    marks = [index for index, value in enumerate(values) if value in ("-exec", "-execdir")]
-    inner = values[marks[0] + 1 :] if marks else []
-    inner = launch.targets if launch.action == "xargs" else inner
-    if not inner:
-        return Role.PROBE
-    started = Launch([plain(value) for value in inner], "")
-    if started.shell_text is not None or started.action in ("xargs", "find"):
-        return Role.SCRIPT
-    return _role(started, Streams(), Shell())
-
-
-def _is_one_off(launch: Launch, streams: Streams, shell: Shell) -> bool:
-    tool = describe(launch.action)
-    if tool.starts == "interpreter":
-        return launch.inline or streams.piped or bool(streams.stdin.text)
-    if launch.script:
-        path = locate(launch.directory, launch.script)
-        return is_temporary(path) or path in shell.written
-    places = [locate(launch.directory, target) for target in launch.targets or ["."]]
-    return bool(tool.finds) and all(map(is_temporary, places))
