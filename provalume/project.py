@@ -12,6 +12,7 @@ from provalume.git.refs import USUAL_TRUNKS, Trunk, find_trunk, resolve
 from provalume.journal.admission import Guard
 from provalume.journal.journal import Journal
 from provalume.settings import Settings, load_settings
+from provalume.store.database import LOCK_WAIT_SECONDS
 from provalume.store.tables import Store
 from provalume.text.cleaning import one_line, shorten
 from provalume.text.shell import Line, read_line
@@ -66,6 +67,7 @@ class Project:
     # None outside a repository, and when the caller asked not to use git.
     checkout: Checkout | None
     repository_id: str | None = None
+    settings: Settings = Settings()  # noqa: RUF009
     merge_bases: dict[str, str | None] = field(default_factory=dict)
 
     @property
@@ -122,6 +124,7 @@ class Project:
         there = find_checkout(Path(os.path.realpath(here.root / cwd))) if here and cwd else None
         if not here or not there or there == here or there.common_dir != here.common_dir:
             return self
+        there = replace(there, until=here.until)
         place = replace(self.place, root=there.root, checkout=there)
         return replace(self, place=place, checkout=self.checkout and there)
 
@@ -147,9 +150,11 @@ def open_project(
     repository_id: str | None = None,
     use_git: bool = True,
     threshold: float = 0.5,
+    lock_wait: float = LOCK_WAIT_SECONDS,
 ) -> Project:
     """Open a place's store, creating it if there is none."""
-    guard = Guard(place.settings().redaction_patterns, threshold)
+    settings = place.settings()
+    guard = Guard(settings.redaction_patterns, threshold)
     if place.database:
         if place.checkout and os.path.lexists(place.database.parent):
             home.refuse_if_tracked(place.database, place.checkout)
@@ -157,14 +162,14 @@ def open_project(
             raise StoreError(f"{place.database} is a folder: name the store's file instead.")
         if not place.has_store or place.database.parent.name == STORE_FOLDER:
             home.make_home(place.database, _checkout_around(place))
-    store = Store(place.database)
+    store = Store(place.database, wait=lock_wait)
     try:
         journal = Journal(store, guard)
         _label(store, guard, project_id, place.main_root.name)
     except BaseException:
         store.close()
         raise
-    return Project(place, journal, place.checkout if use_git else None, repository_id)
+    return Project(place, journal, place.checkout if use_git else None, repository_id, settings)
 
 
 def _checkout_around(place: Place) -> Checkout | None:

@@ -7,6 +7,7 @@ from typing import Any
 from provalume import checks
 from provalume.capture.claims import record_change, record_completion
 from provalume.capture.context import already_recorded, envelope, record, situated
+from provalume.capture.observe import record_edit
 from provalume.capture.output import Output
 from provalume.capture.results import record_verdict
 from provalume.errors import ValidationError
@@ -18,7 +19,6 @@ from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.review import verdicts
 from provalume.review.promotion import promote
-from provalume.text.cleaning import clean
 from provalume.track.checks import accept_own, usable
 from provalume.track.citations import MOST_CITATIONS, cite
 
@@ -106,12 +106,6 @@ def _record_outcome(project: Project, draft: Draft) -> Event:
         return record(project, replace(draft, payload=payload, targets=targets))
 
 
-def _record_edit(project: Project, draft: Draft) -> Event:
-    paths = checks.several(draft.payload.get("files"), "path")
-    files = [project.at(path).directory(path) for path in map(clean, paths)]
-    return record(project, replace(draft, payload={"files": files}))
-
-
 def _record_plain(project: Project, draft: Draft) -> Event:
     return record(project, situated(project, draft, tree=False))
 
@@ -132,7 +126,7 @@ _ROUTES = {
     **_each(verdicts.record_landing, *LANDINGS),
     **_each(verdicts.record_on_memory, EventType.HUMAN_INVALIDATION, EventType.HUMAN_REJECTION),
     **_each(verdicts.reject_branch, EventType.BRANCH_REJECTED),
-    **_each(_record_edit, EventType.EDIT_NOTED),
+    **_each(record_edit, EventType.EDIT_NOTED),
     **_each(promote, EventType.HUMAN_PROMOTION),
     **_each(_record_outcome, EventType.WARNING_HEEDED, EventType.WARNING_IGNORED),
     **_each(_record_outcome, EventType.WARNING_FALSE_POSITIVE),

@@ -13,7 +13,11 @@ from provalume.errors import ValidationError
 from provalume.memory.rules import Policy
 
 SETTINGS_NAME = "provalume.toml"
-_KNOWN = {"redaction": {"patterns"}, "review": set(Policy._fields)}
+_KNOWN = {
+    "redaction": {"patterns"},
+    "review": set(Policy._fields),
+    "capture": {"exclude_commands", "exclude_paths"},
+}
 
 _AGENT_SHELLS = {
     "CLAUDECODE": "claude-code",
@@ -32,8 +36,25 @@ _AGENT_SHELLS = {
 
 class Settings(NamedTuple):
     redaction_patterns: tuple[re.Pattern[str], ...] = ()
+    exclude_commands: tuple[str, ...] = ()
+    exclude_paths: tuple[str, ...] = ()
     # Kept for `doctor`, since they may be a later release's, or a typing error.
     unknown_keys: tuple[str, ...] = ()
+
+    def excludes(self, path: str) -> bool:
+        """As in .gitignore: a folder covers its files, and a bare name is matched at any depth."""
+        if not self.exclude_paths:
+            return False
+        from fnmatch import fnmatchcase
+
+        parts = path.split("/")
+        places = ["/".join(parts[:end]) for end in range(1, len(parts) + 1)]
+        for pattern in self.exclude_paths:
+            glob = pattern.removeprefix("./").removeprefix("**/").removesuffix("/**").strip("/")
+            anywhere = "/" not in glob and not pattern.startswith(("/", "./"))
+            if any(fnmatchcase(it, glob) for it in (parts if anywhere else places)):
+                return True
+        return False
 
 
 def agent_shell() -> str | None:
@@ -49,16 +70,24 @@ def agent_session() -> str | None:
 def load_settings(folders: Iterable[Path]) -> Settings:
     """Read each folder's settings. Patterns add up, so an old branch cannot switch one off."""
     patterns: list[re.Pattern[str]] = []
+    commands: list[str] = []
+    paths: list[str] = []
     unknown: list[str] = []
     for path in dict.fromkeys(folder / SETTINGS_NAME for folder in folders):
         tables = _read(path)
-        patterns += _patterns(path, tables.get("redaction", {}))
+        patterns += _patterns(path, _listed(path, tables, "redaction", "patterns"))
+        commands += _listed(path, tables, "capture", "exclude_commands")
+        paths += _listed(path, tables, "capture", "exclude_paths")
         for name, table in tables.items():
             keys = (
                 table.keys() - _KNOWN[name] if name in _KNOWN and isinstance(table, dict) else None
             )
             unknown += [name] if keys is None else [f"{name}.{key}" for key in sorted(keys)]
-    return Settings(tuple(dict.fromkeys(patterns)), tuple(dict.fromkeys(unknown)))
+    return Settings(_once(patterns), _once(commands), _once(paths), _once(unknown))
+
+
+def _once(items: list[Any]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(items))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -87,10 +116,15 @@ def review_policy(raw: bytes, name: str) -> Policy:
     return Policy(*map(bool, values))
 
 
-def _patterns(path: Path, table: object) -> list[re.Pattern[str]]:
-    listed = table.get("patterns", []) if isinstance(table, dict) else None
+def _listed(path: Path, tables: dict[str, Any], section: str, name: str) -> list[str]:
+    table = tables.get(section, {})
+    listed = table.get(name, []) if isinstance(table, dict) else None
     if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
-        raise ValidationError(f"{path}: redaction.patterns must be a list of strings.")
+        raise ValidationError(f"{path}: {section}.{name} must be a list of strings.")
+    return listed
+
+
+def _patterns(path: Path, listed: list[str]) -> list[re.Pattern[str]]:
     compiled = []
     for index, pattern in enumerate(listed, start=1):
         try:

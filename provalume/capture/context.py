@@ -36,7 +36,7 @@ def envelope(project: Project, kind: str, source: Source, fields: Mapping[str, A
         context["external_id"] = context.pop("event_id")
     if project.repository_id:
         context.setdefault("repository_id", project.repository_id)
-    if shell := agent_shell():
+    if source not in (Source.ADAPTER, Source.IMPORT) and (shell := agent_shell()):
         context["agent_shell"] = shell
     wall_ms = None if recorded_at is None else milliseconds(recorded_at, "recorded_at")
     return Draft(kind, source, context=context, wall_ms=wall_ms)
@@ -45,7 +45,8 @@ def envelope(project: Project, kind: str, source: Source, fields: Mapping[str, A
 def situated(project: Project, draft: Draft, *, tree: bool, ignore: Path | None = None) -> Draft:
     """Add the branch and the commit where they were left out. With `tree`, the changes too."""
     git, context = project.git(), dict(draft.context)
-    if git is None or ("branch" in context and "commit_sha" in context):
+    # What is imported happened on some other tree than today's.
+    if git is None or draft.source is Source.IMPORT or {"branch", "commit_sha"} <= context.keys():
         return draft
     here = project.branch()
     if "commit_sha" in context:
@@ -56,21 +57,24 @@ def situated(project: Project, draft: Draft, *, tree: bool, ignore: Path | None 
         tip = refs.resolve(git, f"refs/heads/{context['branch']}")
         context = _committed(project, git, tip) | context
     elif tree:
-        context = _tree(project, git, ignore) | context
+        context = _tree(project, git, ignore, captured=draft.source is Source.ADAPTER) | context
     else:
         context["commit_sha"] = refs.resolve(git, "HEAD")
     return replace(draft, context={name: it for name, it in context.items() if it is not None})
 
 
-def _tree(project: Project, git: Git, ignore: Path | None) -> Json:
+def _tree(project: Project, git: Git, ignore: Path | None, *, captured: bool) -> Json:
     tree = snapshot(git, ignore=(project.place.database, ignore))
     if tree is None:
         return {}
     # A path that would be altered on its way in can no longer be found in a commit.
     altered = not all(map(project.guard.leaves_alone, tree.changes))
+    listed = [
+        it for it in tree.changes.items() if not (captured and project.settings.excludes(it[0]))
+    ]
     return _committed(project, git, tree.commit) | {
-        "changes": [list(pair) for pair in tree.changes.items()],
-        "more_changes": tree.partial or altered or None,
+        "changes": [list(pair) for pair in listed],
+        "more_changes": tree.partial or altered or len(listed) < len(tree.changes) or None,
     }
 
 

@@ -5,13 +5,14 @@ from itertools import islice, takewhile
 
 from provalume.git import refs
 from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
+from provalume.journal.admission import Draft
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event, text, texts
 from provalume.memory.indexes import fix_keys
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of, work_texts
 from provalume.memory.subjects import gotcha_subject, key
-from provalume.memory.terms import TrustState
+from provalume.memory.terms import Source, TrustState
 from provalume.memory.values import Json
 from provalume.memory.wording import WORKAROUNDS, Fix
 from provalume.project import Project
@@ -46,10 +47,12 @@ def tree_changed(project: Project, since: Event) -> bool | None:
 class Fixes:
     """The search for one pass's fixes, inside the transaction that records it."""
 
-    def __init__(self, project: Project, context: Json) -> None:
+    def __init__(self, project: Project, draft: Draft) -> None:
         self._store = project.store
         self._git = project.git()
-        self._context = context
+        self._context = context = draft.context
+        self._imported = draft.source is Source.IMPORT
+        self._wall_ms = draft.wall_ms
         self._newer: dict[str, bool] = {}
         self._run = project.label(text(context, "run_id"))
 
@@ -86,6 +89,10 @@ class Fixes:
     def _may_answer(self, gotcha: Memory) -> bool:
         content, commit = gotcha.content, text(self._context, "commit_sha")
         if gotcha.trust_state is TrustState.QUARANTINED:
+            return False
+        if self._imported and (
+            gotcha.source is not Source.IMPORT or gotcha.last_ms > (self._wall_ms or gotcha.last_ms)
+        ):
             return False
         if not content["open"] and content["branch"] != self._context.get("branch"):
             return False
@@ -147,7 +154,8 @@ class Fixes:
     def _since(self, failure: Event, listing: str, most: int) -> list[Event]:
         """The latest entries on this run's list, and on that of no run, that follow a failure."""
         found: list[Event] = []
-        for run in dict.fromkeys((self._run, "")):
+        # What was done here today did not come between two imported events.
+        for run in dict.fromkeys((self._run,) if self._imported else (self._run, "")):
             newest = self._store.linked_newest(key(listing, run))
             found += islice(takewhile(lambda it: it.lamport > failure.lamport, newest), most)
         return sorted(found, key=lambda event: -event.lamport)[:most]

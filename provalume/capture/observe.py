@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from provalume import checks
-from provalume.capture.context import already_recorded, envelope, situated
+from provalume.capture.context import already_recorded, envelope, record, situated
 from provalume.capture.output import Output
 from provalume.capture.results import MOST_PARTS, record_result
 from provalume.journal.admission import Draft
@@ -17,6 +17,7 @@ from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project, StrPath
+from provalume.text.cleaning import clean
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
 
@@ -51,6 +52,17 @@ def observe(
     if _OUR_RUN.search(draft.payload["command"]) or all(it.role is Role.PROBE for it in line.parts):
         return []
     return _observe(project, draft, line, Output(project.guard, checks.output(printed, "output")))
+
+
+def observe_edits(project: Project, paths: Sequence[str], fields: Mapping[str, Any]) -> Event:
+    draft = envelope(project, EventType.EDIT_NOTED, Source.KERNEL, fields)
+    return record_edit(project, replace(draft, payload={"files": paths}))
+
+
+def record_edit(project: Project, draft: Draft) -> Event:
+    paths = checks.several(draft.payload.get("files"), "path")
+    files = [project.at(path).directory(path) for path in map(clean, paths)]
+    return record(project, replace(draft, payload={"files": files}))
 
 
 def _observe(project: Project, draft: Draft, line: Line, output: Output) -> list[Event]:

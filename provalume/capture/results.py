@@ -11,7 +11,7 @@ from provalume.memory.events import Event, text
 from provalume.memory.indexes import forms_of
 from provalume.memory.runs import failure_signature, main_parts
 from provalume.memory.subjects import gotcha_subject, key
-from provalume.memory.terms import FAILURES, PASSES, WITNESSES, EventType
+from provalume.memory.terms import FAILURES, PASSES, EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cleaning import clip
@@ -42,10 +42,12 @@ def record_result(
             return earlier
         payload |= _place_in_history(project, draft, parts)
         if draft.kind in FAILURES:
-            payload = _without_repeated_excerpt(project, payload)
-        elif draft.kind in PASSES and draft.source in WITNESSES and not payload.get("masked"):
+            payload = _without_repeated_excerpt(project, payload, draft.source)
+        elif (
+            draft.kind in PASSES and draft.source is not Source.AGENT and not payload.get("masked")
+        ):
             declared = text(payload, "resolves_signature")
-            targets, fixes = Fixes(project, draft.context).find(parts, line, declared)
+            targets, fixes = Fixes(project, draft).find(parts, line, declared)
             payload |= {"fixes": fixes} if fixes else {}
         redacted = (*secrets, *output.redacted)
         return project.journal.append(
@@ -73,10 +75,10 @@ def _place_in_history(project: Project, draft: Draft, parts: Sequence[Work]) -> 
     return {name: forms for name, forms in (("again", again), ("returned", returned)) if forms}
 
 
-def _without_repeated_excerpt(project: Project, payload: Json) -> Json:
+def _without_repeated_excerpt(project: Project, payload: Json, source: Source) -> Json:
     if "causes" not in payload or len(payload["excerpt"]) <= PASS_EXCERPT:
         return payload
-    known = project.store.live_memory(gotcha_subject(failure_signature(payload)).key)
+    known = project.store.live_memory(gotcha_subject(failure_signature(payload), source).key)
     return payload | {"excerpt": ""} if known else payload
 
 

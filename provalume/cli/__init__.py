@@ -8,7 +8,7 @@ def main() -> None:
     from provalume.cli.outcome import guarded
 
     def dispatch() -> int:
-        # `preflight` and `run` start once per agent command, so they do not wait for Typer.
+        # `preflight`, `run` and `hook` start once per agent command, so they do not wait for Typer.
         if (status := quick.dispatch(sys.argv[1:])) is not None:
             return status
         from provalume.cli.app import dispatch

@@ -6,15 +6,27 @@ from typing import Annotated
 import typer
 
 from provalume._version import __version__
-from provalume.cli import asking, capturing, checking, following, governing, starting
+from provalume.cli import (
+    asking,
+    capturing,
+    checking,
+    following,
+    governing,
+    hooking,
+    importing,
+    starting,
+    wiring,
+)
 from provalume.cli.outcome import OK, UNUSABLE, note
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 for _command in (
-    *(starting.init, starting.demo, starting.doctor, starting.status),
+    *(starting.init, starting.demo, starting.doctor, starting.status, wiring.setup),
     *(capturing.run, capturing.record, capturing.fact, capturing.decide, capturing.propose),
+    *(hooking.hook, hooking.pause, hooking.resume),
     *(asking.preflight, asking.recall, asking.explain, asking.memories, asking.events),
+    wiring.serve_mcp,
     *(governing.review, governing.promote, governing.invalidate),
     *(governing.supersede, governing.reject),
     *(following.scan, following.verify),
@@ -24,6 +36,7 @@ for _command in (
     app.command(context_settings={"allow_interspersed_args": _command is not capturing.run})(
         _command
     )
+app.command("import")(importing.import_)
 app.command("eval")(checking.evaluate)
 
 

@@ -1,12 +1,13 @@
-"""`preflight` and `run`, without Typer, Rich or SQLAlchemy.
+"""`preflight`, `run` and `hook`, without Typer, Rich or SQLAlchemy.
 
 Typer declares the same options, and takes over for `--help` and for mistakes.
 """
 
 import json
+import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,12 @@ def dispatch(arguments: Sequence[str]) -> int | None:
     """Carry out a quick command, or return None to leave the arguments to Typer."""
     commands: dict[str, Callable[..., int]] = {"preflight": preflight, "run": run}
     name = arguments[0] if arguments else ""
+    if name == "hook" and arguments[1:] and not {"-h", "--help"} & set(arguments):
+        # A usage error would exit 2, which blocks the agent's command. So nothing is one.
+        rest = list(arguments[1:])
+        db = rest.pop(rest.index("--db") + 1) if "--db" in rest[:-1] else None
+        client = next((word for word in rest if not word.startswith("-")), "")
+        return hook(client, hold="--hold" in rest, db=db)
     parsed = _parse(list(arguments[1:]), OPTIONS[name]) if name in commands else None
     if parsed is None or bool(parsed[1]) != (name == "run"):
         return None
@@ -62,6 +69,15 @@ def _parse(words: list[str], known: dict[str, str]) -> tuple[dict[str, Any], lis
             value = value if joined else words.pop(0)
             options[name] = [*options.get(name, ()), value] if name == "files" else value
     return options, words
+
+
+def hook(client: str, *, hold: bool, db: str | None) -> int:
+    with suppress(Exception, KeyboardInterrupt):
+        from provalume.agents.hook import respond
+
+        if reply := respond(client, hold=hold, db=db):
+            os.write(1, json.dumps(reply).encode() + b"\n")
+    return OK
 
 
 def preflight(

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from provalume.agents.health import hook_checks
 from provalume.audit.doctor import diagnose
 from provalume.cli.following import awaiting
 from provalume.cli.governing import operator_only
@@ -15,6 +16,13 @@ from provalume.client import Provalume
 from provalume.memory.terms import MemoryType, TrustState
 from provalume.memory.values import Json
 from provalume.project import locate
+
+_WORDS = {
+    "false_positive": "wrong",
+    "fixes_offered": "fixes offered",
+    "digests_given": "digests given",
+    "characters_injected": "characters injected",
+}
 
 
 def init(
@@ -40,7 +48,7 @@ def init(
         print_json(report)
         return
     show(f"{'Using the store at' if existed else 'Created'} {report['database']}")
-    show("Next: provalume run -- YOUR TEST COMMAND", "dim")
+    show("Next: `provalume setup claude-code`, or `provalume run -- YOUR TEST COMMAND`", "dim")
 
 
 def demo(
@@ -60,7 +68,8 @@ def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int
 
     Example: provalume doctor
     """
-    checks = diagnose(locate(db))
+    place = locate(db)
+    checks = [*diagnose(place), *hook_checks(place)]
     ok = not any(check.fatal and not check.ok for check in checks)
     if as_json:
         print_json({"ok": ok, "checks": checks})
@@ -91,7 +100,7 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
 
 def _status_rows(report: Json) -> list[tuple[str, str]]:
     def tally(counts: Json, order: list[str]) -> str:
-        named = [f"{counts[it]:,} {it.replace('_', ' ')}" for it in order if counts.get(it)]
+        named = [f"{counts[it]:,} {_WORDS.get(it, it)}" for it in order if counts.get(it)]
         return ", ".join(named) or "none"
 
     git = "not in use"
@@ -107,4 +116,5 @@ def _status_rows(report: Json) -> list[tuple[str, str]]:
         ("Memories", tally(report["memories_by_type"], list(MemoryType))),
         ("Trust", tally(report["memories_by_trust"], list(TrustState))),
         ("Warnings", tally(report["warnings"], list(report["warnings"]))),
+        ("Hooks", tally(report, ["fixes_offered", "digests_given", "characters_injected"])),
     ]

@@ -1,11 +1,13 @@
 """Finding the repository around a directory, from its files alone."""
 
+import math
 import os
 import re
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from provalume.git.process import Git
+from provalume.git.process import DEADLINE_SECONDS, Git
 
 STORE_FOLDER = ".provalume"
 
@@ -16,10 +18,12 @@ class Checkout:
     root: Path
     git_dir: Path
     common_dir: Path
+    # The monotonic time after which git is asked nothing more, where the caller has a deadline.
+    until: float = field(default=math.inf, compare=False)
 
     def git(self) -> Git:
         """A fresh deadline, for the calls of one operation."""
-        return Git(self.root)
+        return Git(self.root, min(DEADLINE_SECONDS, self.until - time.monotonic()))
 
     def main_worktree(self) -> Path | None:
         """None for a bare repository, or for one whose git directory stands by itself."""

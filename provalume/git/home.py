@@ -30,7 +30,8 @@ def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
             continue
         ours = database.parent if database.parent.name == STORE_FOLDER else database
         name = ours.relative_to(worktree).as_posix()
-        listed = Git(worktree).text("ls-files", "-z", "--", name) or ""
+        git = Git(worktree, checkout.git().seconds_left)
+        listed = git.text("ls-files", "-z", "--", name) or ""
         # The folder itself is listed when it was committed as a link or a submodule.
         if {name, database.relative_to(worktree).as_posix()} & set(listed.split("\0")):
             raise StoreError(

@@ -11,7 +11,7 @@ from provalume.memory.content import fixed, grown
 from provalume.memory.events import Event, journal_order, text
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case, Policy, Step
-from provalume.memory.runs import is_witnessed
+from provalume.memory.runs import can_answer
 from provalume.memory.subjects import Subject, judged_subjects, own_subjects
 from provalume.memory.terms import (
     FAILURES,
@@ -103,7 +103,7 @@ def _step(before: Memory | None, case: Case) -> Memory:
 
 
 def _resolved(gotcha: Memory, failure_id: str, later: Event) -> Memory:
-    if later.body is None or not is_witnessed(later):
+    if not can_answer(later, gotcha.source):
         return gotcha
     return replace(gotcha, content=fixed(gotcha.content, failure_id, later))
 

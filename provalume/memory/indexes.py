@@ -17,6 +17,7 @@ from provalume.memory.terms import (
     WITNESSES,
     EventType,
     MemoryType,
+    Source,
 )
 from provalume.memory.topics import named_topic
 from provalume.memory.wording import fixes_of
@@ -31,15 +32,11 @@ def event_keys(event: Event) -> Iterator[bytes]:
     """The lists that an event is on, besides those of its subjects."""
     kind, payload = event.event_type, event.payload
     if claim_type(event):
-        for name in ("attempt_id", "task_id", "branch", "commit_sha"):
-            if value := text(event.context, name):
-                yield key(name, value)
-        if "check_command" in payload:
-            yield key("checks")
-        if topic := named_topic(payload) or named_topic(mapping(payload.get("content"))):
-            yield key("topic", topic)
+        yield from _claim_keys(event)
     if caller_id := text(event.context, "external_id"):
         yield key("external_id", caller_id)
+    if event.private and (audience := text(payload, "audience")):
+        yield key("told", audience)
     if kind == EventType.WARNING_FALSE_POSITIVE:
         yield from (key("false-alarm", target) for target in event.targets)
     if kind == EventType.ATTEMPT_COMPLETED and (event.task_id or event.attempt_id):
@@ -48,8 +45,18 @@ def event_keys(event: Event) -> Iterator[bytes]:
         yield from _tracking_keys(event)
     if kind == EventType.EDIT_NOTED:
         yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
-    if (kind in RUNS or kind == EventType.COMMAND_NOTED) and event.source in WITNESSES:
+    if kind in RUNS or kind == EventType.COMMAND_NOTED:
         yield from _run_keys(event)
+
+
+def _claim_keys(claim: Event) -> Iterator[bytes]:
+    for name in ("attempt_id", "task_id", "branch", "commit_sha"):
+        if value := text(claim.context, name):
+            yield key(name, value)
+    if "check_command" in claim.payload:
+        yield key("checks")
+    if topic := named_topic(claim.payload) or named_topic(mapping(claim.payload.get("content"))):
+        yield key("topic", topic)
 
 
 def _tracking_keys(event: Event) -> Iterator[bytes]:
@@ -80,11 +87,15 @@ def forms_of(parts: Sequence[Work]) -> dict[str, str]:
 
 def _run_keys(event: Event) -> Iterator[bytes]:
     parts, run = work_of(event.payload), event.run_id or ""
+    # What is imported tells the story of its own run, and has no say in a forecast.
+    witnessed = event.source in WITNESSES
+    if not (witnessed or (run and event.source is Source.IMPORT)):
+        return
     if event.event_type not in FAILURES and any(part.role is Role.INSTALL for part in parts):
         yield key("installs", run)
     if run:
         yield key("activity", run)
-    for name, form in forms_of(parts).items():
+    for name, form in forms_of(parts).items() if witnessed else ():
         yield key("uses", name, form)
         if run:
             yield key("uses", name, form, run)

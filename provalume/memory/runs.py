@@ -6,7 +6,7 @@ from typing import Any
 from blake3 import blake3
 
 from provalume.memory.events import Event, text, texts
-from provalume.memory.terms import WITNESSES
+from provalume.memory.terms import WITNESSES, Source
 from provalume.text.shell import Line, Role, Work, read_line
 from provalume.text.signatures import signature
 
@@ -51,3 +51,10 @@ def is_screened(event: Event) -> bool:
 def is_witnessed(event: Event) -> bool:
     """Whether a run was seen by a trusted source, with an exit status that was its own."""
     return event.source in WITNESSES and not event.payload.get("masked") and not is_screened(event)
+
+
+def can_answer(passed: Event, failure_source: Source) -> bool:
+    """Whether a pass may close a failure. An imported one closes only what was imported."""
+    among_imports = passed.source is failure_source is Source.IMPORT
+    sound = passed.body is not None and not passed.payload.get("masked") and not is_screened(passed)
+    return sound and (passed.source in WITNESSES or among_imports)

@@ -106,12 +106,17 @@ def claim_subject(event: Event) -> Subject | None:
     if event.event_type not in RUNS or not _may_join_others(event):
         return Subject(memory_type, key("claim", event.event_id))
     if memory_type is MemoryType.GOTCHA:
-        return gotcha_subject(failure_signature(event.payload))
-    return Subject(memory_type, key("procedure", work_key(work_of(event.payload))))
+        return gotcha_subject(failure_signature(event.payload), event.source)
+    return Subject(memory_type, _group(event.source, "procedure", work_key(work_of(event.payload))))
 
 
-def gotcha_subject(signature: str) -> Subject:
-    return Subject(MemoryType.GOTCHA, key("gotcha", signature))
+def gotcha_subject(signature: str, source: Source = Source.KERNEL) -> Subject:
+    return Subject(MemoryType.GOTCHA, _group(source, "gotcha", signature))
+
+
+def _group(source: Source, *parts: str) -> bytes:
+    # What is imported groups apart, so that it cannot reopen, close or add to what was witnessed.
+    return key(*parts, "imported") if source is Source.IMPORT else key(*parts)
 
 
 def episode_of(event: Event) -> tuple[str, str] | None:
@@ -136,11 +141,13 @@ def tally_subjects(event: Event) -> list[Subject]:
     if episode := episode_of(event):
         # Attempts are often numbered afresh in each task.
         task = event.task_id or "" if episode[0] == "attempt" else ""
-        subjects.append(Subject(MemoryType.EPISODIC, key("episode", *episode, task), tally=True))
+        group = _group(event.source, "episode", *episode, task)
+        subjects.append(Subject(MemoryType.EPISODIC, group, tally=True))
     ended = kind in (EventType.ATTEMPT_COMPLETED, EventType.TASK_COMPLETED)
     counts = ended and succeeded(event) is not None and not event.payload.get("already_counted")
     if counts and event.agent_profile:
-        profile = key("performance", event.agent_profile, text(event.payload, "task_category"))
+        category = text(event.payload, "task_category")
+        profile = _group(event.source, "performance", event.agent_profile, category)
         subjects.append(Subject(MemoryType.PERFORMANCE, profile, tally=True))
     return subjects
 

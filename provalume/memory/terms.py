@@ -145,6 +145,8 @@ class EventType(StrEnum):
     WARNING_HEEDED = "warning.heeded"
     WARNING_IGNORED = "warning.ignored"
     WARNING_FALSE_POSITIVE = "warning.false_positive"
+    HOOK_BRIEFED = "hook.briefed"
+    HOOK_OFFERED = "hook.offered"
     MCP_CALL = "mcp.call"
     MCP_REFUSED = "mcp.refused"
     IMPORT_APPLIED = "import.applied"
@@ -168,9 +170,9 @@ DOUBTS = _kinds("integration.uncertain", "integration.abandoned")
 CHECKS = _kinds("check.passed", "check.failed")
 MILESTONES = _kinds("run.", "task.", "attempt.")
 # Drafts and local bookkeeping, which are never shared with a team.
-PRIVATE = _kinds("agent.", "warning.", "mcp.", "import.", "promotion.", "policy.") | _kinds(
-    "edit.noted", "command.noted", "change.noted", "check.accepted", "check.timed_out"
-)
+PRIVATE = _kinds(
+    "agent.", "warning.", "hook.", "mcp.", "import.", "promotion.", "policy."
+) | _kinds("edit.noted", "command.noted", "change.noted", "check.accepted", "check.timed_out")
 # What Provalume found out for itself, which no caller may report.
 OURS_ALONE = DOUBTS | _kinds(
     "check.",
@@ -178,6 +180,7 @@ OURS_ALONE = DOUBTS | _kinds(
     "policy.",
     "promotion.",
     "event.",
+    "hook.",
     "fix.",
     "fact.superseded",
     "command.noted",

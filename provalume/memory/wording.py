@@ -90,7 +90,7 @@ def error_of(content: Content) -> str:
     causes = texts(content, "causes")
     more = len(causes) - SHOWN_CAUSES
     shown = [*causes[:SHOWN_CAUSES], *([f"(and {more} more)"] if more > 0 else [])]
-    return "\n".join(shown) or f"exit code {content.get('exit_code')}, with no output"
+    return "\n".join(shown) or f"exit code {content.get('exit_code')}, with no output on record"
 
 
 def _gotcha(content: Content) -> str:

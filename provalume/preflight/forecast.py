@@ -28,6 +28,7 @@ LEAST_SHARE = 0.75
 class Forecast(NamedTuple):
     gotcha: Memory
     reason: str
+    is_retry: bool = False
 
 
 class Forecaster:
@@ -70,7 +71,9 @@ class Forecaster:
         gotcha = self._standing(last)
         if gotcha is None or not gotcha.content["open"] or tree_changed(self._project, last):
             return None
-        return Forecast(gotcha, "it failed in this run, and nothing has changed since")
+        return Forecast(
+            gotcha, "it failed in this run, and nothing has changed since", is_retry=True
+        )
 
     def _standing_trap(
         self, name: str, form: str, agreeing: list[Event], before: Sequence[Work]

@@ -111,14 +111,14 @@ def _rank(hit: Hit, forecast: Forecast | None) -> tuple[object, ...]:
     # Among records of one error, the one worth reading knows a fix, and best of all one that
     # passed with nothing else changed.
     fixes = fixes_of(memory.content) if hit.confidence > SAME_COMMAND else []
-    helps = max((1 + _is_clean(fix) for fix in fixes), default=0)
+    helps = max((1 + is_clean(fix) for fix in fixes), default=0)
     stands = memory.content.get("open", True)
     recency = memory.last_ms, memory.lamport
     order = (hit.confidence, foreseen, helps, stands, rung(memory.trust_state) > 0, *recency)
     return tuple(-value for value in order)
 
 
-def _is_clean(fix: Json) -> bool:
+def is_clean(fix: Json) -> bool:
     changes = fix.keys() & {"installs", "after_commit", "files", "edited"}
     return len(changes) == (0 if fix.get("kind") in WORKAROUNDS else 1)
 
@@ -146,7 +146,7 @@ def _match(hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]) -> PreflightMa
     memory, content = hit.memory, hit.memory.content
     fixes = fixes_of(content)
     attempt, evidence = _what_happened(memory, causes)
-    worked = [_fix_here(fix, viewpoint) for fix in fixes]
+    worked = [fix_here(fix, viewpoint) for fix in fixes]
     if content.get("reopened"):
         worked[0] += "; it has failed again since"
     return PreflightMatch(
@@ -180,7 +180,7 @@ def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:
     return attempt, shorten(memory.text, _LONGEST_SHOWN)
 
 
-def _fix_here(fix: Json, viewpoint: Viewpoint) -> str:
+def fix_here(fix: Json, viewpoint: Viewpoint) -> str:
     whereabouts = {
         Applicability.CROSS_SCOPE: f" (on {labels.place(fix)}, not seen here)",
         Applicability.HISTORICAL: " (since reverted or withdrawn)",

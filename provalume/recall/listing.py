@@ -21,6 +21,7 @@ from provalume.track.freshness import stale
 from provalume.track.viewpoint import Viewpoint
 
 _PLACES = ("run_id", "task_id", "attempt_id", "branch", "commit_sha")
+_TELLING = (EventType.HOOK_BRIEFED, EventType.HOOK_OFFERED, EventType.WARNING_SHOWN)
 
 
 def _wanted(project: Project, spec: object, names: Iterable[str]) -> dict[str, str | None]:
@@ -98,6 +99,7 @@ def status(project: Project) -> Json:
         writer = stored_writer(store)
         head = store.head(writer.id) if writer else None
         kinds = queries.count_events(store)
+        told = queries.characters_told(store, _TELLING)
         outcomes = ("shown", "heeded", "ignored", "false_positive")
         return {
             "project_id": store.project_id,
@@ -112,6 +114,9 @@ def status(project: Project) -> Json:
             "memories_by_type": queries.count_memories(store, "type"),
             "awaiting_review": queries.count_awaiting_review(store),
             "warnings": {name: kinds.get(f"warning.{name}", 0) for name in outcomes},
+            "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],
+            "digests_given": told.get(EventType.HOOK_BRIEFED, (0, 0))[0],
+            "characters_injected": sum(chars for _, chars in told.values()),
             "git_available": bool(git and (commit or git.text("rev-parse", "--git-dir"))),
             "branch": project.branch(),
             "commit": commit,

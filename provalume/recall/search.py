@@ -6,8 +6,9 @@ from typing import overload
 
 from provalume import checks
 from provalume.errors import EmbedderUnavailable
+from provalume.memory.memories import Memory
 from provalume.project import Project
-from provalume.recall.candidates import candidates
+from provalume.recall.candidates import Weighted, candidates
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
 from provalume.recall.presenting import Scored, present
 from provalume.recall.ranking import score
@@ -62,6 +63,19 @@ def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> Recal
     with project.store.reading():
         found, contradictions = candidates(project, query, words, viewpoint, policy.candidate_cap)
         rivals = [contradictions.of(memory) for memory, _ in found]
+    return RecallResponse(judged(project, viewpoint, query, policy, words, found, rivals), query)
+
+
+def judged(
+    project: Project,
+    viewpoint: Viewpoint,
+    query: RecallQuery,
+    policy: RankingPolicy,
+    words: Sequence[str],
+    found: Weighted,
+    rivals: Sequence[Sequence[Memory]],
+) -> list[RecallResult]:
+    """Score and label the candidates, best first. `rivals` holds what contradicts each."""
     viewpoint.prepare(memory for memory, _ in found)
     now, best = project.journal.clock(), max((weight for _, weight in found), default=0)
     scored = []
@@ -73,4 +87,4 @@ def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> Recal
         scored.append(Scored(memory, against, applies, parts))
     scored.sort(key=lambda it: (-it.parts.total, it.memory.memory_id))
     top = scored[: min(query.limit, MOST_RESULTS)]
-    return RecallResponse(present(project, viewpoint, query, words, top), query)
+    return present(project, viewpoint, query, words, top)

@@ -13,7 +13,7 @@ from provalume.store.tables import Store
 _search = table("search", column("rowid"), column("search"), column("rank"))
 
 
-def _rows(store: Store, query: Select[Any] | Select[Any, Any]) -> list[Any]:
+def _rows(store: Store, query: Select[*tuple[Any, ...]]) -> list[Any]:
     compiled = query.compile(dialect=DIALECT, compile_kwargs={"render_postcompile": True})
     arguments = [compiled.params[name] for name in compiled.positiontup or ()]
     return store.connection.execute(str(compiled), arguments).fetchall()
@@ -89,6 +89,23 @@ def list_memories(
     return [store.read_memory(row[0]) for row in _rows(store, query.limit(limit).offset(offset))]
 
 
+def leading(store: Store, kind: str, states: Iterable[str], limit: int) -> list[Memory]:
+    """The memories of a kind that matter most: still open, often met, trusted, then recent."""
+
+    def field(path: str) -> ColumnElement[Any]:
+        return func.coalesce(func.json_extract(memories.c.document, f"$.{path}"), 0)
+
+    standing = field("content.open") + (field("content.resolution.kind") == "install").cast(Integer)
+    order = (
+        func.min(standing, 1),
+        field("content.occurrences") + 2 * field("content.worked_around"),
+        memories.c.trust == "integrated",
+        field("last_ms"),
+    )
+    query = _memories([kind], states, {}).order_by(*(it.desc() for it in order), memories.c.id)
+    return [store.read_memory(row[0]) for row in _rows(store, query.limit(limit))]
+
+
 def search(
     store: Store,
     terms: Sequence[str],
@@ -118,6 +135,14 @@ def count_memories(store: Store, by: str) -> dict[str, int]:
 
 def count_events(store: Store) -> dict[str, int]:
     return dict(_rows(store, select(events.c.kind, func.count()).group_by(events.c.kind)))
+
+
+def characters_told(store: Store, kinds: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """For each kind of event, how many put text before a model, and how much in all."""
+    chars = func.json_extract(events.c.body, "$.payload.chars")
+    query = select(events.c.kind, func.count(), func.sum(chars))
+    query = query.where(events.c.kind.in_(kinds), chars > 0).group_by(events.c.kind)
+    return {kind: (count, int(total)) for kind, count, total in _rows(store, query)}
 
 
 def count_awaiting_review(store: Store) -> int:

@@ -1,0 +1,1 @@
+"""Meeting agent clients: hooks, their set-up, transcripts and the MCP server."""

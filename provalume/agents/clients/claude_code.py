@@ -1,0 +1,79 @@
+"""Claude Code: a failure has an event of its own, and a time-out looks like a success."""
+
+import re
+
+from provalume.agents.clients.files import tail
+from provalume.agents.moments import About, Client, Edited, Moment, Opening, Ran, denied_tool_use
+from provalume.memory.events import mapping, text
+from provalume.memory.values import Json
+from provalume.text.causes import shows_failure
+
+EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_KEPT_OF_PERSISTED = 200_000
+_FAILURE = re.compile(r"(?:Error: )?Exit code (\d{1,10})(?:\n|\Z)")
+_CUT = re.compile(r"\n\.\.\. \[(\d{1,9}) characters truncated\] \.\.\.\n")
+# A failure's output is cut from its first so many characters, and the rest is lost.
+_WINDOW = 30_000
+# With any of these a "success" did not exit 0, or has not exited yet.
+_UNFINISHED = ("interrupted", "backgroundTaskId", "timedOutAfterMs")
+_REINTERPRETED = ("exitMeaning", "returnCodeInterpretation")
+
+
+def read(payload: Json) -> Moment | None:
+    event, tool = text(payload, "hook_event_name"), text(payload, "tool_name")
+    given = mapping(payload.get("tool_input"))
+    if event in ("SessionStart", "SubagentStart"):
+        return Opening(resumed=payload.get("source") == "resume")
+    if event == "PostToolUse" and tool in EDIT_TOOLS:
+        return Edited((text(given, "file_path") or text(given, "notebook_path"),))
+    command, cwd = text(given, "command"), text(payload, "cwd")
+    if tool != "Bash" or not command:
+        return None
+    if event == "PreToolUse":
+        return About(command, cwd)
+    if event == "PostToolUse":
+        response = payload.get("tool_response")
+        if given.get("run_in_background") or not isinstance(response, dict):
+            return Ran(command, cwd, None)
+        status, output = success(response)
+        rest = tail(text(response, "persistedOutputPath"), _KEPT_OF_PERSISTED)
+        return Ran(command, cwd, status, rest.decode(errors="replace") or output)
+    if event == "PostToolUseFailure":
+        ended = (None, "") if payload.get("is_interrupt") else failure(text(payload, "error"))
+        return Ran(command, cwd, *ended)
+    return None
+
+
+def success(response: Json) -> tuple[int | None, str]:
+    """The exit status and the output of a call that the client counts as a success."""
+    if any(map(response.get, _UNFINISHED)):
+        return None, ""
+    output = "\n".join(filter(None, (text(response, "stdout"), text(response, "stderr"))))
+    return None if any(map(response.get, _REINTERPRETED)) else 0, output
+
+
+def failure(error: str) -> tuple[int | None, str]:
+    """The exit status and the output in an error. One with no status is not the command's own."""
+    found = _FAILURE.match(error)
+    output = error[found.end() :] if found else ""
+    if not found or not int(found[1]) or output.startswith("Command timed out"):
+        return None, ""
+    cut = _CUT.search(output)
+    # Two faults would look alike if they were known only by the chatter that came before them.
+    chatter = cut and len(output) + int(cut[1]) >= _WINDOW and not shows_failure(output)
+    return int(found[1]), "" if chatter else output
+
+
+CLIENT = Client(
+    "claude-code",
+    {
+        "SessionStart": None,
+        "SubagentStart": None,
+        "PreToolUse": "Bash",
+        "PostToolUse": "|".join(("Bash", *EDIT_TOOLS)),
+        "PostToolUseFailure": "Bash",
+    },
+    read,
+    denied_tool_use,
+    reports_final_cwd=True,
+)

@@ -1,0 +1,72 @@
+"""Gemini CLI: the exit status is a line of text, which a command can also print."""
+
+import re
+from pathlib import PurePath
+
+from provalume.agents.moments import About, Client, Compacted, Edited, Moment, Opening, Ran
+from provalume.memory.events import mapping, text
+from provalume.memory.values import Json
+
+_SHELL = "run_shell_command"
+_EDIT_TOOLS = ("replace", "write_file")
+_FOOTER_LINE = re.compile(r"(Exit Code|Signal|Background PIDs|Error): (.*)")
+_LAST_LINE = re.compile(r"Process Group PGID: \d+")
+
+
+def read(payload: Json) -> Moment | None:
+    event, tool = text(payload, "hook_event_name"), text(payload, "tool_name")
+    given, response = mapping(payload.get("tool_input")), mapping(payload.get("tool_response"))
+    if event == "SessionStart":
+        return Opening(resumed=payload.get("source") == "resume")
+    if event == "PreCompress":
+        # The automatic kind fires before every request, whether or not anything is compressed.
+        return Compacted() if payload.get("trigger") == "manual" else None
+    if event == "AfterTool" and tool in _EDIT_TOOLS:
+        return None if response.get("error") else Edited((text(given, "file_path"),))
+    command, cwd = text(given, "command"), PurePath(text(payload, "cwd"), text(given, "dir_path"))
+    if tool != _SHELL or not command:
+        return None
+    if event == "BeforeTool":
+        return About(command, str(cwd))
+    if event != "AfterTool":
+        return None
+    ended = (None, "") if given.get("is_background") else _ending(response)
+    return Ran(command, str(cwd), *ended)
+
+
+def _ending(response: Json) -> tuple[int | None, str]:
+    content = text(response, "llmContent").removeprefix("<untrusted_context>\n")
+    output, _, last = content.removesuffix("\n</untrusted_context>").rpartition("\n")
+    if not output.startswith("Output: ") or not _LAST_LINE.fullmatch(last):
+        return None, ""
+    # What is displayed is the output alone, so whatever follows it is the client's.
+    output, displayed = output.removeprefix("Output: "), text(response, "returnDisplay").strip()
+    footer = {}
+    while output.strip() != displayed:
+        rest, _, last = output.rpartition("\n")
+        if not (found := _FOOTER_LINE.fullmatch(last)) or found[1] in footer:
+            break
+        output, footer[found[1]] = rest, found[2]
+    status = footer.get("Exit Code", "0")
+    if footer.keys() & {"Signal", "Error"} or not re.fullmatch(r"\d{1,10}", status):
+        return None, ""
+    printed = "" if output == "(empty)" else output
+    return None if response.get("error") and not int(status) else int(status), printed
+
+
+def _deny(reason: str) -> Json:
+    return {"decision": "deny", "reason": reason}
+
+
+CLIENT = Client(
+    "gemini-cli",
+    {
+        "SessionStart": None,
+        "PreCompress": "manual",
+        "BeforeTool": _SHELL,
+        "AfterTool": "|".join((_SHELL, *_EDIT_TOOLS)),
+    },
+    read,
+    _deny,
+    hears_before=False,
+)

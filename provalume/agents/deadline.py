@@ -1,0 +1,37 @@
+"""Ending a hook on time, whatever it is waiting for."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Overdue(BaseException):
+    """Not an `Exception`, so that nothing on its way out can take it for a fault to get over."""
+
+
+def _interrupt(*_: object) -> None:
+    raise Overdue
+
+
+@contextmanager
+def within(seconds: float) -> Iterator[None]:
+    """Raise `Overdue` in the main thread, which rolls back its write and kills its git."""
+    if not hasattr(signal, "setitimer"):
+        # Without a timer signal, all that can be done is to leave. SQLite drops an open write.
+        watchdog = threading.Timer(seconds, os._exit, [0])
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            yield
+        finally:
+            watchdog.cancel()
+        return
+    signal.signal(signal.SIGALRM, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,0 +1,26 @@
+"""What `doctor` says about hooks."""
+
+from collections.abc import Iterator
+
+from provalume.agents.traces import Traces
+from provalume.audit.doctor import Check
+from provalume.memory.wording import counted
+from provalume.project import Place
+
+
+def hook_checks(place: Place) -> Iterator[Check]:
+    if place.database is None or not place.has_store:
+        return
+    traces = Traces(place.database)
+    last, errors = traces.last_capture(), traces.errors()
+    captured = f"last good capture at {last}" if last else "no hook has captured anything yet"
+    if traces.paused:
+        yield Check("capture", f"paused; {captured}", "run `provalume resume`.", False)
+    else:
+        yield Check("capture", captured)
+    # Both start with a time in one format, so they compare as text.
+    if recent := [line for line in errors if line > last]:
+        detail = f"{counted(len(recent), 'error')} since the last capture; the latest: {recent[-1]}"
+        yield Check("hooks", detail, f"mend its cause; {traces.log} lists them.", False)
+    elif errors:
+        yield Check("hooks", f"{counted(len(errors), 'earlier error')}; the latest: {errors[-1]}")

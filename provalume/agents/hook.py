@@ -1,0 +1,137 @@
+"""One run of a hook: read the payload, act on it, reply. Whatever goes wrong, the agent goes on."""
+
+import json
+import os
+import re
+import sys
+import time
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from provalume.agents.clients import CLIENTS
+from provalume.agents.conversation import Conversation
+from provalume.agents.deadline import Overdue, within
+from provalume.agents.moments import About, Client, Compacted, Moment, Opening, Ran, with_context
+from provalume.agents.traces import Traces
+from provalume.errors import ValidationError, describe
+from provalume.memory.events import text
+from provalume.memory.values import Json
+from provalume.project import Place, locate, open_project
+from provalume.text.cleaning import one_line, shorten
+
+DEADLINE_SECONDS = 2.5
+OPENING_SECONDS = 4.0
+# The share of a deadline after which git's state is unknown, so that there is time left to record.
+_GIT_SHARE = 0.6
+LOCK_WAIT_SECONDS = 0.4
+LARGEST_PAYLOAD = 128 << 20
+_MOVES = re.compile(r"\b(?:cd|pushd|popd)\b")
+
+
+def respond(name: str, *, hold: bool = False, db: str | None = None) -> Json | None:
+    """The reply to the payload on stdin, if there is anything to say. Never raises."""
+    run = _Run(hold=hold, db=db)
+    try:
+        return run.respond(name)
+    except Overdue:
+        run.log(name, "Stopped at its deadline: if this recurs, raise PROVALUME_HOOK_SECONDS.")
+    except Exception as error:
+        run.log(name, describe(error))
+    return None
+
+
+def _seconds(usual: float) -> float:
+    with suppress(ValueError):
+        if 0 < (chosen := float(os.environ.get("PROVALUME_HOOK_SECONDS", ""))) < 600:
+            return chosen
+    return usual
+
+
+class _Run:
+    def __init__(self, *, hold: bool, db: str | None) -> None:
+        self._hold, self._db = hold, db
+        self._place: Place | None = None
+        self._started = time.monotonic()
+
+    def respond(self, name: str) -> Json | None:
+        if name not in CLIENTS:
+            raise ValidationError("There is no such client: run `provalume setup` again.")
+        client = CLIENTS[name]
+        with within(_seconds(DEADLINE_SECONDS)):
+            payload = _payload()
+            self._place = place = self._locate(text(payload, "cwd"))
+            if not place.database or not place.has_store or Traces(place.database).paused:
+                return None
+            moment = client.read(payload)
+        if moment is None:
+            return None
+        seconds = _seconds(OPENING_SECONDS if isinstance(moment, Opening) else DEADLINE_SECONDS)
+        if place.checkout:
+            until = self._started + seconds * _GIT_SHARE
+            place = replace(place, checkout=replace(place.checkout, until=until))
+        with within(max(0.01, self._started + seconds - time.monotonic())):
+            return self._act(client, payload, moment, place)
+
+    def _locate(self, cwd: str) -> Place:
+        if re.search("[\0\ud800-\udc7f\udd00-\udfff]", cwd):
+            raise ValidationError("The payload's cwd is no path: check the client's version.")
+        # Outside git, only the process's own directory is searched upwards for a store.
+        with suppress(OSError):
+            os.chdir(cwd or ".")
+            return locate(self._db)
+        return locate(self._db, cwd)
+
+    def _act(self, client: Client, payload: Json, moment: Moment, place: Place) -> Json | None:
+        traces, session = Traces(place.database or Path()), text(payload, "session_id")
+        call = f"{session} {text(payload, 'tool_use_id')}"
+        if isinstance(moment, Compacted):
+            traces.keep(f"{session} compacted", "yes")
+            return None
+        if isinstance(moment, About) and not (client.hears_before or self._hold):
+            return None
+        if isinstance(moment, About | Ran) and client.reports_final_cwd:
+            moment = _from_its_start(moment, traces, call)
+        project = open_project(place, lock_wait=LOCK_WAIT_SECONDS)
+        with closing(project.store):
+            talk = Conversation(project, client, payload, traces)
+            said = talk.respond(moment, hold=self._hold)
+        if not said:
+            return None
+        if isinstance(moment, About) and self._hold:
+            return client.deny(said)
+        return with_context(text(payload, "hook_event_name"), said)
+
+    def log(self, client: str, problem: str) -> None:
+        from provalume.text.redaction import redact
+
+        with suppress(Exception):
+            place = self._place or locate(self._db)
+            if place.database and place.has_store:
+                said = shorten(one_line(redact(problem)[0]), 300)
+                Traces(place.database).failed(client if client in CLIENTS else "hook", said)
+
+
+def _payload() -> Json:
+    raw = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+    if len(raw) > LARGEST_PAYLOAD:
+        raise ValidationError("A payload of more than 128 MiB was left unread.")
+    with suppress(ValueError, RecursionError):
+        if isinstance(payload := json.loads(raw.decode("utf-8-sig", errors="replace")), dict):
+            return payload
+    raise ValidationError("The payload was not a JSON object: check the client's version.")
+
+
+def _from_its_start(moment: About | Ran, traces: Traces, call: str) -> About | Ran:
+    """A line with the directory in which it started, which only the event before it gives."""
+    if not _MOVES.search(moment.command):
+        return moment
+    if isinstance(moment, About):
+        traces.keep(call, moment.cwd)
+        return moment
+    if started := traces.take(call):
+        return moment._replace(cwd=started)
+    # That event was missed. A leading `cd` to where the line ended can still be walked back.
+    first = re.match(r"\s*cd\s+(?:\./)?([\w.@+/-]+?)/?\s*(?:&&|;|\n|$)", moment.command)
+    suffix = f"/{first[1]}" if first and moment.exit_code == 0 else ""
+    return moment._replace(cwd=moment.cwd.removesuffix(suffix))

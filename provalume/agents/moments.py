@@ -1,0 +1,63 @@
+"""What happens in an agent's conversation, in terms that no client owns."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from provalume.memory.values import Json
+
+
+class Opening(NamedTuple):
+    """A conversation or a subagent starts. When `resumed`, the model remembers what it was told."""
+
+    resumed: bool = False
+
+
+class Compacted(NamedTuple):
+    """The model is about to forget, at an event whose reply it will never see."""
+
+
+class About(NamedTuple):
+    """A shell line is about to be run."""
+
+    command: str
+    cwd: str
+
+
+class Ran(NamedTuple):
+    """A shell line has ended, or has been left running. `exit_code` is None unless it is known."""
+
+    command: str
+    cwd: str
+    exit_code: int | None
+    output: str = ""
+
+
+class Edited(NamedTuple):
+    paths: tuple[str, ...]
+
+
+Moment = Opening | Compacted | About | Ran | Edited
+
+
+class Client(NamedTuple):
+    """One client's side of the hook protocol."""
+
+    name: str
+    # The events to subscribe to, each with its matcher.
+    events: Mapping[str, str | None]
+    read: Callable[[Json], Moment | None]
+    deny: Callable[[str], Json]
+    # Whether context that is given before a command reaches the model at all.
+    hears_before: bool = True
+    # Whether the directory reported after a command is the one that it ended in.
+    reports_final_cwd: bool = False
+
+
+def with_context(event: str, text: str) -> Json:
+    """All three clients take this, and Codex drops it if there is any other key."""
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def denied_tool_use(reason: str) -> Json:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}

@@ -1,0 +1,88 @@
+"""What hooks leave in files beside the store, where it can be read even if the store cannot."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from blake3 import blake3
+
+from provalume.errors import StoreError
+from provalume.memory.values import iso_time
+
+_LARGEST_LOG = 64 << 10
+_STALE_SECONDS = 86_400
+
+
+class Traces:
+    def __init__(self, database: Path) -> None:
+        self._folder = Path(f"{database}-hooks")
+        self.log = self._folder / "errors.log"
+
+    @property
+    def paused(self) -> bool:
+        return (self._folder / "paused").exists()
+
+    def pause(self, paused: bool) -> None:
+        flag = self._folder / "paused"
+        try:
+            self._folder.mkdir(exist_ok=True)
+            flag.touch() if paused else flag.unlink(missing_ok=True)
+        except OSError as error:
+            raise StoreError(f"Cannot write {flag} ({error.strerror}): check its folder.") from None
+
+    def captured(self, client: str) -> None:
+        self._write("captured", f"{_now()} from {client}")
+
+    def last_capture(self) -> str:
+        """Its time, then its client. Empty if there has been none."""
+        return self._read("captured")
+
+    def failed(self, client: str, problem: str) -> None:
+        """`problem` must be one redacted line."""
+        with suppress(OSError):
+            self._folder.mkdir(exist_ok=True)
+            with self.log.open("a", encoding="utf-8", errors="replace") as file:
+                file.write(f"{_now()} {client}: {problem}\n")
+            if self.log.stat().st_size > _LARGEST_LOG:
+                self._write(self.log.name, "\n".join(self.errors()[-20:]) + "\n")
+
+    def errors(self) -> list[str]:
+        """Oldest first. Each starts with its time."""
+        return self._read(self.log.name).splitlines()
+
+    def keep(self, name: str, value: str) -> None:
+        """Leave a value for a later hook of the same conversation."""
+        self._write(_note(name), value)
+
+    def take(self, name: str) -> str:
+        if value := self._read(_note(name)):
+            with suppress(OSError):
+                (self._folder / _note(name)).unlink()
+        return value
+
+    def sweep(self) -> None:
+        """A command that was denied, or never ended, leaves a note that nothing takes."""
+        with suppress(OSError):
+            for note in self._folder.glob("note-*"):
+                if time.time() - note.stat().st_mtime > _STALE_SECONDS:
+                    note.unlink()
+
+    def _write(self, name: str, value: str) -> None:
+        with suppress(OSError):
+            self._folder.mkdir(exist_ok=True)
+            (self._folder / name).write_bytes(os.fsencode(value))
+
+    def _read(self, name: str) -> str:
+        try:
+            return os.fsdecode((self._folder / name).read_bytes())
+        except OSError:
+            return ""
+
+
+def _note(name: str) -> str:
+    return f"note-{blake3(name.encode(errors='replace')).hexdigest(12)}"
+
+
+def _now() -> str:
+    return iso_time(time.time_ns() // 1_000_000)

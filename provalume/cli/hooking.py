@@ -1,0 +1,54 @@
+"""Commands around agent clients' hooks."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from provalume.agents.traces import Traces
+from provalume.cli import quick
+from provalume.cli.governing import operator_only
+from provalume.cli.options import Db
+from provalume.cli.screen import show
+from provalume.errors import StoreError
+from provalume.project import locate
+
+
+def hook(
+    client: Annotated[str, Argument(metavar="CLIENT", help="claude-code, codex or gemini-cli.")],
+    hold: Annotated[
+        bool, Option("--hold", help="Hold a command that is likely to fail, once.")
+    ] = False,
+    db: Db = None,
+) -> int:
+    """Handle one hook payload from stdin. `setup` writes the calls. Always exits 0.
+
+    Example: provalume hook claude-code < payload.json
+    """
+    return quick.hook(client, hold=hold, db=db)
+
+
+def pause(db: Db = None) -> None:
+    """Make the hooks record and say nothing, until `resume`.
+
+    Example: provalume pause
+    """
+    operator_only("pause capture")
+    _traces(db).pause(True)
+    show("Capture is paused in this project. `provalume resume` starts it again.")
+
+
+def resume(db: Db = None) -> None:
+    """Let the hooks record again.
+
+    Example: provalume resume
+    """
+    operator_only("resume capture")
+    _traces(db).pause(False)
+    show("Capture is on.")
+
+
+def _traces(db: str | None) -> Traces:
+    place = locate(db)
+    if place.database is None or not place.has_store:
+        raise StoreError("There is no store here, so hooks capture nothing: see `provalume setup`.")
+    return Traces(place.database)

@@ -1,0 +1,5 @@
+"""The command that brings records in from outside."""
+
+
+def import_() -> None:
+    """Placeholder."""

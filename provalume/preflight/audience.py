@@ -1,0 +1,133 @@
+"""What one model has been told unasked, so that nothing is said twice, and what came of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from provalume.capture.context import envelope
+from provalume.capture.results import LONGEST_COMMAND
+from provalume.memory.events import Event, text, texts
+from provalume.memory.subjects import key
+from provalume.memory.terms import PASSES, EventType, Source
+from provalume.memory.values import Json
+from provalume.project import Project
+from provalume.text.cleaning import clip
+
+_HELD = "Provalume held this command once. Run it again to go ahead."
+
+
+class Notice(NamedTuple):
+    """Something to say about a failure. `fixes` holds the ids of the passes that it reports."""
+
+    text: str
+    gotcha_id: str
+    fixes: tuple[str, ...] = ()
+
+
+class Pending(NamedTuple):
+    """A warning with no outcome yet. It is `read` once the model has had a chance to act on it."""
+
+    warning: Event
+    read: bool
+
+
+class Audience:
+    """A conversation, or one subagent of it, which shares its files but not its context."""
+
+    def __init__(self, project: Project, fields: Json, subagent: str = "") -> None:
+        self._project, self._store, self._fields = project, project.store, fields
+        self.run_id = project.label(text(fields, "run_id"))
+        self.is_subagent = bool(subagent)
+        self._name = key(self.run_id, subagent).hex()
+
+    @cached_property
+    def _told(self) -> list[Event]:
+        """Newest first, back to the last time that the model started afresh."""
+        told = []
+        with self._store.reading():
+            for event in self._store.linked_newest(key("told", self._name)):
+                told.append(event)
+                if event.payload.get("afresh"):
+                    break
+        return told
+
+    def was_warned_of(self, gotcha_id: str) -> bool:
+        warnings = (it for it in self._told if it.event_type == EventType.WARNING_SHOWN)
+        return any(gotcha_id in warning.targets for warning in warnings)
+
+    def knows_of(self, passed: Event) -> bool:
+        """Whether the model was told of a pass, or ran it and has not been compacted since."""
+        if any(passed.event_id in texts(it.payload, "evidence") for it in self._told):
+            return True
+        since = self._told[-1].lamport if self._told and self._told[-1].payload.get("afresh") else 0
+        own = bool(self.run_id) and passed.run_id == self.run_id and not self.is_subagent
+        return own and passed.lamport > since
+
+    def brief(self, digest: str, memory_ids: Sequence[str], *, resumed: bool) -> str:
+        """The opening digest, unless it is empty or the model still has it."""
+        briefings = (it for it in self._told if it.event_type == EventType.HOOK_BRIEFED)
+        known = {target for briefing in briefings for target in briefing.targets}
+        said = "" if not memory_ids or (resumed and known.issuperset(memory_ids)) else digest
+        with self._store.reading():
+            active = bool(self._told) or self._store.linked_since(key("activity", self.run_id))
+        if said or (active and not resumed):
+            named = memory_ids if said else ()
+            self._record(EventType.HOOK_BRIEFED, named, chars=len(said), afresh=not resumed)
+        return said
+
+    def warn(self, notice: Notice, command: str, *, hold: bool = False, late: bool = False) -> str:
+        """Record a warning, and give its text. One that cannot be recorded would hold for ever."""
+        said = f"{notice.text}\n\n{_HELD}" if hold else notice.text
+        self._record(
+            EventType.WARNING_SHOWN,
+            [notice.gotcha_id],
+            command=self._spelt(command),
+            likely_to_fail=True,
+            blocked=hold,
+            late=late,
+            evidence=list(notice.fixes),
+            chars=len(said),
+        )
+        return said
+
+    def offer(self, notice: Notice) -> str:
+        told = {"evidence": list(notice.fixes), "chars": len(notice.text)}
+        self._record(EventType.HOOK_OFFERED, [notice.gotcha_id], **told)
+        return notice.text
+
+    def pending_warning(self) -> Pending | None:
+        """Ask before recording what the agent did, and hand the answer to `settle` after."""
+        latest = next((it for it in self._told if it.event_type.startswith("warning.")), None)
+        if latest is None or latest.event_type != EventType.WARNING_SHOWN:
+            return None
+        if latest.payload.get("blocked") or latest.payload.get("late"):
+            return Pending(latest, read=True)
+        # Otherwise it reaches the model only with the result of the command that it is about.
+        with self._store.reading():
+            since = self._store.linked(key("activity", self.run_id), after=latest.lamport)
+            command = text(latest.payload, "command")
+            return Pending(latest, any(text(it.payload, "command") == command for it in since))
+
+    def settle(self, pending: Pending | None, command: str, events: Sequence[Event]) -> None:
+        """Wrong if the command passed, ignored if it was run again as it was, and else heeded."""
+        if pending is None or not events:
+            return
+        warning, kind = pending.warning, EventType.WARNING_HEEDED
+        if self._spelt(command) == text(warning.payload, "command"):
+            results = [it for it in events if it.event_type != EventType.EDIT_NOTED]
+            passed = bool(results) and all(it.event_type in PASSES for it in results)
+            kind = EventType.WARNING_FALSE_POSITIVE if passed else EventType.WARNING_IGNORED
+        if pending.read or kind is EventType.WARNING_FALSE_POSITIVE:
+            named = (warning.event_id, *warning.targets)
+            self._record(kind, named, warning_event_id=warning.event_id)
+
+    def _spelt(self, command: str) -> str:
+        return clip(self._project.guard.safe(command).strip(), LONGEST_COMMAND)
+
+    def _record(self, kind: EventType, targets: Sequence[str], **payload: object) -> None:
+        draft = envelope(self._project, kind, Source.ADAPTER, self._fields)
+        said = {name: value for name, value in payload.items() if value} | {"audience": self._name}
+        event = self._project.journal.append(replace(draft, payload=said, targets=tuple(targets)))
+        if "_told" in vars(self):
+            self._told.insert(0, event)
