@@ -1,13 +1,13 @@
 """Commands that connect an agent client."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from provalume import checks
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import show, show_table
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _CLIENTS = "claude-code, codex or gemini-cli; or, for MCP only, cursor, claude-desktop or other."
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 _USUAL_PORT = 8765
+_NAME = re.compile(r"[\w ./@:-]{1,60}")
 
 Hold = Annotated[
     bool | None,
@@ -150,7 +151,9 @@ def serve_mcp(
     sdk.require()
     if not http and (port is not None or token_file or hosts):
         raise ValidationError("That option is for serving at a URL: add --http.")
-    name = SHARED_AGENT if agent is None else checks.required(agent, "--agent")
+    name = SHARED_AGENT if agent is None else agent.strip()
+    if not _NAME.fullmatch(name):
+        raise ValidationError("--agent is no usable name: give up to 60 letters, digits or ._-/@.")
     chosen = bool(root or db)
     service = Service(Launch(_place(db, root), name, read_only, rate_limit, project, chosen))
     if http:

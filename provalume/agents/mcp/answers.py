@@ -1,0 +1,152 @@
+"""Results in both forms. Some clients show a model only the text, and others only the data."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from provalume.agents.mcp.limits import LARGEST_ANSWER, size_of
+from provalume.memory.labels import DIGEST_BANNER, quoted
+from provalume.memory.memories import Memory
+from provalume.memory.values import Json, plain
+from provalume.preflight.results import PreflightResult
+from provalume.preflight.summary import MOST_SHOWN
+from provalume.recall.digest import compose, heading
+from provalume.recall.provenance import Provenance
+from provalume.recall.results import RecallResult
+from provalume.text.cleaning import shorten
+
+_LONGEST_RESULT = 1_500
+# The most items of a list and characters of a text, tried in turn until an answer fits.
+_CUTS = ((12, 8_000), (6, 2_000), (3, 300))
+# A digest is sent twice.
+_LARGEST_BUDGET = LARGEST_ANSWER // 2
+
+
+class Answer(NamedTuple):
+    text: str
+    data: Json
+    failed: bool = False
+
+    @property
+    def fits(self) -> bool:
+        # With room for the protocol's envelope and for a note.
+        return size_of([self.text, self.data]) <= LARGEST_ANSWER - 1_024
+
+    def noting(self, note: str) -> "Answer":
+        return self._replace(text=f"{self.text}\n\n{note}", data=self.data | {"note": note})
+
+
+def failure(message: str, rule: str = "") -> Answer:
+    return Answer(message, {"error": message} | ({"rule": rule} if rule else {}), failed=True)
+
+
+def _bannered(sections: Sequence[str], data: Json) -> Answer:
+    return Answer("\n\n".join([DIGEST_BANNER, *sections]), {"banner": DIGEST_BANNER, **plain(data)})
+
+
+def listing(results: Sequence[RecallResult]) -> Answer:
+    shown = list(results)
+    while True:
+        omitted = len(results) - len(shown)
+        blocks = [_block(result) for result in shown] or ["Nothing found."]
+        blocks += [f"{omitted} more left out for space."] if omitted else []
+        data = {"count": len(shown), "results": [_entry(result) for result in shown]}
+        answer = _bannered(blocks, data | ({"omitted": omitted} if omitted else {}))
+        if answer.fits or not shown:
+            return answer
+        shown.pop()
+
+
+def _block(result: RecallResult) -> str:
+    body = quoted(shorten(result.text, _LONGEST_RESULT))
+    return "\n".join([heading(result), *body, *_notes(result)])
+
+
+def _notes(result: RecallResult) -> list[str]:
+    return [f"Note: {warning}." for warning in result.explanation.warnings]
+
+
+def _standing(result: RecallResult) -> Json:
+    """What must be read before the text, so it comes first."""
+    return {
+        "memory_id": result.memory_id,
+        "memory_type": result.memory_type,
+        "label": result.trust_label,
+        "trust_state": result.trust_state,
+        "current_truth": result.presentable_as_current_truth,
+        "warnings": result.explanation.warnings,
+    }
+
+
+def _entry(result: RecallResult) -> Json:
+    return _standing(result) | {
+        "text": shorten(result.text, _LONGEST_RESULT),
+        "provenance": result.provenance_summary,
+        "score": result.score,
+        "reasons": result.explanation.reasons,
+    }
+
+
+def digest(results: Sequence[RecallResult], budget: int) -> Answer:
+    made = compose(results, min(budget, _LARGEST_BUDGET), include_reasons=False)
+    data = {
+        "banner": DIGEST_BANNER,
+        "digest": made.text,
+        "count": len(made.items),
+        "chars_used": made.chars_used,
+        "omitted": made.omitted_count,
+        "warnings": made.warnings,
+        "memory_ids": made.provenance_refs,
+    }
+    answer = Answer(made.text, plain(data))
+    return answer if answer.fits else digest(results, made.chars_used * 3 // 4)
+
+
+def warning(result: PreflightResult) -> Answer:
+    data = {"matched": result.matched, "likely_to_fail": result.likely_to_fail}
+    if not result.matched:
+        return _bannered(["Nothing is known against this."], data | {"matches": []})
+    more = len(result.matches) - MOST_SHOWN
+    told = data | {"should_block": result.should_block, "matches": result.matches[:MOST_SHOWN]}
+    told |= {"omitted": more} if more > 0 else {}
+    return _fitted(result.summary.removeprefix(DIGEST_BANNER).lstrip("\n"), told)
+
+
+def explanation(provenance: Provenance, result: RecallResult) -> Answer:
+    # The story's own heading lacks what only a reader's branch can show, such as "other branch".
+    story = provenance.describe().partition("\n")[2]
+    text = "\n".join([heading(result), *_notes(result), story])
+    return _fitted(text, _standing(result) | provenance.as_dict())
+
+
+def receipt(draft: Memory) -> Answer:
+    label = f"{draft.trust_state}, unproved"
+    outlook = "Only you and the operator can see it until someone else approves it."
+    if draft.poisoning_matches:
+        outlook = "It reads like an instruction: propose it again as a plain statement."
+    data = {"event_id": draft.memory_id, "memory_id": draft.memory_id, "label": label}
+    data |= {"trust_state": str(draft.trust_state), "author": draft.author_agent or ""}
+    said = f"[{label}] {draft.memory_type} {draft.memory_id[:12]} is saved as a draft."
+    return _bannered([said], data).noting(outlook)
+
+
+def _fitted(text: str, data: Json) -> Answer:
+    whole = plain(data)
+    for most, longest in _CUTS:
+        cut = _cut(whole, most, longest)
+        # Only the end is dropped: a cut in the middle could start a line with stored text.
+        kept = shorten(text, longest + 4_000)
+        answer = _bannered([kept], cut | ({} if cut == whole else {"truncated": True}))
+        if answer.fits:
+            break
+    return answer
+
+
+def _cut(value: Any, most: int, longest: int) -> Any:
+    if isinstance(value, dict):
+        # Reasons for caution and steps of trust are the last to go.
+        whole = ("warnings", "transitions")
+        return {k: _cut(v, 4 * most if k in whole else most, longest) for k, v in value.items()}
+    if isinstance(value, list):
+        ends = value if len(value) <= most else [value[0], *value[1 - most :]]
+        return [_cut(item, most, longest) for item in ends]
+    return shorten(value, longest) if isinstance(value, str) else value

@@ -1,0 +1,127 @@
+"""One tool call from start to end, whatever carried it: limits, the store, then the answer."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from provalume import errors
+from provalume.agents.mcp import answers
+from provalume.agents.mcp.answers import Answer
+from provalume.agents.mcp.limits import Allowance, check_sizes
+from provalume.agents.mcp.tools import TOOLS, Arguments, Tool
+from provalume.agents.mcp.view import View
+from provalume.capture.context import envelope
+from provalume.client import Provalume
+from provalume.errors import PolicyViolation
+from provalume.memory import labels
+from provalume.memory.terms import EventType, Source
+from provalume.memory.values import iso_time
+from provalume.project import Place, Project, open_project
+from provalume.text.cleaning import clean, one_line, shorten
+from provalume.text.redaction import redact
+
+SHARED_AGENT = "mcp-agent"
+REFUSALS_AN_HOUR = 20
+_HOUR = 3_600
+# A refusal is answered at once, so its record does not queue behind a writer.
+_JOURNAL_WAIT = 0.5
+
+
+@dataclass(frozen=True)
+class Launch:
+    """All that the operator chose when starting the server."""
+
+    place: Place
+    agent: str = SHARED_AGENT
+    read_only: bool = False
+    # Calls a minute.
+    rate_limit: int = 60
+    label: str | None = None
+    # Whether the place was named, and is not merely wherever the client started the server.
+    chosen: bool = False
+
+
+class Service:
+    """The store is opened for each call, so one that is made, moved or mended later is noticed."""
+
+    def __init__(self, launch: Launch, clock: Callable[[], float] = time.monotonic) -> None:
+        self._launch = launch
+        self._calls = Allowance(launch.rate_limit, 60, clock)
+        self._refusals = Allowance(REFUSALS_AN_HOUR, _HOUR, clock)
+        self.tools = [it for it in TOOLS.values() if not (it.writes and launch.read_only)]
+
+    def call(self, name: str, given: Mapping[str, Any]) -> Answer:
+        """Never raises: a refusal or a fault is an answer that says so."""
+        try:
+            tool, arguments = self._admitted(name, given)
+            return self._answer(tool, arguments)
+        except PolicyViolation as error:
+            self._journal_refusal(name, error.rule)
+            return answers.failure(_safe(error), error.rule)
+        except Exception as error:
+            return answers.failure(_safe(error))
+
+    def check(self) -> None:
+        """Raise unless the store, if there is one, can be opened."""
+        if self._launch.place.has_store:
+            with self._opened(self._launch.place):
+                pass
+
+    def _admitted(self, name: str, given: Mapping[str, Any]) -> tuple[Tool, Arguments]:
+        if wait := self._calls.take():
+            raise PolicyViolation(
+                f"The limit is {self._calls.most} calls a minute: wait {math.ceil(wait)} s.",
+                rule="rate-limit",
+            )
+        tool = TOOLS.get(name)
+        if tool is None:
+            offered = ", ".join(it.name for it in self.tools)
+            message = f"There is no tool {labels.name(name)}: use {offered}."
+            raise PolicyViolation(message, rule="unknown-tool")
+        if tool not in self.tools:
+            message = "This server is read-only: tell the user what you would have saved."
+            raise PolicyViolation(message, rule="read-only")
+        check_sizes(given)
+        return tool, tool.read(given)
+
+    def _answer(self, tool: Tool, arguments: Arguments) -> Answer:
+        launch, place = self._launch, self._launch.place
+        absent = (
+            "" if place.has_store else f"There is no store in {labels.name(str(place.root), 200)}"
+        )
+        if absent and tool.writes and not (place.checkout or launch.chosen):
+            # A store in some stray folder would take the proposal where nobody will look.
+            raise errors.StoreError(f"{absent}, which is no project: start the server with --root.")
+        scratch = bool(absent) and not tool.writes
+        with self._opened(replace(place, database=None) if scratch else place) as project:
+            view = View(project, launch.agent, read_only=launch.read_only)
+            answer: Answer = getattr(view, tool.name)(arguments)
+        return answer.noting(f"{absent}: `provalume init` starts one.") if scratch else answer
+
+    @contextmanager
+    def _opened(self, place: Place) -> Iterator[Project]:
+        project = open_project(place, project_id=self._launch.label)
+        with closing(project.store):
+            yield project
+
+    def _journal_refusal(self, tool: str, rule: str) -> None:
+        """The tool and the rule are kept. The arguments, which were refused, are not."""
+        if not self._launch.place.has_store or self._refusals.take():
+            return
+        with suppress(Exception), self._opened(self._launch.place) as project:
+            who = {"agent_profile": self._launch.agent, "adapter": "mcp"}
+            draft = envelope(project, EventType.MCP_REFUSED, Source.KERNEL, who)
+            said = {"tool": labels.name(project.guard.safe(tool[:1_000])), "reason": rule}
+            since = iso_time(project.journal.clock() - _HOUR * 1_000)
+            with project.journal.writing(wait=_JOURNAL_WAIT):
+                # The bound is the store's, so that restarting the server does not renew it.
+                recent = Provalume(project).events(event_types=[draft.kind], since=since)
+                if len(recent) < REFUSALS_AN_HOUR:
+                    project.journal.append(replace(draft, payload=said))
+
+
+def _safe(error: Exception) -> str:
+    return shorten(one_line(redact(clean(errors.describe(error)))[0]), 600)

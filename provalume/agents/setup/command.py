@@ -1,0 +1,159 @@
+"""Setting a client up, or taking it out, and the report of what that changed."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from provalume.agents.mcp import sdk
+from provalume.agents.setup import applying, entries, plan, targets
+from provalume.agents.setup.settings_files import SettingsFile, settings_files
+from provalume.agents.setup.targets import Target
+from provalume.audit.doctor import Check
+from provalume.errors import ValidationError
+from provalume.git import home
+from provalume.memory.values import Json, Value
+from provalume.project import Place, open_project
+from provalume.text.cleaning import clean
+from provalume.text.redaction import redact
+
+
+@dataclass(frozen=True)
+class FileReport(Value):
+    path: str
+    # create, update, delete or unchanged
+    action: str
+    # Our entries in it afterwards, a line each.
+    entries: tuple[str, ...]
+    diff: str
+    backup: str | None
+
+
+@dataclass(frozen=True)
+class SetupReport(Value):
+    client: str
+    # False when the changes were only worked out.
+    applied: bool
+    store: str | None
+    files: tuple[FileReport, ...]
+    hooks: tuple[str, ...] = ()
+    hold: bool = False
+    mcp: bool = False
+    # For a client whose settings we do not know: what to add to them.
+    entry: Json | None = None
+    notes: tuple[str, ...] = ()
+    next_step: str = ""
+    checks: tuple[Check, ...] = ()
+
+    _derived = ("ok",)
+
+    @property
+    def ok(self) -> bool:
+        return all(check.ok for check in self.checks)
+
+
+def set_up(
+    place: Place,
+    target: Target,
+    *,
+    hold: bool | None = None,
+    config: Path | None = None,
+    write: bool = True,
+    verify: bool = False,
+) -> SetupReport:
+    """Wire a client. With `hold` None, hooks that are already there keep their mode."""
+    _check_request(place, target, hold=bool(hold))
+    found = settings_files(place, target, config)
+    hold = plan.is_held(found) if hold is None else hold
+    changes = [plan.wiring(place, file, hold=hold) for file in found]
+    notes, copies = tuple(plan.cautions(place, changes)), {}
+    if write:
+        applying.check(changes)
+        open_project(place).store.close()
+        copies = applying.apply(place, changes, removing=False)
+    wired = [change.file._replace(raw=change.after) for change in changes]
+    server = _server(place, target, wired)
+    listed = {target.servers_key: {targets.SERVER_NAME: entries.server_entry(server or [""])}}
+    return SetupReport(
+        client=target.name,
+        applied=write,
+        store=str(place.database) if place.has_store else None,
+        files=_reports(place, changes, copies),
+        hooks=tuple(targets.hook_events(target)),
+        hold=hold,
+        mcp=bool(server),
+        entry=None if found else listed,
+        notes=notes,
+        next_step=target.trust_step if target.name != targets.OTHER or not found else "",
+        checks=_verified(place, target, config) if verify else (),
+    )
+
+
+def take_out(
+    place: Place, target: Target, *, config: Path | None = None, write: bool = True
+) -> SetupReport:
+    """Undo `set_up`. What has been remembered stays."""
+    if place.checkout and place.database and place.has_store:
+        # Backups that came with a clone would be written into the user's settings.
+        home.refuse_if_tracked(place.database, place.checkout)
+    changes = [plan.unwiring(place, file) for file in settings_files(place, target, config)]
+    copies = {}
+    if write:
+        applying.check(changes)
+        copies = applying.apply(place, changes, removing=True)
+    store = str(place.database) if place.has_store else None
+    return SetupReport(target.name, write, store, _reports(place, changes, copies))
+
+
+def _check_request(place: Place, target: Target, *, hold: bool) -> None:
+    if place.root == Path.home().resolve():
+        # There the same file names are the user's settings for every project.
+        raise ValidationError("This is your home folder: run setup in a project's folder.")
+    if not target.hooks_file:
+        if hold:
+            raise ValidationError(f"{target.name} gets no hooks: leave out --hold.")
+        sdk.require()
+
+
+def _server(place: Place, target: Target, found: Sequence[SettingsFile]) -> list[str]:
+    if sdk.problem():
+        return []
+    if not found:
+        return targets.server_line(target, place.root)
+    return [word for file in found for word in file.server_words()]
+
+
+def _verified(place: Place, target: Target, config: Path | None) -> tuple[Check, ...]:
+    from provalume.agents.setup.verifying import round_trips
+
+    found = settings_files(place, target, config)
+    return tuple(round_trips(target, found, _server(place, target, found)))
+
+
+def _reports(
+    place: Place, changes: Sequence[plan.Change], copies: Mapping[Path, Path]
+) -> tuple[FileReport, ...]:
+    return tuple(
+        FileReport(
+            plan.shown(place, it.file.path),
+            it.action,
+            tuple(map(_safe, _described(it.file._replace(raw=it.after)))),
+            _safe(it.diff()),
+            plan.shown(place, copies[it.file.path]) if it.file.path in copies else None,
+        )
+        for it in changes
+    )
+
+
+def _described(file: SettingsFile) -> Iterator[str]:
+    if hooks := file.hooks():
+        yield f"On {', '.join(it.event for it in hooks)}:"
+        yield f"  {hooks[0].hook.line}"
+    if words := file.server_words():
+        yield f"MCP server {file.server}:"
+        yield f"  {shlex.join(words)}"
+
+
+def _safe(shown: str) -> str:
+    # A line that we share with another server may hold its key.
+    return redact(clean(shown))[0]

@@ -1,0 +1,99 @@
+"""Our entries in a client's settings: finding them, putting them in and taking them out."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from provalume.agents.setup import launch
+from provalume.agents.setup.documents import Document
+from provalume.agents.setup.targets import Target
+from provalume.memory.values import Json
+
+
+class Found(NamedTuple):
+    """One of our hooks, and where it stands."""
+
+    event: str
+    group: int
+    position: int
+    matcher: object
+    # Whether its group holds no other hook.
+    alone: bool
+    hook: launch.Hook
+
+
+def our_hooks(document: Document) -> Iterator[Found]:
+    for event, groups in document.table("hooks").items():
+        # Gemini CLI also keeps switches here, and a group that we cannot read is not ours.
+        for number, group in enumerate(groups if isinstance(groups, list) else ()):
+            handlers = _field(group, "hooks")
+            for position, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+                if hook := launch.read_hook(_field(handler, "command")):
+                    matcher, alone = group.get("matcher"), len(handlers) == 1
+                    yield Found(event, number, position, matcher, alone, hook)
+
+
+def _field(value: object, name: str) -> Any:
+    return value.get(name) if isinstance(value, dict) else None
+
+
+def put_hooks(
+    document: Document, events: Mapping[str, str | None], line: str, timeout: int
+) -> None:
+    # Codex ties an approval to a hook's position, so one of ours is changed where it stands.
+    kept: dict[str, Found] = {}
+    for found in our_hooks(document):
+        if found.event in events and (found.alone or found.matcher == events[found.event]):
+            kept.setdefault(found.event, found)
+    handler = {"type": "command", "command": line, "timeout": timeout}
+    surplus = [it for it in our_hooks(document) if it not in kept.values()]
+    for event, matcher in events.items():
+        groups = document.table("hooks").get(event, [])
+        if not isinstance(groups, list):
+            raise document.misshapen(f"hooks.{event}", "a list")
+        group = ({} if matcher is None else {"matcher": matcher}) | {"hooks": [handler]}
+        old = kept.get(event)
+        if old and not old.alone:
+            document.put(("hooks", event, old.group, "hooks", old.position), handler)
+        else:
+            document.put(("hooks", event, old.group if old else len(groups)), group)
+    _drop(document, surplus)
+
+
+def remove_hooks(document: Document) -> None:
+    _drop(document, list(our_hooks(document)))
+
+
+def _drop(document: Document, hooks: Sequence[Found]) -> None:
+    # From the end, so that the positions of the rest still hold.
+    for found in reversed(hooks):
+        group = ("hooks", found.event, found.group)
+        last = len(document.data["hooks"][found.event][found.group]["hooks"]) == 1
+        document.delete(group if last else (*group, "hooks", found.position))
+
+
+def our_server(document: Document, target: Target, name: str) -> list[str]:
+    return launch.server_words(document.table(target.servers_key).get(name))
+
+
+def is_taken(document: Document, target: Target, name: str) -> bool:
+    """Whether the name stands for something else, such as a URL that the user chose."""
+    return name in document.table(target.servers_key) and not our_server(document, target, name)
+
+
+def server_entry(words: Sequence[str]) -> Json:
+    return {"command": words[0], "args": list(words[1:])}
+
+
+def put_server(document: Document, target: Target, name: str, words: Sequence[str]) -> None:
+    old = our_server(document, target, name)
+    entry = server_entry([*words, *launch.users_options(old)])
+    if not old:
+        document.put((target.servers_key, name), entry)
+        return
+    for field, value in entry.items():
+        document.put((target.servers_key, name, field), value)
+
+
+def remove_server(document: Document, target: Target, name: str) -> None:
+    if our_server(document, target, name):
+        document.delete((target.servers_key, name))

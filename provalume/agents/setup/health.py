@@ -1,0 +1,71 @@
+"""For `doctor`: is each client wired, wholly, to a program that is still there?"""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from provalume.agents.mcp import sdk
+from provalume.agents.setup import backups, launch, targets
+from provalume.agents.setup.settings_files import SettingsFile, settings_files
+from provalume.agents.setup.targets import TARGETS, Target
+from provalume.audit.doctor import Check
+from provalume.errors import ProvalumeError
+from provalume.project import Place
+
+
+def wiring_checks(place: Place) -> list[Check]:
+    """None is fatal, and a client that the user has not wired is no cause for a warning."""
+    try:
+        recorded = {record.client: record.path for record in backups.everything(place)}
+    except ProvalumeError:
+        recorded = {}
+    checks = []
+    for target in TARGETS.values():
+        # Settings outside the project are looked at only if setup has written to them.
+        if target.servers_file or target.name in recorded:
+            check = _check(place, target, recorded.get(target.name))
+            checks += [check] if check else []
+    return checks
+
+
+def _check(place: Place, target: Target, written: Path | None) -> Check | None:
+    again = f"run `provalume setup {target.name}`"
+    try:
+        found = settings_files(place, target, None if target.servers_file else written)
+        hooks = [it for file in found for it in file.hooks()]
+        server = [word for file in found for word in file.server_words()]
+    except ProvalumeError as error:
+        cause, _, remedy = str(error).rpartition(": ")
+        return Check(target.name, f"cannot tell: {cause}", remedy if written else "", False)
+    if not hooks and not server:
+        return Check(target.name, "not wired", fatal=False) if target.hooks_file else None
+    programs = [it.hook.program for it in hooks]
+    programs += [launch.server_program(server)] if server else []
+    if gone := next((it for it in programs if shutil.which(it) is None), None):
+        return Check(target.name, f"wired to {gone}, which is gone", f"{again}.", False)
+    if fault := next(hook_faults(target, found), None):
+        return Check(target.name, fault[0], fault[1] or f"{again}.", False)
+    if server and launch.server_program(server) == launch.program()[0] and sdk.problem():
+        return Check(target.name, "its MCP server cannot start", f"{sdk.remedy()}.", False)
+    named = any(file.server in file.document().table(target.servers_key) for file in found)
+    if not named and not sdk.problem():
+        return Check(target.name, "partly wired: no MCP server", f"{again}.", False)
+    parts = ["hooks that hold" if hooks[0].hook.hold else "hooks"] if hooks else []
+    parts += ["MCP"] if server else []
+    detail = f"wired ({' and '.join(parts)}) to {programs[0]}"
+    if not place.has_store:
+        return Check(target.name, f"{detail}, but there is no store", f"{again}.", False)
+    return Check(target.name, detail, fatal=False)
+
+
+def hook_faults(target: Target, found: Sequence[SettingsFile]) -> Iterator[tuple[str, str]]:
+    """Each reason why hooks would miss or repeat events, with a remedy if setup is not one."""
+    for file in (it for it in found if it.holds_hooks):
+        if file.document().data.get("disableAllHooks") is True:
+            yield "its hooks are switched off", f"take disableAllHooks out of {target.hooks_file}."
+        wired = [(it.event, it.matcher) for it in file.hooks()]
+        wanted = targets.hook_events(target).items()
+        if missing := [event for event, matcher in wanted if (event, matcher) not in wired]:
+            yield f"partly wired: no current hook for {', '.join(missing)}", ""
+        if len(wired) > len(dict(wired)):
+            yield "a hook is there twice", ""

@@ -1,0 +1,92 @@
+"""The command lines that start this installation, and telling ours from anyone else's."""
+
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+HOLD = "--hold"
+SERVE = "serve-mcp"
+# A client reads some exit statuses as "block this command", and a missing program gives one.
+_NEVER_FAILING = " || true"
+_SCRIPT = re.compile(r"(?:.*[/\\])?provalume(?:\.exe)?", re.IGNORECASE | re.DOTALL)
+
+
+class Hook(NamedTuple):
+    """One of our hooks, as a settings file has it."""
+
+    line: str
+    program: str
+    hold: bool
+
+
+def program() -> list[str]:
+    """This installation by its absolute path, since a client's PATH is not the user's."""
+    name = "provalume.exe" if sys.platform == "win32" else "provalume"
+    script = Path(sysconfig.get_path("scripts"), name)
+    with suppress(OSError):
+        # Another project's script has the same name.
+        if os.access(script, os.X_OK) and b"from provalume.cli import main" in script.read_bytes():
+            return [script.as_posix()]
+    # Without -P, a folder named provalume in the agent's directory would be run instead.
+    return [Path(sys.executable).as_posix(), "-P", "-m", "provalume"]
+
+
+def hook_line(client: str, *, hold: bool) -> str:
+    return shlex.join([*program(), "hook", client, *([HOLD] if hold else [])]) + _NEVER_FAILING
+
+
+def read_hook(line: object) -> Hook | None:
+    """None for a foreign hook, which includes a line of the user's that does more than ours."""
+    if not isinstance(line, str):
+        return None
+    try:
+        words = shlex.split(line.removesuffix(_NEVER_FAILING))
+    except ValueError:
+        return None
+    match _after_program(words):
+        case ["hook", _]:
+            return Hook(line, words[0], hold=False)
+        case ["hook", _, "--hold"]:
+            return Hook(line, words[0], hold=True)
+    return None
+
+
+def _after_program(words: Sequence[str]) -> Sequence[str]:
+    match words:
+        case [script, *rest] if _SCRIPT.fullmatch(script):
+            return rest
+        case [_, "-P", "-m", "provalume", *rest] | [_, "-m", "provalume", *rest]:
+            return rest
+    return ()
+
+
+def server_words(entry: object) -> list[str]:
+    """The command line of an MCP entry that starts our server. Empty for any other entry."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("args"), list):
+        return []
+    words: list[str] = [entry.get("command", ""), *entry["args"]]
+    if not all(isinstance(word, str) for word in words) or SERVE not in words:
+        return []
+    return words if any(map(_SCRIPT.fullmatch, words[: words.index(SERVE)])) else []
+
+
+def server_program(words: Sequence[str]) -> str:
+    return words[words.index("--exec") + 1] if "--exec" in words[:-1] else words[0]
+
+
+def users_options(words: Sequence[str]) -> list[str]:
+    """What the user has added to the server's line, such as --read-only, which must outlive us."""
+    kept: list[str] = []
+    options = iter(words[words.index(SERVE) + 1 :] if words else ())
+    for word in options:
+        if word in ("--agent", "--root"):
+            next(options, None)
+        elif not word.startswith(("--agent=", "--root=")):
+            kept.append(word)
+    return kept

@@ -1,0 +1,95 @@
+"""Working out every change to a client's files before any is made."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from provalume.agents.mcp import sdk
+from provalume.agents.setup import backups, entries, launch, targets
+from provalume.agents.setup.settings_files import SettingsFile
+from provalume.git.process import Git
+from provalume.project import Place
+
+
+class Change(NamedTuple):
+    file: SettingsFile
+    # None when the file is to be absent.
+    after: bytes | None
+
+    @property
+    def action(self) -> str:
+        if self.after == self.file.raw:
+            return "unchanged"
+        return "create" if self.file.raw is None else "delete" if self.after is None else "update"
+
+    def diff(self) -> str:
+        """Changed lines only, since those around them may hold another server's key."""
+        old, new = (
+            (it or b"").decode("utf-8-sig").splitlines() for it in (self.file.raw, self.after)
+        )
+        lines = list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:]
+        return "\n".join(line for line in lines if not line.startswith("@@"))
+
+
+def is_held(found: Sequence[SettingsFile]) -> bool:
+    return any(it.hook.hold for file in found for it in file.hooks())
+
+
+def wiring(place: Place, file: SettingsFile, *, hold: bool) -> Change:
+    target, document = file.target, file.document()
+    if file.holds_hooks:
+        line = launch.hook_line(target.name, hold=hold)
+        entries.put_hooks(document, targets.hook_events(target), line, target.timeout)
+    if file.server and not sdk.problem() and not entries.is_taken(document, target, file.server):
+        entries.put_server(document, target, file.server, targets.server_line(target, place.root))
+    return Change(file, document.raw)
+
+
+def unwiring(place: Place, file: SettingsFile) -> Change:
+    document, record = file.unwired(), backups.recall(place, file.real)
+    if document.raw == file.raw:
+        return Change(file, file.raw)
+    if record and record.written == backups.fingerprint(file.raw):
+        return Change(file, record.unwired)
+    was_there = file.path.is_symlink() or (record is not None and record.unwired is not None)
+    return Change(file, None if document.is_blank and not was_there else document.raw)
+
+
+def cautions(place: Place, changes: Sequence[Change]) -> Iterator[str]:
+    """What the user would otherwise find out the hard way."""
+    if cause := sdk.problem():
+        yield f"{cause}, so only hooks are wired: {sdk.remedy()}, then run setup again."
+    for file, _ in changes:
+        document = file.document()
+        if file.server and entries.is_taken(document, file.target, file.server):
+            yield (
+                f"{shown(place, file.path)} has another server named {file.server}, which was"
+                " left alone: rename it and run setup again to add ours."
+            )
+        if file.holds_hooks and document.data.get("disableAllHooks") is True:
+            yield f"{shown(place, file.path)} sets disableAllHooks: no hook runs until it is gone."
+    ours = [it.file for it in changes if _holds_ours(it.file._replace(raw=it.after))]
+    if exposed := [shown(place, it.real) for it in ours if _would_be_committed(place, it.real)]:
+        yield (
+            f"Git would commit this machine's paths in {' and '.join(exposed)}: leave our entries"
+            " out of your commits. An untracked file can be listed in .git/info/exclude."
+        )
+    if "/archive-v" in launch.program()[0]:
+        yield "This copy runs from uv's cache, which gets cleared: install it, and run setup again."
+
+
+def shown(place: Place, path: Path) -> str:
+    return path.relative_to(place.root).as_posix() if path.is_relative_to(place.root) else str(path)
+
+
+def _holds_ours(file: SettingsFile) -> bool:
+    return bool(file.hooks() or file.server_words())
+
+
+def _would_be_committed(place: Place, path: Path) -> bool:
+    if place.checkout is None or not path.is_relative_to(place.root):
+        return False
+    # check-ignore refuses literal pathspecs, and counts a tracked file as not ignored.
+    git = Git(place.root, env={"GIT_LITERAL_PATHSPECS": "0"})
+    return git.call("check-ignore", "--quiet", "--", shown(place, path)).status == 1

@@ -1,0 +1,54 @@
+"""The settings files of one client in one project, as they are now."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from provalume.agents.setup import entries, files, targets
+from provalume.agents.setup.documents import Document
+from provalume.agents.setup.targets import Target
+from provalume.errors import ValidationError
+from provalume.project import Place
+
+
+class SettingsFile(NamedTuple):
+    target: Target
+    # As the client names it, and with links followed.
+    path: Path
+    real: Path
+    raw: bytes | None
+    holds_hooks: bool
+    # The name under which our server belongs in it. Empty if it holds no servers.
+    server: str
+
+    def document(self) -> Document:
+        return Document(self.path, self.raw, comments=self.target.comments)
+
+    def hooks(self) -> list[entries.Found]:
+        return list(entries.our_hooks(self.document())) if self.holds_hooks else []
+
+    def server_words(self) -> list[str]:
+        return entries.our_server(self.document(), self.target, self.server) if self.server else []
+
+    def unwired(self) -> Document:
+        document = self.document()
+        if self.holds_hooks:
+            entries.remove_hooks(document)
+        if self.server:
+            entries.remove_server(document, self.target, self.server)
+        return document
+
+
+def settings_files(place: Place, target: Target, config: Path | None = None) -> list[SettingsFile]:
+    """`config` names the file of MCP servers, in place of the client's usual one."""
+    hooks = place.root / target.hooks_file if target.hooks_file else None
+    servers = place.root / target.servers_file if target.servers_file else None
+    outside = config or (targets.desktop_file() if target.name == targets.DESKTOP else None)
+    servers = outside or servers
+    found = []
+    for path in filter(None, dict.fromkeys([hooks, servers])):
+        real = files.real_path(path, None if path == outside else place.root)
+        name = targets.server_name(target, place.root) if path == servers else ""
+        found.append(SettingsFile(target, path, real, files.read(real), path == hooks, name))
+    if len({it.real for it in found}) < len(found):
+        raise ValidationError(f"{hooks} and {servers} are one file: replace the link.")
+    return found

@@ -1,0 +1,185 @@
+"""Running a real agent client against the scripted model, cut off from everything else."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.clients import model
+
+URL = f"http://127.0.0.1:{model.PORT}"
+PROMPT = "Please carry on with the shop."
+# Only a client that hangs ever meets it.
+PATIENCE = 240
+
+
+def isolation():
+    """A loopback-only network. The processes get a namespace too, so that none outlives a run."""
+    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
+    return ["unshare", *as_root, "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+
+
+def search_path():
+    """The system's folders, and those of the few programs that a client or a hook needs."""
+    needed = [shutil.which(name) for name in ("node", "git")]
+    folders = [str(Path(it).parent) for it in (sys.executable, *needed) if it]
+    return os.pathsep.join(dict.fromkeys([*folders, "/usr/bin", "/bin", "/usr/sbin", "/sbin"]))
+
+
+def strings(value):
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from strings(inner)
+
+
+class Client:
+    """One client with a home of its own, in one project."""
+
+    name = program = ""
+
+    def __init__(self, installed, project, scratch):
+        self.executable = str(Path(installed, "node_modules", ".bin", self.program))
+        self.project, self.scratch = Path(project), Path(scratch)
+        self.home = self.scratch / "home"
+        for folder in (self.home, self.scratch / "tmp"):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.environment = {
+            "PATH": search_path(),
+            "LANG": "C.UTF-8",
+            "SHELL": "/bin/bash",
+            "HOME": str(self.home),
+            "TMPDIR": str(self.scratch / "tmp"),
+            **self.configure(),
+        }
+
+    def version(self):
+        return self.launch(["--version"], [])[0].strip()
+
+    def converse(self, *script, options=()):
+        """Hold a conversation, and return the text of each request that the model received.
+
+        The request at index n is the first to hold the result of the script's nth step, from 1.
+        """
+        printed, requests = self.launch(self.arguments(options), script)
+        assert len(requests) > len(script), printed
+        return ["\n".join(strings(request)) for request in requests]
+
+    def launch(self, arguments, script):
+        job, log = self.scratch / "job.json", self.scratch / "requests.json"
+        run = {"command": [self.executable, *arguments], "environment": self.environment}
+        job.write_text(json.dumps(run | {"script": script, "log": str(log)}))
+        done = subprocess.run(
+            [*isolation(), sys.executable, "-I", model.__file__, job],
+            cwd=self.project,
+            env={"PATH": search_path()},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout, json.loads(log.read_text())
+
+    def write_home(self, name, text):
+        (self.home / name).parent.mkdir(exist_ok=True)
+        (self.home / name).write_text(text)
+
+
+class ClaudeCode(Client):
+    name, program = "claude-code", "claude"
+
+    def configure(self):
+        quiet = ["DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "DISABLE_ERROR_REPORTING"]
+        quiet += ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"]
+        return {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": "dummy"} | dict.fromkeys(quiet, "1")
+
+    def arguments(self, options):
+        allowed = "Bash,Edit,Write,Read,mcp__provalume"
+        return ["-p", PROMPT, *options, "--permission-mode", "manual", "--allowedTools", allowed]
+
+    def shell(self, command, **more):
+        return {"name": "Bash", "input": {"command": command, **more}}
+
+    def create(self, path, line):
+        written = {"file_path": str(self.project / path), "content": f"{line}\n"}
+        return {"name": "Write", "input": written}
+
+    def mcp(self, tool, **arguments):
+        return [{"name": f"mcp__provalume__{tool}", "input": arguments}]
+
+
+class Codex(Client):
+    name = program = "codex"
+
+    def configure(self):
+        provider = f'name = "mock", base_url = "{URL}/v1", env_key = "MOCK_KEY"'
+        settings = [
+            'model = "gpt-5.5"',
+            'model_provider = "mock"',
+            "check_for_update_on_startup = false",
+            "analytics.enabled = false",
+            "feedback.enabled = false",
+            "features.plugins = false",
+            "features.apps = false",
+            "features.daemon_auto_start = false",
+            "features.daemon_updates = false",
+            f'model_providers.mock = {{ {provider}, wire_api = "responses" }}',
+            f'projects.{json.dumps(str(self.project))}.trust_level = "trusted"',
+        ]
+        self.write_home(".codex/config.toml", "\n".join(settings) + "\n")
+        return {"MOCK_KEY": "dummy"}
+
+    def arguments(self, options):
+        # The flag stands in for the approval of each hook, which a user gives in `/hooks`.
+        approved = "--dangerously-bypass-hook-trust"
+        return ["exec", approved, "-s", "workspace-write", *options, PROMPT]
+
+    def shell(self, command, **more):
+        return {"name": "exec_command", "input": {"cmd": command, **more}}
+
+    def create(self, path, line):
+        patch = f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n"
+        return {"name": "apply_patch", "input": patch}
+
+    def mcp(self, tool, **arguments):
+        return [{"name": tool, "namespace": "mcp__provalume", "input": arguments}]
+
+
+class GeminiCli(Client):
+    name, program = "gemini-cli", "gemini"
+
+    def configure(self):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "model": {"disableLoopDetection": True},
+        }
+        self.write_home(".gemini/settings.json", json.dumps(settings))
+        return {
+            "GOOGLE_GEMINI_BASE_URL": URL,
+            "GEMINI_API_KEY": "dummy",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        }
+
+    def arguments(self, options):
+        return ["-m", "gemini-2.5-flash", "--approval-mode", "yolo", *options, "-p", PROMPT]
+
+    def shell(self, command, **more):
+        return {"name": "run_shell_command", "input": {"command": command, **more}}
+
+    def create(self, path, line):
+        written = {"file_path": str(self.project / path), "content": f"{line}\n"}
+        return {"name": "write_file", "input": written}
+
+    def mcp(self, tool, **arguments):
+        return [{"name": f"mcp_provalume_{tool}", "input": arguments}]
+
+
+CLIENTS = {client.name: client for client in (ClaudeCode, Codex, GeminiCli)}
