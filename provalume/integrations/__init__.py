@@ -1,0 +1,1 @@
+"""Adapters for programs that run agents. Start with `provalume.integrations.generic`."""
