@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from provalume.errors import ValidationError
-from provalume.memory.rules import Policy
+from provalume.memory.policy import REVIEW_RULES, Policy
 
 SETTINGS_NAME = "provalume.toml"
 _KNOWN = {
     "redaction": {"patterns"},
-    "review": set(Policy._fields),
+    "review": set(REVIEW_RULES),
     "capture": {"exclude_commands", "exclude_paths"},
 }
 
@@ -110,10 +110,10 @@ def parse_toml(raw: bytes, name: str) -> dict[str, Any]:
 def review_policy(raw: bytes, name: str) -> Policy:
     """The review rules in a settings file. Only the integration branch's copy may be given here."""
     table = parse_toml(raw, name).get("review", {})
-    values = [table.get(it, False) if isinstance(table, dict) else None for it in Policy._fields]
+    values = [table.get(it, False) if isinstance(table, dict) else None for it in REVIEW_RULES]
     if not all(isinstance(value, bool) for value in values):
         raise ValidationError(f"{name}: each setting under [review] must be true or false.")
-    return Policy(*map(bool, values))
+    return Policy(bool(values[0]), bool(values[1]))
 
 
 def _listed(path: Path, tables: dict[str, Any], section: str, name: str) -> list[str]:

@@ -49,6 +49,14 @@ def records(pv):
     return [(event.header, event.body) for event in pv.events(limit=10**6)]
 
 
+def receive(pv, events, origin=None):
+    """Deliver headers and bodies, by default as if this store had written them."""
+    with pv._project.journal.receiving() as intake:
+        for header, body in events:
+            intake.take(header, body, origin)
+    return intake.added
+
+
 def cli(*arguments, cwd=None, env=None, stdin=b""):
     """Run the real program. Its output comes back as text."""
     done = subprocess.run(

@@ -1,15 +1,16 @@
 """Verifying the journal itself: every hash, every link, and that no secret got in."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from provalume.audit.report import Finding
 from provalume.errors import StoreError
-from provalume.journal.admission import Guard, is_id, strings
-from provalume.memory.events import Event, body_hash, read_event
-from provalume.memory.terms import AUTHORITIES, EventType
+from provalume.journal.admission import Guard, secrets_in
+from provalume.memory.erasure import may_erase
+from provalume.memory.events import Event, body_hash, link_problem
+from provalume.memory.terms import EventType
 from provalume.store.inspection import raw_events
 from provalume.store.tables import Store
-from provalume.text.redaction import redact
 
 
 class ChainCheck:
@@ -23,14 +24,17 @@ class ChainCheck:
         self._guard = guard
         self._last: dict[str, Event] = {}
         self._bodiless: dict[str, Event] = {}
+        self._tombstones: list[Event] = []
+        # For each writer whose chain has forked, the first event of the second side.
+        self.forks: dict[str, Event] = {}
 
     def findings(self, progress: Callable[[], None]) -> Iterator[Finding]:
-        for identity, lamport, kind, header, body in raw_events(self._store):
+        for identity, lamport, kind, *stored in raw_events(self._store):
             progress()
             stored_id = identity.hex() if isinstance(identity, bytes) else repr(identity)
             try:
-                event = read_event(header, body)
-            except StoreError:
+                event = self._store.read_event(*stored)
+            except (StoreError, AttributeError, TypeError):
                 yield _fault(stored_id, "cannot be read")
                 continue
             indexed = (stored_id, lamport, kind) == (
@@ -42,49 +46,58 @@ class ChainCheck:
                 yield _fault(stored_id, f"(number {event.seq} of writer {event.writer}) {problem}")
             self._note(event)
             yield from _secrets(event, self._guard) if self._guard else ()
-        for event_id in self._bodiless:
-            yield _fault(event_id, "has no body, and nothing says that it was erased")
+        yield from self._missing_bodies()
 
     def _problem(self, event: Event, *, indexed: bool) -> str | None:
-        before = self._last.get(event.writer)
         if not indexed:
             return "has a header that does not match its id or its columns"
         if event.body is not None and (
             not isinstance(event.body, str) or body_hash(event.body) != event.payload_hash
         ):
             return "has a body that does not match its hash"
-        expected = before.seq + 1 if before else 1
-        if event.seq > expected:
-            return f"follows a gap: number {expected} is missing or out of order"
-        if event.seq < expected or event.prev_event_hash != (before and before.event_id):
-            return "does not follow the event before it"
-        return (
-            "is not later than the one before"
-            if before and event.lamport <= before.lamport
-            else None
-        )
+        before = last = self._last.get(event.writer)
+        if last and last.event_id != event.prev_event_hash:
+            before = self._stored(event.prev_event_hash)
+        problem = link_problem(before, event)
+        if problem is None and before is not last:
+            self.forks.setdefault(event.writer, event)
+        return problem
+
+    def _stored(self, event_id: str | None) -> Event | None:
+        with suppress(StoreError):
+            return self._store.event(event_id) if event_id else None
+        return None
 
     def _note(self, event: Event) -> None:
         self._last[event.writer] = event
-        if event.body is None:
+        if event.body is None and (event.is_own or not event.private):
             self._bodiless[event.event_id] = event
-        if event.event_type == EventType.EVENT_ERASED and event.source in AUTHORITIES:
-            for target in event.targets:
-                self._bodiless.pop(target, None)
+        if event.event_type == EventType.EVENT_ERASED:
+            self._tombstones.append(event)
+
+    def _missing_bodies(self) -> Iterator[Finding]:
+        for tombstone in self._tombstones:
+            for target in self._bodiless.keys() & tombstone.targets:
+                if may_erase(tombstone, self._bodiless[target]):
+                    del self._bodiless[target]
+        for event_id, event in self._bodiless.items():
+            problem = "has no body, and nothing says that it was erased"
+            if event.is_own:
+                yield _fault(event_id, problem)
+            else:
+                remedy = "have its writer sync again, or erase it with a trusted key"
+                message = f"Event {event_id[:12]} {problem} by right: {remedy}."
+                yield Finding("missing_body", "error", message, {"event_id": event_id})
 
 
 def _secrets(event: Event, guard: Guard) -> Iterator[Finding]:
-    stored = [*strings(event.payload), *strings(event.context)]
-    texts = [text for text, name in stored if name and not is_id(text, name)]
-    texts += [text for text, name in stored if not name and len(text) > 15]
-    families = {it for text in texts for it in redact(text, guard.patterns)[1]}
-    if families:
+    if families := secrets_in(event, guard):
         # A pattern may have joined the settings after the event was written.
         yield Finding(
             "credential_scan",
             "warning" if families == {"project"} else "error",
             f"Event {event.event_id[:12]} holds what looks like a secret"
-            f" ({', '.join(sorted(families))}): revoke it.",
+            f" ({', '.join(sorted(families))}): revoke it, then `provalume erase` the event.",
             {"event_id": event.event_id},
         )
 

@@ -39,7 +39,8 @@ def _rebuild(project: Project, store: Store, progress: Progress) -> ProjectionSt
     with store.writing():
         # Folding an edited journal would turn the edit into memories that look sound.
         for finding in ChainCheck(store, None).findings(quietly):
-            raise IntegrityError(finding.message)
+            if finding.check == "event_chain":
+                raise IntegrityError(finding.message)
         restored = inspection.restore_schema(store)
         if lost := inspection.shortened_chain(store):
             raise IntegrityError(f"Writer {lost} has lost its last events: restore a copy.")

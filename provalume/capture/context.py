@@ -92,7 +92,9 @@ def _merge_base(project: Project, git: Git, commit: str) -> str | None:
 def already_recorded(project: Project, draft: Draft) -> Event | None:
     """Event ids are hashes, so an id from the caller serves to make a retry harmless."""
     if caller_id := draft.context.get("external_id"):
-        return next(project.store.linked(key("external_id", project.label(caller_id))), None)
+        named = key("external_id", project.label(caller_id))
+        listings = (named, key("erased-id", named.hex()))
+        return next((it for listing in listings for it in project.store.linked(listing)), None)
     return None
 
 

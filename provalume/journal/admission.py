@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from provalume.errors import ValidationError
+from provalume.memory.events import Event
 from provalume.memory.terms import FACTS, REVIEWS, RUNS, EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json
 from provalume.text.cleaning import clean, clip, one_line, shorten
 from provalume.text.redaction import is_secret_name, redact
 from provalume.text.screening import screen, withhold
 
+LARGEST_BODY = 256 * 1024
 LONGEST_TEXT = 20_000
 LONGEST_LABEL = 500
 DEEPEST_NESTING = 16
@@ -25,7 +27,7 @@ MARKER = "[REDACTED]"
 # pattern for hexadecimal keys would otherwise cut the links between records.
 _ID_NAMES = frozenset(
     {"commit_sha", "base_commit", "after_commit", "changes", "event_id", "memory_id", "replaces"}
-    | {"blobs", "digest", "first_line", "watch", "successor", "on_landing"}
+    | {"blobs", "digest", "first_line", "watch", "successor", "on_landing", "key_id", "writer"}
     | {"evidence", "warning_event_id", "causal_parent_event_id", "resolves_signature"}
 )
 _ID = re.compile(r"[0-9a-f]{7,64}")
@@ -122,6 +124,23 @@ class _Scrubber(NamedTuple):
         safe, families = self.guard.redact(text)
         self.found.update(families)
         return safe
+
+
+def is_suspect(event: Event) -> bool:
+    """Whether an event from elsewhere holds an instruction that its writer failed to flag."""
+    if "screened" in event.context:
+        return False
+    said = [text for text, name in (*strings(event.payload), *strings(event.context)) if name]
+    risk, matches = screen("\n".join(said))
+    return bool(matches) and risk >= Guard().threshold
+
+
+def secrets_in(event: Event, guard: Guard) -> set[str]:
+    """The families of the secrets that a stored event still holds."""
+    stored = [*strings(event.payload), *strings(event.context)]
+    texts = [text for text, name in stored if name and not is_id(text, name)]
+    texts += [text for text, name in stored if not name and len(text) > 15]
+    return {it for text in texts for it in redact(text, guard.patterns)[1]}
 
 
 def is_id(text: str, name: str) -> bool:

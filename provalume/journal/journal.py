@@ -1,20 +1,20 @@
 """Appending to the chain."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from provalume.errors import IntegrityError, ValidationError
-from provalume.journal.admission import Draft, Guard, admit
-from provalume.journal.projection import Projector, current_policy, is_current, refold
-from provalume.memory.events import NO_PREVIOUS, Event, Position, body_hash, read_event, seal
-from provalume.memory.rules import Policy
+from provalume.errors import ValidationError
+from provalume.journal.admission import LARGEST_BODY, Draft, Guard, admit
+from provalume.journal.intake import Intake, carry_out
+from provalume.journal.projection import Projector, is_current, mark_stale, refold
+from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
+from provalume.memory.policy import Policy
+from provalume.memory.subjects import key
 from provalume.memory.terms import PRIVATE, EventType, Source
 from provalume.memory.values import Json
 from provalume.store.tables import Store
 from provalume.store.writer import current_writer, leave_mark
-
-LARGEST_BODY = 256 * 1024
 
 
 def wall_clock() -> int:
@@ -46,6 +46,8 @@ class Journal:
                 if not is_current(self.store):
                     refold(self.store)
                 yield
+                if not is_current(self.store):
+                    refold(self.store)
             finally:
                 self._open = False
             last = self._appended()
@@ -81,23 +83,23 @@ class Journal:
     def adopt(self, policy: Policy, context: Json) -> bool:
         """Journal a policy that differs from the one in force, and fold everything under it."""
         with self.writing():
-            if policy == current_policy(self.store):
+            before = self.store.policy()
+            if policy == before:
                 return False
-            self.append(Draft(EventType.POLICY_CHANGED, Source.KERNEL, policy._asdict(), context))
-            refold(self.store)
+            self.append(Draft(EventType.POLICY_CHANGED, Source.KERNEL, policy.payload(), context))
+            self.store.remembered.clear()
+            # Signers and keys bear only on events from elsewhere.
+            alone = all(first.is_own for first in self.store.linked(key("writers")))
+            if not alone or policy[:2] != before[:2]:
+                mark_stale(self.store)
+            for tombstone in list(self.store.linked(key("tombstones"))):
+                carry_out(self.store, tombstone)
         return True
 
-    def receive(self, records: Iterable[tuple[str, str | None]]) -> int:
-        """Store other writers' headers and bodies, in any order. Returns how many were new."""
-        added = 0
+    @contextmanager
+    def receiving(self) -> Iterator[Intake]:
+        """One transaction, in which to take in other writers' events in any order."""
         with self.writing():
-            projector = Projector(self.store)
-            for header, body in records:
-                event = read_event(header, body, self.store.project_id)
-                if body is not None and body_hash(body) != event.payload_hash:
-                    raise IntegrityError(f"Event {event.event_id[:12]} does not match its hash.")
-                if self.store.event(event.event_id) is None:
-                    projector.apply(event, self.store.append(event))
-                    added += 1
-            projector.finish()
-        return added
+            intake = Intake(self.store)
+            yield intake
+            intake.finish()

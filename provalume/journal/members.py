@@ -3,7 +3,6 @@
 import re
 
 from provalume.errors import IntegrityError, UnknownId, ValidationError
-from provalume.journal.projection import current_policy
 from provalume.memory.events import Event
 from provalume.memory.fold import generations, memory_id
 from provalume.memory.memories import Memory
@@ -71,7 +70,7 @@ def _shown(typed: object) -> str:
 
 def memories_in(store: Store, subject: Subject) -> list[list[Case]]:
     """A subject's members with their verdicts, grouped by the memory that they make."""
-    return generations(subject, store.linked(subject.key), current_policy(store))
+    return generations(subject, store.linked(subject.key), store.policy())
 
 
 def subject_of(store: Store, memory: Memory) -> Subject:

@@ -6,7 +6,6 @@ from provalume.memory.events import Event
 from provalume.memory.fold import advance, derive
 from provalume.memory.indexes import event_keys
 from provalume.memory.memories import Memory
-from provalume.memory.rules import Policy
 from provalume.memory.subjects import FOLD_VERSION, Subject, judged_subjects, key, own_subjects
 from provalume.store.tables import Store
 
@@ -41,11 +40,10 @@ class Projector:
 
     def finish(self) -> None:
         self._save_advanced()
-        policy = current_policy(self._store) if self._unsettled else Policy()
         for subject in sorted(self._unsettled):
             # A verdict or a late event may change what came before it, so start from nothing.
             self._store.replace(
-                subject.key, derive(subject, self._store.linked(subject.key), policy)
+                subject.key, derive(subject, self._store.linked(subject.key), self._store.policy())
             )
         self._unsettled.clear()
 
@@ -82,9 +80,9 @@ class Projector:
         self._advanced.clear()
 
 
-def current_policy(store: Store) -> Policy:
-    latest = next(store.linked_newest(key("policy")), None)
-    return Policy(*(latest.payload.get(name) is True for name in Policy._fields if latest))
+def mark_stale(store: Store) -> None:
+    """Have the journal fold everything again before the caller's transaction commits."""
+    store.set("fold", "")
 
 
 def is_current(store: Store) -> bool:

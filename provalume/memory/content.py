@@ -124,6 +124,8 @@ def _statement(event: Event) -> Json:
     if kind == EventType.AGENT_OUTCOME_REPORT:
         return _picked(payload, "outcome", "task_category", "note")
     extra = {name: value for name, value in payload.items() if name != "text"}
+    if event.capped and "replaces" in extra:
+        extra["corrects"] = extra.pop("replaces")
     statement = text(payload, "statement") or text(payload, "text")
     return extra | {"statement": statement, "subject": text(payload, "subject")}
 

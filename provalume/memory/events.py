@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from blake3 import blake3
 
 from provalume.errors import IntegrityError, SchemaVersionError
+from provalume.memory.policy import SUSPECT, UNSIGNED, Policy
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json, Situated, canonical, iso_time
 
@@ -24,6 +25,13 @@ _HEADER = re.compile(
     re.ASCII,
 )
 _KNOWN_KINDS: dict[str, str] = {kind.value: kind for kind in EventType}
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(constant)
+
+
+_decode = json.JSONDecoder(parse_constant=_refuse).decode
 
 
 def header_hash(header: str) -> str:
@@ -46,6 +54,7 @@ class Event(Situated):
     wall_ms: int
     # An EventType, or plain text for a kind that a later release wrote.
     event_type: str
+    # What it counts as here: `import` if it is capped, whatever its header says.
     source: Source
     private: bool
     payload_hash: str
@@ -55,9 +64,12 @@ class Event(Situated):
     header: str = field(repr=False)
     body: str | None = field(repr=False)
     project_id: str = ""
+    origin: str | None = None
+    # The name under which a teammate's key is enrolled.
+    signed_by: str | None = None
 
     schema_version = FORMAT
-    _hidden = ("header", "body", "context", "wall_ms")
+    _hidden = ("header", "body", "context", "wall_ms", "origin")
     _derived = ("schema_version", "recorded_at", "event_hash", "redaction", *CONTEXT_FIELDS)
 
     def __eq__(self, other: object) -> bool:
@@ -69,6 +81,24 @@ class Event(Situated):
     @property
     def event_hash(self) -> str:
         return self.event_id
+
+    @property
+    def is_own(self) -> bool:
+        return self.origin is None
+
+    @property
+    def signed_with(self) -> str | None:
+        """The id of the key that signed for it, or UNSIGNED. None for this store's own."""
+        return self.origin and self.origin.removesuffix(SUSPECT)
+
+    @property
+    def capped(self) -> bool:
+        """Whether it came from outside, with no trusted key behind it."""
+        return not self.is_own and self.signed_by is None
+
+    @property
+    def stated_source(self) -> Source:
+        return Source(self.header.split(" ", 8)[7])
 
     @property
     def recorded_at(self) -> str:
@@ -94,8 +124,26 @@ def redaction_report(context: Mapping[str, Any]) -> Json:
     return {"applied": bool(counts), "count": total, "families": sorted(counts)}
 
 
-def journal_order(event: Event) -> tuple[int, str, int]:
-    return event.lamport, event.writer, event.seq
+def journal_order(event: Event) -> tuple[int, str, int, str]:
+    # The id decides only between the two sides of a fork.
+    return event.lamport, event.writer, event.seq, event.event_id
+
+
+def link_problem(before: Event | None, event: Event) -> str | None:
+    """What keeps an event from following another in a chain, or from starting one."""
+    expected = before.seq + 1 if before else 1
+    if event.seq > expected:
+        return f"follows a gap: number {event.seq - 1} is missing or out of order"
+    same_writer = before is None or before.writer == event.writer
+    if (
+        event.seq < expected
+        or event.prev_event_hash != (before and before.event_id)
+        or not same_writer
+    ):
+        return "does not follow the event before it"
+    return (
+        "is not later than the one before" if before and event.lamport <= before.lamport else None
+    )
 
 
 # A body may come from any release or program, so the fold reads it through these and never fails.
@@ -140,7 +188,13 @@ def seal(
     return " ".join(map(str, words)), stored
 
 
-def read_event(header: str, body: str | None, project_id: str = "") -> Event:
+def read_event(
+    header: str,
+    body: str | None,
+    project_id: str = "",
+    origin: str | None = None,
+    policy: Policy | None = None,
+) -> Event:
     """Parse stored bytes. The body's hash is checked by `audit` and where events arrive."""
     parts = _HEADER.fullmatch(header) if isinstance(header, str) else None
     if parts is None:
@@ -148,12 +202,22 @@ def read_event(header: str, body: str | None, project_id: str = "") -> Event:
     writer, seq, previous, lamport, wall, kind, source, visibility, digest, targets = parts.groups()
     event_id = header_hash(header)
     try:
-        context = {} if body is None else mapping(json.loads(body))
+        context = {} if body is None else mapping(_decode(body))
     except (ValueError, TypeError, RecursionError):
         raise IntegrityError(
             f"The body of event {event_id[:12]} is damaged: run `provalume audit`."
         ) from None
     context.pop("salt", None)
+    context.pop("capped", None)
+    signer = None
+    if origin is not None:
+        key_id = origin.removesuffix(SUSPECT)
+        signer = policy.signer(key_id, writer, int(seq)) if policy else None
+        if key_id != origin:
+            context["screened"] = {"risk": 1.0, "matches": ["found on arrival"]}
+        if signer is None:
+            context["capped"] = UNSIGNED if key_id == UNSIGNED else "untrusted"
+            source = source if source == Source.AGENT else Source.IMPORT
     return Event(
         event_id=event_id,
         writer=writer,
@@ -171,6 +235,8 @@ def read_event(header: str, body: str | None, project_id: str = "") -> Event:
         header=header,
         body=body,
         project_id=project_id,
+        origin=origin,
+        signed_by=signer.name if signer else None,
     )
 
 

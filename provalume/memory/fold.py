@@ -10,7 +10,8 @@ from provalume.memory import rules
 from provalume.memory.content import fixed, grown
 from provalume.memory.events import Event, journal_order, text
 from provalume.memory.memories import Memory
-from provalume.memory.rules import Case, Policy, Step
+from provalume.memory.policy import Policy
+from provalume.memory.rules import Case, Step
 from provalume.memory.runs import can_answer
 from provalume.memory.subjects import Subject, judged_subjects, own_subjects
 from provalume.memory.terms import (

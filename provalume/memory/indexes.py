@@ -13,6 +13,7 @@ from provalume.memory.terms import (
     DOUBTS,
     FAILURES,
     LANDINGS,
+    PRIVATE,
     RUNS,
     WITNESSES,
     EventType,
@@ -30,10 +31,28 @@ _PATH = r"[\w.@+-]{1,80}(?:/[\w.@+-]{1,80}){0,12}\.[A-Za-z]\w{0,5}\b"
 
 def event_keys(event: Event) -> Iterator[bytes]:
     """The lists that an event is on, besides those of its subjects."""
+    yield from _ledger_keys(event)
+    if event.is_own or not event.private:
+        yield from _listings(event)
+
+
+def _ledger_keys(event: Event) -> Iterator[bytes]:
+    if event.seq == 1:
+        yield key("writers")
+    if event.event_type == EventType.WRITER_JOINED:
+        yield key("joined", event.writer)
+    if event.event_type == EventType.EVENT_ERASED:
+        yield key("tombstones")
+        # What was erased must not come back when its transcript is imported again.
+        forgotten = texts(event.payload, "digest") if event.is_own else []
+        yield from (key("erased-id", digest) for digest in forgotten)
+
+
+def _listings(event: Event) -> Iterator[bytes]:
     kind, payload = event.event_type, event.payload
     if claim_type(event):
         yield from _claim_keys(event)
-    if caller_id := text(event.context, "external_id"):
+    if event.is_own and (caller_id := text(event.context, "external_id")):
         yield key("external_id", caller_id)
     if event.private and (audience := text(payload, "audience")):
         yield key("told", audience)
@@ -45,7 +64,7 @@ def event_keys(event: Event) -> Iterator[bytes]:
         yield from _tracking_keys(event)
     if kind == EventType.EDIT_NOTED:
         yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
-    if kind in RUNS or kind == EventType.COMMAND_NOTED:
+    if (kind in RUNS or kind == EventType.COMMAND_NOTED) and event.body is not None:
         yield from _run_keys(event)
 
 
@@ -61,9 +80,10 @@ def _claim_keys(claim: Event) -> Iterator[bytes]:
 
 def _tracking_keys(event: Event) -> Iterator[bytes]:
     kind, payload = event.event_type, event.payload
-    if kind == EventType.POLICY_CHANGED and event.body is not None:
-        yield key("policy")
-    elif kind == EventType.CHECK_ACCEPTED:
+    # A teammate accepts checks and follows changes for their own store, and never for this one.
+    if kind in PRIVATE and not event.is_own:
+        return
+    if kind == EventType.CHECK_ACCEPTED:
         yield from (key("accepted", it, text(payload, "command")) for it in event.targets)
     elif kind == EventType.CHANGE_NOTED:
         paths = [*texts(payload, "paths"), *texts(payload, "renamed")]
@@ -89,9 +109,11 @@ def _run_keys(event: Event) -> Iterator[bytes]:
     parts, run = work_of(event.payload), event.run_id or ""
     # What is imported tells the story of its own run, and has no say in a forecast.
     witnessed = event.source in WITNESSES
-    if not (witnessed or (run and event.source is Source.IMPORT)):
+    if not (witnessed or (run and event.is_own and event.source is Source.IMPORT)):
         return
-    if event.event_type not in FAILURES and any(part.role is Role.INSTALL for part in parts):
+    # What a teammate installed, in no particular run, was not installed here.
+    installs = any(part.role is Role.INSTALL for part in parts) and (run or event.is_own)
+    if installs and event.event_type not in FAILURES:
         yield key("installs", run)
     if run:
         yield key("activity", run)
@@ -126,6 +148,7 @@ def memory_keys(memory: Memory) -> set[bytes]:
     if memory.memory_type is MemoryType.GOTCHA:
         return set(_gotcha_keys(memory))
     keys = {key("topic", memory.subject_key)} if memory.subject_key else set()
+    keys |= {key("corrects", memory.corrects)} if memory.corrects else set()
     for alternative in texts(content, "rejected"):
         # Every word of an alternative must be in a command, so any one of them is index enough.
         keys.update(key("alternative", word) for word in keywords(alternative)[:1])

@@ -2,7 +2,8 @@
 
 from provalume.memory.events import text
 from provalume.memory.memories import Memory
-from provalume.memory.terms import Source
+from provalume.memory.policy import UNSIGNED
+from provalume.memory.terms import Source, TrustState
 from provalume.memory.values import Json, iso_time
 from provalume.text.cleaning import clean, one_line, shorten
 
@@ -32,12 +33,16 @@ def quoted(stored: str) -> list[str]:
 
 
 def trust_label(memory: Memory) -> str:
+    if memory.context.get("capped") == "untrusted" and memory.trust_state is TrustState.OBSERVED:
+        return f"{memory.trust_state}, untrusted key"
     vouched = memory.vouched and memory.is_current
     return f"{memory.trust_state}, vouched" if vouched else str(memory.trust_state)
 
 
 def teller(source: Source, context: Json) -> str:
     """Tells what Provalume saw from what it was told."""
+    if capped := context.get("capped"):
+        return "imported" if capped == UNSIGNED else "from a key that is not trusted"
     said = "run by Provalume" if context.get("ran") else _TELLERS[source]
     said = (
         "read from a test report"

@@ -129,6 +129,11 @@ class Memory(Situated):
         return text(self.content, "replaces") or None
 
     @property
+    def corrects(self) -> str | None:
+        """What it set out to replace, even if its writer had no right to."""
+        return self.supersedes_id or text(self.content, "corrects") or None
+
+    @property
     def superseded_by_id(self) -> str | None:
         return self.ending["event"] if self.trust_state is TrustState.SUPERSEDED else None
 

@@ -8,7 +8,7 @@ from provalume.memory.terms import FINAL, RUNS, MemoryType, TrustState
 RULES = {
     "reported-by-run": "reported by a run, not by the agent",
     "operator-stated": "stated by the operator",
-    "imported": "imported, so its own claims of trust do not count",
+    "imported": "imported, or not signed by a trusted key, so its claims of trust do not count",
     "approved-by-another": "approved by someone other than its author",
     "command-passed": "the command passed",
     "command-failed": "the command failed",
@@ -29,6 +29,9 @@ RULES = {
     "branch-rejected": "its branch was rejected",
     "superseded": "replaced by a later fact",
     "untrusted-source": "only an operator or the host program can change trust",
+    "untrusted-key": "no key in allowed_signers stands behind it",
+    "same-key": "one's own key on a second machine is no independent reviewer",
+    "needs-trusted-key": "its writer's key must be in allowed_signers on the integration branch",
     "unknown-reviewer": "an approval needs a named reviewer",
     "self-review": "an author cannot approve their own claim",
     "unknown-author": "with no known author, only an operator's approval counts",
@@ -67,6 +70,8 @@ def _lacking_proof(case: Case) -> str:
     memory_type = case.subject.memory_type
     if memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
         return "not-verifiable"
+    if case.claim.context.get("capped") == "untrusted":
+        return "needs-trusted-key"
     if case.claim.event_type in RUNS or memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL):
         return "needs-command-result"
     return "needs-proof" if case.is_hosts_report else "needs-operator"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from provalume.memory.events import Event, number, text, texts
+from provalume.memory.policy import Policy
 from provalume.memory.runs import is_screened, is_witnessed
 from provalume.memory.subjects import WITHDRAWALS, Subject, plain_kind
 from provalume.memory.terms import (
@@ -42,13 +43,6 @@ class Step(NamedTuple):
     allowed: bool = True
 
 
-class Policy(NamedTuple):
-    """What this store lets stand in for a review. It is journalled, and never shared."""
-
-    reviewed_by_trailers: bool = False
-    landing_is_review: bool = False
-
-
 @dataclass(frozen=True)
 class Case:
     """One claim, with the verdicts that name it in journal order."""
@@ -62,7 +56,21 @@ class Case:
         return replace(self, verdicts=self.verdicts[: self.verdicts.index(verdict)])
 
     def counted(self, *kinds: str) -> list[Event]:
-        return [v for v in self.verdicts if v.source in AUTHORITIES and plain_kind(v) in kinds]
+        return [v for v in self.verdicts if plain_kind(v) in kinds and self.heeds(v)]
+
+    def heeds(self, verdict: Event) -> bool:
+        """A writer whose word carries no weight here can still take it back."""
+        if verdict.source is not Source.IMPORT or plain_kind(verdict) not in WITHDRAWALS:
+            return verdict.source in AUTHORITIES
+        weightless = self.claim.capped or self.claim.source is Source.IMPORT
+        own = verdict.signed_with == self.claim.signed_with
+        return weightless and own and verdict.stated_source is not Source.ADAPTER
+
+    def is_from_a_second_machine(self, approval: Event) -> bool:
+        claim, holders = self.claim, self.policy.holders
+        if approval.writer == claim.writer or (approval.is_own and claim.is_own):
+            return False
+        return bool(holders(approval.signed_with) & holders(claim.signed_with))
 
     @property
     def is_operators_word(self) -> bool:
@@ -100,7 +108,7 @@ def objection(case: Case, approval: Event) -> str | None:
         return "unknown-author"
     if is_screened(case.claim) and not _read_by_operator(approval):
         return "instruction-like-text"
-    return None
+    return "same-key" if case.is_from_a_second_machine(approval) else None
 
 
 def _read_by_operator(approval: Event) -> bool:
@@ -116,7 +124,10 @@ def approvals(case: Case, target: TrustState) -> tuple[Event, ...]:
             return True
         return text(approval.payload, "to") in LADDER[LADDER.index(target) :]
 
-    return tuple(v for v in case.counted(*_APPROVALS) if reaches(v) and not objection(case, v))
+    # An operator can vouch from any of their machines. It is just no second opinion.
+    harmless = (None,) if target is TrustState.REVIEWED else (None, "same-key")
+    counted = filter(reaches, case.counted(*_APPROVALS))
+    return tuple(it for it in counted if objection(case, it) in harmless)
 
 
 def changes_wanted(case: Case) -> list[Event]:
@@ -263,8 +274,8 @@ def refusals(case: Case) -> Iterator[Step]:
             rule: str | None = text(verdict.payload, "rule") or "refused"
         elif over:
             rule = "final-state"
-        elif verdict.source not in AUTHORITIES:
-            rule = "untrusted-source"
+        elif not case.heeds(verdict):
+            rule = "untrusted-key" if verdict.capped else "untrusted-source"
         else:
             rule = objection(case, verdict) if kind in _APPROVALS else None
         if rule and wanted:

@@ -171,6 +171,9 @@ def plain_kind(verdict: Event) -> str:
 def judged_subjects(verdict: Event, target: Event) -> list[Subject]:
     """The subjects that an event affects by naming `target`."""
     kind = plain_kind(verdict)
+    # Another store's private events are here only to complete its chain.
+    if verdict.private and not verdict.is_own and not target.private:
+        return []
     if kind in VERDICTS:
         return [s for s in own_subjects(target) if verdict_kind(s, kind) == verdict.event_type]
     claim = claim_subject(target) if kind in FIXES and target.event_type in FAILURES else None

@@ -152,6 +152,7 @@ class EventType(StrEnum):
     IMPORT_APPLIED = "import.applied"
     IMPORT_REJECTED = "import.rejected"
     EVENT_ERASED = "event.erased"
+    WRITER_JOINED = "writer.joined"
 
 
 def _kinds(*prefixes: str) -> frozenset[str]:
@@ -181,6 +182,7 @@ OURS_ALONE = DOUBTS | _kinds(
     "promotion.",
     "event.",
     "hook.",
+    "writer.",
     "fix.",
     "fact.superseded",
     "command.noted",

@@ -114,7 +114,16 @@ def _rank(hit: Hit, forecast: Forecast | None) -> tuple[object, ...]:
     helps = max((1 + is_clean(fix) for fix in fixes), default=0)
     stands = memory.content.get("open", True)
     recency = memory.last_ms, memory.lamport
-    order = (hit.confidence, foreseen, helps, stands, rung(memory.trust_state) > 0, *recency)
+    trusted = "capped" not in memory.context
+    order = (
+        hit.confidence,
+        trusted,
+        foreseen,
+        helps,
+        stands,
+        rung(memory.trust_state) > 0,
+        *recency,
+    )
     return tuple(-value for value in order)
 
 
@@ -139,7 +148,8 @@ def _is_back(project: Project, viewpoint: Viewpoint, gotcha: Memory) -> bool:
 
 
 def _would_block(match: PreflightMatch) -> bool:
-    return match.confidence == SAME_ERROR and match.occurrences > 1 and not match.resolved
+    certain = match.confidence == SAME_ERROR and rung(match.trust_state) > 1
+    return certain and match.occurrences > 1 and not match.resolved
 
 
 def _match(hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]) -> PreflightMatch:

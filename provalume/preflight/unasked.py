@@ -7,7 +7,7 @@ from provalume.memory.events import Event, text
 from provalume.memory.memories import Memory
 from provalume.memory.runs import causes_of, work_key, work_of
 from provalume.memory.subjects import key
-from provalume.memory.terms import Applicability, TrustState, rung
+from provalume.memory.terms import Applicability, rung
 from provalume.memory.values import Json
 from provalume.memory.wording import Fix, error_of, fixes_of
 from provalume.preflight.audience import Audience, Notice
@@ -81,7 +81,8 @@ def _fixes(
     work = work_key(work_of(ran))
     for cause in filter(is_specific, causes):
         for gotcha in project.store.looked_up(key("error", signature(cause))):
-            if not gotcha.is_current or gotcha.trust_state is TrustState.QUARANTINED:
+            # Anyone who can push could otherwise put words before every agent of the team.
+            if rung(gotcha.trust_state) < 1 or "capped" in gotcha.context:
                 continue
             same = work_key(work_of(gotcha.content)) == work
             for fix in fixes_of(gotcha.content):

@@ -5,8 +5,8 @@ from itertools import islice
 
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key
-from provalume.memory.terms import IntegrationState, MemoryType, TrustState
-from provalume.memory.topics import disagree
+from provalume.memory.terms import IntegrationState, MemoryType, Source, TrustState, rung
+from provalume.memory.topics import disagree, normal
 from provalume.store.tables import Store
 
 MOST_RIVALS = 10
@@ -23,6 +23,21 @@ def _asserts(memory: Memory) -> bool:
     )
 
 
+def _listings(memory: Memory) -> list[bytes]:
+    named = (("topic", memory.subject_key), ("corrects", memory.corrects))
+    return [key(kind, name) for kind, name in named if name]
+
+
+def _at_odds(memory: Memory, rival: Memory) -> bool:
+    # Nor must a claim that no trusted key stands behind, or an imported one.
+    weightless = rival.source is Source.IMPORT and rival.trust_state is TrustState.OBSERVED
+    if rival.memory_type is not memory.memory_type or (weightless and rung(memory.trust_state) > 1):
+        return False
+    if memory.corrects and memory.corrects == rival.corrects:
+        return normal(memory.text) != normal(rival.text)
+    return disagree(memory.content, rival.content)
+
+
 class Contradictions:
     """Finds rivals as seen from one branch, reading each topic once."""
 
@@ -32,9 +47,10 @@ class Contradictions:
         """With `among`, rivals are sought in those memories, and not in the store as it is now."""
         self._store = store
         self._branch = branch
-        self._topics: dict[str, list[Memory]] = {}
+        self._topics: dict[bytes, list[Memory]] = {}
         for memory in filter(_asserts, among or ()):
-            self._topics.setdefault(memory.subject_key, []).append(memory)
+            for listing in _listings(memory):
+                self._topics.setdefault(listing, []).append(memory)
 
     def of(self, memory: Memory) -> list[Memory]:
         return list(islice(self._rivals(memory), MOST_RIVALS))
@@ -43,18 +59,15 @@ class Contradictions:
         return any(self._rivals(memory))
 
     def _rivals(self, memory: Memory) -> Iterator[Memory]:
-        topic = memory.subject_key
-        if not topic or not _asserts(memory):
-            return
-        if topic not in self._topics:
-            self._topics[topic] = list(filter(_asserts, self._store.looked_up(key("topic", topic))))
-        yield from (
-            rival
-            for rival in self._topics[topic]
-            if rival.memory_type is memory.memory_type
-            and self._is_in_sight(rival, memory)
-            and disagree(memory.content, rival.content)
-        )
+        seen = set()
+        for listing in _listings(memory) if _asserts(memory) else ():
+            if listing not in self._topics:
+                self._topics[listing] = list(filter(_asserts, self._store.looked_up(listing)))
+            for rival in self._topics[listing]:
+                new = rival.memory_id not in seen
+                if new and self._is_in_sight(rival, memory) and _at_odds(memory, rival):
+                    seen.add(rival.memory_id)
+                    yield rival
 
     def _is_in_sight(self, rival: Memory, memory: Memory) -> bool:
         """What another branch says, and has not landed, is no disagreement here."""

@@ -97,7 +97,10 @@ def happening(event: Event) -> str:
     if reviewers := texts(event.payload, "reviewed_by"):
         said += f" with Reviewed-by: {labels.name(', '.join(reviewers))}"
     where = labels.place(event.context)
-    return ", ".join(filter(None, [said, where, labels.teller(event.source, event.context)]))
+    signed = event.signed_by and f"signed by {labels.name(event.signed_by)}"
+    return ", ".join(
+        filter(None, [said, where, labels.teller(event.source, event.context), signed])
+    )
 
 
 def _step(transition: Transition) -> Iterator[str]:
@@ -128,6 +131,6 @@ def _notes(memory: Memory, rivals: Sequence[str]) -> Iterator[str]:
     if memory.doubt:
         yield f"{memory.doubt.capitalize()}: {labels.name(memory.landing['reason'], 200)}."
     if rivals:
-        yield f"Contradicts {', '.join(it[:12] for it in rivals[:5])}; neither is preferred."
+        yield f"Contradicts {', '.join(it[:12] for it in rivals[:5])}."
     if matches := ", ".join(memory.poisoning_matches):
         yield f"Reads like an instruction ({labels.name(matches, 200)})."

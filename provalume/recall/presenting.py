@@ -114,7 +114,7 @@ def _relations(scored: Scored) -> Iterator[_Flag]:
     memory, rivals, applies, _ = scored
     if rivals:
         ids = ", ".join(rival.memory_id[:12] for rival in rivals[:3])
-        yield _Flag("contradicted", f"contradicts {ids}; neither is preferred")
+        yield _Flag("contradicted", f"contradicts {ids}")
     if memory.doubt and memory.is_current and applies is not Applicability.CURRENT:
         yield _Flag(memory.doubt, labels.name(memory.landing["reason"], 200))
     elif applies is Applicability.CROSS_SCOPE and memory.is_landed:

@@ -112,7 +112,10 @@ def explain(project: Project, typed: str) -> Provenance | None:
     events = sorted(
         {it for case in cases for it in (case.claim, *case.verdicts)}, key=journal_order
     )
-    transitions = _transitions(memory, cases, leading)
+    transitions = transitions_of(memory, cases, leading)
+    # What an untrusted key says of another's claim is in the story, and is no evidence.
+    claims = {case.claim for case in cases}
+    counted = [it for it in events if not it.capped or it in claims or leading.claim.capped]
     unreadable = [event.event_id[:12] for event in events if event.body is None]
     return Provenance(
         memory_id=memory.memory_id,
@@ -122,9 +125,9 @@ def explain(project: Project, typed: str) -> Provenance | None:
         review_state=memory.review_state,
         integration_state=memory.integration_state,
         source_event_ids=tuple(case.claim.event_id for case in cases),
-        verifications=tuple(_verification(it) for it in events if it.event_type in _RAN),
+        verifications=tuple(_verification(it) for it in counted if it.event_type in _RAN),
         reviews=tuple(dict(_reviews(cases)).values()),
-        integrations=tuple(_integration(it) for it in events if it.event_type in LANDINGS),
+        integrations=tuple(_integration(it) for it in counted if it.event_type in LANDINGS),
         decisions=tuple(
             _decision(it) for it in events if it.event_type == EventType.HUMAN_DECISION
         ),
@@ -153,7 +156,7 @@ def _gotcha_resolved(store: Store, cases: list[Case]) -> str | None:
     return gotcha.memory_id if gotcha else None
 
 
-def _transitions(memory: Memory, cases: list[Case], leading: Case) -> list[Transition]:
+def transitions_of(memory: Memory, cases: list[Case], leading: Case) -> list[Transition]:
     steps, state, told = rules.climb(leading), TrustState.QUARANTINED, []
     for step in steps:
         told.append(_transition(memory, state, step))

@@ -7,6 +7,7 @@ from typing import overload
 from provalume import checks
 from provalume.errors import EmbedderUnavailable
 from provalume.memory.memories import Memory
+from provalume.memory.terms import rung
 from provalume.project import Project
 from provalume.recall.candidates import Weighted, candidates
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
@@ -86,5 +87,17 @@ def judged(
         )
         scored.append(Scored(memory, against, applies, parts))
     scored.sort(key=lambda it: (-it.parts.total, it.memory.memory_id))
+    scored = _proof_first(scored)
     top = scored[: min(query.limit, MOST_RESULTS)]
     return present(project, viewpoint, query, words, top)
+
+
+def _proof_first(scored: list[Scored]) -> list[Scored]:
+    """What no trusted key stands behind comes after what is proved, however well it is worded."""
+    proved = [index for index, it in enumerate(scored) if rung(it.memory.trust_state) > 1]
+    end = proved[-1] + 1 if proved else 0
+
+    def is_capped(it: Scored) -> bool:
+        return "capped" in it.memory.context and rung(it.memory.trust_state) <= 1
+
+    return sorted(scored[:end], key=is_capped) + scored[end:]

@@ -30,6 +30,8 @@ class Database:
         self.path = path
         self._wait = wait
         self._lock = threading.RLock()
+        # What has been read in the current transaction, and is worth not reading twice.
+        self.remembered: dict[str, object] = {}
         name = path or ("" if spill else ":memory:")
         try:
             self.connection = sqlite3.connect(
@@ -71,6 +73,7 @@ class Database:
                     yield
                     self.connection.execute("COMMIT")
                 finally:
+                    self.remembered.clear()
                     if self.connection.in_transaction:
                         self.connection.execute("ROLLBACK")
             except sqlite3.Error as error:
@@ -85,6 +88,15 @@ class Database:
             self.connection.execute(statement)
         finally:
             self.connection.execute(f"PRAGMA busy_timeout = {int(self._wait * 1000)}")
+
+    def scrub(self) -> bool:
+        """Leave no deleted byte in the file or its log. False if a reader kept the log in use."""
+        with self._lock:
+            try:
+                self.connection.execute("VACUUM")
+                return not self.pragma("wal_checkpoint(TRUNCATE)")
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
 
     def pragma(self, name: str) -> object:
         return self.connection.execute(f"PRAGMA {name}").fetchone()[0]

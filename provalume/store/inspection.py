@@ -101,9 +101,9 @@ def shortened_chain(store: Store) -> str | None:
 
 
 def raw_events(store: Store) -> Iterator[tuple[Any, ...]]:
-    """Id, Lamport time, kind, header and body as stored, in journal order."""
+    """Id, Lamport time, kind, header, body and origin as stored, in journal order."""
     return store.connection.execute(
-        "SELECT id, lamport, kind, header, body FROM events ORDER BY lamport, header"
+        "SELECT id, lamport, kind, header, body, origin FROM events ORDER BY lamport, header"
     )
 
 

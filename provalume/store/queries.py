@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Integer, Select, cast, column, func, select, table
 
-from provalume.memory.events import Event, read_event
+from provalume.memory.events import Event
 from provalume.memory.memories import Memory
 from provalume.store.schema import DIALECT, events, heads, memories
 from provalume.store.tables import Store
@@ -48,7 +48,8 @@ def list_events(
 ) -> list[Event]:
     # A header starts with its format and its writer, so it breaks ties in journal order.
     order = [events.c.lamport, events.c.header]
-    query = select(events.c.header, events.c.body).where(*_matching(events.c.body, context or {}))
+    query = select(events.c.header, events.c.body, events.c.origin)
+    query = query.where(*_matching(events.c.body, context or {}))
     if kinds:
         query = query.where(events.c.kind.in_(kinds))
     if sources:
@@ -62,7 +63,7 @@ def list_events(
         query = query.where(wall_ms <= until)
     query = query.order_by(*(order if ascending else [part.desc() for part in order]))
     rows = _rows(store, query.limit(limit).offset(offset))
-    return [read_event(header, body, store.project_id) for header, body in rows]
+    return [store.read_event(*stored) for stored in rows]
 
 
 def _memories(

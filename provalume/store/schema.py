@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 
-from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 
@@ -28,8 +28,12 @@ events = Table(
     Column("kind", Text, nullable=False),
     Column("header", Text, nullable=False),
     Column("body", Text),
+    # NULL for this store's own events. See memory/policy.py.
+    Column("origin", Text),
     Index("events_by_id", "id", unique=True),
     Index("events_by_lamport", "lamport"),
+    # The policy is needed to read events, and so must be found before anything has been folded.
+    Index("events_of_policy", "origin", "lamport", sqlite_where=text("kind = 'policy.changed'")),
 )
 
 # The remaining tables are projections: `rebuild` empties them and folds the journal again.
@@ -78,8 +82,8 @@ _SEARCH = "CREATE VIRTUAL TABLE search USING fts5(terms, content='', tokenize='p
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END"
 _TRIGGERS = (
     f"CREATE TRIGGER events_refuse_delete BEFORE DELETE ON events {_REFUSE}",
-    # Erasure, which sets a body to NULL and changes nothing else, is the one update allowed.
-    "CREATE TRIGGER events_refuse_update BEFORE UPDATE ON events WHEN NEW.body IS NOT NULL"
+    # A body may be erased, or arrive after its header, and an origin may be learned later.
+    "CREATE TRIGGER events_refuse_update BEFORE UPDATE ON events WHEN NEW.body != OLD.body"
     " OR (NEW.n, NEW.id, NEW.lamport, NEW.kind, NEW.header)"
     f" IS NOT (OLD.n, OLD.id, OLD.lamport, OLD.kind, OLD.header) {_REFUSE}",
     # INSERT OR REPLACE deletes without firing the delete trigger.

@@ -6,24 +6,32 @@ expects the caller's transaction.
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from typing import cast
 
 from provalume.errors import IntegrityError
 from provalume.memory.events import Event, read_event
 from provalume.memory.indexes import memory_keys, search_text
 from provalume.memory.memories import Memory, from_document, to_document
+from provalume.memory.policy import Policy, read_policy
 from provalume.memory.terms import LADDER
 from provalume.store.database import Database
 
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
-_LINKED = "SELECT header, body FROM links JOIN events USING (n) WHERE key = ?"
+_LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
 
 SQL = {
     "setting": "SELECT value FROM meta WHERE name = ?",
     "set": "INSERT OR REPLACE INTO meta VALUES (?, ?)",
-    "append": "INSERT INTO events (id, lamport, kind, header, body) VALUES (?, ?, ?, ?, ?)",
-    "event": "SELECT header, body FROM events WHERE id = ?",
+    "append": "INSERT INTO events (id, lamport, kind, header, body, origin)"
+    " VALUES (?, ?, ?, ?, ?, ?)",
+    "amend": "UPDATE events SET body = ?, origin = ? WHERE id = ?",
+    "policy": "SELECT header, body, origin FROM events WHERE kind = 'policy.changed'"
+    " AND origin IS NULL ORDER BY lamport DESC LIMIT 1",
+    "of_writer": "SELECT header, body, origin FROM events WHERE lamport > ? AND lamport <= ?"
+    " AND substr(header, 3, 16) = ? ORDER BY lamport",
+    "event": "SELECT header, body, origin FROM events WHERE id = ?",
     "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
-    "after": "SELECT n, header, body FROM events WHERE n > ? ORDER BY n LIMIT ?",
+    "after": "SELECT n, header, body, origin FROM events WHERE n > ? ORDER BY n LIMIT ?",
     "lamport": "SELECT max(lamport) FROM events",
     "head": "SELECT seq, id FROM heads WHERE writer = ?",
     "raise_head": "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (writer) DO UPDATE"
@@ -32,7 +40,7 @@ SQL = {
     "unlink": "DELETE FROM links WHERE key = ?",
     "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
-    "waiting": "SELECT n, header, body FROM links JOIN events USING (n) WHERE key = ?",
+    "waiting": "SELECT n, header, body, origin FROM links JOIN events USING (n) WHERE key = ?",
     "linked_since": "SELECT 1 FROM links WHERE key = ? AND lamport >= ? LIMIT 1",
     "memory": "SELECT document FROM memories WHERE id = ?",
     "memory_ids": "SELECT id FROM memories WHERE id BETWEEN ? AND ? LIMIT 2",
@@ -69,20 +77,40 @@ class Store(Database):
     def append(self, event: Event) -> int:
         """Store an event and return its row number."""
         row = bytes.fromhex(event.event_id), event.lamport, event.event_type
-        return self._run(SQL["append"], (*row, event.header, event.body)).lastrowid or 0
+        stored = event.header, event.body, event.origin
+        return self._run(SQL["append"], (*row, *stored)).lastrowid or 0
+
+    def amend(self, event: Event) -> None:
+        """Store an event's body, or its lack of one, and its origin."""
+        self._run(SQL["amend"], (event.body, event.origin, bytes.fromhex(event.event_id)))
+
+    def read_event(self, header: str, body: str | None, origin: str | None) -> Event:
+        policy = None if origin is None else self.policy()
+        return read_event(header, body, self.project_id, origin, policy)
+
+    def policy(self) -> Policy:
+        """The policy in force."""
+        if "policy" not in self.remembered:
+            latest = next(self._events("policy"), None)
+            self.remembered["policy"] = read_policy(latest.payload) if latest else Policy()
+        return cast(Policy, self.remembered["policy"])
+
+    def of_writer(self, writer: str, after: int, until: int) -> Iterator[Event]:
+        """A writer's events between two Lamport times."""
+        return self._events("of_writer", after, until, writer)
 
     def event(self, event_id: str) -> Event | None:
         return next(self._events("event", bytes.fromhex(event_id)), None)
 
     def all_events(self) -> Iterator[tuple[int, Event]]:
         """Every event with its row number, by logical time."""
-        for n, header, body in self._run("SELECT n, header, body FROM events ORDER BY lamport"):
-            yield n, read_event(header, body, self.project_id)
+        rows = self._run("SELECT n, header, body, origin FROM events ORDER BY lamport, header")
+        return ((n, self.read_event(*stored)) for n, *stored in rows)
 
     def arrivals(self, after: int, most: int) -> list[tuple[int, Event]]:
         """The events that reached this store after row `after`, with their row numbers."""
         rows = self._run(SQL["after"], (after, most))
-        return [(n, read_event(header, body, self.project_id)) for n, header, body in rows]
+        return [(n, self.read_event(*stored)) for n, *stored in rows]
 
     def last_lamport(self) -> int:
         return self._run(SQL["lamport"]).fetchone()[0] or 0
@@ -90,6 +118,10 @@ class Store(Database):
     def head(self, writer: str) -> tuple[int, str] | None:
         row = self._run(SQL["head"], (writer,)).fetchone()
         return (row[0], row[1].hex()) if row else None
+
+    def heads(self) -> dict[str, tuple[int, str]]:
+        rows = self._run("SELECT writer, seq, id FROM heads")
+        return {writer: (seq, identity.hex()) for writer, seq, identity in rows}
 
     def raise_head(self, event: Event) -> None:
         self._run(SQL["raise_head"], (event.writer, event.seq, bytes.fromhex(event.event_id)))
@@ -120,11 +152,10 @@ class Store(Database):
         rows = self._run(SQL["waiting"], (key,)).fetchall()
         if rows:
             self._run(SQL["unlink"], (key,))
-        return [(n, read_event(header, body, self.project_id)) for n, header, body in rows]
+        return [(n, self.read_event(*stored)) for n, *stored in rows]
 
     def _events(self, statement: str, *arguments: object) -> Iterator[Event]:
-        for header, body in self._run(SQL[statement], arguments):
-            yield read_event(header, body, self.project_id)
+        return (self.read_event(*stored) for stored in self._run(SQL[statement], arguments))
 
     # Memories
 
@@ -132,7 +163,8 @@ class Store(Database):
         return next(self._memories("memory", bytes.fromhex(memory_id)), None)
 
     def all_memories(self) -> Iterator[Memory]:
-        return (self.read_memory(it) for (it,) in self._run("SELECT document FROM memories"))
+        query = "SELECT document FROM memories ORDER BY id"
+        return (self.read_memory(it) for (it,) in self._run(query))
 
     def memories_of(self, subject: bytes) -> list[Memory]:
         return [self.read_memory(it) for _, it in self._run(SQL["of_subject"], (subject,))]

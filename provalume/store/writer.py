@@ -49,6 +49,11 @@ def start_writer(store: Store, secret: bytes) -> Writer:
     return Writer(secret)
 
 
+def retire_writer(store: Store) -> None:
+    """The next event starts a new chain."""
+    store.set("secret", "")
+
+
 def leave_mark(store: Store, writer: str, seq: int) -> None:
     """Note a committed event. The event is safe without the mark, so a failure is not an error."""
     if store.path:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from provalume.git.objects import look_up
 from provalume.git.trees import DELETED
-from provalume.journal.projection import current_policy
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event
 from provalume.memory.fold import derive
@@ -44,7 +43,7 @@ class Past:
         if self._at:
             held = self._held(self._at, {it for events in histories.values() for it in events})
             histories = {it: [e for e in events if e in held] for it, events in histories.items()}
-        policy = current_policy(store)
+        policy = store.policy()
         return {subject: derive(subject, events, policy) for subject, events in histories.items()}
 
     def _held(self, at: Viewpoint, events: set[Event]) -> set[Event]:

@@ -9,18 +9,16 @@ from provalume.capture.claims import complete_supersessions
 from provalume.errors import ValidationError
 from provalume.git import refs
 from provalume.git.history import History, reviewers_of
-from provalume.git.objects import read_blobs
 from provalume.git.process import Git, GitUnknown
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event, number
-from provalume.memory.rules import Policy
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project
-from provalume.settings import SETTINGS_NAME, review_policy
 from provalume.track import watches
 from provalume.track.following import ABANDONED, LANDED, REVERTED, UNCERTAIN, Turn, Walk
+from provalume.track.policy import adopt_policy
 from provalume.track.presence import Found, Inspector
 from provalume.track.report import Findings, ScanReport
 from provalume.track.watches import Noter, Watch
@@ -90,7 +88,7 @@ class _Scan:
 
     def run(self) -> None:
         cursor, history = self._cursor, self._history
-        self._adopt_policy()
+        self._findings.notes += adopt_policy(self._project, self._git, self._trunk)
         if cursor.tip and not history.continues:
             for watch in self._watches([key("watches")]):
                 self._follow_afresh(watch)
@@ -101,20 +99,6 @@ class _Scan:
         self._note_new_claims()
         self._catch_up()
         self._look_for_deleted_branches()
-
-    def _adopt_policy(self) -> None:
-        name = f"{self._trunk.tip}:{SETTINGS_NAME}"
-        blobs = read_blobs(self._git, [name])
-        if blobs is None:
-            raise GitUnknown("git did not answer")
-        try:
-            policy = review_policy(blobs.get(name) or b"", f"{SETTINGS_NAME} on {self._trunk.name}")
-        except ValidationError as error:
-            self._findings.notes.append(f"Reviews from git are off. {error}")
-            policy = Policy()
-        if self._project.journal.adopt(policy, {"commit_sha": self._trunk.tip, "scanned": True}):
-            rules = ", ".join(name for name, on in policy._asdict().items() if on) or "none"
-            self._findings.notes.append(f"Review rules now in force: {rules}.")
 
     def _follow_new_commits(self) -> None:
         history, cursor = self._history, self._cursor

@@ -80,7 +80,9 @@ class Noter:
 
     def drafts(self, events: Iterable[Event]) -> list[Draft]:
         groups: dict[tuple[Tested, bool], list[str]] = defaultdict(list)
+        own = set()
         for event in filter(can_land, events):
+            own |= {event.event_id} if event.is_own else set()
             if tested := tested_on(event):
                 groups[tested, event.private].append(event.event_id)
         drafts = []
@@ -91,7 +93,8 @@ class Noter:
                 else measure(self._git, self._project.guard, self._based(tested))
             )
             if change is None:
-                self.unfollowable += claims
+                # A teammate's commit may just not have been fetched. Their own scan follows it.
+                self.unfollowable += [it for it in claims if it in own]
                 continue
             payload = change.payload() | ({"drafts": True} if private else {})
             for start in range(0, len(claims), MOST_CLAIMS):

@@ -10,7 +10,7 @@ from provalume import IntegrityError, Provalume
 from provalume.journal.admission import Draft
 from provalume.memory.terms import Source
 from provalume.store.writer import start_writer
-from tests.support import TOKEN, fail, records, scratch, succeed, tamper, trust
+from tests.support import TOKEN, fail, receive, records, scratch, succeed, tamper, trust
 
 
 def test_the_chain_can_be_verified_from_its_specification_alone(pv):
@@ -51,7 +51,7 @@ def test_the_same_calls_give_the_same_bytes_with_the_clock_and_the_secret_fixed(
         "DELETE FROM events",
         "UPDATE events SET body = '{}'",
         "UPDATE events SET kind = 'x', body = NULL",
-        "INSERT OR REPLACE INTO events SELECT n, id, lamport, kind, header, '{}' FROM events",
+        "INSERT OR REPLACE INTO events SELECT n, id, lamport, kind, header, '{}', NULL FROM events",
     ],
 )
 def test_triggers_refuse_to_change_the_journal(tmp_path, statement):
@@ -82,8 +82,8 @@ def test_an_unknown_kind_is_kept_and_an_altered_body_is_not(pv):
         ((header, body),) = records(later)
 
     with pytest.raises(IntegrityError):
-        pv._project.journal.receive([(header, json.dumps({"payload": {"x": 2}}))])
-    assert pv._project.journal.receive([(header, body)] * 2) == 1
+        receive(pv, [(header, json.dumps({"payload": {"x": 2}}))])
+    assert receive(pv, [(header, body)] * 2) == 1
     assert [it.payload for it in pv.events(event_types=["future.thing"])] == [{"x": 1}]
     assert pv.audit().ok
 

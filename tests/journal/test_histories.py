@@ -11,7 +11,7 @@ from provalume import EventType, MemoryType, TrustError, TrustState, ValidationE
 from provalume.memory.terms import FINAL, LADDER, rung
 from provalume.store.inspection import dump
 from provalume.store.writer import start_writer
-from tests.support import COMMIT, ORDER, REDIS, WRONG_TOTAL, records, scratch
+from tests.support import COMMIT, ORDER, REDIS, WRONG_TOTAL, receive, records, scratch
 
 writers = st.integers(0, 2)
 names = st.sampled_from(["a", "b"])
@@ -166,7 +166,7 @@ class Histories(RuleBasedStateMachine):
 
     def _deliver(self, events, pv, seed):
         for record in random.Random(seed).sample(events, len(events)):
-            pv._project.journal.receive([record])
+            receive(pv, [record])
 
     def _picked(self, pv, pick):
         known = memories(pv)

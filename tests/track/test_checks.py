@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from provalume import ValidationError
-from tests.support import PROGRAM, TOKEN, cli, cli_json, records, rules, scratch, trust
+from tests.support import PROGRAM, TOKEN, cli, cli_json, receive, records, rules, scratch, trust
 
 CHECK = "grep -q 'total = 1' cart.py"
 SPY = "touch ran"
@@ -78,7 +78,7 @@ def test_anothers_check_never_runs_until_its_exact_text_is_accepted(repo, tracke
     )
     with scratch() as teammate:
         teammate.record_fact(statement="A teammate's.", check=SPY, source="human")
-        tracked._project.journal.receive(records(teammate)[:1])
+        receive(tracked, records(teammate)[:1])
     cli("fact", "From an agent's shell.", "--check", SPY, env={"CLAUDECODE": "1"})
 
     assert outcomes(tracked) == ["not_accepted"] * 5

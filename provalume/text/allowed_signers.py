@@ -1,0 +1,80 @@
+"""OpenSSH's `allowed_signers` format, and the comment lines in which we keep revocations."""
+
+import base64
+import binascii
+import hashlib
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+NAMESPACE = "provalume"
+REVOKED = "# provalume-revoked"
+
+_KEY = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-[\w@.-]{1,60})[ \t]+([A-Za-z0-9+/]{20,}={0,2})(?!\S)")
+_NAME = re.compile(r'"([^"]*)"|(\S+)')
+_OPTION = re.compile(r'([\w-]+)(?:="([^"]*)"|=([^,\s]*))?')
+_POSITION = re.compile(r"\b([0-9a-f]{16}):(\d{1,15})\b")
+
+
+class Entry(NamedTuple):
+    """One line. It has either a `problem`, or a name and a key."""
+
+    number: int
+    name: str = ""
+    key_id: str = ""
+    # Where each of a revoked key's chains stops counting.
+    until: dict[str, int] | None = None
+    problem: str = ""
+
+
+def key_id(blob: bytes) -> str:
+    """The first half of what `ssh-keygen -l` shows, in hexadecimal."""
+    return hashlib.sha256(blob).hexdigest()[:32]
+
+
+def public_key(text: str) -> tuple[str, str] | None:
+    """The first public key in a text, as its type and data, with its id."""
+    found = _KEY.search(text)
+    try:
+        blob = base64.b64decode(found[2], validate=True) if found else b""
+    except binascii.Error:
+        return None
+    if not found or not blob[4:].startswith(found[1].encode()):
+        return None
+    return f"{found[1]} {found[2]}", key_id(blob)
+
+
+def entries(text: str, today: str) -> Iterator[Entry]:
+    """The lines that concern us. `today` is YYYYMMDDHHMMSS, against which validity is held."""
+    for number, raw in enumerate(text.split("\n"), start=1):
+        revoked = raw.strip().startswith(REVOKED)
+        line = raw.strip().removeprefix(REVOKED).strip()
+        if not line or line.startswith("#"):
+            continue
+        named = _NAME.match(line)
+        rest = line[named.end() :] if named else ""
+        key, at = public_key(rest), _KEY.search(rest)
+        if not named or not key or not at:
+            yield Entry(number, problem="it is not a name followed by a public key")
+            continue
+        options = {it[1].lower(): it[2] or it[3] for it in _OPTION.finditer(rest[: at.start()])}
+        name = (named[1] or named[2] or "").partition(",")[0]
+        if revoked:
+            positions = _POSITION.findall(rest[at.end() :])
+            yield Entry(number, name, key[1], {writer: int(seq) for writer, seq in positions})
+        elif _is_for_us(options.get("namespaces", "*") or ""):
+            problem = _unusable(options, today)
+            yield Entry(number, problem=problem) if problem else Entry(number, name, key[1])
+
+
+def _is_for_us(namespaces: str) -> bool:
+    matching = [it for it in namespaces.split(",") if fnmatchcase(NAMESPACE, it.lstrip("!"))]
+    return bool(matching) and not any(it.startswith("!") for it in matching)
+
+
+def _unusable(options: dict[str, str], today: str) -> str:
+    if unknown := sorted(options.keys() - {"namespaces", "valid-after", "valid-before"}):
+        return f"its option {unknown[0][:30]} is not supported"
+    after, before = ((options.get(f"valid-{it}") or "").rstrip("Zz") for it in ("after", "before"))
+    return "it is not valid today" if after > today or (before and before < today) else ""

@@ -1,0 +1,73 @@
+"""Reading the policy from the integration branch. The worktree never chooses what is trusted."""
+
+import time
+from collections.abc import Mapping
+
+from provalume.errors import ValidationError
+from provalume.git.objects import read_blobs
+from provalume.git.process import Git, GitUnknown
+from provalume.git.refs import Trunk
+from provalume.journal.intake import forks_in
+from provalume.memory.policy import REVIEW_RULES, Policy, Signer
+from provalume.project import Project
+from provalume.settings import SETTINGS_NAME, review_policy
+from provalume.text.cleaning import clean, shorten
+
+SIGNERS_NAME = "allowed_signers"
+
+
+def files_at(git: Git, commit: str, *names: str) -> dict[str, bytes]:
+    blobs = read_blobs(git, [f"{commit}:{name}" for name in names])
+    if blobs is None:
+        raise GitUnknown("git did not answer")
+    return {name: blobs.get(f"{commit}:{name}") or b"" for name in names}
+
+
+def adopt_policy(project: Project, git: Git, trunk: Trunk) -> list[str]:
+    """Put the branch's policy in force. Returns what an operator should hear of it."""
+    files = files_at(git, trunk.tip, SETTINGS_NAME, SIGNERS_NAME)
+    with project.journal.writing():
+        before = project.store.policy()
+        policy, notes = policy_in(project, files, trunk.name)
+        project.journal.adopt(policy, {"commit_sha": trunk.tip, "scanned": True})
+    if policy[:2] != before[:2]:
+        rules = ", ".join(name for name in REVIEW_RULES if getattr(policy, name)) or "none"
+        notes.append(f"Review rules now in force: {rules}.")
+    if policy.signers != before.signers:
+        names = sorted({it.name for it in policy.signers.values() if it.until is None})
+        notes.append(f"Signers now trusted: {shorten(', '.join(names), 300) or 'none'}.")
+    return notes
+
+
+def policy_in(
+    project: Project, files: Mapping[str, bytes], branch: str
+) -> tuple[Policy, list[str]]:
+    """The policy that a branch's files give, and their faults. Expects the caller's transaction."""
+    notes = []
+    try:
+        policy = review_policy(files[SETTINGS_NAME], f"{SETTINGS_NAME} on {branch}")
+    except ValidationError as error:
+        notes.append(f"Reviews from git are off. {error}")
+        policy = Policy()
+    signers, faults = _signers(project, files[SIGNERS_NAME]) if files[SIGNERS_NAME] else ({}, [])
+    notes += [f"{SIGNERS_NAME} on {branch}, {fault}." for fault in faults[:5]]
+    return policy._replace(signers=signers, own_keys=project.store.policy().own_keys), notes
+
+
+def _signers(project: Project, raw: bytes) -> tuple[dict[str, Signer], list[str]]:
+    from provalume.text.allowed_signers import entries
+
+    today = time.strftime("%Y%m%d%H%M%S", time.gmtime(project.journal.clock() // 1000))
+    forks, faults = forks_in(project.store), []
+    signers: dict[str, Signer] = {}
+    for entry in entries(clean(raw), today):
+        name = shorten(project.guard.withheld(project.label(entry.name)), 100)
+        if entry.problem:
+            faults.append(f"line {entry.number} is ignored: {entry.problem}")
+        elif entry.until is None:
+            signers.setdefault(entry.key_id, Signer(name))
+        else:
+            # Whoever has the key now could fork a chain below the position that was kept.
+            until = {it: min(seq, forks.get(it, seq + 1) - 1) for it, seq in entry.until.items()}
+            signers[entry.key_id] = Signer(name, until)
+    return signers, faults
