@@ -1,6 +1,6 @@
 """The commands, in the order in which `--help` lists them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -14,6 +14,7 @@ from provalume.cli import (
     governing,
     hooking,
     importing,
+    sharing,
     starting,
     wiring,
 )
@@ -21,7 +22,7 @@ from provalume.cli.outcome import OK, UNUSABLE, note
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-for _command in (
+_COMMANDS: tuple[Callable[..., object], ...] = (
     *(starting.init, starting.demo, starting.doctor, starting.status, wiring.setup),
     *(capturing.run, capturing.record, capturing.fact, capturing.decide, capturing.propose),
     *(hooking.hook, hooking.pause, hooking.resume),
@@ -30,8 +31,10 @@ for _command in (
     *(governing.review, governing.promote, governing.invalidate),
     *(governing.supersede, governing.reject),
     *(following.scan, following.verify),
+    *sharing.COMMANDS,
     *(checking.audit, checking.rebuild),
-):
+)
+for _command in _COMMANDS:
     # What follows the program's name in `run` is the program's, even if it looks like an option.
     app.command(context_settings={"allow_interspersed_args": _command is not capturing.run})(
         _command

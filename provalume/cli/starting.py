@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from provalume.agents.health import hook_checks
+from provalume.agents.setup import wiring_checks
 from provalume.audit.doctor import diagnose
 from provalume.cli.following import awaiting
 from provalume.cli.governing import operator_only
@@ -69,7 +70,7 @@ def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int
     Example: provalume doctor
     """
     place = locate(db)
-    checks = [*diagnose(place), *hook_checks(place)]
+    checks = [*diagnose(place), *hook_checks(place), *wiring_checks(place)]
     ok = not any(check.fatal and not check.ok for check in checks)
     if as_json:
         print_json({"ok": ok, "checks": checks})

@@ -1,0 +1,5 @@
+"""Commands for a team."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., object], ...] = ()

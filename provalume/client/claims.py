@@ -1,0 +1,106 @@
+"""Facts, decisions and proposals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from provalume import checks
+from provalume.client.handle import Handle, texts
+from provalume.memory.terms import EventType, MemoryType, Source, term
+from provalume.project import StrPath
+
+if TYPE_CHECKING:
+    from provalume.memory.events import Event
+
+
+class Claims(Handle):
+    def record_fact(
+        self,
+        *,
+        statement: str,
+        subject: str = "",
+        changed: bool = False,
+        reason: str = "",
+        cite: Iterable[StrPath] = (),
+        check: str = "",
+        extra: Mapping[str, Any] | None = None,
+        **fields: Any,
+    ) -> Event:
+        """Report a fact. With `changed`, it supersedes the earlier facts on its subject.
+
+        `cite` takes `PATH[:LINES]` from the root. `check` is a shell line that `verify` will run.
+        """
+        kind = EventType.FACT_CHANGED if changed else EventType.FACT_OBSERVED
+        said = texts(statement=statement, subject=subject) | (
+            texts(reason=reason) if reason else {}
+        )
+        return self._record(
+            kind,
+            Source.KERNEL,
+            fields,
+            **(checks.table(extra, "extra") | said | {"cite": cite, "check_command": check}),
+        )
+
+    def record_decision(
+        self,
+        *,
+        selected: str,
+        rejected: Iterable[str] = (),
+        rationale: str = "",
+        authority: str = "",
+        question: str = "",
+        consequences: str = "",
+        **fields: Any,
+    ) -> Event:
+        """Record the operator's decision. It is integrated at once, on their authority."""
+        said = texts(
+            selected=selected,
+            rationale=rationale,
+            authority=authority,
+            question=question,
+            consequences=consequences,
+        )
+        alternatives = checks.several(rejected, "rejected")
+        return self._record(
+            EventType.HUMAN_DECISION, Source.HUMAN, fields, rejected=alternatives, **said
+        )
+
+    def propose(
+        self,
+        *,
+        text: str,
+        memory_type: str = "semantic",
+        content: Mapping[str, Any] | None = None,
+        agent: str = "",
+        cite: Iterable[StrPath] = (),
+        check: str = "",
+        **fields: Any,
+    ) -> Event:
+        """Record an agent's own claim. It stays quarantined until someone else approves it."""
+        author = {"agent_profile": agent or fields.get("agent_profile"), "source": Source.AGENT}
+        return self._record(
+            EventType.AGENT_PROPOSAL,
+            Source.AGENT,
+            fields | author,
+            text=text,
+            memory_type=term(MemoryType, memory_type, "The memory type"),
+            content=checks.table(content, "content"),
+            cite=cite,
+            check_command=check,
+        )
+
+    def record_event(
+        self,
+        event_type: str,
+        *,
+        source: str = "kernel",
+        payload: Mapping[str, Any] | None = None,
+        project: bool = True,
+        **fields: Any,
+    ) -> Event:
+        """Record any kind of event. It is always folded at once, whatever `project` says."""
+        from provalume.outside import validated
+
+        kind, origin = term(EventType, event_type, "The event type"), term(Source, source, "source")
+        return self._record(kind, origin, fields, **validated(kind, payload))

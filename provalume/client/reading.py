@@ -1,0 +1,86 @@
+"""Asking what is known."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from provalume import checks
+from provalume.client.handle import Handle
+from provalume.project import Project
+
+if TYPE_CHECKING:
+    from datetime import datetime
+
+    from provalume.memory.events import Event
+    from provalume.memory.memories import Memory
+    from provalume.recall.provenance import Provenance
+    from provalume.recall.search import RecallResponse
+    from provalume.recall.specs import EventFilter, MemoryFilter
+
+
+class Reading(Handle):
+    @property
+    def memories(self) -> _Memories:
+        """`memories.get(id)` gives one memory, or None."""
+        return _Memories(self._project)
+
+    def recall(
+        self,
+        query: str = "",
+        *,
+        branch: str | None = None,
+        commit_sha: str | None = None,
+        memory_types: Iterable[str] = (),
+        min_trust: str = "observed",
+        include_terminal: bool = False,
+        limit: int = 10,
+        as_of: str | datetime | None = None,
+        **fields: Any,
+    ) -> RecallResponse:
+        """Search by plain words, or with none for the most trusted. At most 200 results.
+
+        `commit_sha` takes any revision, and answers what held there. `as_of` answers what was known
+        at a time.
+        """
+        from provalume.recall.search import recall
+        from provalume.recall.specs import RankingPolicy, RecallQuery, combined
+
+        fields |= {"query": query, "branch": branch, "commit_sha": commit_sha, "as_of": as_of}
+        fields |= {"min_trust": min_trust, "include_terminal": include_terminal, "limit": limit}
+        fields |= {"memory_types": tuple(checks.several(memory_types, "memory_types"))}
+        asked = combined(RecallQuery, RecallQuery(project_id=self.project_id), fields)
+        return recall(self._project, asked, self._policy or RankingPolicy())
+
+    def explain(self, memory_id: str) -> Provenance | None:
+        """A memory's chain of evidence, by its id or that of any of its events. None if unknown."""
+        from provalume.recall.provenance import explain
+
+        return explain(self._project, memory_id)
+
+    def events(self, spec: EventFilter | None = None, **fields: Any) -> list[Event]:
+        """Events in journal order. `fields` are those of `EventFilter`."""
+        from provalume.recall import listing, specs
+
+        return listing.events(self._project, specs.combined(specs.EventFilter, spec, fields))
+
+    def memory_records(self, spec: MemoryFilter | None = None, **fields: Any) -> list[Memory]:
+        """Memories, newest first. `fields` are those of `MemoryFilter`."""
+        from provalume.recall import listing, specs
+
+        return listing.memories(self._project, specs.combined(specs.MemoryFilter, spec, fields))
+
+    def status(self) -> dict[str, Any]:
+        from provalume.recall.listing import status
+
+        return status(self._project)
+
+
+class _Memories:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+
+    def get(self, memory_id: str) -> Memory | None:
+        from provalume.recall.listing import memory
+
+        return memory(self._project, memory_id)

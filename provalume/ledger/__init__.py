@@ -1,0 +1,1 @@
+"""Sharing a journal: sync, signing, pins, erasure, export and import."""
