@@ -1,14 +1,12 @@
 """The one behaviour behind every client's hooks: record what happens, and speak when it helps."""
 
+import time
 from contextlib import suppress
-from pathlib import Path
 
-from blake3 import blake3
-
+from provalume.agents import recording
 from provalume.agents.exclusions import Exclusions
 from provalume.agents.moments import About, Client, Edited, Moment, Opening, Ran
 from provalume.agents.traces import Traces
-from provalume.capture.observe import observe, observe_edits
 from provalume.errors import ValidationError
 from provalume.memory.events import Event, text
 from provalume.memory.terms import FAILURES, Source
@@ -16,11 +14,7 @@ from provalume.memory.values import Json
 from provalume.preflight.audience import Audience
 from provalume.preflight.unasked import fix_after, warning_before
 from provalume.project import Project
-from provalume.text.cleaning import clip
 
-# Reading more output than this would not fit in a hook's deadline.
-LONGEST_OUTPUT = 300_000
-MOST_EDITED = 50
 SCAN_SECONDS = 1.0
 
 
@@ -30,13 +24,8 @@ class Conversation:
         self._session, self._call = text(payload, "session_id"), text(payload, "tool_use_id")
         self._cwd = text(payload, "cwd")
         self._exclusions = Exclusions(project)
-        self._fields: Json = {
-            "source": Source.ADAPTER,
-            "run_id": self._session,
-            "agent_profile": client.name,
-            "adapter": client.name,
-            "model": text(payload, "model"),
-        }
+        model = text(payload, "model")
+        self._fields = recording.speaker(client.name, Source.ADAPTER, self._session, model)
         self._audience = Audience(project, self._fields, text(payload, "agent_id"))
 
     def respond(self, moment: Moment, *, hold: bool) -> str:
@@ -74,9 +63,8 @@ class Conversation:
         if not self._client.hears_before and ran.exit_code:
             foreseen = warning_before(project, audience, ran.command, ran.cwd, late=True)
         pending = audience.pending_warning()
-        fields = self._fields | {"event_id": self._identity(ran)}
-        output = clip(ran.output, LONGEST_OUTPUT)
-        events = observe(project, ran.command, ran.exit_code, output, cwd=ran.cwd, fields=fields)
+        identity = recording.identity(self._call, self._session, ran)
+        events = recording.result(project, ran, self._fields | {"event_id": identity})
         self._note(events)
         audience.settle(pending, ran.command, events)
         failures = [event for event in events if event.event_type in FAILURES]
@@ -84,22 +72,14 @@ class Conversation:
             return audience.offer(notice)
         return audience.warn(foreseen, ran.command, late=True) if foreseen and failures else ""
 
-    def _identity(self, ran: Ran) -> str | None:
-        """A hook that is wired twice must not count twice, and some models reuse call ids."""
-        said = repr((self._session, self._call, ran.command, ran.exit_code, ran.output))
-        return blake3(said.encode(errors="replace")).hexdigest(12) if self._call else None
-
     def _edited(self, edited: Edited) -> None:
-        project = self._project
-        paths = [str(Path(self._cwd, path)) for path in edited.paths[:MOST_EDITED] if path]
-        inside = [it for it in paths if not Path(project.at(it).directory(it)).is_absolute()]
-        if inside or not paths:
-            # An excluded file goes unnamed, but a pass after it must not be called flaky.
-            named = [path for path in inside if not self._exclusions.path(path)]
-            pending = self._audience.pending_warning()
-            events = [observe_edits(project, named, self._fields)]
-            self._note(events)
-            self._audience.settle(pending, "", events)
+        pending = self._audience.pending_warning()
+        # Two edits of one file look alike, so a call's number alone must not make them one.
+        identity = recording.identity(self._call, time.time_ns())
+        fields = self._fields | {"event_id": identity}
+        events = recording.edits(self._project, edited, self._cwd, fields)
+        self._note(events)
+        self._audience.settle(pending, "", events)
 
     def _note(self, events: list[Event]) -> None:
         if events:

@@ -12,7 +12,7 @@ from provalume.capture.results import MOST_PARTS, record_result
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event
 from provalume.memory.indexes import forms_of
-from provalume.memory.runs import main_parts
+from provalume.memory.runs import main_parts, work_key
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json
@@ -71,7 +71,7 @@ def _observe(project: Project, draft: Draft, line: Line, output: Output) -> list
     with project.store.reading():
         if earlier := already_recorded(project, draft):
             return [earlier]
-        notes = list(_notes(project, line, outcomes, status))[-MOST_PARTS:]
+        notes = list(_notes(project, draft, line, outcomes))[-MOST_PARTS:]
     evidence = any(it.kind not in (EventType.EDIT_NOTED, EventType.COMMAND_NOTED) for it in notes)
     placed = situated(project, draft, tree=True) if evidence else draft
     passed = {it.work for it in outcomes if it.passed}
@@ -87,8 +87,9 @@ def _observe(project: Project, draft: Draft, line: Line, output: Output) -> list
 
 
 def _notes(
-    project: Project, line: Line, outcomes: Sequence[Outcome], status: int | None
+    project: Project, draft: Draft, line: Line, outcomes: Sequence[Outcome]
 ) -> Iterator[_Note]:
+    status = draft.payload["exit_code"]
     results = {outcome.work: outcome for outcome in outcomes}
     doers = [part for part in line.parts if part.role in DOERS]
     broke = status is not None and status > 0 and status not in INTERRUPTED
@@ -104,7 +105,7 @@ def _notes(
             continue
         if part.role is Role.EDIT:
             yield _Note(EventType.EDIT_NOTED, [part])
-        if result and (part.role in DOERS or _has_history(project, part)):
+        if result and (part.role in DOERS or _has_history(project, draft, part)):
             yield _Note(EventType.COMMAND_SUCCEEDED, [part])
         elif part.role in DOERS and not unexplained:
             yield _Note(EventType.COMMAND_NOTED, [part])
@@ -113,8 +114,12 @@ def _notes(
         yield _Note(EventType.COMMAND_FAILED, doers)
 
 
-def _has_history(project: Project, part: Work) -> bool:
+def _has_history(project: Project, draft: Draft, part: Work) -> bool:
     """A `cd` or a `cp` that works is news only where the same one has failed."""
+    if draft.source is Source.IMPORT:
+        failed = project.store.looked_up(key("work", work_key([part])))
+        earlier = (it for it in failed if it.last_ms <= (draft.wall_ms or it.last_ms))
+        return any(it.source is Source.IMPORT and it.content["open"] for it in earlier)
     return project.store.linked_since(key("uses", "exact", forms_of([part])["exact"]))
 
 

@@ -25,7 +25,7 @@ def read(payload: Json) -> Moment | None:
     if event in ("SessionStart", "SubagentStart"):
         return Opening(resumed=payload.get("source") == "resume")
     if event == "PostToolUse" and tool in EDIT_TOOLS:
-        return Edited((text(given, "file_path") or text(given, "notebook_path"),))
+        return edited(given)
     command, cwd = text(given, "command"), text(payload, "cwd")
     if tool != "Bash" or not command:
         return None
@@ -42,6 +42,10 @@ def read(payload: Json) -> Moment | None:
         ended = (None, "") if payload.get("is_interrupt") else failure(text(payload, "error"))
         return Ran(command, cwd, *ended)
     return None
+
+
+def edited(given: Json) -> Edited:
+    return Edited((text(given, "file_path") or text(given, "notebook_path"),))
 
 
 def success(response: Json) -> tuple[int | None, str]:

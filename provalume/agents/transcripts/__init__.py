@@ -1,0 +1,1 @@
+"""Learning from the conversations that Claude Code and Codex have left on disk."""
