@@ -7,6 +7,7 @@ from typing import Any
 from provalume import checks
 from provalume.capture.claims import record_change, record_completion
 from provalume.capture.context import already_recorded, envelope, record, situated
+from provalume.capture.filing import filed
 from provalume.capture.observe import record_edit
 from provalume.capture.output import Output
 from provalume.capture.results import record_verdict
@@ -71,7 +72,7 @@ def _record_run(project: Project, draft: Draft) -> Event:
 
 
 def _record_claim(project: Project, draft: Draft) -> Event:
-    payload = dict(draft.payload)
+    payload = filed(project, draft.payload)
     if cited := checks.several(payload.pop("cite", None), "cite"):
         if len(cited) > MOST_CITATIONS:
             raise ValidationError(
@@ -90,6 +91,10 @@ def _record_claim(project: Project, draft: Draft) -> Event:
         event = (record_change if draft.kind == EventType.FACT_CHANGED else record)(project, draft)
         accept_own(project, event)
         return event
+
+
+def _record_decision(project: Project, draft: Draft) -> Event:
+    return _record_plain(project, replace(draft, payload=filed(project, draft.payload)))
 
 
 def _record_completion(project: Project, draft: Draft) -> Event:
@@ -121,6 +126,7 @@ _ROUTES = {
     **_each(_record_run, *RUNS, EventType.AGENT_FAILURE_REPORT),
     **_each(_record_claim, EventType.FACT_OBSERVED, EventType.FACT_CHANGED),
     **_each(_record_claim, EventType.AGENT_PROPOSAL, EventType.AGENT_OBSERVATION),
+    **_each(_record_decision, EventType.HUMAN_DECISION),
     **_each(_record_completion, EventType.ATTEMPT_COMPLETED, EventType.TASK_COMPLETED),
     **_each(verdicts.record_review, *(REVIEWS - {EventType.REVIEW_FINDING})),
     **_each(verdicts.record_landing, *LANDINGS),

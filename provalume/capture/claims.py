@@ -7,6 +7,7 @@ from provalume.errors import TrustError, ValidationError
 from provalume.journal.admission import Draft, admit
 from provalume.journal.members import full_id, require_memory
 from provalume.memory.events import Event, text, texts
+from provalume.memory.filing import filing_of
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key, succeeded
 from provalume.memory.terms import AUTHORITIES, EventType, MemoryType, TrustState
@@ -24,9 +25,8 @@ def record_change(project: Project, draft: Draft) -> Event:
         named = text(draft.payload, "replaces")
         earlier = [_replaceable(project, named)] if named else _on_subject(project, body)
         payload = dict(draft.payload)
-        if named and not text(payload, "subject"):
-            old = earlier[0].content
-            payload["subject"] = text(old, "subject") or text(old, "question")
+        if named:
+            payload = inheriting(payload, earlier[0])
         # Text that will be quarantined must not displace what was believed before it.
         if "screened" in body or draft.source not in AUTHORITIES:
             if named and draft.source in AUTHORITIES:
@@ -46,6 +46,13 @@ def record_change(project: Project, draft: Draft) -> Event:
             payload["on_landing"] = [memory.memory_id for memory in waiting]
         targets = tuple(memory.memory_id for memory in earlier if memory not in waiting)
         return record(project, replace(draft, payload=payload, targets=targets))
+
+
+def inheriting(payload: Json, earlier: Memory) -> Json:
+    """A successor keeps the subject and the filing that it does not give for itself."""
+    subject = text(earlier.content, "subject") or text(earlier.content, "question")
+    kept = {"subject": subject, **filing_of(earlier.content)}
+    return payload | {name: value for name, value in kept.items() if not payload.get(name)}
 
 
 def _must_wait(project: Project, earlier: Memory, body: Json) -> bool:
@@ -93,6 +100,7 @@ def _on_subject(project: Project, body: Json) -> list[Memory]:
         for memory in project.store.looked_up(key("topic", topic_of(payload)))
         if memory.memory_type is MemoryType.SEMANTIC and memory.is_current
         if memory.trust_state is not TrustState.QUARANTINED
+        if memory.scope_path == text(payload, "scope")
     ]
     # Another branch's unlanded fact is left alone when there is one nearer to hand.
     near = [

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from provalume.cli import quick
-from provalume.cli.options import AsJson, Db, Label, Limit, MemoryId, RunId, Types
+from provalume.cli.options import AsJson, Db, Label, Limit, MemoryId, RunId, Scopes, Types, WithTags
 from provalume.cli.outcome import print_json
 from provalume.cli.screen import show, show_table
 from provalume.cli.stores import opened
@@ -68,6 +68,11 @@ def recall(
         str, Argument(metavar="[QUERY]", help="Plain words.", show_default=False)
     ] = "",
     types: Types = None,
+    scopes: Scopes = None,
+    tags: WithTags = None,
+    follow_links: Annotated[
+        bool, Option("--follow-links", help="Also what the results link to.")
+    ] = False,
     trust: Annotated[
         TrustState, Option(metavar="RUNG", help="The lowest rung to show.")
     ] = TrustState.OBSERVED,
@@ -102,6 +107,9 @@ def recall(
             commit_sha=at,
             as_of=as_of,
             include_terminal=withdrawn,
+            scopes=scopes or (),
+            tags=tags or (),
+            follow_links=follow_links,
         )
     if digest is not None:
         brief = response.digest(char_budget=digest, include_reasons=explained)
@@ -153,6 +161,8 @@ def memories(
         TrustState | None, Option(metavar="STATE", help="Only those in exactly this state.")
     ] = None,
     types: Types = None,
+    scopes: Scopes = None,
+    tags: WithTags = None,
     limit: Limit = 25,
     explained: Annotated[bool, Option("--explain", help="Show each one's evidence.")] = False,
     db: Db = None,
@@ -166,7 +176,12 @@ def memories(
     with opened(db, project, missing="empty") as found:
         pv = Provalume(found)
         listed = pv.memory_records(
-            trust_states=trust, memory_types=types, include_terminal=True, limit=limit
+            trust_states=trust,
+            memory_types=types,
+            scopes=scopes,
+            tags=tags,
+            include_terminal=True,
+            limit=limit,
         )
         stories = [pv.explain(it.memory_id) for it in listed] if explained and not as_json else []
     if as_json:
@@ -178,6 +193,26 @@ def memories(
             (it.memory_id[:12], it.memory_type, labels.trust_label(it), it.text) for it in listed
         ]
         _show_listing(("Id", "Kind", "Trust", "Text"), rows, "No memories.")
+
+
+def scopes(
+    glob: Annotated[str, Argument(metavar="[GLOB]", help="Only the scopes that match.")] = "**",
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the scopes in use, with their current memories and drafts counted.
+
+    Example: provalume scopes 'acme/**'
+    """
+    with opened(db, project, missing="empty") as found:
+        counts = Provalume(found).scopes(glob, min_trust=TrustState.QUARANTINED)
+    if as_json:
+        print_json([{"scope": scope, "memories": count} for scope, count in counts.items()])
+    elif counts:
+        show_table([(scope, f"{n:,}") for scope, n in counts.items()], ("Scope", "Memories"))
+    else:
+        show("No scopes.")
 
 
 def events(

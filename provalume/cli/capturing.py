@@ -30,6 +30,14 @@ Cite = Annotated[
 Check = Annotated[
     str, Option(metavar="COMMAND", help="A shell line, run from the root, that demonstrates it.")
 ]
+InScope = Annotated[
+    str, Option("--scope", metavar="PATH", help="Where to file it, as in acme/shop/api.")
+]
+Tags = Annotated[list[str] | None, Option("--tag", metavar="TAG", help="May be repeated.")]
+Links = Annotated[
+    list[str] | None,
+    Option("--link", metavar="[TYPE:]ID", help="As in depends_on:3f2a9c. May be repeated."),
+]
 
 
 def run(
@@ -95,6 +103,9 @@ def fact(
     reason: Reason = "",
     cite: Cite = None,
     check: Check = "",
+    scope: InScope = "",
+    tags: Tags = None,
+    links: Links = None,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -104,7 +115,7 @@ def fact(
     Example: provalume fact "Sessions last 60 minutes." --subject "session length"
     """
     checks.required(text, "The fact")
-    support = _support(cite, check)
+    support = _support(cite, check) | _filing(scope, tags, links)
     with opened(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
@@ -134,6 +145,9 @@ def decide(
     question: Annotated[str, Option(help="The question that this settles.")] = "",
     consequences: Annotated[str, Option(help="What follows from it.")] = "",
     authority: Annotated[str, Option(help="Who decided.")] = "",
+    scope: InScope = "",
+    tags: Tags = None,
+    links: Links = None,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -150,13 +164,16 @@ def decide(
         "consequences": consequences,
         "authority": authority,
     }
+    filing = _filing(scope, tags, links)
     with opened(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
             said = sentence(MemoryType.DECISION, decision)
-            event = _proposed_instead(pv, said, MemoryType.DECISION, {"subject": question})
+            event = _proposed_instead(
+                pv, said, MemoryType.DECISION, {"subject": question}, **filing
+            )
         else:
-            event = pv.record_decision(**decision)
+            event = pv.record_decision(**decision, **filing)
         report(found, event.event_id, event, as_json=as_json)
 
 
@@ -169,6 +186,9 @@ def propose(
     agent: Agent = None,
     cite: Cite = None,
     check: Check = "",
+    scope: InScope = "",
+    tags: Tags = None,
+    links: Links = None,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -185,6 +205,7 @@ def propose(
             content={"subject": subject} if subject else None,
             agent=agent or agent_shell() or "",
             **_support(cite, check),
+            **_filing(scope, tags, links),
         )
         report(found, event.event_id, event, as_json=as_json)
 
@@ -192,6 +213,10 @@ def propose(
 def _support(cite: list[str] | None, check: str) -> Json:
     # A path that is typed in a shell starts where the shell is.
     return {"cite": [Path(typed).absolute() for typed in cite or ()], "check": check}
+
+
+def _filing(scope: str, tags: list[str] | None, links: list[str] | None) -> Json:
+    return {"scope": scope, "tags": tags or (), "links": links or ()}
 
 
 def _proposed_instead(

@@ -21,6 +21,13 @@ Limit = Annotated[int, Option("--limit", "-n", min=1, help="The most to show.")]
 Types = Annotated[
     list[MemoryType] | None, Option("--type", "-t", help="Only this kind. May be repeated.")
 ]
+Scopes = Annotated[
+    list[str] | None,
+    Option("--scope", metavar="GLOB", help="Only this scope, as in 'acme/**'. May be repeated."),
+]
+WithTags = Annotated[
+    list[str] | None, Option("--tag", metavar="TAG", help="Only with this tag. May be repeated.")
+]
 RunId = Annotated[
     str | None,
     Option("--run-id", metavar="ID", help="The agent's run. Defaults to its client's session."),

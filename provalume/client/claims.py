@@ -12,6 +12,9 @@ from provalume.project import StrPath
 
 if TYPE_CHECKING:
     from provalume.memory.events import Event
+    from provalume.memory.filing import Link
+
+    Links = Iterable[str | tuple[str, str] | Mapping[str, str] | Link]
 
 
 class Claims(Handle):
@@ -24,23 +27,26 @@ class Claims(Handle):
         reason: str = "",
         cite: Iterable[StrPath] = (),
         check: str = "",
+        scope: str = "",
+        tags: Iterable[str] = (),
+        links: Links = (),
         extra: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> Event:
         """Report a fact. With `changed`, it supersedes the earlier facts on its subject.
 
         `cite` takes `PATH[:LINES]` from the root. `check` is a shell line that `verify` will run.
+        `scope` is a path such as `acme/shop/api`, and each link is a type and an id.
         """
         kind = EventType.FACT_CHANGED if changed else EventType.FACT_OBSERVED
         said = texts(statement=statement, subject=subject) | (
             texts(reason=reason) if reason else {}
         )
-        return self._record(
-            kind,
-            Source.KERNEL,
-            fields,
-            **(checks.table(extra, "extra") | said | {"cite": cite, "check_command": check}),
-        )
+        filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
+        support = {"cite": cite, "check_command": check}
+        # Programs written for Provalume 0.1 read `extra`'s keys from the payload itself.
+        payload = checks.table(extra, "extra") | said | filing | support
+        return self._record(kind, Source.KERNEL, fields, **payload)
 
     def record_decision(
         self,
@@ -51,6 +57,10 @@ class Claims(Handle):
         authority: str = "",
         question: str = "",
         consequences: str = "",
+        scope: str = "",
+        tags: Iterable[str] = (),
+        links: Links = (),
+        extra: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> Event:
         """Record the operator's decision. It is integrated at once, on their authority."""
@@ -62,8 +72,9 @@ class Claims(Handle):
             consequences=consequences,
         )
         alternatives = checks.several(rejected, "rejected")
+        filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
         return self._record(
-            EventType.HUMAN_DECISION, Source.HUMAN, fields, rejected=alternatives, **said
+            EventType.HUMAN_DECISION, Source.HUMAN, fields, rejected=alternatives, **said, **filing
         )
 
     def propose(
@@ -75,6 +86,10 @@ class Claims(Handle):
         agent: str = "",
         cite: Iterable[StrPath] = (),
         check: str = "",
+        scope: str = "",
+        tags: Iterable[str] = (),
+        links: Links = (),
+        extra: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> Event:
         """Record an agent's own claim. It stays quarantined until someone else approves it."""
@@ -88,6 +103,10 @@ class Claims(Handle):
             content=checks.table(content, "content"),
             cite=cite,
             check_command=check,
+            scope=scope,
+            tags=tags,
+            links=links,
+            extra=extra,
         )
 
     def record_event(

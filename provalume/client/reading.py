@@ -36,12 +36,16 @@ class Reading(Handle):
         include_terminal: bool = False,
         limit: int = 10,
         as_of: str | datetime | None = None,
+        scopes: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        follow_links: bool = False,
         **fields: Any,
     ) -> RecallResponse:
         """Search by plain words, or with none for the most trusted. At most 200 results.
 
         `commit_sha` takes any revision, and answers what held there. `as_of` answers what was known
-        at a time.
+        at a time. A result must match one of the globs in `scopes`, and have all the `tags`.
+        `follow_links` adds what the results link to, after them.
         """
         from provalume.recall.search import recall
         from provalume.recall.specs import RankingPolicy, RecallQuery, combined
@@ -49,6 +53,8 @@ class Reading(Handle):
         fields |= {"query": query, "branch": branch, "commit_sha": commit_sha, "as_of": as_of}
         fields |= {"min_trust": min_trust, "include_terminal": include_terminal, "limit": limit}
         fields |= {"memory_types": tuple(checks.several(memory_types, "memory_types"))}
+        fields |= {"scopes": tuple(checks.several(scopes, "scopes")), "follow_links": follow_links}
+        fields |= {"tags": tuple(checks.several(tags, "tags"))}
         asked = combined(RecallQuery, RecallQuery(project_id=self.project_id), fields)
         return recall(self._project, asked, self._policy or RankingPolicy())
 
@@ -69,6 +75,12 @@ class Reading(Handle):
         from provalume.recall import listing, specs
 
         return listing.memories(self._project, specs.combined(specs.MemoryFilter, spec, fields))
+
+    def scopes(self, *globs: str, min_trust: str = "observed") -> dict[str, int]:
+        """The scopes in use, or those that match a glob, each with its count of memories."""
+        from provalume.recall.listing import scopes
+
+        return scopes(self._project, globs, min_trust)
 
     def status(self) -> dict[str, Any]:
         from provalume.recall.listing import status

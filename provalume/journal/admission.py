@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from provalume.errors import ValidationError
 from provalume.memory.events import Event
+from provalume.memory.filing import FILING_KEYS
 from provalume.memory.terms import FACTS, REVIEWS, RUNS, EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json
 from provalume.text.cleaning import clean, clip, one_line, shorten
@@ -28,7 +29,7 @@ MARKER = "[REDACTED]"
 _ID_NAMES = frozenset(
     {"commit_sha", "base_commit", "after_commit", "changes", "event_id", "memory_id", "replaces"}
     | {"blobs", "digest", "first_line", "watch", "successor", "on_landing", "key_id", "writer"}
-    | {"evidence", "warning_event_id", "causal_parent_event_id", "resolves_signature"}
+    | {"evidence", "warning_event_id", "causal_parent_event_id", "resolves_signature", "target"}
 )
 _ID = re.compile(r"[0-9a-f]{7,64}")
 _OUTPUT_NAMES = frozenset({"excerpt", "causes"})
@@ -36,6 +37,7 @@ _OUTPUT_NAMES = frozenset({"excerpt", "causes"})
 _OUR_KEYS = frozenset(
     {*CONTEXT_FIELDS, *_ID_NAMES, *_OUTPUT_NAMES, "command", "work", "exit_code", "purpose"}
     | {"error_kind", "statement", "subject", "text", "selected", "rejected", "masked", "fixes"}
+    | {*FILING_KEYS, "type"}
 )
 _CLAIMS = FACTS | RUNS | REVIEWS | {EventType.HUMAN_DECISION}
 

@@ -1,6 +1,7 @@
 """What a memory holds, and how one more event changes it."""
 
 from provalume.memory.events import Event, mapping, number, text, texts
+from provalume.memory.filing import FILING_KEYS, filing_of
 from provalume.memory.runs import causes_of, failure_signature, work_texts
 from provalume.memory.subjects import Subject, episode_of, succeeded
 from provalume.memory.terms import FAILURES, REVIEWS, RUNS, EventType, MemoryType
@@ -18,7 +19,7 @@ def grown(before: Json, subject: Subject, event: Event) -> Json:
     if event.event_type in RUNS or event.event_type == EventType.AGENT_FAILURE_REPORT:
         is_gotcha = subject.memory_type is MemoryType.GOTCHA
         return _gotcha(before, event) if is_gotcha else _procedure(before, event)
-    return _statement(event)
+    return _statement(event) | filing_of(event.payload)
 
 
 def _picked(source: Json, *names: str) -> Json:
@@ -123,7 +124,7 @@ def _statement(event: Event) -> Json:
         return said | {"findings": texts(payload, "findings"), "verdict": kind.partition(".")[2]}
     if kind == EventType.AGENT_OUTCOME_REPORT:
         return _picked(payload, "outcome", "task_category", "note")
-    extra = {name: value for name, value in payload.items() if name != "text"}
+    extra = {name: value for name, value in payload.items() if name not in ("text", *FILING_KEYS)}
     if event.capped and "replaces" in extra:
         extra["corrects"] = extra.pop("replaces")
     statement = text(payload, "statement") or text(payload, "text")

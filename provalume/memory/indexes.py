@@ -193,7 +193,7 @@ def search_text(memory: Memory) -> str:
     elif memory.memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
         said = [text(content, name) for name in sorted(content)]
     else:
-        said = [memory.text, text(content, "subject")]
+        said = [memory.text, text(content, "subject"), memory.scope_path, *memory.tags]
     return " ".join(terms(" ".join(said)))
 
 

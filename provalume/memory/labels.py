@@ -65,4 +65,5 @@ def origin(memory: Memory) -> str:
     """Where a memory came from, in one line."""
     agent = memory.agent_profile and name(memory.agent_profile)
     parts = [agent, teller(memory.source, memory.context), place(memory.context)]
-    return ", ".join(filter(None, [*parts, iso_time(memory.last_ms)[:10]]))
+    scope = memory.scope_path and f"scope {name(memory.scope_path)}"
+    return ", ".join(filter(None, [scope, *parts, iso_time(memory.last_ms)[:10]]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 
 from provalume.memory.events import FORMAT, mapping, redaction_report, text, texts
+from provalume.memory.filing import Link, links_of
 from provalume.memory.terms import (
     FINAL,
     IntegrationState,
@@ -79,7 +80,7 @@ class Memory(Situated):
         *("schema_version", "text", "scope", "run_id", "task_id", "attempt_id", "author_agent"),
         *("adapter", "model", "effort", "commit_sha", "valid_at", "invalid_at", "recorded_at"),
         *("supersedes_id", "superseded_by_id", "withdrawal_reason", "subject_key", "redaction"),
-        *("poisoning_risk", "poisoning_matches", "stale"),
+        *("poisoning_risk", "poisoning_matches", "stale", "scope_path", "tags", "links", "extra"),
     )
 
     @cached_property
@@ -103,6 +104,23 @@ class Memory(Situated):
             self.attempt_id,
             self.agent_profile,
         )
+
+    @property
+    def scope_path(self) -> str:
+        """Where it is filed, as in `acme/shop/api`. Empty for the whole project."""
+        return text(self.content, "scope")
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return tuple(texts(self.content, "tags"))
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        return links_of(self.content)
+
+    @property
+    def extra(self) -> Json:
+        return mapping(self.content.get("extra"))
 
     @property
     def author_agent(self) -> str | None:

@@ -63,6 +63,16 @@ class ScopeLevel(StrEnum):
     AGENT = "agent"
 
 
+class LinkType(StrEnum):
+    """What one record says of another. Even `supersedes` is only said, and withdraws nothing."""
+
+    DEPENDS_ON = "depends_on"
+    REVISED_BY = "revised_by"
+    AUTHORED_BY = "authored_by"
+    REFERENCES = "references"
+    SUPERSEDES = "supersedes"
+
+
 class Applicability(StrEnum):
     CURRENT = "current"
     HISTORICAL = "historical"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from provalume.memory.filing import overlap
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key
 from provalume.memory.terms import IntegrationState, MemoryType, Source, TrustState, rung
@@ -31,11 +32,16 @@ def _listings(memory: Memory) -> list[bytes]:
 def _at_odds(memory: Memory, rival: Memory) -> bool:
     # Nor must a claim that no trusted key stands behind, or an imported one.
     weightless = rival.source is Source.IMPORT and rival.trust_state is TrustState.OBSERVED
-    if rival.memory_type is not memory.memory_type or (weightless and rung(memory.trust_state) > 1):
+    if weightless and rung(memory.trust_state) > 1:
         return False
     if memory.corrects and memory.corrects == rival.corrects:
         return normal(memory.text) != normal(rival.text)
-    return disagree(memory.content, rival.content)
+    alike = rival.memory_type is memory.memory_type
+    return (
+        alike
+        and overlap(memory.scope_path, rival.scope_path)
+        and disagree(memory.content, rival.content)
+    )
 
 
 class Contradictions:

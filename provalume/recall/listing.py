@@ -7,13 +7,14 @@ from provalume import checks
 from provalume.git import refs
 from provalume.journal.members import find_memory
 from provalume.memory.events import Event
+from provalume.memory.filing import in_scopes
 from provalume.memory.memories import Memory
 from provalume.memory.terms import FINAL, EventType, MemoryType, Source, TrustState
 from provalume.memory.topics import normal
 from provalume.memory.values import Json, iso_time, milliseconds
 from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
-from provalume.recall.specs import EventFilter, MemoryFilter, rungs_from, terms_of
+from provalume.recall.specs import EventFilter, MemoryFilter, filing_asked, rungs_from, terms_of
 from provalume.store import queries
 from provalume.store.database import SCHEMA_VERSION
 from provalume.store.writer import stored_writer
@@ -61,6 +62,7 @@ def memories(project: Project, spec: MemoryFilter) -> list[Memory]:
             states=states or [*rungs_from(spec.min_trust), *final],
             types=terms_of(MemoryType, spec.memory_types, "A memory type"),
             context=context,
+            filed=filing_asked(spec),
             limit=None if by_subject else spec.limit,
             offset=0 if by_subject else spec.offset,
         )
@@ -70,6 +72,13 @@ def memories(project: Project, spec: MemoryFilter) -> list[Memory]:
     return _flagged(
         project, [it for it in found if it.subject_key == topic][spec.offset :][: spec.limit]
     )
+
+
+def scopes(project: Project, globs: Iterable[str], min_trust: str) -> dict[str, int]:
+    wanted = checks.several(globs, "A glob") or ["**"]
+    with project.store.reading():
+        counts = queries.count_scopes(project.store, rungs_from(min_trust))
+    return {scope: count for scope, count in counts.items() if in_scopes(scope, wanted)}
 
 
 def memory(project: Project, typed: str) -> Memory | None:

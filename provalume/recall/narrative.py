@@ -58,6 +58,7 @@ def tell(
         ["Evidence", *_timeline(events, transitions)],
         ["Trust", *ladder],
         [
+            *filing(memory),
             *_support(memory),
             *_notes(memory, rivals),
             *([f"Stale: {stale_reason}."] if stale_reason else []),
@@ -110,6 +111,15 @@ def _step(transition: Transition) -> Iterator[str]:
     evidence = ", ".join(it[:12] for it in transition.evidence_event_ids[:3])
     yield f"  {state:<12} {rule}{wanted}: {RULES.get(rule, 'no reason recorded')} ({evidence})"
     yield from (f"  {'':<12} {line}" for line in labels.quoted(transition.note))
+
+
+def filing(memory: Memory) -> Iterator[str]:
+    if memory.scope_path:
+        yield f"Scope: {labels.name(memory.scope_path, 200)}"
+    if memory.tags:
+        yield f"Tags: {', '.join(labels.name(tag, 100) for tag in memory.tags)}"
+    if memory.links:
+        yield f"Links: {', '.join(f'{it.type} {it.target[:12]}' for it in memory.links)}"
 
 
 def _support(memory: Memory) -> Iterator[str]:

@@ -42,6 +42,8 @@ def present(
     filters = [f"trust is {query.min_trust} or more"]
     filters += [] if query.include_terminal else ["not withdrawn"]
     filters += ["of a requested type"] if query.memory_types else []
+    filters += ["in a requested scope"] if query.scopes else []
+    filters += ["has the requested tags"] if query.tags else []
     return [
         _result(
             it,
@@ -76,6 +78,9 @@ def _result(
         trust_state=memory.trust_state,
         trust_label=", ".join(label),
         scope=memory.scope,
+        scope_path=memory.scope_path,
+        tags=memory.tags,
+        links=memory.links,
         commit_sha=memory.commit_sha,
         recorded_at=memory.recorded_at,
         valid_at=memory.valid_at,

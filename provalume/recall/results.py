@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from provalume.memory.filing import Link
 from provalume.memory.memories import Scope
 from provalume.memory.terms import Applicability, MemoryType, TrustState
 from provalume.memory.values import Json, Value
@@ -70,6 +71,9 @@ class RecallResult(Value):
     # The state with what qualifies it, such as "reviewed, vouched" or "integrated, reverted".
     trust_label: str
     scope: Scope
+    scope_path: str
+    tags: tuple[str, ...]
+    links: tuple[Link, ...]
     commit_sha: str | None
     recorded_at: str
     valid_at: str

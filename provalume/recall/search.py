@@ -1,7 +1,7 @@
 """Recall: filters decide what may be shown, and only then do scores decide the order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import overload
 
 from provalume import checks
@@ -9,8 +9,10 @@ from provalume.errors import EmbedderUnavailable
 from provalume.memory.memories import Memory
 from provalume.memory.terms import rung
 from provalume.project import Project
-from provalume.recall.candidates import Weighted, candidates
+from provalume.recall.candidates import Weighted, candidates, past_asked, states_asked
+from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
+from provalume.recall.linked import linked
 from provalume.recall.presenting import Scored, present
 from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
@@ -64,7 +66,39 @@ def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> Recal
     with project.store.reading():
         found, contradictions = candidates(project, query, words, viewpoint, policy.candidate_cap)
         rivals = [contradictions.of(memory) for memory, _ in found]
-    return RecallResponse(judged(project, viewpoint, query, policy, words, found, rivals), query)
+    results = judged(project, viewpoint, query, policy, words, found, rivals)
+    if query.follow_links:
+        results += _followed(project, viewpoint, query, policy, results, contradictions)
+    return RecallResponse(results, query)
+
+
+def _followed(
+    project: Project,
+    viewpoint: Viewpoint,
+    query: RecallQuery,
+    policy: RankingPolicy,
+    results: Sequence[RecallResult],
+    contradictions: Contradictions,
+) -> list[RecallResult]:
+    """What the results link to, labelled like any other. It does not count against the limit."""
+    store = project.store
+    with store.reading():
+        targets = linked(store, results, states_asked(query), past_asked(store, query, viewpoint))
+        found = [(memory, 0.0) for memory, _ in targets.values()]
+        rivals = [contradictions.of(memory) for memory, _ in found]
+    unbounded = replace(query, limit=MOST_RESULTS, memory_types=(), scopes=(), tags=())
+    followed = []
+    for result in judged(project, viewpoint, unbounded, policy, [], found, rivals):
+        reason, why = targets[result.memory_id][1], result.explanation
+        followed.append(
+            replace(
+                result,
+                rank=len(results) + result.rank,
+                explanation=replace(why, reasons=(reason, *why.reasons)),
+                provenance_summary=f"{reason}, {result.provenance_summary}",
+            )
+        )
+    return followed
 
 
 def judged(

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from provalume import checks
 from provalume.errors import ValidationError
+from provalume.memory.filing import Filed
 from provalume.memory.terms import LADDER, TrustState, term
 from provalume.memory.values import Value
 
@@ -47,6 +48,9 @@ class MemoryFilter(Value):
     attempt_id: str | None = None
     subject_key: str | None = None
     author_agent: str | None = None
+    # Globs, of which one must match, and tags, of which all must be there.
+    scopes: Sequence[str] = ()
+    tags: Sequence[str] = ()
     limit: int = 50
     offset: int = 0
 
@@ -65,6 +69,10 @@ class RecallQuery(Value):
     min_trust: str = TrustState.OBSERVED
     include_terminal: bool = False
     exclude_scopes: Sequence[str] = ()
+    # Globs, of which one must match, and tags, of which all must be there.
+    scopes: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    follow_links: bool = False
     limit: int = 10
     use_vectors: bool = False
     as_of: str | datetime | None = None
@@ -110,6 +118,10 @@ def combined(kind: type[_Spec], spec: _Spec | None, changes: Mapping[str, Any]) 
 
 def terms_of(vocabulary: type[_Term], values: object, name: str) -> list[_Term]:
     return [term(vocabulary, value, name) for value in checks.several(values, name)]
+
+
+def filing_asked(spec: MemoryFilter | RecallQuery) -> Filed:
+    return Filed(checks.several(spec.scopes, "scopes"), checks.several(spec.tags, "tags"))
 
 
 def rungs_from(least: str | None) -> list[TrustState]:

@@ -1,16 +1,20 @@
 """Composed queries: listings, counts and search. They expect the caller's transaction."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, cast, column, func, select, table
+from sqlalchemy import ColumnElement, Integer, Select, cast, column, func, literal, select, table
 
 from provalume.memory.events import Event
+from provalume.memory.filing import ANYWHERE, Filed, in_scopes
 from provalume.memory.memories import Memory
+from provalume.memory.terms import TrustState
 from provalume.store.schema import DIALECT, events, heads, memories
 from provalume.store.tables import Store
 
 _search = table("search", column("rowid"), column("search"), column("rank"))
+_scope = func.json_extract(memories.c.document, "$.content.scope")
 
 
 def _rows(store: Store, query: Select[*tuple[Any, ...]]) -> list[Any]:
@@ -75,18 +79,38 @@ def _memories(
     return query.where(memories.c.type.in_(types)) if types else query
 
 
+def _filed(store: Store, filed: Filed) -> list[ColumnElement[bool]]:
+    def each(*arguments: object) -> Select[Any]:
+        return select(func.json_each(*arguments).table_valued("value").c.value)
+
+    tags = each(memories.c.document, "$.content.tags")
+    conditions: list[ColumnElement[bool]] = [literal(tag).in_(tags) for tag in filed.tags]
+    if filed.scopes:
+        named = [it for it in count_scopes(store, TrustState) if in_scopes(it, filed.scopes)]
+        conditions.append(_scope.in_(each(json.dumps(named))))
+    return conditions
+
+
+def count_scopes(store: Store, states: Iterable[str]) -> dict[str, int]:
+    scope = _scope.label("scope")
+    query = select(scope, func.count()).where(memories.c.trust.in_(list(states)), scope != "")
+    return dict(_rows(store, query.group_by(scope).order_by(scope)))
+
+
 def list_memories(
     store: Store,
     *,
     states: Iterable[str],
     types: Sequence[str] = (),
     context: Mapping[str, str | None] | None = None,
+    filed: Filed = ANYWHERE,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Memory]:
     """Memories, newest first: in the journal order of their first events."""
     first = func.json_extract(memories.c.document, "$.lamport")
-    query = _memories(types, states, context or {}).order_by(first.desc(), memories.c.id)
+    query = _memories(types, states, context or {}).where(*_filed(store, filed))
+    query = query.order_by(first.desc(), memories.c.id)
     return [store.read_memory(row[0]) for row in _rows(store, query.limit(limit).offset(offset))]
 
 
@@ -114,6 +138,7 @@ def search(
     states: Iterable[str],
     types: Sequence[str],
     limit: int | None,
+    filed: Filed = ANYWHERE,
 ) -> list[tuple[Memory, float]]:
     """The best matches for any of the terms, with their BM25 weights. Filters apply first."""
     # Terms are letters and digits only, and quoting keeps AND, OR and NOT from being syntax.
@@ -122,7 +147,7 @@ def search(
         _memories(types, states, {})
         .add_columns(_search.c.rank)
         .join_from(_search, memories, _search.c.rowid == memories.c.m)
-        .where(_search.c.search.op("MATCH")(expression))
+        .where(_search.c.search.op("MATCH")(expression), *_filed(store, filed))
         .order_by(_search.c.rank, memories.c.id)
         .limit(limit)
     )

@@ -83,6 +83,7 @@ def _entry(result: RecallResult) -> Json:
         "provenance": result.provenance_summary,
         "score": result.score,
         "reasons": result.explanation.reasons,
+        **{name: it for name in ("scope", "tags", "links") if (it := result.content.get(name))},
     }
 
 

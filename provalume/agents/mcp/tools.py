@@ -29,6 +29,9 @@ class Recall(Arguments):
         "observed", description="quarantined adds your own proposals."
     )
     memory_types: list[MemoryType] = Field([], description="Only these kinds.")
+    scopes: list[str] = Field([], description="Globs, as in acme/**.")
+    tags: list[str] = Field([], description="Only with all of these.")
+    follow_links: bool = Field(False, description="Add what the results link to.")
     char_budget: int = Field(0, ge=200, description="Give one digest of at most this size.")
 
 
@@ -47,6 +50,9 @@ class Propose(Arguments):
     text: str = Field(description="One self-contained claim.")
     memory_type: MemoryType = MemoryType.SEMANTIC
     content: dict[str, Any] = Field({}, description="Details. `subject` names the claim's topic.")
+    scope: str = Field("", description="As in acme/shop/api.")
+    tags: list[str] = []
+    links: list[str] = Field([], description="Each as depends_on:ID or references:ID.")
     agent: str = Field("", description="Ignored: the server knows who you are.")
 
 

@@ -52,16 +52,17 @@ class View:
             text=asked.text,
             memory_type=asked.memory_type,
             content=asked.content,
+            scope=asked.scope,
+            tags=asked.tags,
+            links=asked.links,
             agent=self._agent,
             adapter="mcp",
         )
         return answers.receipt(self._memory(event.event_id))
 
     def _search(self, asked: tools.Recall, least: str, limit: int) -> list[RecallResult]:
-        kinds = asked.memory_types
-        return self._pv.recall(
-            asked.query, memory_types=kinds, min_trust=least, limit=limit
-        ).results
+        narrowing = asked.model_dump(include={"memory_types", "scopes", "tags", "follow_links"})
+        return self._pv.recall(asked.query, min_trust=least, limit=limit, **narrowing).results
 
     def _with_drafts(self, asked: tools.Recall) -> list[RecallResult]:
         found = self._search(asked, TrustState.QUARANTINED, MOST_RESULTS)
