@@ -19,13 +19,12 @@ from provalume.memory.subjects import key
 from provalume.memory.terms import AUTHORITIES, Applicability, EventType, Source
 from provalume.memory.values import Value
 from provalume.project import Project
+from provalume.track.refuting import excuse
 from provalume.track.viewpoint import Viewpoint
 
 CHECK_SECONDS = 120.0
 LONGEST_CHECK = 1_000
 _KEPT_OUTPUT = 1 << 20
-# The shell could not start the program, which says more about this machine than about the fact.
-_NOT_STARTED = (126, 127)
 
 Outcome = Literal["passed", "failed", "invalidated", "timed_out", "not_accepted", "skipped"]
 _OUTCOMES: dict[str, Outcome] = {
@@ -153,10 +152,11 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
         kind, payload["reason"] = EventType.CHECK_TIMED_OUT, f"no answer within {seconds:g} seconds"
     elif status:
         causes = Output(project.guard, printed).causes
-        refuted = decisive and 0 < status < min(_NOT_STARTED)
-        kind = EventType.CHECK_REFUTED if refuted else EventType.CHECK_FAILED
+        git, tip = project.git(), text(draft.context, "commit_sha")
+        excused = excuse(git, memory, tip, status, causes) if git and decisive else ""
+        kind = EventType.CHECK_REFUTED if decisive and not excused else EventType.CHECK_FAILED
         payload["excerpt"] = causes[0] if causes else ""
-        payload["reason"] = f"its check exited with {status}"
+        payload["reason"] = f"its check exited with {status}" + (excused and f", but {excused}")
     with project.journal.writing():
         claim = project.store.event(memory.memory_id)
         return project.journal.append(

@@ -1,6 +1,7 @@
 import os
 import pty
 import subprocess
+import sys
 
 import pytest
 
@@ -115,3 +116,48 @@ def test_a_terminal_shows_a_check_and_asks(repo, tracked, answer, runs):
 def test_a_check_that_could_not_be_stored_or_read_exactly_is_refused(tracked, check):
     with pytest.raises(ValidationError, match="one line"):
         tracked.propose(text="It works.", check=check)
+
+
+@pytest.mark.parametrize(
+    ("check", "cite"),
+    [
+        (CHECK, []),
+        ("grep -qs 'total = 1' ./cart.py", []),
+        ("cat c*.py 2>/dev/null | grep -q 'total = 1'", []),
+        ("sh quiet.sh", ["cart.py:1"]),
+        ("sh loud.sh", []),
+    ],
+)
+def test_a_check_that_lost_its_file_makes_a_fact_stale_and_not_false(repo, tracked, check, cite):
+    repo.commit({"loud.sh": CHECK, "quiet.sh": f"{CHECK} 2>/dev/null"})
+    fact = tracked.record_fact(statement="The total is one.", check=check, cite=cite)
+    assert outcomes(tracked) == ["passed"]
+    repo.git("mv", "cart.py", "basket.py"), repo.commit()
+
+    (result,) = tracked.verify().results
+    assert result.outcome == "failed"
+    assert "cart.py" in result.detail or check == "sh loud.sh"
+    assert (trust(tracked, fact), tracked.recall("total")[0].stale) == ("verified", True)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "./cart.py",
+        "no-such-linter | grep -q clean",
+        f"{sys.executable} -c 'import no_such_module'",
+        "grep --no-such-flag total cart.py",
+        "if true; then",
+    ],
+)
+def test_a_check_that_cannot_run_refutes_nothing(tracked, check):
+    tracked.record_fact(statement="The total is one.", check=check)
+
+    assert outcomes(tracked) == ["failed"]
+
+
+def test_the_removal_of_another_file_does_not_excuse_a_failed_check(repo, tracked):
+    tracked.record_fact(statement="The total is one.", check=CHECK)
+    repo.commit({"cart.py": "total = 2\n", "docs/guide.md": None})
+
+    assert outcomes(tracked) == ["invalidated"]
