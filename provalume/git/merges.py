@@ -98,10 +98,10 @@ class Workshop:
     def _run(self, *arguments: str, feed: bytes | None = None) -> str | None:
         folder = self._prepared()
         git = Git(folder, self._outer.seconds_left, _ISOLATION | {"GIT_DIR": str(folder)})
-        status, output = git.call(*arguments, feed=feed)
+        reply = git.call(*arguments, feed=feed)
         self._outer.seconds_left = git.seconds_left
         self._outer.check_deadline()
-        return os.fsdecode(output).removesuffix("\n") if status == 0 else None
+        return os.fsdecode(reply.output).removesuffix("\n") if reply.status == 0 else None
 
     def _prepared(self) -> Path:
         if self._folder is None:

@@ -1,20 +1,39 @@
 """Which claims stand at a branch's tip, and whether a reported commit has really landed."""
 
 from contextlib import closing
+from typing import NamedTuple
 
-from provalume.errors import ValidationError
+from provalume.errors import UnknownId, ValidationError
 from provalume.git import refs
 from provalume.git.process import Git, GitUnknown
 from provalume.memory.events import Event
 from provalume.project import Project
 from provalume.review.coverage import claims_under, reviewable
+from provalume.track import strays
 from provalume.track.changes import Tested, measure, tested_on
 from provalume.track.presence import Found, Inspector
 from provalume.track.scan import SCAN_SECONDS
 
 
+class Standing(NamedTuple):
+    tip: str
+    claims: list[Event]
+    # The files that alone keep other claims out: they were in the tested tree, and no commit.
+    strays: set[str]
+
+
 def claims_at_tip(project: Project, branch: str) -> tuple[str, list[Event]]:
     """A branch's tip, and its claims whose trees that tip holds. A reviewer saw no others."""
+    found = standing_at_tip(project, branch)
+    if found.strays and not found.claims:
+        raise UnknownId(
+            f"Nothing was reviewed. The evidence from {project.label(branch)} is not of its tip,"
+            f" because {strays.explain(found.strays)}."
+        )
+    return found.tip, found.claims
+
+
+def standing_at_tip(project: Project, branch: str) -> Standing:
     git, checkout = project.git(), project.checkout
     tip = refs.branch_tip(git, branch) if git else None
     if git is None or checkout is None or tip is None:
@@ -23,20 +42,26 @@ def claims_at_tip(project: Project, branch: str) -> tuple[str, list[Event]]:
         trees = {it: tested_on(it) for it in reviewable(claims_under(project, "branch", branch))}
     git = Git(git.directory, SCAN_SECONDS)
     reached = refs.in_history(git, (it.commit or "" for it in trees.values() if it), tip)
+    in_the_way: set[str] = set()
 
     def stands(tested: Tested) -> bool:
         if tested.partial or (not tested.uncommitted and reached.get(tested.commit or "")):
             return not tested.partial
         # It was uncommitted, or the branch has been rebased since.
         change = measure(git, project.guard, tested._replace(base=tested.base or tested.commit))
-        return bool(change and change.blobs and inspector.arrival(change, tip) is Found.PRESENT)
+        if not change or not change.blobs:
+            return False
+        if inspector.arrival(change, tip) is Found.PRESENT:
+            return True
+        in_the_way.update(strays.in_the_way(change, inspector, tip))
+        return False
 
     try:
         with closing(Inspector(checkout, git)) as inspector:
             standing = {tested for tested in set(trees.values()) if tested and stands(tested)}
     except GitUnknown as unknown:
         raise ValidationError(f"Nothing was reviewed, because {unknown}: try again.") from None
-    return tip, [claim for claim, tested in trees.items() if tested in standing]
+    return Standing(tip, [it for it, tested in trees.items() if tested in standing], in_the_way)
 
 
 def check_landing(project: Project, git: Git, revision: str) -> tuple[str, bool]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from provalume.git.history import Commit, Diff, History
 from provalume.memory.terms import EventType
+from provalume.track import strays
 from provalume.track.changes import Change
 from provalume.track.presence import Found, Inspector
 
@@ -65,6 +66,9 @@ class Walk:
         else:
             found = inspector.arrival(change, commit.id)
             doubtful = found is Found.UNKNOWN
+            settled = found is Found.PRESENT or self._doubted
+            if not settled and (paths := strays.in_the_way(change, inspector, commit.id)):
+                return Turn(UNCERTAIN, commit, strays.explain(paths))
         if found is Found.PRESENT and (self._doubted or not self._landed):
             return Turn(LANDED, commit, self._way(commit))
         if found is Found.REVERSED:

@@ -17,7 +17,6 @@ from provalume.track.viewpoint import Viewpoint
 _OF_A_TREE = (
     LANDINGS
     | DOUBTS
-    | CHECKS
     | FACTS
     | {EventType.HUMAN_INVALIDATION, EventType.CHECK_REFUTED, EventType.FACT_SUPERSEDED}
 )
@@ -48,7 +47,10 @@ class Past:
 
     def _held(self, at: Viewpoint, events: set[Event]) -> set[Event]:
         """The events that bear on the commit."""
-        claims = [it for it in events if plain_kind(it) not in VERDICTS or it.event_type in FACTS]
+        # A check is evidence from a tree of its own, and travels with that tree as a claim does.
+        claims = [
+            it for it in events if plain_kind(it) not in VERDICTS or it.event_type in FACTS | CHECKS
+        ]
         landings = {it: self._landings_of(it) for it in claims}
         commits = {it for found in landings.values() for it in found}
         at.look_up([*commits, *(event.commit_sha or "" for event in events)])

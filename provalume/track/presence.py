@@ -7,7 +7,7 @@ from enum import Enum
 from provalume.git.checkout import Checkout
 from provalume.git.history import Diff
 from provalume.git.merges import Merged, Workshop
-from provalume.git.objects import look_up, read_blobs
+from provalume.git.objects import Entry, look_up, read_blobs
 from provalume.git.process import Git, GitUnknown
 from provalume.git.trees import DELETED
 from provalume.track.changes import Change
@@ -72,14 +72,22 @@ class Inspector:
             merged, Found.UNKNOWN
         )
 
+    def missing(self, paths: Sequence[str], commit: str) -> list[str]:
+        """The paths at which a commit has nothing."""
+        entries = self._entries(paths, commit)
+        return [path for path in paths if f"{commit}:{path}" not in entries]
+
+    def _entries(self, paths: Iterable[str], commit: str) -> dict[str, Entry]:
+        entries = look_up(self._git, [f"{commit}:{path}" for path in paths])
+        if entries is None:
+            raise GitUnknown("`git cat-file` failed")
+        return entries
+
     def _states(self, change: Change, commit: str) -> set[str]:
         """For each path, whether the commit has its `old` blob, its `new` one or an `other`."""
         if not change.exact:
             return {"other"}
-        entries = look_up(self._git, [f"{commit}:{path}" for path in change.blobs])
-        if entries is None:
-            raise GitUnknown("`git cat-file` failed")
-        states = set()
+        entries, states = self._entries(change.blobs, commit), set()
         for path, (old, new) in change.blobs.items():
             entry = entries.get(f"{commit}:{path}")
             found = entry.id if entry else DELETED

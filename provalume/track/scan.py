@@ -10,13 +10,15 @@ from provalume.errors import ValidationError
 from provalume.git import refs
 from provalume.git.history import History, reviewers_of
 from provalume.git.process import Git, GitUnknown
+from provalume.git.trees import DELETED
 from provalume.journal.admission import Draft
+from provalume.memory import labels
 from provalume.memory.events import Event, number
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project
-from provalume.track import watches
+from provalume.track import strays, watches
 from provalume.track.following import ABANDONED, LANDED, REVERTED, UNCERTAIN, Turn, Walk
 from provalume.track.policy import adopt_policy
 from provalume.track.presence import Found, Inspector
@@ -26,7 +28,8 @@ from provalume.track.watches import Noter, Watch
 SCAN_SECONDS = 30.0
 _BATCH = 2_000
 _LOST = (
-    "its tree cannot be followed: a commit is missing, or its uncommitted files are not all known"
+    "its tree cannot be followed: a commit is missing, or it had uncommitted files that are links,"
+    " too large or too many (see `git status`)"
 )
 
 
@@ -146,18 +149,33 @@ class _Scan:
         cursor = self._cursor
         with self._store.reading():
             noted = list(self._store.linked(key("watches"), after=cursor.caught_up))
+        in_the_way: set[str] = set()
         try:
             for event in noted:
                 with self._store.reading():
                     fresh = [] if "watch" in event.payload else watches.load(self._store, [event])
                 for watch in fresh:
                     self._follow(watch, None)
+                    in_the_way.update(self._only_strays(watch))
                     branch = watch.change.tested.branch
                     if branch and branch != self._trunk.name and branch not in cursor.branches:
                         cursor.branches.append(branch)
                 cursor.caught_up = event.lamport
         finally:
             self._save()
+            if in_the_way:
+                where = f"Evidence from {labels.name(self._trunk.name)} has not landed"
+                self._findings.notes.append(f"{where}, because {strays.explain(in_the_way)}.")
+
+    def _only_strays(self, watch: Watch) -> list[str]:
+        """The files of a change that is nothing else. No commit will ever bring it to notice."""
+        change = watch.change
+        if change.tested.branch != self._trunk.name or change.tested.commit != change.tested.base:
+            return []
+        if any(old != DELETED for old, _ in change.blobs.values()):
+            return []
+        missing = self._inspector.missing(list(change.blobs), self._history.tip)
+        return missing if len(missing) == len(change.blobs) else []
 
     def _follow(self, watch: Watch, after: int | None) -> None:
         if watch.change.blobs:

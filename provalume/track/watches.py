@@ -15,7 +15,7 @@ from provalume.journal.admission import Draft
 from provalume.memory.events import Event, text, texts
 from provalume.memory.rules import NEVER_INTEGRATED, in_branch_order
 from provalume.memory.subjects import claim_type, key
-from provalume.memory.terms import LANDINGS, PASSES, EventType, Source
+from provalume.memory.terms import CHECKS, LANDINGS, PASSES, EventType, Source
 from provalume.project import Project
 from provalume.store.tables import Store
 from provalume.track.changes import Change, Tested, measure, read_change, tested_on
@@ -60,7 +60,10 @@ def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
 
 
 def can_land(event: Event) -> bool:
-    """Facts, decisions and procedures, and any pass that is some failure's fix."""
+    """Facts, decisions and procedures, any pass that is some failure's fix, and checks."""
+    if event.event_type in CHECKS:
+        # One that ran on a commit of the integration branch is placed by that commit alone.
+        return bool(event.context.get("changes")) or event.commit_sha != event.base_commit
     if event.event_type in PASSES and event.targets:
         return True
     # An operator's decision stands on their authority, whatever becomes of the tree around it.

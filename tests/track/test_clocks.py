@@ -120,3 +120,35 @@ def test_recall_asks_git_no_more_for_more_memories(repo, tracked, monkeypatch, c
         counts.append(len(calls))
 
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("checked", ["with the fact", "on a later commit", "uncommitted"])
+def test_at_keeps_a_check_that_passed_on_a_branch_which_was_squashed(repo, tracked, checked):
+    repo.switch("side", create=True)
+    repo.commit({"rate.py": "5\n"})
+    claim = tracked.propose(text="The rate is 5.", check="grep -q 5 rate.py", agent="a")
+    tracked.accept_check(claim.event_id, command="grep -q 5 rate.py")
+    if checked != "with the fact":
+        (repo.write if checked == "uncommitted" else repo.commit)({"more.py": "6\n"})
+    tracked.verify()
+    repo.commit(), repo.switch("main"), repo.git("merge", "--squash", "side")
+    repo.commit(message="Squash"), repo.git("branch", "-D", "side")
+    tracked.scan()
+
+    assert [it.trust_state for it in tracked.recall("rate", commit_sha="HEAD")] == ["verified"]
+    assert tracked.audit().findings == ()
+
+
+@pytest.mark.parametrize("committed", [True, False])
+def test_at_leaves_out_a_check_whose_own_tree_never_landed(repo, tracked, committed):
+    repo.switch("side", create=True)
+    first = repo.commit({"rate.py": "4\n"})
+    claim = tracked.propose(text="The rate is 5.", check="grep -q 5 cart.py", agent="a")
+    tracked.accept_check(claim.event_id, command="grep -q 5 cart.py")
+    (repo.commit if committed else repo.write)({"cart.py": "5\n"})
+    assert tracked.verify().ok
+    repo.git("checkout", "."), repo.switch("main"), repo.git("merge", first)
+    tracked.scan()
+
+    assert [it.trust_state for it in tracked.recall("rate")] == ["verified"]
+    assert held(tracked, commit_sha="HEAD") == []
