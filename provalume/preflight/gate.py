@@ -6,15 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from provalume.capture.context import envelope
-from provalume.capture.fixes import tree_changed, tree_of
 from provalume.capture.output import Output
 from provalume.errors import StoreError
 from provalume.memory import labels
-from provalume.memory.events import text, texts
+from provalume.memory.events import mapping, text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
 from provalume.memory.values import Json
-from provalume.memory.wording import WORKAROUNDS, Fix, error_of, fixes_of, what_worked
+from provalume.memory.wording import WORKAROUNDS, Fix, error_of, fixes_of, listed, what_worked
 from provalume.preflight.forecast import Forecast, Forecaster
 from provalume.preflight.matching import (
     SAME_COMMAND,
@@ -25,16 +24,18 @@ from provalume.preflight.matching import (
     find,
 )
 from provalume.preflight.results import PreflightMatch, PreflightResult
-from provalume.preflight.summary import summarise
+from provalume.preflight.summary import MOST_SHOWN, summarise
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clip, shorten
 from provalume.text.signatures import signature
+from provalume.track.undoing import Undoing, Undone
 from provalume.track.viewpoint import Viewpoint
 
 MOST_MATCHES = 10
 # A warning is worth more now than its record is later, so it does not queue behind a writer.
 RECORDING_WAIT = 0.5
 _LONGEST_SHOWN = 400
+_MOST_FILES = 3
 _AWAY = (Applicability.CROSS_SCOPE, Applicability.HISTORICAL)
 
 
@@ -63,9 +64,7 @@ def preflight(project: Project, request: Request) -> PreflightResult:
     viewpoint = Viewpoint(project, request.branch)
     viewpoint.prepare(hit.memory for hit in best)
     matches = tuple(_match(hit, viewpoint, causes) for hit in best)
-    if matches[0].resolved and _is_back(project, viewpoint, best[0].memory):
-        note = f"{matches[0].what_later_worked} (but this is the tree that failed)"
-        matches = (replace(matches[0], resolved=False, what_later_worked=note), *matches[1:])
+    matches = _with_reverts(project, matches, best) if viewpoint.is_worktree else matches
     blocks = request.may_block and any(map(_would_block, matches))
     likely = forecast.reason if forecast else ""
     result = PreflightResult(
@@ -132,19 +131,26 @@ def is_clean(fix: Json) -> bool:
     return len(changes) == (0 if fix.get("kind") in WORKAROUNDS else 1)
 
 
-def _is_back(project: Project, viewpoint: Viewpoint, gotcha: Memory) -> bool:
-    """Whether a change mended a failure and has been taken away again, as by `git stash pop`."""
-    if gotcha.content["resolution"].get("kind") != Fix.CHANGE or not viewpoint.is_worktree:
-        return False
-    with project.store.reading():
-        failure, passed = (
-            project.store.event(it)
-            for it in (gotcha.source_event_ids[-1], gotcha.content["resolution"]["event_id"])
-        )
-    # An edit that git cannot see leaves both trees alike, and tells nothing.
-    if not failure or not passed or tree_of(failure.context) == tree_of(passed.context):
-        return False
-    return tree_changed(project, failure) is False
+def _with_reverts(
+    project: Project, matches: Sequence[PreflightMatch], hits: Sequence[Hit]
+) -> tuple[PreflightMatch, ...]:
+    """Reopen the best matches whose fixes have been taken back, as by a revert or a stash."""
+    undoing, told = Undoing(project), list(matches)
+    for index, (match, hit) in enumerate(zip(matches[:MOST_SHOWN], hits, strict=False)):
+        fix = mapping(hit.memory.content.get("resolution"))
+        if not match.resolved or fix.get("kind") != Fix.CHANGE:
+            continue
+        with project.store.reading():
+            ids = hit.memory.source_event_ids[-1], fix["event_id"]
+            failure, passed = map(project.store.event, ids)
+        undone = undoing.of(failure, passed) if failure and passed else Undone()
+        if undone.files:
+            named = listed([labels.name(path) for path in undone.files], _MOST_FILES)
+            first, *rest = match.what_later_worked.split("\n")
+            first += " (since reverted)" if undone.wholly else f" (since reverted in part: {named})"
+            worked = "\n".join([first, *rest])
+            told[index] = replace(match, resolved=not undone.wholly, what_later_worked=worked)
+    return tuple(told)
 
 
 def _would_block(match: PreflightMatch) -> bool:
