@@ -82,6 +82,12 @@ def _without_repeated_excerpt(project: Project, payload: Json, source: Source) -
     return payload | {"excerpt": ""} if known else payload
 
 
+def gives_up(line: Line) -> bool:
+    """Whether a line calls `exit` and runs nothing else that could be blamed for its status."""
+    idle = all(part.role in (Role.PROBE, Role.SETUP) for part in line.parts)
+    return idle and len(line.parts) > 1 and any(part.action == "exit" for part in line.parts)
+
+
 def record_verdict(project: Project, draft: Draft, line: Line, output: Output) -> Event:
     """Record a result that the caller vouches for, even that of a probe or a one-off script."""
     parts = main_parts(line)
@@ -89,6 +95,9 @@ def record_verdict(project: Project, draft: Draft, line: Line, output: Output) -
         status = draft.payload.get("exit_code") or 1
         outcomes = blame(line, status, output.text, failure_shown=True) if len(parts) > 1 else ()
         blamed = [it.work for it in outcomes if it.certain and not it.passed and it.work in parts]
+        # A line that only looks around and then calls `exit` failed by its own decision.
+        if not blamed and gives_up(line):
+            blamed = list(line.parts)
         return record_result(project, draft, blamed or parts, output)
     proved = {it.work for it in blame(line, 0, "", failure_shown=False) if it.passed}
     if proved.issuperset(parts) and not draft.payload["exit_code"]:

@@ -15,6 +15,7 @@ from provalume.memory.memories import Memory
 from provalume.memory.runs import causes_of, is_screened, main_parts, work_key, work_of
 from provalume.memory.subjects import claim_subject, key
 from provalume.memory.terms import FAILURES
+from provalume.preflight.matching import only_relays
 from provalume.project import Project
 from provalume.text.causes import is_environmental
 from provalume.text.shell import Line, Role, Work
@@ -41,7 +42,8 @@ class Forecaster:
     def forecast(self) -> Forecast | None:
         parts, chain = self._line.parts, main_parts(self._line)
         for index, part in enumerate(parts):
-            if part.role is not Role.PROBE and (found := self._of([part], parts[:index])):
+            idle = part.role is Role.PROBE or only_relays(part, self._line)
+            if not idle and (found := self._of([part], parts[:index])):
                 return found
         return self._of(chain, ()) if len(chain) > 1 else None
 

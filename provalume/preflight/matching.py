@@ -3,20 +3,22 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from provalume.capture.results import gives_up
 from provalume.memory.events import texts
-from provalume.memory.indexes import areas_of
+from provalume.memory.indexes import areas_of, fix_keys, forms_of
 from provalume.memory.memories import Memory
-from provalume.memory.runs import main_parts, work_key
+from provalume.memory.runs import is_witnessed, main_parts, work_key, work_of
 from provalume.memory.subjects import key
-from provalume.memory.terms import TrustState
+from provalume.memory.terms import PASSES, TrustState
 from provalume.store.tables import Store
-from provalume.text.shell import Line, Role, Work
+from provalume.text.shell import Line, Role, Work, may_include
 from provalume.text.signatures import is_specific, signature
 from provalume.text.words import keywords
 
 SAME_ERROR = 1.0
 SAME_ERROR_ELSEWHERE = 0.9
 SAME_COMMAND = 0.85
+INCLUDED_TEST = 0.8
 REJECTED_ALTERNATIVE = 0.75
 SAME_KIND_OF_CALL = 0.7
 SAME_SUBSYSTEM = 0.55
@@ -47,6 +49,7 @@ def find(store: Store, question: Question) -> list[Hit]:
     tiers = (
         _by_command(store, question, errors),
         _by_error(store, question, errors),
+        _by_reported_test(store, question),
         _by_alternative(store, question),
         _by_overlap(store, question),
     )
@@ -67,8 +70,15 @@ def _discounted(hit: Hit) -> Hit:
 def units(line: Line) -> list[Sequence[Work]]:
     """What a failure may have been recorded against: each part, and the chain as a whole."""
     chain = main_parts(line)
-    singles: list[Sequence[Work]] = [[part] for part in dict.fromkeys(line.parts)]
-    return [*singles, chain] if len(chain) > 1 else singles
+    parts = (it for it in dict.fromkeys(line.parts) if not only_relays(it, line))
+    found: list[Sequence[Work]] = [[part] for part in parts]
+    found += [chain] if len(chain) > 1 else []
+    return [*found, line.parts] if gives_up(line) else found
+
+
+def only_relays(part: Work, line: Line) -> bool:
+    """The `exit` of `make || exit 1` passes on a failure, and has no history of its own."""
+    return part.action == "exit" and len(line.parts) > 1 and not gives_up(line)
 
 
 def _by_command(store: Store, question: Question, errors: set[str]) -> Iterator[Hit]:
@@ -86,6 +96,21 @@ def _by_error(store: Store, question: Question, errors: set[str]) -> Iterator[Hi
     for error in sorted(errors):
         for gotcha in store.looked_up(key("error", error)):
             yield Hit(gotcha, SAME_ERROR_ELSEWHERE, (reason,))
+
+
+def _by_reported_test(store: Store, question: Question) -> Iterator[Hit]:
+    """A report does not say which command wrote it, so its failures bear on any that runs them."""
+    for part in (it for it in question.line.parts if it.role is Role.WORK and not it.routine):
+        places = [*fix_keys(part), *([] if part.targets else [key("open", part.family, ".")])]
+        uses = key("uses", "exact", forms_of([part])["exact"])
+        for gotcha in (found for place in places for found in store.looked_up(place)):
+            if "test" not in gotcha.content or not may_include(part, work_of(gotcha.content)[0]):
+                continue
+            # A pass of bare `pytest` cannot be shown to have run the test, so it closed nothing.
+            failure = store.event(gotcha.source_event_ids[-1])
+            since = store.linked(uses, after=failure.lamport if failure else gotcha.lamport)
+            if not any(it.event_type in PASSES and is_witnessed(it) for it in since):
+                yield Hit(gotcha, INCLUDED_TEST, ("a reported test that this command may run",))
 
 
 def _by_alternative(store: Store, question: Question) -> Iterator[Hit]:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from provalume import ValidationError
-from tests.support import cli, cli_json, match
+from tests.support import cli, cli_json, match, succeed
 
 JEST = """<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="jest tests" tests="3" failures="1" errors="0" time="0.425">
@@ -128,3 +128,46 @@ def test_entities_and_broken_reports_are_refused_by_name(pv, content):
     with pytest.raises(ValidationError, match=r"report\.xml"):
         pv.record_junit("report.xml")
     assert pv.events() == []
+
+
+PYTEST = """<testsuite name="pytest">
+<testcase classname="tests.unit.test_cart" name="test_total"><failure>assert 1200 == 1250</failure>
+</testcase></testsuite>"""
+
+
+@pytest.mark.parametrize(
+    ("report", "command", "shown"),
+    [
+        (PYTEST, "pytest", True),
+        (PYTEST, "uv run pytest -q -n auto tests", True),
+        (PYTEST, "pytest tests/unit/test_cart.py", True),
+        (PYTEST, "pytest tests/e2e", False),
+        (PYTEST, "pytest -k tax", False),
+        (PYTEST, "pytest -m slow", False),
+        (PYTEST, "pytest --ignore tests/unit", False),
+        (PYTEST, "pytest --version", False),
+        (PYTEST, "cd web && pytest", False),
+        (JEST, "npx jest", True),
+        (MAVEN, "mvn test", True),
+        (GO, "go test ./...", True),
+        (GO, "go test", False),
+    ],
+    ids=lambda it: str(it)[-30:],
+)
+def test_a_reported_failure_is_shown_for_a_command_that_includes_it(pv, report, command, shown):
+    Path("report.xml").write_text(report)
+    pv.record_junit("report.xml")
+    warning = pv.preflight(command=command)
+
+    assert [it.confidence for it in warning.matches] == [0.8] * shown
+    assert ("1200" in warning.summary, warning.likely_to_fail) == (shown, False)
+
+
+def test_a_reported_failure_is_not_shown_for_a_command_that_has_passed_since(pv):
+    succeed(pv, "pytest")
+    Path("report.xml").write_text(PYTEST)
+    pv.record_junit("report.xml")
+    assert pv.preflight(command="pytest").matched
+
+    succeed(pv, "python -m pytest")
+    assert not pv.preflight(command="python -m pytest").matched

@@ -121,3 +121,10 @@ def test_warnings_and_their_outcomes_are_recorded_and_stay_private(pv):
 
     assert outcome.private
     assert pv.status()["warnings"] == {"shown": 1, "heeded": 1, "ignored": 0, "false_positive": 0}
+
+
+def test_one_lines_exit_says_nothing_of_anothers(pv):
+    for run in "ab":
+        pv.observe(command="echo no; exit 1", exit_code=1, output="fatal: no key", run_id=run)
+
+    assert not pv.preflight(command="make || exit 1", run_id="c").matched

@@ -1,7 +1,7 @@
 """Shell lines as evidence: which work a line holds, how two runs relate, and which part failed."""
 
 from provalume.text.shell.blame import Outcome, blame
-from provalume.text.shell.compare import Comparison, Relation, compare
+from provalume.text.shell.compare import Comparison, Relation, compare, may_include
 from provalume.text.shell.model import Line, Role, Work
 from provalume.text.shell.parse import read_line
 
@@ -14,5 +14,6 @@ __all__ = [
     "Work",
     "blame",
     "compare",
+    "may_include",
     "read_line",
 ]

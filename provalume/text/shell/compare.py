@@ -46,6 +46,18 @@ def compare(failed: Work, passed: Work) -> Comparison:
     return Comparison(Relation.UNRELATED)
 
 
+def may_include(suite: Work, test: Work) -> bool:
+    """Tell whether a command would ordinarily run a test. Its configuration may say otherwise."""
+    if suite.family != test.family or suite.filters or suite.scope:
+        return False
+    tool = describe(test.action)
+    if not suite.targets:
+        return not tool.recursion
+    return bool(tool.finds and test.targets) and all(
+        any(_contains(tool, outer, inner) for outer in suite.targets) for inner in test.targets
+    )
+
+
 def _differing(relation: Relation, failed: Work, passed: Work) -> Comparison:
     before = (*failed.variables, *failed.flags, *failed.filters)
     after = (*passed.variables, *passed.flags, *passed.filters)
