@@ -3,7 +3,7 @@
 import re
 import shlex
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from provalume.capture.context import envelope, situated
 from provalume.capture.output import Output
 from provalume.capture.process import Finished, execute
 from provalume.capture.results import record_result, record_verdict
-from provalume.errors import ValidationError, describe
+from provalume.errors import StoreError, ValidationError, describe
 from provalume.journal.admission import MARKER, Draft, Guard
 from provalume.memory.events import Event
 from provalume.memory.runs import main_parts
@@ -21,6 +21,9 @@ from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Value
 from provalume.project import Project, StrPath
 from provalume.text.redaction import is_secret_name
+
+# A result may have taken an hour to get, so it is worth the store's whole wait, but not in silence.
+_SILENT_WAIT = 1.0
 
 
 @dataclass(frozen=True)
@@ -60,8 +63,12 @@ def run(
     purpose: str,
     fields: Mapping[str, Any],
     hosted: bool,
+    on_wait: Callable[[], None] | None = None,
 ) -> RunResult:
-    """When `hosted` in another program, a signal was meant for that program too, and reaches it."""
+    """When `hosted` in another program, a signal was meant for that program too, and reaches it.
+
+    `on_wait` is called if the result has to queue behind another writer.
+    """
     arguments, directory = program_of(command), Path(checks.path(cwd, "cwd") or "").absolute()
     if not directory.is_dir():
         raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
@@ -81,6 +88,8 @@ def run(
     finished = execute(arguments, str(directory) if cwd else None)
     event = None
     try:
+        if on_wait and not problem and _is_busy(project):
+            on_wait()
         ran = replace(draft, payload=payload, context=draft.context | {"ran": True})
         event = None if problem else _record(project, ran, directory, finished)
     except Exception as error:
@@ -88,6 +97,14 @@ def run(
     for number in finished.signals if hosted else ():
         signal.raise_signal(number)
     return RunResult(finished.exit_code, event, problem)
+
+
+def _is_busy(project: Project) -> bool:
+    try:
+        with project.store.writing(wait=_SILENT_WAIT):
+            return False
+    except StoreError as error:
+        return "is locked" in str(error)
 
 
 def _spelled(guard: Guard, arguments: Sequence[str]) -> str:

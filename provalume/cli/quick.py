@@ -34,6 +34,7 @@ OPTIONS = {
 }
 _SWITCHES = ("as_json", "block")
 NOTHING_KNOWN = "Nothing is known against this."
+_WAITING = "The command has ended. Waiting to record it: another process has the store locked."
 
 
 def dispatch(arguments: Sequence[str]) -> int | None:
@@ -149,7 +150,16 @@ def run(
         else:
             fields = {"run_id": run_id or agent_session(), "task_id": task_id}
             fields["agent_profile"] = agent or agent_shell()
-            result = run(found, program, cwd=None, purpose=purpose, fields=fields, hosted=False)
+            waiting = None if as_json else lambda: note(_WAITING)
+            result = run(
+                found,
+                program,
+                cwd=None,
+                purpose=purpose,
+                fields=fields,
+                hosted=False,
+                on_wait=waiting,
+            )
     if as_json:
         print(json.dumps(result.as_dict()), file=sys.stderr)
     elif result.problem:

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import shlex
 import signal
 import subprocess
 import sys
@@ -140,3 +141,22 @@ def test_fifty_megabytes_are_passed_on_whole_and_stored_small(repo, tracked):
     assert len(done.stdout) == 16 * 3_200_000
     assert len(json.dumps(json.loads(done.stderr.splitlines()[-1])["event"])) < 4_000
     assert match(tracked, f"{sys.executable} loud.py").failure_evidence == REDIS
+
+
+def test_a_line_that_exits_by_itself_is_blamed_whole(tracked):
+    line = ["sh", "-c", 'echo "fatal: x" >&2; exit 1']
+    tracked.run(line)
+
+    assert match(tracked, shlex.join(line)).previous_attempt.endswith("exit 1")
+    assert match(tracked, shlex.join(line), error_text="fatal: x").confidence == 1
+    assert not tracked.preflight(command='echo "fatal: x"').matched
+    assert not tracked.preflight(command="make || exit 1").matched
+
+
+def test_a_locked_store_is_waited_for_and_the_wait_is_explained(tracked):
+    with tracked._project.journal.writing():
+        process = start(["run", "true"], stderr=subprocess.PIPE)
+        assert b"Waiting" in process.stderr.readline()
+
+    assert (process.communicate(), process.returncode) == ((b"", b""), 0)
+    assert len(tracked.events()) == 1
