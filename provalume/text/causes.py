@@ -3,7 +3,10 @@
 Outputs that share any one cause count as the same error, so a line that different faults have in
 common must never stand alone. Only the most structured kind of report in an output is used, and
 loose error messages, whose relation to each other is unknown, make a single cause together.
+A verdict such as `deployment failed` is joined to whatever else was said last.
 """
+
+from dataclasses import replace
 
 from provalume.text import cause_blocks as blocks
 from provalume.text import cause_patterns as patterns
@@ -20,6 +23,7 @@ MAX_CAUSES = 20
 _MAX_REPORTS = 200
 _MAX_LINES = 6
 _NEARBY = 2
+_LAST_WORDS = 3
 
 Reports = list[list[str]]
 
@@ -100,12 +104,21 @@ def _crash(lines: list[Line]) -> Reports:
         at = max(after, at + 1)
     if not said:
         return []
-    if patterns.RELAYED_EXIT.search(said[0]) or not is_specific("\n".join(said)):
+    # The source line or frame that comes with a verdict is the same whatever the reason.
+    stated = (
+        [text for text in said if text == said[0] or ": " in text] if _is_verdict(said[0]) else said
+    )
+    if patterns.RELAYED_EXIT.search(said[0]) or _gives_no_reason(stated):
         child = lines[:start]
-        return _findings(child) or [_error_messages(child)[:3] + said]
+        reason = _error_messages(child)[:3] or _crash_of(child)
+        return _findings(child) or [_explained(reason, child) + said]
     later = [text for text in _error_messages(lines[end:]) if text not in said]
     # A stack trace under a logged warning was handled, if the program went on to another error.
     return [later if later and start and lines[start - 1].kind == "warning" else said + later]
+
+
+def _crash_of(child: list[Line]) -> list[str]:
+    return [child[at].text for at in _indexes(child, "exception")[-1:]]
 
 
 def _exception_at(lines: list[Line], at: int) -> tuple[list[str], int]:
@@ -129,7 +142,33 @@ def _loose_errors(lines: list[Line]) -> Reports:
     if names:
         return [[name, *said] for name in names[:_MAX_REPORTS]]
     said = said or _last_complaint(lines)
-    return [said] if is_specific("\n".join(said)) else []
+    return [_explained(said, lines)] if is_specific("\n".join(said)) else []
+
+
+def _is_verdict(text: str) -> bool:
+    return bool(patterns.VERDICT.search(patterns.BANNER.sub("", text)))
+
+
+def _gives_no_reason(said: list[str]) -> bool:
+    return all(_is_verdict(text) or not is_specific(text) for text in said)
+
+
+def _explained(said: list[str], lines: list[Line]) -> list[str]:
+    """Put before a bare verdict what may be its reason: a complaint, or else the last words."""
+    if not _gives_no_reason(said):
+        return said
+    rest = [
+        replace(line, kind="blank") if line.text in said or _is_verdict(line.text) else line
+        for line in lines
+    ]
+    reason = _error_messages(rest) or _last_complaint(rest) or _last_words(rest)
+    return [text for text in reason if text not in said][-_LAST_WORDS:] + said[:_LAST_WORDS]
+
+
+def _last_words(lines: list[Line]) -> list[str]:
+    """Nothing marks any of these as the reason, so several are kept."""
+    spoken = (lines[at].text for at in _indexes(lines, "text", "warning")[-_MAX_REPORTS:])
+    return [text for text in spoken if is_specific(text)][-_LAST_WORDS:]
 
 
 def _error_messages(lines: list[Line]) -> list[str]:
@@ -175,7 +214,11 @@ def _last_resort(lines: list[Line]) -> Reports:
         return [blocks.diagnostic(lines, at) for at in placed[:_MAX_REPORTS]]
     closing = [at for at in (last, *warnings) if at >= max(last, 0)]
     if closing:
-        return [_messages(lines, closing)]
+        said = _messages(lines, closing)
+        # What stands just above a verdict may be tidying up, which any failure would print.
+        judged = any(_is_verdict(line.text) for line in lines[max(last, 0) :])
+        earlier = _last_words(lines[: closing[0]]) if judged else []
+        return [earlier[1 - _LAST_WORDS :] + said]
     remaining = [line.text for line in _before_verdict(lines) if line.text]
     return [remaining[-1:]] if remaining else []
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 from pathlib import Path
 
@@ -263,3 +264,51 @@ def test_no_output_crashes_the_parser(lines):
     assert all(0 < len(cause) <= 500 for cause in causes)
     assert len({signature(cause) for cause in causes}) == len(causes)
     assert shows_failure(output) in (True, False)
+
+
+# Each says that something failed, and none says why.
+ENDINGS = [
+    "Error: build failed\nmake: *** [Makefile:3: all] Error 1",
+    "Removed temporary files\nError: build failed",
+    "Error: deployment failed",
+    "Deploy failed, see above for details",
+    "Build failed because of webpack errors",
+    "Error: could not build the site",
+    "FATAL: unable to continue",
+    "rake aborted!",
+    "error: Recipe `build` failed on line 4 with exit code 1",
+    'task: Failed to run task "build": exit status 1',
+    "husky - pre-commit script failed (code 1)",
+    "scons: *** [app] Error 1\nscons: building terminated because of errors.",
+    "error: failed to push some refs to 'origin'",
+    'ERROR: failed to solve: process "/bin/sh -c ./b" did not complete successfully: exit code: 1',
+    "nox > Command ./check.sh failed with exit code 1\nnox > Session lint failed.",
+    "py311: exit 1 (0.3 seconds) /app> ./b pid=12\n  py311: FAIL code 1 (0.5 seconds)\n"
+    "  evaluation failed :( (0.6 seconds)",
+    "error Command failed with exit code 1.\n"
+    "info Visit https://yarnpkg.com/en/docs/cli/run for documentation about this command.",
+    "npm ERR! code ELIFECYCLE\nnpm ERR! errno 1\nnpm ERR! shop@1.0.0 build: `node b.js`\n"
+    "npm ERR! Exit status 1\nnpm ERR! Failed at the shop@1.0.0 build script.\n"
+    "npm ERR! This is probably not a problem with npm.",
+    "Error: Command failed: node gen.js\n    at checkExecSyncError (node:child_process:890:11)",
+    'Traceback (most recent call last):\n  File "b.py", line 3, in <module>\n    main()\n'
+    "RuntimeError: build failed",
+    'Traceback (most recent call last):\n  File "b.py", line 3, in <module>\n    main()\n'
+    "subprocess.CalledProcessError: Command 'gen' returned non-zero exit status 1.",
+]
+REASONS = [
+    "the checksum of @.tgz has changed",
+    "cannot read @.yml",
+    "error: no stock of @",
+    "WARNING: @.lock is out of date",
+]
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_faults_that_end_in_the_same_verdict_share_no_signature(ending):
+    for reason, gap in itertools.product(REASONS, ["\n", "\n\n\n\n"]):
+        one, other = (reason.replace("@", it) + gap + ending for it in ("alpha", "beta"))
+
+        assert "alpha" in find_causes(one)[0]
+        assert not signatures(one) & signatures(other)
+        assert signatures(f"10:11:12 INFO started\nBuilding shop\n{one}") == signatures(one)
