@@ -33,6 +33,10 @@ class Traces:
 
     def captured(self, client: str) -> None:
         self._write("captured", f"{_now()} from {client}")
+        self._write(f"heard-{client}", "yes")
+
+    def has_heard(self, client: str) -> bool:
+        return bool(self._read(f"heard-{client}"))
 
     def last_capture(self) -> str:
         """Its time, then its client. Empty if there has been none."""

@@ -102,7 +102,7 @@ def _show_file(file: "FileReport", *, applied: bool) -> None:
 
 
 def _show_wiring(report: "SetupReport") -> None:
-    parts = [f"hooks{' that hold' if report.hold else ''}"] if report.hooks else []
+    parts = ["holding hooks" if report.hold else "hooks"] if report.hooks else []
     parts += ["MCP"] if report.mcp else []
     changed = any(file.action != "unchanged" for file in report.files)
     if report.entry:

@@ -16,6 +16,7 @@ from provalume.agents.setup.command import set_up, take_out
 from provalume.agents.setup.targets import target_named
 from provalume.errors import ValidationError
 from provalume.project import locate
+from tests.agents.hooks import Agent
 from tests.support import TOKEN, Repo, cli, cli_json, fail
 
 HOOKS = {
@@ -319,13 +320,49 @@ def test_printing_changes_nothing_and_shows_no_other_servers_key(repo):
 
 
 def test_the_user_hears_of_paths_that_git_would_commit(repo):
-    assert ".claude/settings.local.json and .mcp.json" in wire().notes[0]
+    put(".mcp.json", "{}")
+    assert "paths in .mcp.json:" in wire().notes[-1]
 
-    put(".gitignore", ".claude/\n.mcp.json\n")
+    put(".gitignore", ".mcp.json\n")
     assert wire().notes == ()
 
     repo.git("add", "--force", ".mcp.json")
     assert "paths in .mcp.json:" in wire().notes[0]
+
+
+def test_files_that_setup_makes_are_out_of_gits_sight_until_removal(repo, tracked):
+    exclude = repo.path / ".git" / "info" / "exclude"
+    before = exclude.read_bytes()
+
+    assert wire(write=False).notes == wire().notes != ()
+    assert repo.git("status", "--porcelain") == ""
+    unwire()
+    assert exclude.read_bytes() == before
+
+
+def test_work_that_was_tested_beside_our_files_still_lands(repo, tracked):
+    wire()
+    repo.switch("tax", create=True)
+    agent = Agent(repo, "one")
+    agent.edit("cart.py")
+    agent.run("pytest")
+    repo.git("commit", "--quiet", "-m", "Add tax", "cart.py")
+    repo.switch("main")
+    repo.git("merge", "tax")
+
+    tracked.scan()
+
+    assert tracked.memory_records(memory_types=["procedural"])[0].is_landed
+
+
+def test_codex_in_a_linked_worktree_needs_the_main_one_wired_too(repo, monkeypatch):
+    repo.git("worktree", "add", "--quiet", "../tax")
+    monkeypatch.chdir("../tax")
+    assert f"{repo.path}: run setup there too" in wire("codex").notes[0]
+    assert not health("codex").ok
+
+    set_up(locate(root=repo.path), target_named("codex"))
+    assert wire("codex").notes == () and health("codex").ok
 
 
 def test_setup_from_a_subfolder_writes_at_the_top(repo, monkeypatch):
@@ -507,9 +544,13 @@ def test_a_folder_named_provalume_cannot_stand_in_for_the_package(repo, monkeypa
 
 
 def test_doctor_tells_unwired_from_partly_wired(repo):
-    assert [(it.detail, it.ok) for it in wiring_checks(locate())] == [("not wired", True)] * 3
+    (unwired,) = wiring_checks(locate())
+    assert unwired.ok and unwired.detail.startswith("not wired: claude-code, codex, gemini-cli;")
     wire()
-    assert health().ok and "hooks and MCP" in health().detail
+    assert health().ok and "nothing captured yet" in health().detail
+    Agent(repo, "one").run("pytest")
+    details = [it.detail for it in wiring_checks(locate())]
+    assert details == ["wired (hooks and MCP)", "not wired: codex, gemini-cli"]
 
     settings = load(LOCAL)
     del settings["hooks"]["PostToolUseFailure"]

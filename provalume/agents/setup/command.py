@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import applying, entries, plan, targets
+from provalume.agents.setup import applying, entries, ignoring, plan, targets
 from provalume.agents.setup.settings_files import SettingsFile, settings_files
 from provalume.agents.setup.targets import Target
 from provalume.audit.doctor import Check
@@ -66,11 +66,13 @@ def set_up(
     found = settings_files(place, target, config)
     hold = plan.is_held(found) if hold is None else hold
     changes = [plan.wiring(place, file, hold=hold) for file in found]
-    notes, copies = tuple(plan.cautions(place, changes)), {}
+    hidden, copies = plan.private_files(place, changes), {}
     if write:
         applying.check(changes)
         open_project(place).store.close()
         copies = applying.apply(place, changes, removing=False)
+        ignoring.hide(place, hidden)
+        hidden = [it for it in hidden if not ignoring.is_visible(place, it)]
     wired = [change.file._replace(raw=change.after) for change in changes]
     server = _server(place, target, wired)
     listed = {target.servers_key: {targets.SERVER_NAME: entries.server_entry(server or [""])}}
@@ -83,7 +85,7 @@ def set_up(
         hold=hold,
         mcp=bool(server),
         entry=None if found else listed,
-        notes=notes,
+        notes=tuple(plan.cautions(place, changes, hidden)),
         next_step=target.trust_step if target.name != targets.OTHER or not found else "",
         checks=_verified(place, target, config) if verify else (),
     )
@@ -101,6 +103,7 @@ def take_out(
     if write:
         applying.check(changes)
         copies = applying.apply(place, changes, removing=True)
+        ignoring.reveal(place, [it.file.real for it in changes])
     store = str(place.database) if place.has_store else None
     return SetupReport(target.name, write, store, _reports(place, changes, copies))
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from provalume.agents.mcp import sdk
 from provalume.agents.setup import backups, launch, targets
-from provalume.agents.setup.settings_files import SettingsFile, settings_files
+from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired, settings_files
 from provalume.agents.setup.targets import TARGETS, Target
+from provalume.agents.traces import Traces
 from provalume.audit.doctor import Check
 from provalume.errors import ProvalumeError
 from provalume.project import Place
@@ -19,12 +20,16 @@ def wiring_checks(place: Place) -> list[Check]:
         recorded = {record.client: record.path for record in backups.everything(place)}
     except ProvalumeError:
         recorded = {}
-    checks = []
+    checks, unwired = [], []
     for target in TARGETS.values():
         # Settings outside the project are looked at only if setup has written to them.
         if target.servers_file or target.name in recorded:
             check = _check(place, target, recorded.get(target.name))
             checks += [check] if check else []
+            unwired += [target.name] if target.hooks_file and not check else []
+    if unwired:
+        hint = "" if checks else "; `provalume setup CLIENT` wires one"
+        checks.append(Check("clients", f"not wired: {', '.join(unwired)}{hint}", fatal=False))
     return checks
 
 
@@ -38,7 +43,7 @@ def _check(place: Place, target: Target, written: Path | None) -> Check | None:
         cause, _, remedy = str(error).rpartition(": ")
         return Check(target.name, f"cannot tell: {cause}", remedy if written else "", False)
     if not hooks and not server:
-        return Check(target.name, "not wired", fatal=False) if target.hooks_file else None
+        return None
     programs = [it.hook.program for it in hooks]
     programs += [launch.server_program(server)] if server else []
     if gone := next((it for it in programs if shutil.which(it) is None), None):
@@ -50,12 +55,23 @@ def _check(place: Place, target: Target, written: Path | None) -> Check | None:
     named = any(file.server in file.document().table(target.servers_key) for file in found)
     if not named and not sdk.problem():
         return Check(target.name, "partly wired: no MCP server", f"{again}.", False)
-    parts = ["hooks that hold" if hooks[0].hook.hold else "hooks"] if hooks else []
+    parts = ["holding hooks" if hooks[0].hook.hold else "hooks"] if hooks else []
     parts += ["MCP"] if server else []
-    detail = f"wired ({' and '.join(parts)}) to {programs[0]}"
+    elsewhere = "" if programs[0] == launch.program()[0] else f" to {programs[0]}"
+    return _in_use(place, target, f"wired ({' and '.join(parts)}){elsewhere}")
+
+
+def _in_use(place: Place, target: Target, wired: str) -> Check:
     if not place.has_store:
-        return Check(target.name, f"{detail}, but there is no store", f"{again}.", False)
-    return Check(target.name, detail, fatal=False)
+        remedy = f"run `provalume setup {target.name}`."
+        return Check(target.name, f"{wired}, but there is no store", remedy, False)
+    if needs_main_wired(place, target):
+        remedy = f"run `provalume setup {target.name}` in {place.main_root}."
+        return Check(target.name, "it reads only the main worktree's hooks", remedy, False)
+    # A client that does not trust its hooks skips them, and Codex says nothing of it.
+    if target.hooks_file and place.database and not Traces(place.database).has_heard(target.name):
+        wired += "; nothing captured yet: the client must trust the hooks first"
+    return Check(target.name, wired, fatal=False)
 
 
 def hook_faults(target: Target, found: Sequence[SettingsFile]) -> Iterator[tuple[str, str]]:

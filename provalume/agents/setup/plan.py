@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import backups, entries, launch, targets
-from provalume.agents.setup.settings_files import SettingsFile
-from provalume.git.process import Git
+from provalume.agents.setup import backups, entries, ignoring, launch, targets
+from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired
 from provalume.project import Place
 
 
@@ -56,7 +55,13 @@ def unwiring(place: Place, file: SettingsFile) -> Change:
     return Change(file, None if document.is_blank and not was_there else document.raw)
 
 
-def cautions(place: Place, changes: Sequence[Change]) -> Iterator[str]:
+def private_files(place: Place, changes: Sequence[Change]) -> list[Path]:
+    """Those that git should stop seeing. A file that the user made is theirs to commit."""
+    new = [it.file for it in changes if it.action == "create" or ".local." in it.file.path.name]
+    return [file.real for file in new if ignoring.can_hide(place, file.real)]
+
+
+def cautions(place: Place, changes: Sequence[Change], hidden: Sequence[Path]) -> Iterator[str]:
     """What the user would otherwise find out the hard way."""
     if cause := sdk.problem():
         yield f"{cause}, so only hooks are wired: {sdk.remedy()}, then run setup again."
@@ -69,10 +74,15 @@ def cautions(place: Place, changes: Sequence[Change]) -> Iterator[str]:
             )
         if file.holds_hooks and document.data.get("disableAllHooks") is True:
             yield f"{shown(place, file.path)} sets disableAllHooks: no hook runs until it is gone."
-    ours = [it.file for it in changes if _holds_ours(it.file._replace(raw=it.after))]
-    if exposed := [shown(place, it.real) for it in ours if _would_be_committed(place, it.real)]:
+        if file.holds_hooks and needs_main_wired(place, file.target):
+            yield f"{file.target.name} reads its hooks in {place.main_root}: run setup there too."
+    if names := " and ".join(shown(place, it) for it in hidden):
+        yield f"This machine's paths stay out of commits: .git/info/exclude gets {names}."
+    ours = [it.file.real for it in changes if _holds_ours(it.file._replace(raw=it.after))]
+    exposed = [it for it in ours if it not in hidden and ignoring.is_visible(place, it)]
+    if names := " and ".join(shown(place, it) for it in exposed):
         yield (
-            f"Git would commit this machine's paths in {' and '.join(exposed)}: leave our entries"
+            f"Git would commit this machine's paths in {names}: leave our entries"
             " out of your commits. An untracked file can be listed in .git/info/exclude."
         )
     if "/archive-v" in launch.program()[0]:
@@ -85,11 +95,3 @@ def shown(place: Place, path: Path) -> str:
 
 def _holds_ours(file: SettingsFile) -> bool:
     return bool(file.hooks() or file.server_words())
-
-
-def _would_be_committed(place: Place, path: Path) -> bool:
-    if place.checkout is None or not path.is_relative_to(place.root):
-        return False
-    # check-ignore refuses literal pathspecs, and counts a tracked file as not ignored.
-    git = Git(place.root, env={"GIT_LITERAL_PATHSPECS": "0"})
-    return git.call("check-ignore", "--quiet", "--", shown(place, path)).status == 1

@@ -1,5 +1,7 @@
 """The settings files of one client in one project, as they are now."""
 
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,3 +54,13 @@ def settings_files(place: Place, target: Target, config: Path | None = None) -> 
     if len({it.real for it in found}) < len(found):
         raise ValidationError(f"{hooks} and {servers} are one file: replace the link.")
     return found
+
+
+def needs_main_wired(place: Place, target: Target) -> bool:
+    """Whether hooks that are wired here would never run, for want of the main worktree's."""
+    if not target.hooks_from_main or place.root == place.main_root:
+        return False
+    with suppress(ValidationError):
+        found = settings_files(replace(place, root=place.main_root), target)
+        return not any(file.hooks() for file in found)
+    return True

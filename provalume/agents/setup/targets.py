@@ -30,6 +30,8 @@ class Target(NamedTuple):
     comments: bool = False
     # Whether the client is known to start a server in the project's folder.
     starts_here: bool = True
+    # Whether, in a linked worktree, the client reads the main worktree's hooks and not these.
+    hooks_from_main: bool = False
 
 
 TARGETS = {
@@ -49,6 +51,7 @@ TARGETS = {
             ".codex/hooks.json",
             ".codex/config.toml",
             servers_key="mcp_servers",
+            hooks_from_main=True,
         ),
         Target(
             "gemini-cli",

@@ -1,0 +1,61 @@
+"""Keeping files that hold this machine's paths out of git's sight.
+
+An untracked file would also be part of every tested change, and one that is never committed would
+keep all of them from landing.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from provalume.agents.setup import files
+from provalume.errors import ProvalumeError
+from provalume.git.process import Git
+from provalume.project import Place
+
+_MARK = b"# Written by `provalume setup`\n"
+
+
+def is_visible(place: Place, path: Path) -> bool:
+    """Whether `git add --all` would take it."""
+    if place.checkout is None or not path.is_relative_to(place.root):
+        return False
+    # check-ignore refuses literal pathspecs, and counts a tracked file as not ignored.
+    git = Git(place.root, env={"GIT_LITERAL_PATHSPECS": "0"})
+    return git.call("check-ignore", "--quiet", "--", _name(place, path)).status == 1
+
+
+def can_hide(place: Place, path: Path) -> bool:
+    if not is_visible(place, path) or not re.fullmatch(r"[\w./-]+", _name(place, path), re.ASCII):
+        return False
+    return not Git(place.root).text("ls-files", "--", _name(place, path))
+
+
+def hide(place: Place, paths: Sequence[Path]) -> None:
+    """Where git's folder cannot be written, the files stay as they are."""
+    _edit(place, paths, hidden=True)
+
+
+def reveal(place: Place, paths: Sequence[Path]) -> None:
+    _edit(place, [it for it in paths if it.is_relative_to(place.root)], hidden=False)
+
+
+def _edit(place: Place, paths: Sequence[Path], *, hidden: bool) -> None:
+    if place.checkout is None:
+        return
+    with suppress(OSError, ProvalumeError):
+        exclude = files.real_path(place.checkout.common_dir / "info" / "exclude", None)
+        listed = before = files.read(exclude) or b""
+        for path in paths:
+            entry = _MARK + f"/{_name(place, path)}\n".encode(errors="replace")
+            listed = listed.replace(entry, b"")
+            if hidden:
+                listed += b"\n" * (listed[-1:] not in b"\n") + entry
+        if listed != before:
+            files.require_replaceable(exclude)
+            files.write(exclude, listed)
+
+
+def _name(place: Place, path: Path) -> str:
+    return path.relative_to(place.root).as_posix()
