@@ -7,13 +7,17 @@ READY := .venv/ready
 AGENT_RUNS ?= $(wildcard ../shared/data/agent-runs.jsonl.gz)
 PEER ?= .peer/bin/python
 
-.PHONY: demo test lint docs eval clean
+.PHONY: demo test test-clients lint docs eval clean
 
 demo: $(READY)
 	@$(BIN)/provalume demo
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
+
+# Drives the real agent clients against a scripted model. Needs Linux, Node 20, unshare and ip.
+test-clients: $(READY) .clients/ready
+	$(BIN)/pytest -v tests/clients
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -30,7 +34,11 @@ eval: $(READY) $(PEER)
 	$(BIN)/provalume eval
 
 clean:
-	rm -rf .venv .peer
+	rm -rf .venv .peer .clients
+
+.clients/ready: tests/clients/packages.txt
+	npm install --prefix .clients --ignore-scripts --no-audit --no-fund $$(cat $<)
+	@touch $@
 
 $(READY): pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv

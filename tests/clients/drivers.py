@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 from tests.clients import model
+from tests.support import CHECKOUT
 
+INSTALLED = CHECKOUT / ".clients"
 URL = f"http://127.0.0.1:{model.PORT}"
 PROMPT = "Please carry on with the shop."
 # Only a client that hangs ever meets it.
@@ -41,8 +43,8 @@ class Client:
 
     name = program = ""
 
-    def __init__(self, installed, project, scratch):
-        self.executable = str(Path(installed, "node_modules", ".bin", self.program))
+    def __init__(self, project, scratch):
+        self.start = ["node", str(INSTALLED / "node_modules" / self.program)]
         self.project, self.scratch = Path(project), Path(scratch)
         self.home = self.scratch / "home"
         for folder in (self.home, self.scratch / "tmp"):
@@ -53,6 +55,8 @@ class Client:
             "SHELL": "/bin/bash",
             "HOME": str(self.home),
             "TMPDIR": str(self.scratch / "tmp"),
+            # A busy machine must not turn a test into a race against the hooks' deadline.
+            "PROVALUME_HOOK_SECONDS": "9",
             **self.configure(),
         }
 
@@ -70,7 +74,7 @@ class Client:
 
     def launch(self, arguments, script):
         job, log = self.scratch / "job.json", self.scratch / "requests.json"
-        run = {"command": [self.executable, *arguments], "environment": self.environment}
+        run = {"command": [*self.start, *arguments], "environment": self.environment}
         job.write_text(json.dumps(run | {"script": script, "log": str(log)}))
         done = subprocess.run(
             [*isolation(), sys.executable, "-I", model.__file__, job],
@@ -84,13 +88,18 @@ class Client:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout, json.loads(log.read_text())
 
+    def await_server(self):
+        """Some clients send their first request before an MCP server is up."""
+        return self.shell("sleep 1") | {"until": "mcp__provalume"}
+
     def write_home(self, name, text):
         (self.home / name).parent.mkdir(exist_ok=True)
         (self.home / name).write_text(text)
 
 
 class ClaudeCode(Client):
-    name, program = "claude-code", "claude"
+    # This wrapper finds the native program, which no install script has put in place.
+    name, program = "claude-code", "@anthropic-ai/claude-code/cli-wrapper.cjs"
 
     def configure(self):
         quiet = ["DISABLE_TELEMETRY", "DISABLE_AUTOUPDATER", "DISABLE_ERROR_REPORTING"]
@@ -104,16 +113,19 @@ class ClaudeCode(Client):
     def shell(self, command, **more):
         return {"name": "Bash", "input": {"command": command, **more}}
 
+    def background(self, command):
+        return self.shell(command, run_in_background=True)
+
     def create(self, path, line):
         written = {"file_path": str(self.project / path), "content": f"{line}\n"}
         return {"name": "Write", "input": written}
 
     def mcp(self, tool, **arguments):
-        return [{"name": f"mcp__provalume__{tool}", "input": arguments}]
+        return [self.await_server(), {"name": f"mcp__provalume__{tool}", "input": arguments}]
 
 
 class Codex(Client):
-    name = program = "codex"
+    name, program = "codex", ".bin/codex"
 
     def configure(self):
         provider = f'name = "mock", base_url = "{URL}/v1", env_key = "MOCK_KEY"'
@@ -141,16 +153,22 @@ class Codex(Client):
     def shell(self, command, **more):
         return {"name": "exec_command", "input": {"cmd": command, **more}}
 
+    def background(self, command):
+        return self.shell(command, yield_time_ms=250)
+
     def create(self, path, line):
         patch = f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n"
         return {"name": "apply_patch", "input": patch}
 
     def mcp(self, tool, **arguments):
-        return [{"name": tool, "namespace": "mcp__provalume", "input": arguments}]
+        return [
+            self.await_server(),
+            {"name": tool, "namespace": "mcp__provalume", "input": arguments},
+        ]
 
 
 class GeminiCli(Client):
-    name, program = "gemini-cli", "gemini"
+    name, program = "gemini-cli", ".bin/gemini"
 
     def configure(self):
         settings = {
@@ -173,6 +191,9 @@ class GeminiCli(Client):
 
     def shell(self, command, **more):
         return {"name": "run_shell_command", "input": {"command": command, **more}}
+
+    def background(self, command):
+        return self.shell(command, is_background=True)
 
     def create(self, path, line):
         written = {"file_path": str(self.project / path), "content": f"{line}\n"}

@@ -3,7 +3,8 @@
 `python model.py JOB.json` is what runs inside the network namespace: it serves the job's script,
 runs the job's client against it, and leaves the requests that it received in the job's `log`.
 
-A step of a script is a tool call, `{"name": ..., "input": ...}`, or `{}` to end a turn.
+A step of a script is a tool call, `{"name": ..., "input": ...}`, or `{}` to end a turn. One
+with `"until": TEXT` is repeated until a request holds that text.
 """
 
 import json
@@ -77,6 +78,7 @@ class Model(ThreadingHTTPServer):
     def __init__(self, script):
         super().__init__(("127.0.0.1", PORT), Exchange)
         self.script = iter(script)
+        self.step = {}
         self.requests = []
         self.turn = threading.Lock()
 
@@ -86,7 +88,9 @@ class Model(ThreadingHTTPServer):
             return {}
         with self.turn:
             self.requests.append(request)
-            return next(self.script, {})
+            if self.step.get("until", "") in json.dumps(request):
+                self.step = next(self.script, {})
+            return {name: it for name, it in self.step.items() if name != "until"}
 
 
 class Exchange(BaseHTTPRequestHandler):

@@ -1,0 +1,159 @@
+"""The real clients, wired by `setup` and driven by a scripted model. Run by `make test-clients`."""
+
+from itertools import permutations
+
+import pytest
+
+from provalume.memory.labels import DIGEST_BANNER
+from tests.clients.drivers import CLIENTS, INSTALLED
+from tests.support import cli_json
+
+MISSING = "FileNotFoundError: [Errno 2] No such file or directory: 'settings.ini'"
+MAKEFILE = f"""\
+test:
+\t@test -f settings.ini || {{ echo "{MISSING}"; exit 1; }}
+\t@echo '2 passed in 0.01s'
+lint:
+\t@echo ran >> lint.log; echo 'make: ruff: command not found'; exit 127
+slow:
+\t@sleep 5
+"""
+FIX = "What worked then"
+DECISION = "keep prices in whole cents"
+
+each_client = pytest.mark.parametrize("name", CLIENTS)
+
+
+@pytest.fixture
+def client(repo, tmp_path):
+    """Makes a client with a fresh home, wired to `repo` unless it is told otherwise."""
+    repo.commit({"Makefile": MAKEFILE, ".gitignore": "*.log\n"})
+
+    def make(name, *options, wired=True):
+        if wired:
+            cli_json("setup", name, *options)
+        return CLIENTS[name](repo.path, tmp_path / name)
+
+    yield make
+    log = repo.path / ".provalume" / "provalume.db-hooks" / "errors.log"
+    assert not log.exists(), log.read_text()
+
+
+def fail_then_mend(agent):
+    test = agent.shell("make test")
+    heard = agent.converse(test, agent.create("settings.ini", "[shop]"), test)
+    (agent.project / "settings.ini").unlink()
+    return heard
+
+
+def results():
+    events = reversed(cli_json("events", "--limit", 100))
+    return [it["event_type"] for it in events if it["event_type"].startswith("command.")]
+
+
+@each_client
+def test_the_version_that_is_driven_is_the_pinned_one(client, name):
+    agent = client(name, wired=False)
+    pins = (INSTALLED.parent / "tests" / "clients" / "packages.txt").read_text().split()
+    (pin,) = (it for it in pins if f"/{name}@" in it)
+
+    assert pin.rpartition("@")[2] in agent.version()
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [*((name, name) for name in CLIENTS), *permutations(CLIENTS, 2)]
+)
+def test_a_failure_and_its_fix_reach_the_model_in_the_next_conversation(client, first, second):
+    teacher, pupil = client(first), client(second)
+    assert DIGEST_BANNER not in fail_then_mend(teacher)[-1]
+
+    before, after, later = pupil.converse(*[pupil.shell("make test")] * 2)
+
+    assert FIX not in before
+    assert "settings.ini" in after.partition(FIX)[2][:300]
+    assert later.count(FIX) == 1
+
+
+@each_client
+def test_a_conversation_opens_with_the_projects_decisions(client, name):
+    agent = client(name)
+    cli_json("decide", DECISION)
+
+    (opening,) = agent.converse()
+
+    assert DECISION in opening.partition(DIGEST_BANNER)[2]
+
+
+@each_client
+def test_an_mcp_call_brings_a_labelled_memory_to_the_model(client, name):
+    agent = client(name)
+    cli_json("decide", DECISION)
+
+    *_, before, after = agent.converse(*agent.mcp("recall", query="prices"))
+
+    assert after.count(DECISION) > before.count(DECISION)
+    assert after.count(DIGEST_BANNER) > before.count(DIGEST_BANNER)
+
+
+@each_client
+def test_a_held_command_does_not_run_and_its_retry_does(client, name):
+    agent = client(name, "--hold")
+    lint = agent.shell("make lint")
+    for _ in range(3):
+        agent.converse(lint, lint)
+    runs = agent.project / "lint.log"
+    runs.unlink()
+
+    _, held, _ = agent.converse(lint, lint)
+
+    assert "Provalume held this command once" in held
+    assert runs.read_text() == "ran\n"
+
+
+@each_client
+def test_a_hidden_or_unfinished_result_is_no_pass(client, name):
+    agent = client(name)
+
+    agent.converse(agent.shell("make test | tail -1"), agent.background("make slow"))
+
+    assert results()
+    assert "command.succeeded" not in results()
+
+
+@each_client
+def test_a_linked_worktree_fills_the_projects_store(client, name, repo, tmp_path):
+    client(name)
+    repo.git("worktree", "add", "--quiet", tmp_path / "tax")
+    if name != "claude-code":
+        cli_json("setup", name, cwd=tmp_path / "tax")
+    agent = CLIENTS[name](tmp_path / "tax", tmp_path / "there")
+
+    agent.converse(agent.shell("make test"))
+
+    assert results() == ["command.failed"]
+
+
+@each_client
+def test_a_program_that_is_gone_blocks_no_command(client, name, repo):
+    agent = client(name)
+    for file in repo.path.glob(".*/*.json"):
+        file.write_text(file.read_text().replace("provalume hook", "provalume-gone hook"))
+
+    _, after = agent.converse(agent.shell("make test"))
+
+    assert MISSING in after
+    assert results() == []
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_a_conversation_from_before_setup_is_imported_from_its_transcript(client, name):
+    earlier = client(name, wired=False)
+    fail_then_mend(earlier)
+    agent = client(name)
+
+    cli_json("import", env={"HOME": str(agent.home)})
+    _, after = agent.converse(agent.shell("make test"))
+    again = cli_json("import", env={"HOME": str(agent.home)})
+
+    assert "settings.ini" in after.partition(FIX)[2][:300]
+    assert (again["transcripts"], again["events"]) == (2, 0)
