@@ -215,12 +215,14 @@ RELAYED_EXIT = Lazy(r"(?i)non-zero\ exit | command\ failed | exit(?:ed\ with)?\ 
 # A line whose news is that something failed. It may name the step, and does not give the reason.
 VERDICT = Lazy(r"""(?i)
       \b(?:fail(?:ed|ure)|abort(?:ed|ing)|terminated|unsuccessful)
-      (?: \W*+ $ | \W*+\d[\d.]*+\ ?[a-z]{1,7}\W*+$ | \W++(?:see|check)\b
+      (?: \W*+ $ | \ at\ \S+\ line\ \d+\.$
+        | \W*+\d[\d.]*+\ ?[a-z]{1,7}\W*+$ | \W++(?:see|check)\b
         | \ (?:with|because\ of|due\ to|after)\ (?:\w+\ ){0,2}(?:error|problem|failure)s?\W*+$ )
     | \b(?:exit(?:ed)?|fail(?:ed)?)\W{1,3}(?:with\ )?(?:exit\ )?(?:(?:code|status)\W{1,3})?\d{1,3}\b
     | non-zero\ (?:exit|code|status) | command\ failed | \*\*\*\ .{0,200}error\ \d+$
     | \b(?:failed\ to|unable\ to|could\ not|cannot)
       \ (?:build|compile|complete|continue|deploy|finish|proceed|publish|push)\b[^:]*+$
+    | hook\ declined
     | ^code\ ELIFECYCLE | ^\S+@\S+\ \S+:\ ` | ^failed\ at\ the\  | not\ a\ problem\ with\ npm
 """)
 DIFF_HUNK = Lazy(r"@@\ -\d | \d+(?:,\d+)?[acd]\d+(?:,\d+)?$")

@@ -7,6 +7,7 @@ A verdict such as `deployment failed` is joined to whatever else was said last.
 """
 
 from dataclasses import replace
+from itertools import takewhile
 
 from provalume.text import cause_blocks as blocks
 from provalume.text import cause_patterns as patterns
@@ -51,7 +52,8 @@ def _failed_tests(lines: list[Line]) -> Reports:
     if reports:
         return reports
     headings = _indexes(lines, "test")[-_MAX_REPORTS * 5 :]
-    return [said for at in headings if len(said := tests.failed_test(lines, at)) > 1]
+    found = ((at, tests.failed_test(lines, at)) for at in headings)
+    return [_lead_up(lines, at, said) + said for at, said in found if len(said) > 1]
 
 
 def _pytest_failures(lines: list[Line]) -> Reports:
@@ -60,7 +62,8 @@ def _pytest_failures(lines: list[Line]) -> Reports:
     for at, line in enumerate(lines):
         header = patterns.PYTEST_HEADER.match(line.body)
         if header and (said := tests.pytest_section(lines, at, header[1])):
-            reports.append(said)
+            relayed = patterns.RELAYED_EXIT.search(said[-1])
+            reports.append(said + (_captured_errors(lines, at) if relayed else []))
             explained.update((header[1], header[1].rpartition(" ")[2]))
     summaries = []
     for line in lines:
@@ -69,6 +72,19 @@ def _pytest_failures(lines: list[Line]) -> Reports:
             if name not in explained and (summary[1] or " - " in line.body):
                 summaries.append([line.text])
     return (reports or _headless_section(lines)) + summaries
+
+
+def _captured_errors(lines: list[Line], at: int) -> list[str]:
+    """Return the last words on stderr of the test whose section starts at a line."""
+    section = list(takewhile(_is_within_section, (lines[i] for i in range(at + 1, len(lines)))))
+    starts = [i for i, line in enumerate(section) if "- Captured stderr " in line.body]
+    printed = section[starts[-1] + 1 :] if starts else []
+    stderr = list(takewhile(lambda line: not patterns.PYTEST_END.match(line.body), printed))
+    return _last_words(stderr, "trouble", "error", "exception", "diagnostic", "finding")
+
+
+def _is_within_section(line: Line) -> bool:
+    return not (patterns.PYTEST_HEADER.match(line.body) or line.body.startswith("==="))
 
 
 def _headless_section(lines: list[Line]) -> Reports:
@@ -81,12 +97,19 @@ def _headless_section(lines: list[Line]) -> Reports:
 
 
 def _diagnostics(lines: list[Line]) -> Reports:
-    return [
-        blocks.diagnostic(lines, at)
+    found = (
+        (at, blocks.diagnostic(lines, at))
         for at, line in enumerate(lines)
         if line.kind == "diagnostic"
         or (line.kind in ("error", "text", "trouble") and blocks.pointer_after(lines, at))
-    ]
+    )
+    return [_lead_up(lines, at, said) + said for at, said in found]
+
+
+def _lead_up(lines: list[Line], at: int, said: list[str]) -> list[str]:
+    """Return what was said just above a report that holds only a position and a verdict."""
+    bare = len(said) == 2 and said[0].endswith(":") and _is_verdict(said[1])
+    return _last_words(lines[max(at - _LAST_WORDS, 0) : at], "trouble", "error") if bare else []
 
 
 def _findings(lines: list[Line]) -> Reports:
@@ -165,9 +188,9 @@ def _explained(said: list[str], lines: list[Line]) -> list[str]:
     return [text for text in reason if text not in said][-_LAST_WORDS:] + said[:_LAST_WORDS]
 
 
-def _last_words(lines: list[Line]) -> list[str]:
+def _last_words(lines: list[Line], *also: Kind) -> list[str]:
     """Nothing marks any of these as the reason, so several are kept."""
-    spoken = (lines[at].text for at in _indexes(lines, "text", "warning")[-_MAX_REPORTS:])
+    spoken = (lines[at].text for at in _indexes(lines, "text", "warning", *also)[-_MAX_REPORTS:])
     return [text for text in spoken if is_specific(text)][-_LAST_WORDS:]
 
 

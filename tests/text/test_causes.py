@@ -276,6 +276,9 @@ ENDINGS = [
     "Error: could not build the site",
     "FATAL: unable to continue",
     "rake aborted!",
+    "generator failed at b.pl line 1.",
+    "To r\n ! [remote rejected] HEAD -> main (pre-receive hook declined)\n"
+    "error: failed to push some refs to 'r'",
     "error: Recipe `build` failed on line 4 with exit code 1",
     'task: Failed to run task "build": exit status 1',
     "husky - pre-commit script failed (code 1)",
@@ -312,3 +315,18 @@ def test_faults_that_end_in_the_same_verdict_share_no_signature(ending):
         assert "alpha" in find_causes(one)[0]
         assert not signatures(one) & signatures(other)
         assert signatures(f"10:11:12 INFO started\nBuilding shop\n{one}") == signatures(one)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "@ is stale\nCMake Error at x.cmake:3 (message):\n  generation failed\n",
+        "  --- stderr\n  @ is stale\n\n  thread 'main' panicked at b.rs:1:9:\n  codegen failed\n",
+        "____ test_a ____\nE   CalledProcessError: 'gen' returned non-zero exit status 1.\n"
+        "\n---- Captured stderr call ----\n@ is stale\n==== 1 failed ====",
+    ],
+    ids=["cmake", "build script", "pytest"],
+)
+def test_a_report_that_only_relays_a_childs_failure_takes_the_childs_words(report):
+    assert "alpha" in find_causes(report.replace("@", "alpha"))[0]
+    assert not signatures(report.replace("@", "alpha")) & signatures(report.replace("@", "beta"))
