@@ -4,10 +4,10 @@ Each has memories on many branches, half of which have landed, and then gains 20
 squash of a waiting branch, one revert, and 18 that edit a file which many of the changes touched.
 """
 
+import os
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -83,11 +83,16 @@ def build(path: Path, commits: int, memories: int, branches: int) -> tuple[Repos
     return repository, pv
 
 
+def processor_seconds() -> float:
+    """Ours and git's. Unlike wall time, it hardly depends on what else the machine is doing."""
+    return sum(os.times()[:4])
+
+
 def measured(work: Callable[[], object]) -> tuple[float, int, object]:
     with patch.object(Git, "call", autospec=True, side_effect=Git.call) as calls:
-        started = time.perf_counter()
+        started = processor_seconds()
         result = work()
-        return (time.perf_counter() - started) * 1_000, calls.call_count, result
+        return (processor_seconds() - started) * 1_000, calls.call_count, result
 
 
 def twenty_commits(repository: Repository, turn: int) -> None:
@@ -103,7 +108,7 @@ def twenty_commits(repository: Repository, turn: int) -> None:
 def row(name: str, commits: int, memories: int, branches: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         repository, pv = build(Path(folder).resolve(), commits, memories, branches)
-        first, _, report = measured(partial(pv.scan, timeout=600))
+        first, first_calls, report = measured(partial(pv.scan, timeout=600))
         assert len(report.landed) == memories // 2, report
         scans = []
         for turn in range(ROUNDS):
@@ -111,18 +116,22 @@ def row(name: str, commits: int, memories: int, branches: int) -> str:
             scans.append(measured(pv.scan))
             report = scans[-1][2]
             assert len(report.landed) == len(report.reverted) == memories // branches, report
-        idle = measured(pv.scan)[0]
+        idle = measured(pv.scan)[:2]
         recalls = [
             measured(partial(pv.recall, "feature", commit_sha=at))[1] for at in (None, "main")
         ]
         pv.close()
-    median, calls = (statistics.median(scan[part] for scan in scans) for part in (0, 1))
+    median = [statistics.median(scan[part] for scan in scans) for part in (0, 1)]
     size = f"{name}: {commits:,} commits, {memories:,} memories"
-    cells = [size, f"{first:,.0f} ms", f"{median:.0f} ms, {calls} git calls", f"{idle:.0f} ms"]
+    cells = [
+        size,
+        *(f"{ms:,.0f} ms, {calls:,} calls" for ms, calls in ((first, first_calls), median, idle)),
+    ]
     return f"| {' | '.join(cells)} | {recalls[0]} | {recalls[1]} |"
 
 
 if __name__ == "__main__":
+    print("\nProcessor time, git's included, and git calls.\n")
     print("| Repository | First scan | After 20 commits | Nothing new | Git calls: recall | --at |")
     print("| --- | --- | --- | --- | --- | --- |")
     for name, size in SIZES.items():

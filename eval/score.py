@@ -63,7 +63,7 @@ def is_certain(pv: Provalume, row: Row) -> bool:
 def score_failures(rows: list[Row]) -> Counts:
     """Each fault's first run is recorded in a store of its own, and its later runs are asked."""
     counts: Counts = defaultdict(Counter)
-    for index, tool in enumerate(sorted({row["tool"] for row in rows})):
+    for tool in sorted({row["tool"] for row in rows}):
         ours = [row for row in rows if row["tool"] == tool]
         stores = {row["fault"]: remembering(row) for row in ours if row["run"] == 1}
         tally: Counter[str] = Counter()
@@ -78,8 +78,8 @@ def score_failures(rows: list[Row]) -> Counts:
             others = (pv for pv in stores.values() if pv is not own)
             wrong = any(is_certain(pv, row) for pv in others)
             tally.update(repeats=1, recognised=is_certain(own, row), falsely_certain=wrong)
-        for part in ("all", "checked" if index % 2 else "tuned"):
-            counts[part].update(tally)
+        # No part of this file is held out: the matcher was tuned on all of it.
+        counts["all"].update(tally)
     return counts
 
 
