@@ -58,6 +58,10 @@ class SignatureError(InterchangeError):
     """A signature does not verify."""
 
 
+class RemoteError(ProvalumeError):
+    """A git remote cannot be reached, or turned a request down."""
+
+
 class PathConfinementError(ValidationError):
     """A path leads outside the project."""
 

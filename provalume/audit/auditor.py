@@ -36,6 +36,7 @@ def audit(project: Project, *, deep: bool, progress: Progress = quietly) -> Audi
             chain = ChainCheck(copy, project.guard)
             faults = list(islice(chain.findings(progress), MOST_FINDINGS))
             findings += faults
+            findings += [_fork(writer, side.seq) for writer, side in chain.forks.items()]
             stats |= _counts(copy)
             if deep and not any(fault.check == "event_chain" for fault in faults):
                 checks.append("projection_consistency")
@@ -48,6 +49,12 @@ def audit(project: Project, *, deep: bool, progress: Progress = quietly) -> Audi
         message = f"{counted(contradicted, 'claim')} in disagreement: see `provalume recall`."
         findings.append(Finding("contradictions", "info", message))
     return AuditReport(tuple(findings), tuple(checks), stats, stats["chain_head"])
+
+
+def _fork(writer: str, seq: int) -> Finding:
+    """Whether it is a fault depends on the pins, which the caller holds."""
+    message = f"The chain of writer {writer} forks at number {seq}, and both sides are kept."
+    return Finding("forks", "info", message, {"writer": writer})
 
 
 def _pragmas(store: Store) -> Iterator[Finding]:

@@ -1,35 +1,47 @@
 """Commands that check a store or mend it."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from provalume import scenarios
-from provalume.audit import auditor, replay
+from provalume.audit import replay
+from provalume.audit.report import AuditReport, Finding
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
 from provalume.cli.screen import progress, show, show_table
+from provalume.cli.sharing import Ledger
 from provalume.cli.stores import opened
 from provalume.errors import StoreError, ValidationError
 from provalume.memory.wording import counted
+from provalume.text.cleaning import clean, one_line
 
 
 def audit(
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
+    remote: Annotated[
+        str | None,
+        Option(metavar="NAME|URL", help="Audit the team's ledger there. It needs no store."),
+    ] = None,
+    ledger: Ledger = None,
+    base: Annotated[
+        str | None,
+        Option(metavar="BRANCH", help="Where signers and pins are read. By default, the trunk."),
+    ] = None,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
 ) -> int:
-    """Verify every hash, replay the journal and compare. Changes nothing.
+    """Verify every hash and pin, replay the journal and compare. Changes nothing.
 
-    Example: provalume audit --strict
+    Example: provalume audit --remote origin --strict
     """
-    with opened(db, project, missing="refuse") as found, progress("Checking events") as tick:
-        report = auditor.audit(found, deep=True, progress=tick)
-    if report.ok and not report.stats["events"]:
-        raise StoreError("There is nothing to audit: the store holds no events yet.")
+    if ledger and not remote:
+        raise ValidationError("--ledger names a ledger on a remote: add --remote.")
+    report = _audited(db, project, remote, ledger, base)
     ok, summary = report.ok and not (strict and report.warnings), report.summary()
     if report.ok and not ok:
         summary = f"Audit failed: --strict allows no warning. {report.warnings[0].message}"
@@ -42,7 +54,32 @@ def audit(
     )
     if ok and report.chain_head:
         show(f"Chain head: {report.chain_head}", "dim")
+    for finding in (*report.errors, *report.warnings) if os.environ.get("GITHUB_ACTIONS") else ():
+        print(_annotation(finding))
     return OK if ok else FAILED
+
+
+def _audited(
+    db: str | None, label: str | None, remote: str | None, ledger: str | None, base: str | None
+) -> AuditReport:
+    from provalume.ledger.checking import audit_remote, audit_store
+
+    with progress("Checking events") as tick:
+        if remote:
+            with opened(db, label, missing="ignore") as found:
+                return audit_remote(found, remote, ledger, base, tick)
+        with opened(db, label, missing="refuse") as found:
+            report = audit_store(found, deep=True, base=base, progress=tick)
+    if report.ok and not report.stats["events"]:
+        raise StoreError("There is nothing to audit: the store holds no events yet.")
+    return report
+
+
+def _annotation(finding: Finding) -> str:
+    """A finding as a GitHub Actions workflow command, which must stay on its one line."""
+    where = f",file={finding.detail['path']}" if "path" in finding.detail else ""
+    message = one_line(clean(finding.message)).replace("%", "%25")
+    return f"::{finding.severity} title=Provalume {finding.check}{where}::{message}"
 
 
 def rebuild(

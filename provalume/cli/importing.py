@@ -1,5 +1,142 @@
-"""The command that brings records in from outside."""
+"""Commands that take records out of a store, and bring them in."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from provalume.audit.replay import rebuild
+from provalume.cli.governing import operator_only
+from provalume.cli.options import AsJson, Db, Label
+from provalume.cli.outcome import FAILED, OK, note, print_json
+from provalume.cli.screen import progress, show
+from provalume.cli.stores import opened
+from provalume.errors import InterchangeError
+from provalume.ledger.arrivals import ImportResult, Options
+from provalume.memory.wording import counted
+from provalume.project import Project
+
+_MOST_SHOWN = 20
+
+AsOwn = Annotated[
+    bool, Option("--as-own", help="Vouch for the records, so that they keep their trust.")
+]
+Foreign = Annotated[
+    bool, Option("--allow-foreign-project", help="Take records from another project.")
+]
 
 
-def import_() -> None:
-    """Placeholder."""
+def export(
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write to.")],
+    sign: Annotated[bool, Option("--sign", help="Sign it with the store's SSH key.")] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a complete backup, drafts included, as JSON lines with a manifest.
+
+    Example: provalume export --out backup --sign
+    """
+    from provalume.ledger import exporting, keys
+
+    with opened(db, project, missing="refuse") as found, progress("Exporting events") as tick:
+        key = keys.signing_key(found) if sign else None
+        done = exporting.export(found, out.expanduser(), key=key, progress=tick)
+    if as_json:
+        print_json(done)
+    else:
+        memories = f"{done.memories:,} {'memory' if done.memories == 1 else 'memories'}"
+        show(f"Exported {counted(done.events, 'event')} and {memories} to {done.directory}.")
+
+
+def import_(
+    path: Annotated[
+        Path | None,
+        Argument(metavar="[PATH]", help="What to import. Left out: this project's transcripts."),
+    ] = None,
+    as_own: AsOwn = False,
+    foreign: Foreign = False,
+    require_signature: Annotated[
+        bool, Option("--require-signature", help="Refuse an export that no trusted key signed.")
+    ] = False,
+    quarantine_unknown: Annotated[
+        bool, Option("--quarantine-unknown", help="Do not fail on records of a later format.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Report, and store nothing.")] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Bring in an export, or Claude Code and Codex transcripts. Run twice, it adds nothing.
+
+    Example: provalume import backup --as-own
+    """
+    from provalume.cli.transcripts import holds_transcripts, import_transcripts
+    from provalume.ledger.importing import holds_records
+
+    options = Options(as_own, foreign, require_signature, quarantine_unknown, not dry_run, False)
+    path = _usable(path, options) if path else None
+    with opened(db, project, missing="empty" if dry_run else "create") as found:
+        if path is None or (not holds_records(path) and holds_transcripts(path)):
+            return import_transcripts(found, path, dry_run=dry_run, as_json=as_json)
+        result = _imported(found, path, options)
+    if as_json:
+        print_json(result)
+    else:
+        _show(result, "Would import" if dry_run else "Imported")
+    return OK if result.ok else FAILED
+
+
+def replay(
+    path: Annotated[Path, Argument(metavar="DIR", help="An export.")],
+    as_own: AsOwn = False,
+    foreign: Foreign = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Import an export, then derive every memory again from the journal.
+
+    Example: provalume replay backup --db replayed.db
+    """
+    options = Options(as_own, foreign, keep_events=False)
+    path = _usable(path, options)
+    with opened(db, project, missing="create") as found:
+        result = _imported(found, path, options)
+        with progress("Folding events") as tick:
+            stats = rebuild(found, check_only=False, progress=tick)
+    if as_json:
+        counts = {"rebuilt_from": stats.events_processed, "memories": stats.memories_written}
+        print_json({"imported": result.accepted} | counts | result.as_dict())
+    else:
+        _show(result, "Imported")
+        show(f"Folded {counted(stats.events_processed, 'event')} again.")
+    return OK if result.ok else FAILED
+
+
+def _usable(path: Path, options: Options) -> Path:
+    """Checked before a store is opened, so that a slip creates none."""
+    if options.as_own:
+        operator_only("vouch for imported records")
+    if not (path := path.expanduser()).exists():
+        raise InterchangeError(f"There is no {path}: check the path.")
+    return path
+
+
+def _imported(project: Project, path: Path, options: Options) -> ImportResult:
+    from provalume.ledger.importing import import_records
+
+    with progress("Importing records") as tick:
+        return import_records(project, path, options, tick)
+
+
+def _show(result: ImportResult, did: str) -> None:
+    known = f"; {result.skipped_duplicates:,} already here" if result.skipped_duplicates else ""
+    show(f"{did} {counted(result.accepted, 'event')}{known}.")
+    for remark in result.notes:
+        show(f"Note: {remark}")
+    issues = [*result.conflicts, *result.rejected, *result.quarantined]
+    for issue in issues[:_MOST_SHOWN]:
+        note(f"Set aside: {issue}")
+    if issues[_MOST_SHOWN:]:
+        note(f"{len(issues) - _MOST_SHOWN:,} more were set aside: --json lists them all.")

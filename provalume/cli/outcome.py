@@ -18,7 +18,10 @@ UNUSABLE = 2  # wrong usage, or nothing to work on
 _INTERRUPTED = 130
 _READER_LEFT = 141
 
-_FAILURES = (errors.PolicyViolation, errors.IntegrityError, errors.UnknownId, errors.BudgetExceeded)
+_FAILURES = (
+    *(errors.PolicyViolation, errors.IntegrityError, errors.UnknownId, errors.BudgetExceeded),
+    *(errors.InterchangeError, errors.RemoteError),
+)
 
 
 def print_json(value: object) -> None:

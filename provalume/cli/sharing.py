@@ -1,5 +1,257 @@
-"""Commands for a team."""
+"""Commands for a team: sync, enrol, pin and erase."""
 
+import sys
 from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-COMMANDS: tuple[Callable[..., object], ...] = ()
+from typer import Argument, Option
+
+from provalume.cli.governing import operator_only
+from provalume.cli.importing import export, replay
+from provalume.cli.options import OPERATOR, AsJson, Db, Label, Reason
+from provalume.cli.outcome import FAILED, OK, note, print_json
+from provalume.cli.screen import progress, show, show_table
+from provalume.cli.stores import opened
+from provalume.errors import PolicyViolation, StoreError, ValidationError
+from provalume.memory.events import Event, text
+from provalume.memory.wording import counted
+from provalume.project import Project
+from provalume.text.cleaning import one_line, shorten
+
+if TYPE_CHECKING:
+    from provalume.ledger.sync import SyncReport
+
+_MOST_SHOWN = 20
+_NEXT_SYNC = (
+    "Next: `provalume sync` erases it from the ledger, and each teammate's next sync from their"
+    " store. A hosted remote may keep the old objects until it collects garbage, and backups and"
+    " clones that never sync keep theirs. If it was a secret, revoke it."
+)
+
+Ledger = Annotated[
+    str | None,
+    Option("--ledger", metavar="NAME", help="Use refs/provalume/NAME: one for each project."),
+]
+
+
+def sync(
+    remote: Annotated[
+        str | None,
+        Option(metavar="NAME|URL", help="Where the ledger is. It is remembered; origin at first."),
+    ] = None,
+    ledger: Ledger = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would leave.")] = False,
+    fetch_only: Annotated[bool, Option("--fetch-only", help="Send nothing.")] = False,
+    join: Annotated[
+        bool, Option("--join", help="Join a ledger that does not look like this project's.")
+    ] = False,
+    prune: Annotated[
+        bool, Option("--prune", help="Remove the files that were set aside from the ledger.")
+    ] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Publish this store's shared events through git, and fetch the team's.
+
+    Example: provalume sync --dry-run
+    """
+    from provalume.ledger import membership
+    from provalume.ledger import sync as exchange
+
+    if join or prune:
+        operator_only("join or prune a ledger")
+    request = exchange.Request(remote, ledger, fetch_only, join, prune)
+    with opened(db, project, missing="empty" if dry_run else "create") as found:
+        at = membership.address(found, remote, ledger)
+        if at.remote.where != membership.last_remote(found) and not dry_run:
+            operator_only("choose where memories are sent")
+        with progress("Receiving events") as tick:
+            report = (
+                exchange.preview(found, request) if dry_run else exchange.sync(found, request, tick)
+            )
+    if as_json:
+        print_json(report)
+    elif dry_run:
+        leaving = counted(len(report.outgoing), "event")
+        show(f"Would send {leaving} to {report.remote} ({report.ref}).")
+        show_table([_row(it) for it in report.outgoing])
+    else:
+        _show_sync(report, fetch_only=fetch_only)
+    return OK if report.ok else FAILED
+
+
+def _show_sync(report: "SyncReport", *, fetch_only: bool) -> None:
+    did = [] if fetch_only else [f"sent {counted(report.sent, 'event')}"]
+    did += [
+        f"received {counted(report.received, 'event') if fetch_only else f'{report.received:,}'}"
+    ]
+    did += [f"erased {report.erased:,}"] if report.erased else []
+    show(f"Synced with {report.remote} ({report.ref}): {', '.join(did)}.")
+    for remark in report.notes:
+        show(f"Note: {remark}")
+    for problem in (*report.set_aside[:_MOST_SHOWN], *report.faults):
+        note(str(problem))
+    if report.set_aside:
+        files = counted(len(report.set_aside), "file")
+        note(f"{files} set aside: a clone with a sound copy restores it; `sync --prune` drops it.")
+
+
+def _row(event: Event) -> tuple[str, str, str]:
+    names = "command", "statement", "text", "selected", "finding", "reason"
+    gist = next(filter(None, (text(event.payload, name) for name in names)), "")
+    return event.event_id[:12], event.event_type, shorten(one_line(gist), 70)
+
+
+def enrol(
+    name: Annotated[
+        str | None,
+        Argument(metavar="[NAME]", help="The key's holder. By default, git's user.email."),
+    ] = None,
+    key: Annotated[
+        str | None, Option(metavar="FILE", help="Enrol this SSH key, not the store's.")
+    ] = None,
+    new_key: Annotated[
+        Path | None, Option(metavar="FILE", help="Make a key for a CI job, and write it here.")
+    ] = None,
+    revoke: Annotated[
+        bool, Option("--revoke", help="Stop trusting what NAME's keys sign from now on.")
+    ] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a person's or a CI job's key to allowed_signers, so that their evidence counts.
+
+    Example: provalume enrol ci --new-key ~/ci-key
+    """
+    from provalume.ledger import enrolment, keys
+
+    if sum(map(bool, (key, new_key, revoke))) > 1 or (revoke and not name):
+        raise ValidationError("Give only one of --key, --new-key and NAME --revoke.")
+    operator_only("enrol or revoke a key")
+    with opened(db, project, missing="refuse" if revoke else "create") as found:
+        if revoke:
+            done = enrolment.revoke(found, name or "")
+        else:
+            holder = enrolment.holder(found, name, is_new=bool(new_key))
+            chosen = enrolment.new_key(found, new_key) if new_key else enrolment.own_key(found, key)
+            done = enrolment.enrol(found, holder, chosen)
+    if as_json:
+        print_json(done)
+        return
+    did = "Revoked" if revoke else "Enrolled" if done.changed else "Already enrolled:"
+    show(f"{did} {done.name} in {done.file}.")
+    if new_key:
+        show(
+            f"Give the job the content of {new_key} as the secret {keys.VARIABLE}, then delete it."
+        )
+    show("Next: commit that file. It counts once it is on the remote's integration branch.", "dim")
+
+
+def pin(
+    accept_forks: Annotated[
+        bool, Option("--accept-forks", help="Pin both sides of a fork, so that audits pass again.")
+    ] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the chains' heads to provalume.lock, so that a rollback fails the audit.
+
+    Example: provalume pin
+    """
+    from provalume.ledger import pins
+
+    if accept_forks:
+        operator_only("accept a fork")
+    with opened(db, project, missing="refuse") as found:
+        report = pins.pin(found, accept_forks=accept_forks)
+    if as_json:
+        print_json(report)
+        return
+    heads = counted(report.pins, "head")
+    show(
+        f"Pinned {heads} in {report.file}: commit it."
+        if report.changed
+        else f"{report.file} already pins {heads}."
+    )
+    for remark in report.notes:
+        show(f"Note: {remark}")
+
+
+def erase(
+    typed: Annotated[
+        str | None, Argument(metavar="[ID]", help="A memory, with all its events, or one event.")
+    ] = None,
+    matching: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Every event that holds this. - reads it from stdin."),
+    ] = None,
+    reason: Reason = "",
+    actor: Annotated[
+        str | None, Option(metavar="NAME", help="Who is erasing. By default, git's user.name.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
+    finish: Annotated[bool, Option("--finish", help="Only complete an earlier erasure.")] = False,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> int:
+    """Remove a leaked secret or a personal detail for good, here and at the next sync everywhere.
+
+    Example: provalume erase --matching "555-0100" --reason "a customer's number"
+    """
+    from provalume.ledger import erasing
+
+    if [typed is not None, matching is not None, finish].count(True) != 1:
+        raise ValidationError("Give an id, or --matching TEXT, or --finish.")
+    operator_only("erase")
+    wanted = (sys.stdin.readline() if matching == "-" else matching) or ""
+    with opened(db, project, missing="refuse") as found:
+        with progress("Searching events") as tick:
+            events = erasing.matching(found, wanted, tick) if matching is not None else []
+        events = erasing.named(found, typed) if typed is not None else events
+        if events and not yes:
+            _confirm(events)
+        done = erasing.erase(found, events, actor=actor or _user(found), reason=reason, hide=wanted)
+    if not events and not finish:
+        gone = "its text is gone already" if typed else "no event holds that text"
+        raise StoreError(f"There is nothing to erase: {gone}.")
+    if as_json:
+        print_json(done)
+    elif events:
+        show(f"Erased {counted(len(events), 'event')}.")
+        show(_NEXT_SYNC if done.needs_sync else "If it was a secret, revoke it too.")
+    elif not done.notes:
+        show("No erased text is left in the store's files.")
+    for remark in done.notes:
+        note(remark)
+    return FAILED if done.notes else OK
+
+
+def _confirm(events: list[Event]) -> None:
+    listing = ["  ".join(_row(it)) for it in events[:_MOST_SHOWN]]
+    listing += [f"and {len(events) - _MOST_SHOWN:,} more"] if events[_MOST_SHOWN:] else []
+    print(*listing, sep="\n", file=sys.stderr)
+    if not sys.stdin.isatty():
+        raise ValidationError(
+            f"This would erase {counted(len(events), 'event')} for good: add --yes."
+        )
+    print(
+        f"Erase {counted(len(events), 'event')} for good? [y/N] ",
+        end="",
+        file=sys.stderr,
+        flush=True,
+    )
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise PolicyViolation("Nothing was erased.", rule="not-confirmed")
+
+
+def _user(project: Project) -> str:
+    git = project.git()
+    return (git and git.text("config", "user.name")) or OPERATOR
+
+
+COMMANDS: tuple[Callable[..., object], ...] = (sync, enrol, pin, erase, export, replay)

@@ -12,7 +12,7 @@ from provalume.project import Project, locate, open_project
 
 @contextmanager
 def opened(
-    db: str | None, label: str | None, *, missing: Literal["create", "empty", "refuse"]
+    db: str | None, label: str | None, *, missing: Literal["create", "empty", "ignore", "refuse"]
 ) -> Iterator[Project]:
     """`missing` says what to do when there is no store. Reading never creates one."""
     place = locate(db)
@@ -20,7 +20,8 @@ def opened(
         absent = f"There is no store at {place.database}: start one with `provalume init`."
         if missing == "refuse":
             raise StoreError(absent)
-        note(absent)
+        if missing == "empty":
+            note(absent)
         place = replace(place, database=None)
     project = open_project(place, project_id=label)
     with closing(project.store):

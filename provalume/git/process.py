@@ -49,6 +49,8 @@ class Git:
         self.directory = directory
         self.seconds_left = seconds
         self._env = env
+        # What the last call that ended wrote to stderr.
+        self.complaint = b""
 
     def call(self, *arguments: str, feed: bytes | None = None) -> Reply:
         """`feed` is all that git will read. It never has our stdin."""
@@ -63,14 +65,14 @@ class Git:
                 env={**inherited, **_QUIET, **self._env},
                 stdin=subprocess.DEVNULL if feed is None else subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
                 start_new_session=True,
             )
         except (OSError, ValueError):
             return Reply(None)
         with process:
             try:
-                output, _ = process.communicate(feed, timeout=self.seconds_left)
+                output, self.complaint = process.communicate(feed, timeout=self.seconds_left)
             except subprocess.TimeoutExpired:
                 self.seconds_left = 0
                 return Reply(None)

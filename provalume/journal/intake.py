@@ -1,14 +1,17 @@
 """Taking in events that were written elsewhere. Their bytes are kept as they were sealed."""
 
 import json
+import math
+import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 
 from provalume.errors import IntegrityError
-from provalume.journal.admission import LARGEST_BODY, is_suspect
+from provalume.journal.admission import DEEPEST_NESTING, LARGEST_BODY, is_suspect
 from provalume.journal.projection import Projector, mark_stale
 from provalume.memory.erasure import may_erase
-from provalume.memory.events import Event, body_hash
+from provalume.memory.events import Event, body_hash, header_hash
 from provalume.memory.policy import SUSPECT, UNSIGNED
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType
@@ -16,6 +19,12 @@ from provalume.store.tables import Store
 from provalume.store.writer import retire_writer, stored_writer
 
 UNSCRUBBED = "unscrubbed"
+
+# Part of the format, so it must not grow with what `clean` removes: old events would be refused.
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
+_CONTROLS += r"\U000e0000-\U000e007f"
+_HIDDEN = re.compile(f"[{_CONTROLS}]")
+_BREAK = re.compile(r"\n")
 
 
 class Intake:
@@ -25,8 +34,10 @@ class Intake:
     folds them again before the transaction commits.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, bound: bool = False) -> None:
+        """`bound` says that the events' key is the one that their writer's chain names."""
         self._store = store
+        self._bound = bound
         self._projector = Projector(store)
         writer = stored_writer(store)
         self._own_writer = writer.id if writer else None
@@ -38,11 +49,9 @@ class Intake:
 
     def take(self, header: str, body: str | None, origin: str | None) -> Event:
         """Store one event, or complete the copy that is here. Returns it as it was offered."""
-        event = self._store.read_event(header, body, origin)
-        if body is not None and (len(body) > LARGEST_BODY or body_hash(body) != event.payload_hash):
-            raise IntegrityError(f"event {event.event_id[:12]} does not match its hash")
+        event = offered(self._store, header, body, origin)
         kept = event
-        if any(may_erase(it, event) for it in self._tombstones.get(event.event_id, ())):
+        if self._is_erased(event):
             kept = self._store.read_event(header, None, origin)
         elif origin and event.capped and is_suspect(event):
             kept = self._store.read_event(header, body, origin.removesuffix(SUSPECT) + SUSPECT)
@@ -54,6 +63,9 @@ class Intake:
 
     def finish(self) -> None:
         self._projector.finish()
+
+    def _is_erased(self, event: Event) -> bool:
+        return any(may_erase(it, event) for it in self._tombstones.get(event.event_id, ()))
 
     def _add(self, event: Event) -> None:
         if event.writer == self._own_writer:
@@ -73,23 +85,58 @@ class Intake:
     def _follows(self, event: Event) -> bool:
         return event.prev_event_hash is None or self._store.event(event.prev_event_hash) is not None
 
-    def _complete(self, known: Event, offered: Event) -> None:
+    def _complete(self, known: Event, other: Event) -> None:
         """A second copy may bring a body that was missing, or a better signature."""
         named = known.event_id in self._tombstones
-        body = offered.body if known.body is None and not named else known.body
-        weak = known.signed_with == UNSIGNED or (known.capped and not offered.capped)
-        origin = offered.origin if weak and offered.signed_with != UNSIGNED else known.origin
-        if origin and any((it.origin or "").endswith(SUSPECT) for it in (known, offered)):
+        body = other.body if known.body is None and not named else known.body
+        weak = known.signed_with == UNSIGNED or (known.capped and (self._bound or not other.capped))
+        origin = other.origin if weak and other.signed_with != UNSIGNED else known.origin
+        # An own event always has its body, unless it was erased.
+        origin = known.origin if origin is None and body is None and not named else origin
+        if origin and any((it.origin or "").endswith(SUSPECT) for it in (known, other)):
             origin = origin.removesuffix(SUSPECT) + SUSPECT
         if (body, origin) != (known.body, known.origin):
             self._store.amend(replace(known, body=body, origin=origin))
             mark_stale(self._store)
-            if known.event_type == EventType.EVENT_ERASED:
-                self.erased += carry_out(self._store, self._store.event(known.event_id) or known)
+            # Who may erase what depends on the keys behind both events.
+            tombstones = [*self._tombstones.get(known.event_id, ())]
+            tombstones += [known] if known.event_type == EventType.EVENT_ERASED else []
+            for it in tombstones:
+                self.erased += carry_out(self._store, self._store.event(it.event_id) or it)
 
     def _remember(self, tombstone: Event) -> None:
         for target in tombstone.targets:
             self._tombstones[target].append(tombstone)
+
+
+def offered(store: Store, header: str, body: str | None, origin: str | None) -> Event:
+    """Read an event from elsewhere, refusing a body that no writer's admission would let in."""
+    named = f"event {header_hash(header)[:12]}"
+    event = store.read_event(header, None, origin)
+    if body is None:
+        return event
+    if len(body) > LARGEST_BODY or body_hash(body) != event.payload_hash:
+        raise IntegrityError(f"{named} does not match its hash")
+    with suppress(IntegrityError):
+        event = store.read_event(header, body, origin)
+        labels = [it for it in event.context.values() if isinstance(it, str)]
+        said = event.payload, event.context
+        if all(_is_plain(it, _HIDDEN) for it in said) and _is_plain(labels, _BREAK):
+            return event
+    raise IntegrityError(f"{named} has a body that is not plain JSON")
+
+
+def _is_plain(value: object, forbidden: re.Pattern[str], depth: int = 0) -> bool:
+    if isinstance(value, str):
+        return not forbidden.search(value)
+    if isinstance(value, dict | list):
+        items = [*value, *value.values()] if isinstance(value, dict) else value
+        return depth <= DEEPEST_NESTING + 1 and all(
+            _is_plain(it, forbidden, depth + 1) for it in items
+        )
+    if isinstance(value, float):
+        return math.isfinite(value)
+    return not isinstance(value, int) or value.bit_length() < 64
 
 
 def carry_out(store: Store, tombstone: Event) -> int:

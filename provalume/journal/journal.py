@@ -1,12 +1,12 @@
 """Appending to the chain."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from provalume.errors import ValidationError
 from provalume.journal.admission import LARGEST_BODY, Draft, Guard, admit
-from provalume.journal.intake import Intake, carry_out
 from provalume.journal.projection import Projector, is_current, mark_stale, refold
 from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
 from provalume.memory.policy import Policy
@@ -15,6 +15,9 @@ from provalume.memory.terms import PRIVATE, EventType, Source
 from provalume.memory.values import Json
 from provalume.store.tables import Store
 from provalume.store.writer import current_writer, leave_mark
+
+if TYPE_CHECKING:
+    from provalume.journal.intake import Intake
 
 
 def wall_clock() -> int:
@@ -92,14 +95,35 @@ class Journal:
             alone = all(first.is_own for first in self.store.linked(key("writers")))
             if not alone or policy[:2] != before[:2]:
                 mark_stale(self.store)
-            for tombstone in list(self.store.linked(key("tombstones"))):
-                carry_out(self.store, tombstone)
+            self.honour_tombstones()
         return True
 
-    @contextmanager
-    def receiving(self) -> Iterator[Intake]:
-        """One transaction, in which to take in other writers' events in any order."""
+    def honour_tombstones(self) -> None:
+        """Carry out every erasure that the policy in force allows."""
+        from provalume.journal.intake import carry_out
+
         with self.writing():
-            intake = Intake(self.store)
+            for tombstone in list(self.store.linked(key("tombstones"))):
+                carry_out(self.store, tombstone)
+
+    @contextmanager
+    def receiving(self, *, bound: bool = False) -> Iterator["Intake"]:
+        """One transaction, in which to take in other writers' events in any order."""
+        from provalume.journal.intake import Intake
+
+        with self.writing():
+            intake = Intake(self.store, bound=bound)
             yield intake
             intake.finish()
+
+    def in_batches(self, jobs: Iterable[Callable[[], None]]) -> None:
+        """Give each job a transaction, so that other writers get their turn.
+
+        Once a job has called for everything to be folded again, the rest share its transaction.
+        """
+        waiting = iter(jobs)
+        for job in waiting:
+            with self.writing():
+                job()
+                while not is_current(self.store) and (another := next(waiting, None)):
+                    another()

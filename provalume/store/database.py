@@ -62,6 +62,19 @@ class Database:
             yield
 
     @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A part of the caller's transaction that is undone by itself if it fails."""
+        self.connection.execute("SAVEPOINT attempt")
+        try:
+            yield
+        except Exception:
+            if self.connection.in_transaction:
+                self.connection.execute("ROLLBACK TO attempt")
+                self.connection.execute("RELEASE attempt")
+            raise
+        self.connection.execute("RELEASE attempt")
+
+    @contextmanager
     def _transaction(self, begin: str, wait: float | None = None) -> Iterator[None]:
         with self._lock:
             try:

@@ -8,6 +8,7 @@ from typing import Any
 
 from blake3 import blake3
 
+from provalume.memory.events import Event
 from provalume.store import schema
 from provalume.store.tables import Store
 
@@ -105,6 +106,15 @@ def raw_events(store: Store) -> Iterator[tuple[Any, ...]]:
     return store.connection.execute(
         "SELECT id, lamport, kind, header, body, origin FROM events ORDER BY lamport, header"
     )
+
+
+def private_events(store: Store) -> Iterator[Event]:
+    """This store's own drafts and bookkeeping."""
+    rows = store.connection.execute(
+        "SELECT header, body, origin FROM events"
+        " WHERE origin IS NULL AND instr(header, ' private ')"
+    )
+    return (store.read_event(*stored) for stored in rows)
 
 
 def schema_differences(store: Store) -> list[tuple[str, str]]:

@@ -36,6 +36,17 @@ events = Table(
     Index("events_of_policy", "origin", "lamport", sqlite_where=text("kind = 'policy.changed'")),
 )
 
+# The signed parts of the team's ledger that this store holds, and so can write again.
+segments = Table(
+    "segments",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("manifest", Text, nullable=False),
+    # The file as last seen on the remote: its blob id, and the shared events that had no body.
+    Column("blob", Text, nullable=False),
+    Column("blank", Text, nullable=False),
+)
+
 # The remaining tables are projections: `rebuild` empties them and folds the journal again.
 heads = Table(
     "heads",
@@ -94,7 +105,7 @@ _TRIGGERS = (
 
 def create(connection: sqlite3.Connection) -> None:
     """Create the tables inside the caller's transaction."""
-    for statement in (*_definitions(meta, events), *_TRIGGERS):
+    for statement in (*_definitions(meta, events, segments), *_TRIGGERS):
         connection.execute(statement)
     reset_projections(connection)
 

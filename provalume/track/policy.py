@@ -54,13 +54,17 @@ def policy_in(
     return policy._replace(signers=signers, own_keys=project.store.policy().own_keys), notes
 
 
+def today(project: Project) -> str:
+    """The time as `allowed_signers` spells it."""
+    return time.strftime("%Y%m%d%H%M%S", time.gmtime(project.journal.clock() // 1000))
+
+
 def _signers(project: Project, raw: bytes) -> tuple[dict[str, Signer], list[str]]:
     from provalume.text.allowed_signers import entries
 
-    today = time.strftime("%Y%m%d%H%M%S", time.gmtime(project.journal.clock() // 1000))
     forks, faults = forks_in(project.store), []
     signers: dict[str, Signer] = {}
-    for entry in entries(clean(raw), today):
+    for entry in entries(clean(raw), today(project)):
         name = shorten(project.guard.withheld(project.label(entry.name)), 100)
         if entry.problem:
             faults.append(f"line {entry.number} is ignored: {entry.problem}")

@@ -1,0 +1,150 @@
+"""The audit of a store with its pins, and of a ledger with no store at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from provalume.audit import auditor
+from provalume.audit.replay import Progress, quietly
+from provalume.audit.report import AuditReport, Finding
+from provalume.errors import StoreError, ValidationError
+from provalume.git.ledger import LedgerRef
+from provalume.git.remotes import Outpost
+from provalume.journal.journal import Journal
+from provalume.ledger import membership, pins
+from provalume.ledger.base_branch import Base, local_base, remote_base
+from provalume.ledger.faults import describe_fork, untrusted_writers
+from provalume.ledger.pins import LOCK_NAME, Pin
+from provalume.ledger.publishing import own_writers
+from provalume.ledger.receiving import Receiver, SetAside
+from provalume.memory.wording import counted, listed
+from provalume.project import Project
+from provalume.store.tables import Store
+from provalume.track.policy import policy_in
+
+
+def audit_store(
+    project: Project, *, deep: bool, base: str | None = None, progress: Progress = quietly
+) -> AuditReport:
+    report = auditor.audit(project, deep=deep, progress=progress)
+    if not report.ok:
+        return report
+    # The pins in a worktree are about the project's store, and a scratch store is not that.
+    branch = local_base(project, base) if project.store.path else None
+    found = _pin_findings(project, branch, report, complete=False)
+    return _extended(report, [], list(found), ["pins"])
+
+
+def audit_remote(
+    project: Project, remote: str, name: str | None, base: str | None, progress: Progress = quietly
+) -> AuditReport:
+    """Read the whole ledger into a temporary store. `project`'s own is asked only for defaults."""
+    at = membership.address(project, remote, name)
+    with tempfile.TemporaryDirectory() as folder, closing(Store(None, spill=True)) as store:
+        ledger = LedgerRef(Outpost(Path(folder, "ledger"), at.remote, project.checkout), at.ref)
+        ledger.fetch()
+        branch = remote_base(project, at.remote, base, Path(folder, "code"))
+        fresh = replace(project, journal=Journal(store, project.guard))
+        findings = list(_adopt(fresh, branch))
+        findings += _read(fresh, ledger, at, progress)
+        report = auditor.audit(fresh, deep=True, progress=progress)
+        pinned = list(_pin_findings(fresh, branch, report, complete=True))
+        if not ledger.files and not any(it.severity == "error" for it in pinned):
+            raise StoreError(
+                f"There is nothing to audit: {at.remote} has no {at.ref}. Run `provalume sync`."
+            )
+        with store.reading():
+            ours = sum(store.heads()[it][0] for it in own_writers(store))
+            stats = report.stats | {"events": report.stats["events"] - ours, "chain_head": None}
+            untrusted = sorted(untrusted_writers(store))
+    if untrusted:
+        message = f"No enrolled key stands behind {listed(untrusted, 3)}: held at `observed`."
+        pinned.append(Finding("signatures", "info", message))
+    report = replace(report, stats=stats, chain_head=None)
+    return _extended(report, findings, pinned, ["segments", "signatures", "pins"])
+
+
+def _extended(
+    report: AuditReport, before: list[Finding], after: list[Finding], checks: list[str]
+) -> AuditReport:
+    findings = *before[: auditor.MOST_FINDINGS], *report.findings, *after[: auditor.MOST_FINDINGS]
+    return replace(report, findings=findings, checks_run=(*report.checks_run, *checks))
+
+
+def _adopt(fresh: Project, base: Base | None) -> Iterator[Finding]:
+    if base is None:
+        message = "There is no base branch, so no key is trusted: name one with --base."
+        yield Finding("signatures", "warning", message)
+        return
+    with fresh.journal.writing():
+        policy, notes = policy_in(fresh, base.files, base.name)
+        fresh.journal.adopt(policy, {})
+    yield from (Finding("signatures", "warning", note) for note in notes)
+
+
+def _read(
+    fresh: Project, ledger: LedgerRef, at: membership.Address, progress: Progress
+) -> Iterator[Finding]:
+    if not ledger.files:
+        return
+    if membership.read_cover(ledger) is None:
+        message = f"{membership.COVER} is missing or damaged: have a teammate sync."
+        yield Finding("segments", "error", message)
+        return
+    receiver = Receiver(fresh.journal, ledger, progress)
+    receiver.receive(membership.cover_for(fresh, ledger, at, join=False).ledger)
+    for path, reason in sorted(receiver.set_aside.items()):
+        yield Finding("segments", "error", str(SetAside(path, reason)))
+
+
+def _pin_findings(
+    project: Project, base: Base | None, report: AuditReport, *, complete: bool
+) -> Iterator[Finding]:
+    """`complete` says that the store holds all that the ledger does."""
+    try:
+        here = pins.pinned_here(project) if complete or project.store.path else set()
+        there = (
+            pins.read_pins(base.files[LOCK_NAME], f"{LOCK_NAME} on {base.name}") if base else set()
+        )
+    except ValidationError as error:
+        yield _at_lock("error", str(error))
+        return
+    with project.store.reading():
+        found = [it for pin in sorted(here | there) for it in _unmet(project.store, pin, complete)]
+        forked = [it.detail["writer"] for it in report.findings if it.check == "forks"]
+        forks = pins.open_forks(project.store, here | there, forked)
+    yield from sorted(found, key=lambda it: it.severity)
+    yield from (Finding("event_chain", "error", describe_fork(it)) for it in forks)
+    # A branch that is merely behind its base has removed nothing.
+    if base and pins.shrunk(here, there) and (lost := pins.shrunk(here, base.inherited_pins())):
+        yield _at_lock(
+            "error",
+            f"{LOCK_NAME} has lost or lowered {counted(len(lost), 'pin')} of {base.name}'s, first"
+            f" that of writer {lost[0].writer}: take the file from {base.name}, and pin again.",
+        )
+    if complete and not here | there:
+        message = "Nothing is pinned, so a rollback would not show: commit a `provalume pin`."
+        yield Finding("pins", "warning", message)
+
+
+def _unmet(store: Store, pin: Pin, complete: bool) -> Iterator[Finding]:
+    event = store.event(pin.head)
+    if event and (event.writer, event.seq) == pin[:2]:
+        return
+    named = f"Event number {pin.seq} of writer {pin.writer} is pinned"
+    if event or pin.seq <= (store.head(pin.writer) or (0,))[0]:
+        yield _at_lock("error", f"{named}, but another stands in its place: restore the original.")
+    elif complete:
+        remedy = "have a clone that holds it run `provalume sync`"
+        yield _at_lock("error", f"{named}, but the ledger lacks it: {remedy}.")
+    elif pin.writer in own_writers(store):
+        yield _at_lock("error", f"{named}, but this store has lost it: sync, or restore a copy.")
+    else:
+        yield _at_lock("warning", f"{named}, but has not arrived here: run `provalume sync`.")
+
+
+def _at_lock(severity: Literal["warning", "error"], message: str) -> Finding:
+    return Finding("pins", severity, message, {"path": LOCK_NAME})

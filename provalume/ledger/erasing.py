@@ -1,0 +1,131 @@
+"""`erase`: take text out for good, and leave a tombstone that says who did and why."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from provalume.audit.replay import quietly
+from provalume.errors import TrustError, UnknownId, ValidationError
+from provalume.journal.admission import Draft, strings
+from provalume.journal.intake import carry_out
+from provalume.journal.members import cases_of, full_id
+from provalume.ledger import keys
+from provalume.ledger.scrubbing import scrub, taking_turns
+from provalume.ledger.sync import follow_policy
+from provalume.memory.erasure import INDELIBLE, team_would_erase
+from provalume.memory.events import Event, journal_order, text
+from provalume.memory.subjects import key
+from provalume.memory.terms import EventType, Source
+from provalume.memory.values import Value
+from provalume.project import Project
+from provalume.store import inspection, segments
+from provalume.text.cleaning import clean
+
+SHORTEST_MATCH = 4
+_TARGETS_AT_ONCE = 1_000
+
+
+@dataclass(frozen=True)
+class Erasure(Value):
+    event_ids: tuple[str, ...]
+    tombstone_ids: tuple[str, ...]
+    # Whether the team's ledger may hold any of it, until the next sync.
+    needs_sync: bool
+    notes: tuple[str, ...]
+
+
+def named(project: Project, typed: str) -> list[Event]:
+    """A memory's events, or one event, with the local notes that were made of them."""
+    store = project.store
+    with store.reading():
+        identity = full_id(store, typed)
+        if identity is None:
+            raise UnknownId(f"Nothing has the id {str(typed)[:70]!r}: see `provalume events`.")
+        memory, event = store.memory(identity), store.event(identity)
+        found = (
+            [case.claim for case in cases_of(store, memory)] if memory else [event] if event else []
+        )
+        if any(it.event_type in INDELIBLE for it in found):
+            raise ValidationError("That event holds only keys and settings, and cannot be erased.")
+        ids = {it.event_id for it in found}
+        # A warning, say, repeats the command that it was about.
+        notes = [it for it in inspection.private_events(store) if ids.intersection(it.targets)]
+    return _erasable([*found, *notes])
+
+
+def matching(project: Project, wanted: str, progress: Callable[[], None] = quietly) -> list[Event]:
+    """Every event that holds a text, in any case."""
+    needle = clean(wanted).strip().casefold()
+    if len(needle) < SHORTEST_MATCH:
+        raise ValidationError(f"Give at least {SHORTEST_MATCH} characters to look for.")
+    found = []
+    with project.store.reading():
+        for _, event in project.store.all_events():
+            progress()
+            if any(needle in it.casefold() for it in _words_of(event)):
+                found.append(event)
+    return _erasable(found)
+
+
+def _words_of(event: Event) -> Iterator[str]:
+    for said, name in (*strings(event.payload), *strings(event.context)):
+        # A key is the format's own word, unless it could not be one.
+        if name or not re.fullmatch(r"[a-z_]+", said):
+            yield said
+
+
+def _erasable(events: list[Event]) -> list[Event]:
+    kept = {it for it in events if it.body is not None and it.event_type not in INDELIBLE}
+    return sorted(kept, key=journal_order)
+
+
+def erase(
+    project: Project, events: list[Event], *, actor: str, reason: str, hide: str = ""
+) -> Erasure:
+    """`hide` is a text that the tombstone must not repeat."""
+    store, tombstones = project.store, []
+    if hide := clean(hide).strip():
+        actor, reason = (re.sub(f"(?i){re.escape(hide)}", "[erased]", it) for it in (actor, reason))
+    with taking_turns(project):
+        _check_right(project, events)
+        with project.journal.writing():
+            for draft in _tombstones(events, actor, reason):
+                tombstone = project.journal.append(draft)
+                carry_out(store, tombstone)
+                tombstones.append(tombstone.event_id)
+            shared = any(not it.private for it in events) and bool(segments.held(store))
+        notes = scrub(project)
+    return Erasure(tuple(it.event_id for it in events), tuple(tombstones), shared, tuple(notes))
+
+
+def _check_right(project: Project, events: list[Event]) -> None:
+    with project.store.reading():
+        if all(team_would_erase(project.store.policy(), it) for it in events):
+            return
+    follow_policy(project)
+    keys.signing_key(project)
+    with project.store.reading():
+        theirs = [it for it in events if not team_would_erase(project.store.policy(), it)]
+    if theirs:
+        raise TrustError(
+            f"Event {theirs[0].event_id[:12]} is another writer's, and erasing it takes a trusted"
+            " key: ask its writer, or run `provalume enrol`. Nothing was erased.",
+            rule="needs-trusted-key",
+        )
+
+
+def _tombstones(events: list[Event], actor: str, reason: str) -> Iterator[Draft]:
+    # The team need not hear of a draft that it never saw.
+    for private in (False, True):
+        group = [it for it in events if it.private is private]
+        for start in range(0, len(group), _TARGETS_AT_ONCE):
+            part = group[start : start + _TARGETS_AT_ONCE]
+            given = filter(None, (text(it.context, "external_id") for it in part if it.is_own))
+            digests = [key("external_id", it).hex() for it in given]
+            yield Draft(
+                EventType.EVENT_ERASED,
+                Source.HUMAN,
+                {"actor": actor, "reason": reason} | ({"digest": digests} if digests else {}),
+                targets=tuple(it.event_id for it in part),
+                private=private,
+            )

@@ -1,0 +1,68 @@
+"""JSON lines from outside this store, as segments and exports hold them."""
+
+import codecs
+from collections.abc import Iterator
+from typing import IO, TypeVar
+
+import pydantic
+
+from provalume.errors import InterchangeError, UnknownRecordVersion
+from provalume.memory.events import FORMAT
+from provalume.memory.values import Json, canonical
+
+LONGEST_LINE = 8 << 20
+# How far ahead of a store's logical clock a batch of events may be. Without a bound, one event
+# could use up all the time that a header has room for.
+LONGEST_JUMP = 10_000_000
+
+
+class Strict(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(strict=True, frozen=True)
+
+
+class EventLine(Strict):
+    header: str
+    body: str | None = None
+
+
+class _Versioned(Strict):
+    format: int
+
+
+_Model = TypeVar("_Model", bound=pydantic.BaseModel)
+
+
+def encoded(record: Json) -> bytes:
+    return canonical(record).encode() + b"\n"
+
+
+def decoded(model: type[_Model], line: bytes) -> _Model:
+    if len(line) > LONGEST_LINE:
+        raise InterchangeError(f"it is longer than {LONGEST_LINE >> 20} MiB")
+    try:
+        return model.model_validate_json(line)
+    except pydantic.ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        if not first["loc"]:
+            raise InterchangeError("it is not a JSON object") from None
+        raise InterchangeError(f"its {first['loc'][0]} is missing or malformed") from None
+
+
+def versioned(model: type[_Model], line: bytes) -> _Model:
+    """As `decoded`, for a record that states its format."""
+    if (found := decoded(_Versioned, line).format) != FORMAT:
+        raise UnknownRecordVersion(
+            f"it has format {found}, and this release reads {FORMAT}: upgrade Provalume"
+        )
+    return decoded(model, line)
+
+
+def numbered(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each line that holds anything, however it was saved. An overlong one comes cut short."""
+    number = 0
+    while line := file.readline(LONGEST_LINE + 2):
+        number, rest = number + 1, line
+        while rest and not rest.endswith(b"\n"):
+            rest = file.readline(LONGEST_LINE)
+        if line := line.removeprefix(codecs.BOM_UTF8).strip():
+            yield number, line

@@ -1,0 +1,80 @@
+"""An export's manifest, by which a missing or altered line shows. See docs/format.md."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from blake3 import blake3
+
+from provalume.errors import InterchangeError, SignatureError
+from provalume.ledger import ssh
+from provalume.ledger.lines import LONGEST_LINE, Strict, numbered, versioned
+from provalume.ledger.membership import Cover
+
+MANIFEST = "manifest.json"
+SIGNATURE = "manifest.sig"
+EVENTS, MEMORIES, TRANSITIONS = FILES = ("events.jsonl", "memories.jsonl", "transitions.jsonl")
+
+
+class Summary(Strict):
+    lines: int
+    blake3: str
+
+
+class Manifest(Strict):
+    project: str
+    root: str | None = None
+    ledger: Cover | None = None
+    integration_branch: str | None = None
+    files: dict[str, Summary]
+
+
+class Opened(NamedTuple):
+    manifest: Manifest
+    # The id of the key that signed it, if one did.
+    key_id: str | None
+
+
+def statement(manifest: bytes) -> bytes:
+    return b"provalume/1/export\n" + manifest.strip() + b"\n"
+
+
+def summary(lines: Iterable[bytes]) -> Summary:
+    hasher, count = blake3(), 0
+    for line in lines:
+        hasher.update(line + b"\n")
+        count += 1
+    return Summary(lines=count, blake3=hasher.hexdigest())
+
+
+def open_manifest(folder: Path) -> Opened:
+    raw = _whole(folder / MANIFEST)
+    try:
+        manifest = versioned(Manifest, raw)
+    except InterchangeError as error:
+        raise type(error)(f"{folder / MANIFEST} cannot be read: {error}.") from None
+    if not (folder / SIGNATURE).exists():
+        return Opened(manifest, None)
+    try:
+        signature = _whole(folder / SIGNATURE).decode(errors="replace")
+        return Opened(manifest, ssh.verify(signature, statement(raw)))
+    except SignatureError:
+        raise SignatureError(
+            f"The signature in {folder / SIGNATURE} does not verify: get the export again."
+        ) from None
+
+
+def mismatch(folder: Path, name: str, manifest: Manifest) -> str | None:
+    """How a file differs from what the manifest says of it."""
+    if name not in manifest.files or not (folder / name).is_file():
+        return "it is missing"
+    with (folder / name).open("rb") as file:
+        found, stated = summary(line for _, line in numbered(file)), manifest.files[name]
+    if found.lines != stated.lines:
+        return f"it has {found.lines:,} lines, and the manifest says {stated.lines:,}"
+    return None if found == stated else "it has been changed since the manifest was written"
+
+
+def _whole(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(LONGEST_LINE + 1).removeprefix(b"\xef\xbb\xbf").strip()

@@ -1,0 +1,198 @@
+"""What a store has to give the ledger: its own new events, and whatever the ledger has lost."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from provalume.errors import PolicyViolation
+from provalume.journal.admission import Draft, secrets_in
+from provalume.journal.intake import forks_in
+from provalume.ledger import keys
+from provalume.ledger.keys import Key
+from provalume.ledger.receiving import bound_key
+from provalume.ledger.segments import (
+    MOST_BYTES,
+    MOST_EVENTS,
+    Name,
+    ancestry,
+    events_in,
+    names_of,
+    sealed,
+    written,
+)
+from provalume.memory.erasure import may_erase, team_would_erase
+from provalume.memory.events import Event
+from provalume.memory.subjects import key
+from provalume.memory.terms import EventType, Source
+from provalume.memory.wording import counted
+from provalume.project import Project
+from provalume.store import segments
+from provalume.store.segments import Held
+from provalume.store.tables import Store
+from provalume.store.writer import current_writer, retire_writer
+
+
+def own_writers(store: Store) -> list[str]:
+    """This store's writers: the present one, and those from before a copy or a change of key."""
+    return [it.writer for it in store.linked(key("writers")) if it.is_own]
+
+
+def tips(store: Store, writer: str) -> list[str]:
+    """The ends of a writer's chain. Only a fork has more than one."""
+    head = store.head(writer)
+    if writer not in forks_in(store):
+        return [head[1]] if head else []
+    previous = {it.event_id: it.prev_event_hash for it in store.of_writer(writer, 0, 2**62)}
+    return sorted(previous.keys() - set(previous.values()))
+
+
+def unsealed(store: Store, tip: str, heads: set[str]) -> Iterator[Event]:
+    """Own events in no segment yet, newest first, from the last one that is shared."""
+    started = False
+    for event in ancestry(store, tip):
+        if event.event_id in heads:
+            return
+        started = started or (event.is_own and not event.private)
+        yield from [event] if started else []
+
+
+def outgoing(store: Store) -> Iterator[Event]:
+    """The shared events that no remote has been seen to hold."""
+    heads = {
+        it.head for it in names_of([it.path for it in segments.held(store).values() if it.blob])
+    }
+    for writer in own_writers(store):
+        for tip in tips(store, writer):
+            yield from (it for it in unsealed(store, tip, heads) if not it.private)
+
+
+def seal_own(project: Project, signing: Key, ledger: str) -> list[str]:
+    """Sign all own events that are in no segment. Returns what the operator should hear."""
+    store, notes = project.store, []
+    _bind(project, signing)
+    with store.reading():
+        heads = {name.head for name in names_of(segments.held(store))}
+        chains = [(writer, tip) for writer in own_writers(store) for tip in tips(store, writer)]
+    for writer, tip in chains:
+        with store.reading():
+            runs, bound = list(_runs(store, tip, heads)), bound_key(store, writer)
+        if not runs:
+            continue
+        signer = signing if bound in (None, signing.id) else keys.key_by_id(project, bound or "")
+        if signer is None:
+            notes.append(
+                f"The last events of writer {writer} stay here, as the key that signs for it is"
+                f" gone: name that key in {keys.VARIABLE} to send them."
+            )
+            continue
+        for first, head in reversed(runs):
+            held = sealed(first, head, signer, ledger)
+            with project.journal.writing():
+                segments.hold(store, held)
+    return notes
+
+
+def _bind(project: Project, signing: Key) -> None:
+    """Have the present writer name its key before it publishes. Another key, another writer."""
+    store = project.store
+    with project.journal.writing():
+        writer = current_writer(store).id
+        bound = bound_key(store, writer)
+        if bound and bound != signing.id:
+            retire_writer(store)
+        elif not bound and any(
+            next(unsealed(store, it, set()), None) for it in tips(store, writer)
+        ):
+            joined = Draft(EventType.WRITER_JOINED, Source.KERNEL, {"key_id": signing.id})
+            project.journal.append(joined)
+
+
+def _runs(store: Store, tip: str, heads: set[str]) -> Iterator[tuple[Event, Event]]:
+    """The first and the last event of each new segment, newest first."""
+    first = head = None
+    size = 0
+    for event in unsealed(store, tip, heads):
+        if head and first and (head.seq - event.seq >= MOST_EVENTS or size > MOST_BYTES):
+            yield first, head
+            head, size = None, 0
+        first, head = event, head or event
+        size += len(event.header) + (0 if event.private else len(event.body or ""))
+    if first and head:
+        yield first, head
+
+
+class Rewrite(NamedTuple):
+    """A segment as the ledger should hold it."""
+
+    content: bytes
+    blank: tuple[str, ...]
+    # How many shared events it holds.
+    shared: int
+
+
+class Tombstones:
+    """What has been erased, and which of the ledger's files that bears on."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._naming: dict[str, list[Event]] = defaultdict(list)
+        for tombstone in store.linked(key("tombstones")):
+            for target in tombstone.targets if not tombstone.private else ():
+                self._naming[target].append(tombstone)
+
+    def names(self, event_id: str) -> bool:
+        return event_id in self._naming
+
+    def has_erased(self, event: Event) -> bool:
+        """Whether the whole team holds an event to be erased, as far as this store can tell."""
+        return any(
+            may_erase(it, event)
+            and (not it.is_own or team_would_erase(self._store.policy(), event))
+            for it in self._naming.get(event.event_id, ())
+        )
+
+    def outdated(self, held: dict[str, Held]) -> set[str]:
+        """The files that hold a body that is erased, or lack one that this store can give back."""
+        by_writer = defaultdict(list)
+        for name in names_of(held):
+            by_writer[name.writer].append(name)
+        paths = set()
+        for event in filter(None, map(self._store.event, self._naming)):
+            if event.private or not self.has_erased(event):
+                continue
+            for name in by_writer[event.writer]:
+                if self._holds(name, event) and event.event_id not in held[name.path].blank:
+                    paths.add(name.path)
+        for segment in held.values():
+            lacking = (self._store.event(it) for it in segment.blank if not self.names(it))
+            paths.update(segment.path for it in lacking if it and it.body is not None)
+        return paths
+
+    def _holds(self, name: Name, event: Event) -> bool:
+        if not name.first <= event.seq <= name.last:
+            return False
+        forked = name.writer in forks_in(self._store)
+        return not forked or event in events_in(self._store, name)
+
+
+def rewrite(project: Project, name: Name, segment: Held, tombstones: Tombstones) -> Rewrite:
+    events = events_in(project.store, name)
+    shared = [it for it in events if not it.private]
+    # Whoever blanked a body may know of a key that this clone has not heard of yet.
+    withheld = {it for it in segment.blank if tombstones.names(it)}
+    blank = tuple(it.event_id for it in shared if it.body is None or it.event_id in withheld)
+    if not segment.blob:
+        refuse_secrets(project, shared)
+    return Rewrite(written(segment.manifest, events, set(blank)), blank, len(shared))
+
+
+def refuse_secrets(project: Project, events: list[Event]) -> None:
+    leaks = [(it, families) for it in events if (families := secrets_in(it, project.guard))]
+    if leaks:
+        event, families = leaks[0]
+        more = f" So do {counted(len(leaks) - 1, 'other')}." if leaks[1:] else ""
+        raise PolicyViolation(
+            f"Nothing was sent, as event {event.event_id[:12]} holds what looks like a secret"
+            f" ({', '.join(sorted(families))}): run `provalume erase {event.event_id[:12]}`.{more}",
+            rule="secret-found",
+        )

@@ -1,0 +1,157 @@
+"""Taking in the ledger's segments. One that cannot be taken is named, and holds up no other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from provalume.errors import (
+    IntegrityError,
+    InterchangeError,
+    SchemaVersionError,
+    UnknownRecordVersion,
+)
+from provalume.git.ledger import LedgerRef
+from provalume.journal.intake import UNSCRUBBED
+from provalume.journal.journal import Journal
+from provalume.ledger.lines import LONGEST_JUMP
+from provalume.ledger.membership import COVER
+from provalume.ledger.segments import LARGEST_READ, Name, Segment, name_of, read_segment
+from provalume.memory.events import Event, link_problem, read_event, text
+from provalume.memory.policy import UNSIGNED
+from provalume.memory.subjects import key
+from provalume.memory.terms import EventType
+from provalume.memory.values import Value
+from provalume.store import segments
+from provalume.store.tables import Store
+from provalume.text.cleaning import clean, one_line, shorten
+
+
+@dataclass(frozen=True)
+class SetAside(Value):
+    file: str
+    reason: str
+
+    def __str__(self) -> str:
+        # The ids in a segment's name would fill the line.
+        named = self.file[:42] if name_of(self.file) else repr(shorten(one_line(self.file), 80))
+        return f"{clean(named)} was set aside: {self.reason}."
+
+
+class _Early(InterchangeError):
+    """A segment that may be taken once others have been."""
+
+
+def bound_key(store: Store, writer: str) -> str | None:
+    """The key that a writer's chain names as its own."""
+    joins = [it for it in store.linked(key("joined", writer)) if it.signed_with != UNSIGNED]
+    joins.sort(key=lambda join: join.capped)
+    return text(joins[0].payload, "key_id") if joins else None
+
+
+class Receiver:
+    def __init__(self, journal: Journal, ledger: LedgerRef, progress: Callable[[], None]) -> None:
+        self._journal, self._store = journal, journal.store
+        self._ledger = ledger
+        self._progress = progress
+        self._waiting: list[Name] = []
+        self.received = 0
+        self.erased = 0
+        self.set_aside: dict[str, str] = {}
+        # What a later release wrote, which is no fault and must not be pruned.
+        self.too_new: set[str] = set()
+
+    def receive(self, ledger_id: str) -> None:
+        """Take every file of the fetched ledger that the store has not seen as it is now."""
+        self.set_aside.clear()
+        names = self._unseen()
+        while names:
+            self._waiting = []
+            self._journal.in_batches(partial(self._try, name, ledger_id) for name in names)
+            names = self._waiting if len(self._waiting) < len(names) else []
+
+    def _unseen(self) -> list[Name]:
+        with self._store.reading():
+            held, policy = segments.held(self._store), self._store.policy()
+        names = []
+        for path, file in self._ledger.files.items():
+            if path == COVER or (path in held and held[path].blob == file.blob):
+                continue
+            if (name := name_of(path)) is None or file.size is None:
+                self.set_aside[path] = "it is not a segment"
+            elif file.size > LARGEST_READ:
+                self.set_aside[path] = f"it is larger than {LARGEST_READ >> 20} MiB"
+            else:
+                names.append(name)
+        # Where two keys lay claim to one chain, a trusted one must be heard first.
+        return sorted(names, key=lambda name: (name.key_id not in policy.signers, name))
+
+    def _try(self, name: Name, ledger_id: str) -> None:
+        try:
+            with self._store.attempt():
+                segment = read_segment(name, self._ledger.read(name.path), ledger_id)
+                self._take(name, segment)
+            self.set_aside.pop(name.path, None)
+        except (InterchangeError, IntegrityError, SchemaVersionError) as error:
+            self.set_aside[name.path] = str(error).partition(": run `")[0].rstrip(".")
+            self._waiting += [name] if isinstance(error, _Early) else []
+            if isinstance(error, UnknownRecordVersion | SchemaVersionError):
+                self.too_new.add(name.path)
+
+    def _take(self, name: Name, segment: Segment) -> None:
+        store, policy = self._store, self._store.policy()
+        self._check_place(name, segment.headers)
+        bound = self._check_key(name, segment)
+        # A store that was restored or copied meets its own writer's later events here.
+        own = name.key_id in policy.own_keys and _is_own_chain(store, segment.headers[0])
+        received = 0
+        with self._journal.receiving(bound=bound) as intake:
+            for line, header in zip(segment.lines, segment.headers, strict=True):
+                before = intake.added
+                intake.take(line.header, line.body, None if own and line.body else name.key_id)
+                received += intake.added > before and not header.private
+                if header.event_type == EventType.EVENT_ERASED and intake.added > before:
+                    store.set(UNSCRUBBED, "yes")  # The cache may hold what the store never did.
+                self._progress()
+        pairs = zip(segment.lines, segment.headers, strict=True)
+        blank = tuple(it.event_id for line, it in pairs if line.body is None and not it.private)
+        blob = self._ledger.files[name.path].blob
+        segments.hold(store, segments.Held(name.path, segment.manifest, blob, blank))
+        self.received += received
+        self.erased += intake.erased
+
+    def _check_place(self, name: Name, headers: list[Event]) -> None:
+        previous = headers[0].prev_event_hash
+        before = self._store.event(previous) if previous else None
+        if previous and before is None:
+            raise _Early(f"it follows a gap: event number {name.first - 1} is missing")
+        if problem := link_problem(before, headers[0]):
+            raise InterchangeError(f"its first event {problem}")
+        allowed = LONGEST_JUMP * (100 if self._store.policy().trusts(name.key_id) else 1)
+        if headers[-1].lamport > self._store.last_lamport() + allowed:
+            raise _Early("its logical time is too far ahead")
+
+    def _check_key(self, name: Name, segment: Segment) -> bool:
+        """Refuse new events from a key that is not their writer's. True if it is known to be."""
+        joins = [
+            text(read_event(line.header, line.body).payload, "key_id")
+            for line, header in zip(segment.lines, segment.headers, strict=True)
+            if header.event_type == EventType.WRITER_JOINED
+        ]
+        bound = bound_key(self._store, name.writer)
+        head = self._store.event(name.head)
+        is_new = head is None or head.signed_with == UNSIGNED
+        if any(it != name.key_id for it in joins) or (is_new and self._is_outranked(name, bound)):
+            raise InterchangeError("it is signed by a key that is not its writer's")
+        return bound == name.key_id or (bound is None and bool(joins))
+
+    def _is_outranked(self, name: Name, bound: str | None) -> bool:
+        policy = self._store.policy()
+        trusted = {*policy.signers, *policy.own_keys}
+        if bound in (None, name.key_id):
+            return False
+        return bound in trusted or name.key_id not in trusted
+
+
+def _is_own_chain(store: Store, event: Event) -> bool:
+    starts = store.linked(key("writers"))
+    return any(it.is_own and it.writer == event.writer for it in starts)

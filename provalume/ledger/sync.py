@@ -1,0 +1,215 @@
+"""`sync`: fetch the ledger, take in what is new, and push what it lacks."""
+
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from provalume.audit.replay import quietly
+from provalume.errors import ValidationError
+from provalume.git.ledger import LedgerRef
+from provalume.git.process import GitUnknown
+from provalume.git.remotes import Outpost
+from provalume.journal.intake import UNSCRUBBED
+from provalume.ledger import keys, membership, publishing
+from provalume.ledger.faults import ledger_faults, untrusted_writers
+from provalume.ledger.membership import COVER, Address, Cover
+from provalume.ledger.receiving import Receiver, SetAside
+from provalume.ledger.scrubbing import cache_folder, scrub, taking_turns
+from provalume.ledger.segments import names_of
+from provalume.memory.events import Event, journal_order
+from provalume.memory.values import Value
+from provalume.memory.wording import counted
+from provalume.project import Project
+from provalume.store import segments
+from provalume.track.policy import adopt_policy
+
+# Each round of a race has a winner, so this many clones can push at once.
+_MOST_RACES = 40
+_MOST_REFUSALS = 3
+
+
+@dataclass(frozen=True)
+class SyncReport(Value):
+    """What a sync did. The counts are of shared events."""
+
+    remote: str
+    ref: str
+    sent: int = 0
+    received: int = 0
+    erased: int = 0
+    set_aside: tuple[SetAside, ...] = ()
+    # What else is wrong with the ledger, such as a fork.
+    faults: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    # On a dry run, the events that would leave.
+    outgoing: tuple[Event, ...] = ()
+
+    _derived = ("ok",)
+
+    @property
+    def ok(self) -> bool:
+        return not self.set_aside and not self.faults
+
+
+@dataclass(frozen=True)
+class Request:
+    remote: str | None = None
+    ledger: str | None = None
+    fetch_only: bool = False
+    join: bool = False
+    prune: bool = False
+
+
+def preview(project: Project, request: Request) -> SyncReport:
+    """What would leave. It asks no remote, and changes nothing."""
+    at = membership.address(project, request.remote, request.ledger)
+    with project.store.reading():
+        leaving = [] if request.fetch_only else list(publishing.outgoing(project.store))
+    publishing.refuse_secrets(project, leaving)
+    return SyncReport(str(at.remote), at.ref, outgoing=tuple(sorted(leaving, key=journal_order)))
+
+
+def sync(project: Project, request: Request, progress: Callable[[], None] = quietly) -> SyncReport:
+    if project.store.path is None:
+        raise ValidationError("A scratch store cannot sync: open one in a file.")
+    if request.fetch_only and request.prune:
+        raise ValidationError("--prune changes the ledger, and --fetch-only sends nothing.")
+    at = membership.address(project, request.remote, request.ledger)
+    with taking_turns(project):
+        notes = follow_policy(project)
+        outpost = Outpost(cache_folder(project.store.path), at.remote, project.checkout)
+        try:
+            report = _Exchange(project, LedgerRef(outpost, at.ref), at, request, progress).run()
+        finally:
+            notes += scrub(project)
+    return replace(report, notes=(*notes, *report.notes))
+
+
+def follow_policy(project: Project) -> list[str]:
+    """Trust the keys on the integration branch, as this clone last fetched it."""
+    git = project.git()
+    trunk = project.trunk(git)
+    with suppress(GitUnknown):
+        return adopt_policy(project, git, trunk) if git and trunk else []
+    return ["Git did not answer, so the keys that are trusted stay as they were."]
+
+
+class _Exchange:
+    def __init__(
+        self,
+        project: Project,
+        ledger: LedgerRef,
+        at: Address,
+        request: Request,
+        progress: Callable[[], None],
+    ) -> None:
+        self._project, self._store = project, project.store
+        self._ledger, self._at, self._request = ledger, at, request
+        self._receiver = Receiver(project.journal, ledger, progress)
+        self._key = keys.signing_key(project)
+        self._sent = 0
+        self._notes: list[str] = []
+
+    def run(self) -> SyncReport:
+        refusals, before = 0, self._untrusted()
+        self._ledger.fetch()
+        for race in range(_MOST_RACES):
+            cover = self._receive()
+            if self._request.fetch_only or self._publish(cover):
+                membership.remember(self._project, self._at)
+                return self._report(newcomers=len(self._untrusted() - before))
+            tip = self._ledger.tip
+            time.sleep(random.uniform(0, 0.05 * min(race + 1, 20)))
+            self._ledger.fetch()
+            refusals = refusals + 1 if self._ledger.tip == tip else 0
+            if refusals == _MOST_REFUSALS:
+                break
+        raise self._ledger.refused()
+
+    def _receive(self) -> Cover:
+        cover = membership.cover_for(self._project, self._ledger, self._at, join=self._request.join)
+        membership.join(self._project, cover)
+        self._receiver.receive(cover.ledger)
+        with self._project.journal.writing():
+            held = segments.held(self._store)
+            if publishing.Tombstones(self._store).outdated(held) & self._ledger.files.keys():
+                self._store.set(UNSCRUBBED, "yes")  # The cache holds what was erased.
+        return cover
+
+    def _publish(self, cover: Cover) -> bool:
+        """False if the push was turned down."""
+        ledger, set_aside = self._ledger, self._receiver.set_aside
+        self._notes = publishing.seal_own(self._project, self._key, cover.ledger)
+        written, sent, restored = self._write_segments()
+        blobs = {it.path: it.blob for it in written}
+        if (blobs or ledger.files) and membership.read_cover(ledger) != cover:
+            blobs[COVER] = ledger.write(cover.content())
+        junk = set_aside.keys() - blobs.keys() - self._receiver.too_new
+        dropped = sorted(junk) if self._request.prune else []
+        removes = dropped or blobs.keys() & ledger.files.keys() or any(it.blank for it in written)
+        if (blobs or dropped) and not ledger.push(blobs, dropped, afresh=bool(removes)):
+            return False
+        with self._project.journal.writing():
+            for segment in written:
+                segments.hold(self._store, segment)
+        self._sent = sent
+        for path in (*blobs, *dropped):
+            set_aside.pop(path, None)
+        if restored:
+            self._notes.append(f"Gave the ledger {counted(restored, 'file')} that it lacked.")
+        self._notes += [f"Pruned {counted(len(dropped), 'file')}."] if dropped else []
+        return True
+
+    def _write_segments(self) -> tuple[list[segments.Held], int, int]:
+        """Those that the ledger lacks, with a count of new events and one of lost files."""
+        files, written, sent, restored = self._ledger.files, [], 0, 0
+        with self._store.reading():
+            held, tombstones = segments.held(self._store), publishing.Tombstones(self._store)
+            lost = {
+                path
+                for path, it in held.items()
+                if path not in files or files[path].blob != it.blob
+            }
+            lost -= self._receiver.too_new
+            due = names_of(sorted(lost | tombstones.outdated(held)))
+        for name in due:
+            segment = held[name.path]
+            with self._store.reading():
+                file = publishing.rewrite(self._project, name, segment, tombstones)
+            written.append(
+                segment._replace(blob=self._ledger.write(file.content), blank=file.blank)
+            )
+            sent += 0 if segment.blob else file.shared
+            restored += bool(segment.blob and name.path in lost)
+        return written, sent, restored
+
+    def _untrusted(self) -> set[str]:
+        with self._store.reading():
+            return untrusted_writers(self._store)
+
+    def _report(self, newcomers: int) -> SyncReport:
+        with self._store.reading():
+            trusted = self._store.policy().trusts(self._key.id)
+        if self._sent and not trusted:
+            self._notes.append(
+                "Your key is not enrolled, so teammates hold your evidence at `observed`:"
+                " run `provalume enrol`."
+            )
+        if newcomers:
+            self._notes.append(
+                f"Evidence from {counted(newcomers, 'new writer')} is held at `observed`"
+                " until its key is in allowed_signers on the integration branch."
+            )
+        receiver = self._receiver
+        return SyncReport(
+            str(self._at.remote),
+            self._at.ref,
+            self._sent,
+            receiver.received,
+            receiver.erased,
+            tuple(SetAside(*it) for it in sorted(receiver.set_aside.items())),
+            tuple(ledger_faults(self._project)),
+            tuple(self._notes),
+        )
