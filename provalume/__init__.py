@@ -44,11 +44,13 @@ if TYPE_CHECKING:
     )
     from provalume.preflight.results import PreflightMatch, PreflightResult
     from provalume.recall.digest import Digest
+    from provalume.recall.drafts import Proposal
     from provalume.recall.evidence import Transition
     from provalume.recall.provenance import Provenance
     from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
     from provalume.recall.search import RecallResponse
     from provalume.recall.specs import EventFilter, MemoryFilter, RankingPolicy, RecallQuery
+    from provalume.review.duplicates import DuplicatePlan
     from provalume.track.checks import VerifyReport
     from provalume.track.report import ScanReport
 
@@ -71,6 +73,8 @@ _HOMES = (
     "track.checks",
     "recall.provenance",
     "recall.search",
+    "recall.drafts",
+    "review.duplicates",
 )
 
 __all__ = [
@@ -79,6 +83,7 @@ __all__ = [
     "AuditReport",
     "BudgetExceeded",
     "Digest",
+    "DuplicatePlan",
     "EmbedderUnavailable",
     "Event",
     "EventFilter",
@@ -95,6 +100,7 @@ __all__ = [
     "PreflightMatch",
     "PreflightResult",
     "ProjectionStats",
+    "Proposal",
     "Provalume",
     "ProvalumeError",
     "Provenance",

@@ -27,6 +27,8 @@ class _Payload(pydantic.BaseModel):
     reviewer: str | None = None
     finding: str | None = None
     memory_id: str | None = None
+    replaces: str | None = None
+    revises: str | None = None
     branch: str | None = None
     reason: str | None = None
     outcome: str | None = None

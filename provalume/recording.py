@@ -7,6 +7,7 @@ from typing import Any
 from provalume import checks
 from provalume.capture.claims import record_change, record_completion
 from provalume.capture.context import already_recorded, envelope, record, situated
+from provalume.capture.drafts import record_proposal
 from provalume.capture.filing import filed
 from provalume.capture.observe import record_edit
 from provalume.capture.output import Output
@@ -33,7 +34,16 @@ _DERIVED: tuple[str, ...] = (
     "one_off",
     "already_counted",
 )
-_DERIVED += ("citations", "watch", "position", "carried", "reviewed_by", "on_landing")
+_DERIVED += (
+    "citations",
+    "watch",
+    "position",
+    "carried",
+    "reviewed_by",
+    "on_landing",
+    "retires",
+    "drafted_as",
+)
 _REQUIRED: dict[str, str] = {
     EventType.FACT_OBSERVED: "statement",
     EventType.FACT_CHANGED: "statement",
@@ -81,14 +91,14 @@ def _record_claim(project: Project, draft: Draft) -> Event:
         payload["citations"] = [cite(project, typed) for typed in cited]
     if command := checks.words(payload.pop("check_command", None), "check").strip():
         payload["check_command"] = usable(project, command)
-    if draft.kind != EventType.FACT_CHANGED:
+    if draft.kind not in _SUCCESSORS:
         # Only a supersession that took place may be shown as lineage.
         payload.pop("replaces", None)
     draft = situated(project, replace(draft, payload=payload), tree=True)
     with project.journal.writing():
         if earlier := already_recorded(project, draft):
             return earlier
-        event = (record_change if draft.kind == EventType.FACT_CHANGED else record)(project, draft)
+        event = _SUCCESSORS.get(draft.kind, record)(project, draft)
         accept_own(project, event)
         return event
 
@@ -122,6 +132,10 @@ def _each(route: _Route, *kinds: str) -> dict[str, _Route]:
     return dict.fromkeys(kinds, route)
 
 
+_SUCCESSORS = {
+    **_each(record_change, EventType.FACT_CHANGED),
+    **_each(record_proposal, EventType.AGENT_PROPOSAL),
+}
 _ROUTES = {
     **_each(_record_run, *RUNS, EventType.AGENT_FAILURE_REPORT),
     **_each(_record_claim, EventType.FACT_OBSERVED, EventType.FACT_CHANGED),

@@ -15,6 +15,8 @@ from provalume.git.home import is_sheltered
 from provalume.git.process import Git
 from provalume.memory.values import Value
 from provalume.project import Place, Project, open_project
+from provalume.review.questions import FIELDS
+from provalume.review.reviewer import configured
 from provalume.settings import SETTINGS_NAME, agent_shell
 from provalume.store import inspection, queries
 
@@ -47,6 +49,7 @@ def diagnose(place: Place) -> list[Check]:
         _git(place),
         Check("shell", f"an agent's ({shell}): it can only propose" if shell else "an operator's"),
         _settings(place),
+        *_reviewer(),
     ]
     return checks + list(_store(place)) if all(it.ok or not it.fatal for it in checks) else checks
 
@@ -89,6 +92,24 @@ def _settings(place: Place) -> Check:
     return Check(
         "settings", f"redaction patterns of the project: {len(settings.redaction_patterns)}"
     )
+
+
+def _reviewer() -> Iterator[Check]:
+    """Nothing is sent to find this out."""
+    try:
+        if (reviewer := configured()) is None:
+            yield Check("reviewer", "off: no text goes to any model")
+            return
+        where = "loopback" if reviewer.is_loopback else "NOT loopback, so text leaves this machine"
+        remedy = "use https, since anyone on the way can read it." if reviewer.is_exposed else ""
+        told = f"{reviewer.model} ({reviewer.kind}) at {reviewer.endpoint}: {where}"
+        yield Check("reviewer", told, remedy, False)
+        yield Check("reviewer is sent", f"the rubric, and a submitted draft's {', '.join(FIELDS)}")
+        holder = reviewer.key() and (reviewer.key_file or reviewer.key_env)
+        yield Check("reviewer's key", f"from {holder}" if holder else "none")
+    except ProvalumeError as error:
+        cause, _, remedy = str(error).rpartition(": ")
+        yield Check("reviewer", cause, remedy, False)
 
 
 def _store(place: Place) -> Iterator[Check]:

@@ -23,9 +23,10 @@ def record_change(project: Project, draft: Draft) -> Event:
     with project.journal.writing():
         body = admit(draft, project.guard)
         named = text(draft.payload, "replaces")
-        earlier = [_replaceable(project, named)] if named else _on_subject(project, body)
+        earlier = [replaceable(project, named)] if named else _on_subject(project, body)
         payload = dict(draft.payload)
-        if named:
+        # Nothing of a private draft may be copied into a shared event.
+        if named and not earlier[0].private:
             payload = inheriting(payload, earlier[0])
         # Text that will be quarantined must not displace what was believed before it.
         if "screened" in body or draft.source not in AUTHORITIES:
@@ -77,7 +78,11 @@ def complete_supersessions(project: Project, landing: Event) -> None:
             )
 
 
-def _replaceable(project: Project, typed: str) -> Memory:
+def is_statement(memory: Memory) -> bool:
+    return memory.memory_type in _STATEMENTS or "text" in memory.content
+
+
+def replaceable(project: Project, typed: str) -> Memory:
     memory = require_memory(project.store, typed)
     short = memory.memory_id[:12]
     if not memory.is_current:
@@ -86,7 +91,7 @@ def _replaceable(project: Project, typed: str) -> Memory:
             rule="final-state",
             memory_id=memory.memory_id,
         )
-    if memory.memory_type not in _STATEMENTS and "text" not in memory.content:
+    if not is_statement(memory):
         raise ValidationError(
             f"{short} is made of evidence, which a statement cannot replace: invalidate it."
         )

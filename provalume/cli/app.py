@@ -14,33 +14,35 @@ from provalume.cli import (
     governing,
     hooking,
     importing,
+    merging,
     sharing,
     starting,
     wiring,
 )
 from provalume.cli.outcome import OK, UNUSABLE, note
+from provalume.cli.usage import Command
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 _COMMANDS: tuple[Callable[..., object], ...] = (
     *(starting.init, starting.demo, starting.doctor, starting.status, wiring.setup),
     *(capturing.run, capturing.record, capturing.fact, capturing.decide, capturing.propose),
-    *(hooking.hook, hooking.pause, hooking.resume),
+    *(capturing.submit, hooking.hook, hooking.pause, hooking.resume),
     *(asking.preflight, asking.recall, asking.explain, asking.memories, asking.scopes),
     *(asking.events, wiring.serve_mcp),
     *(governing.review, governing.promote, governing.invalidate),
-    *(governing.supersede, governing.reject),
+    *(governing.supersede, governing.reject, merging.duplicates),
     *(following.scan, following.verify),
     *sharing.COMMANDS,
     *(checking.audit, checking.rebuild),
 )
 for _command in _COMMANDS:
     # What follows the program's name in `run` is the program's, even if it looks like an option.
-    app.command(context_settings={"allow_interspersed_args": _command is not capturing.run})(
-        _command
-    )
-app.command("import")(importing.import_)
-app.command("eval")(checking.evaluate)
+    app.command(
+        cls=Command, context_settings={"allow_interspersed_args": _command is not capturing.run}
+    )(_command)
+app.command("import", cls=Command)(importing.import_)
+app.command("eval", cls=Command)(checking.evaluate)
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -16,6 +16,7 @@ from provalume.memory import labels
 from provalume.memory.events import Event, text
 from provalume.memory.terms import Source, TrustState
 from provalume.recall.digest import heading
+from provalume.recall.listing import flagged_labels
 from provalume.recall.results import RecallResult
 from provalume.text.cleaning import one_line, shorten
 
@@ -184,13 +185,16 @@ def memories(
             limit=limit,
         )
         stories = [pv.explain(it.memory_id) for it in listed] if explained and not as_json else []
+        standing = flagged_labels(found, listed)
     if as_json:
-        print_json(listed)
+        labelled = zip(listed, standing, strict=True)
+        print_json([it.as_dict() | {"trust_label": label} for it, label in labelled])
     elif stories:
         show("\n\n".join([labels.DIGEST_BANNER, *(it.describe() for it in stories if it)]))
     else:
         rows = [
-            (it.memory_id[:12], it.memory_type, labels.trust_label(it), it.text) for it in listed
+            (it.memory_id[:12], it.memory_type, label, it.text)
+            for it, label in zip(listed, standing, strict=True)
         ]
         _show_listing(("Id", "Kind", "Trust", "Text"), rows, "No memories.")
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from provalume import checks
 from provalume.cli import quick
 from provalume.cli.governing import report
-from provalume.cli.options import AsJson, Db, Label, Reason, RunId, Subject
+from provalume.cli.options import AsJson, Db, Label, MemoryId, Reason, RunId, Subject
 from provalume.cli.outcome import note, print_json
 from provalume.cli.screen import show
 from provalume.cli.stores import opened
@@ -17,6 +17,8 @@ from provalume.memory.events import Event
 from provalume.memory.terms import MemoryType, Source
 from provalume.memory.values import Json
 from provalume.memory.wording import sentence
+from provalume.project import Project
+from provalume.recall.drafts import tell
 from provalume.settings import agent_shell
 
 Agent = Annotated[
@@ -180,8 +182,13 @@ def decide(
 def propose(
     text: Annotated[str, Argument(metavar="TEXT")],
     memory_type: Annotated[
-        MemoryType, Option("--type", "-t", help="The kind of memory.")
-    ] = MemoryType.SEMANTIC,
+        MemoryType | None, Option("--type", "-t", help="The kind of memory. Usually a fact.")
+    ] = None,
+    replaces: Annotated[
+        str, Option(metavar="ID", help="The memory to correct. It stands until this is approved.")
+    ] = "",
+    revises: Annotated[str, Option(metavar="ID", help="Your earlier attempt at this.")] = "",
+    at_once: Annotated[bool, Option("--submit", help="Submit it at once.")] = False,
     subject: Subject = "",
     agent: Agent = None,
     cite: Cite = None,
@@ -206,8 +213,33 @@ def propose(
             agent=agent or agent_shell() or "",
             **_support(cite, check),
             **_filing(scope, tags, links),
+            replaces=replaces,
+            revises=revises,
         )
-        report(found, event.event_id, event, as_json=as_json)
+        if at_once:
+            _submit(found, event.event_id, None, as_json=as_json)
+        else:
+            report(found, event.event_id, event, as_json=as_json)
+
+
+def submit(
+    memory_id: MemoryId,
+    agent: Agent = None,
+    db: Db = None,
+    project: Label = None,
+    as_json: AsJson = False,
+) -> None:
+    """Share a draft with the team, and ask your model reviewer if you have set one up.
+
+    Example: provalume submit 3f2a9c
+    """
+    with opened(db, project, missing="refuse") as found:
+        _submit(found, memory_id, agent or agent_shell(), as_json=as_json)
+
+
+def _submit(project: Project, typed: str, author: str | None, *, as_json: bool) -> None:
+    draft = Provalume(project).submit(typed, agent=author)
+    print_json({"ok": True} | draft.as_dict()) if as_json else show(tell(draft))
 
 
 def _support(cite: list[str] | None, check: str) -> Json:

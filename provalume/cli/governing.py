@@ -7,6 +7,7 @@ from typer import Argument, Option
 from provalume import checks
 from provalume.cli.options import OPERATOR, Actor, AsJson, Db, Label, MemoryId, Reason, Subject
 from provalume.cli.outcome import note, print_json
+from provalume.cli.queue import work_through
 from provalume.cli.screen import show
 from provalume.cli.stores import opened
 from provalume.client import Provalume
@@ -41,8 +42,10 @@ def report(project: Project, typed: str, event: Event | None, *, as_json: bool) 
         )
         return
     line = f"[{labels.trust_label(memory)}] {memory.memory_type} {memory.memory_id[:12]}"
-    if memory.supersedes_id and event and event.event_id == memory.memory_id:
-        line += f", superseding {memory.supersedes_id[:12]}"
+    if memory.corrects and memory.awaits_approval:
+        line += f", to replace {labels.name(memory.corrects[:12])} once approved"
+    elif memory.supersedes_id and memory.is_current and event:
+        line += f", superseding {labels.name(memory.supersedes_id[:12])}"
         line += " once it lands" if "on_landing" in memory.content else ""
     show("\n".join([line, *labels.quoted(memory.text)]))
     if memory.poisoning_matches and memory.trust_state is TrustState.QUARANTINED:
@@ -50,7 +53,9 @@ def report(project: Project, typed: str, event: Event | None, *, as_json: bool) 
 
 
 def review(
-    memory_id: Annotated[str | None, Argument(metavar="[ID]", help="The memory.")] = None,
+    memory_id: Annotated[
+        str | None, Argument(metavar="[ID]", help="The memory. With none, the queue.")
+    ] = None,
     approve: Annotated[
         bool, Option("--approve", help="Approve. By id, this also vouches.")
     ] = False,
@@ -65,29 +70,41 @@ def review(
     project: Label = None,
     as_json: AsJson = False,
 ) -> None:
-    """Approve or reject a memory, or a branch's memories.
+    """Step through the drafts that wait, or approve or reject a memory or a branch's memories.
 
     Example: provalume review --branch round-totals --approve
     """
-    if approve == reject or (memory_id is None) == (branch is None):
+    queued = memory_id is None and branch is None and not (approve or reject or reason)
+    if not queued and (approve == reject or (memory_id is None) == (branch is None)):
         raise ValidationError("Give a memory's id or --branch, and either --approve or --reject.")
-    operator_only("approve or reject a memory")
-    kind = EventType.REVIEW_APPROVED if approve else EventType.REVIEW_REJECTED
-    verdict = {"reviewer": checks.required(reviewer, "The reviewer"), "reason": reason}
-    verdict |= {"reviewed_branch": branch} if branch else {"memory_id": memory_id or ""}
+    operator_only("review drafts" if queued else "approve or reject a memory")
+    checks.required(reviewer, "The reviewer")
     with opened(db, project, missing="refuse") as found:
         pv = Provalume(found)
-        event = pv.record_event(kind, source=Source.HUMAN, payload=verdict)
-        if memory_id:
+
+        def record(approved: bool, why: str, **named: str) -> Event:
+            kind = EventType.REVIEW_APPROVED if approved else EventType.REVIEW_REJECTED
+            verdict = {"reviewer": reviewer, "reason": why, **named}
+            return pv.record_event(kind, source=Source.HUMAN, payload=verdict)
+
+        def judge(typed: str, approved: bool, why: str) -> None:
+            event = record(approved, why, memory_id=typed)
             _raise_if_refused(pv, event)
-            report(found, memory_id, event, as_json=as_json)
+            report(found, typed, event, as_json=as_json)
+
+        if queued:
+            work_through(found, judge, as_json=as_json)
+        elif branch:
+            _report_all(found, record(approve, reason, reviewed_branch=branch), as_json=as_json)
         else:
-            _report_all(found, event, as_json=as_json)
+            judge(memory_id or "", approve, reason)
 
 
 def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
     with project.store.reading():
         covered = memories_named(project.store, verdict)
+    if not covered:
+        raise UnknownId("That review covers no current memory: see `provalume memories`.")
     if as_json:
         states = [{"memory_id": it.memory_id, "trust_state": it.trust_state} for it in covered]
         print_json({"ok": True, "event_id": verdict.event_id, "memories": states})

@@ -66,6 +66,19 @@ def show_table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> Non
         out.print(line)
 
 
+def is_interactive() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def ask(question: str) -> str | None:
+    """A line from the terminal, or None when its input has ended."""
+    print(question, end="", flush=True)
+    line = sys.stdin.readline()
+    if not line:
+        print()
+    return line.strip() if line else None
+
+
 @contextmanager
 def progress(doing: str) -> Iterator[Callable[[], None]]:
     """A callback to call once per event. It shows a count while stderr is a terminal."""

@@ -16,6 +16,7 @@ from provalume.cli.stores import opened
 from provalume.client import Provalume
 from provalume.memory.terms import MemoryType, TrustState
 from provalume.memory.values import Json
+from provalume.memory.wording import counted
 from provalume.project import locate
 
 _WORDS = {
@@ -97,6 +98,8 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
         show_table(_status_rows(report))
         if report["awaiting_review"]:
             show(awaiting(report["awaiting_review"]))
+        if drafts := report["drafts_waiting"]:
+            show(f"{counted(drafts, 'draft')} to read: run `provalume review`.")
 
 
 def _status_rows(report: Json) -> list[tuple[str, str]]:

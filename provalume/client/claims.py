@@ -13,6 +13,7 @@ from provalume.project import StrPath
 if TYPE_CHECKING:
     from provalume.memory.events import Event
     from provalume.memory.filing import Link
+    from provalume.recall.drafts import Proposal
 
     Links = Iterable[str | tuple[str, str] | Mapping[str, str] | Link]
 
@@ -81,9 +82,11 @@ class Claims(Handle):
         self,
         *,
         text: str,
-        memory_type: str = "semantic",
+        memory_type: str | None = None,
         content: Mapping[str, Any] | None = None,
         agent: str = "",
+        replaces: str = "",
+        revises: str = "",
         cite: Iterable[StrPath] = (),
         check: str = "",
         scope: str = "",
@@ -92,14 +95,20 @@ class Claims(Handle):
         extra: Mapping[str, Any] | None = None,
         **fields: Any,
     ) -> Event:
-        """Record an agent's own claim. It stays quarantined until someone else approves it."""
+        """Record an agent's own claim. It stays quarantined until someone else approves it.
+
+        `replaces` names the memory that it corrects, which stands until then. `revises` names the
+        author's earlier attempt. The kind defaults to that one's, or else to a fact.
+        """
         author = {"agent_profile": agent or fields.get("agent_profile"), "source": Source.AGENT}
         return self._record(
             EventType.AGENT_PROPOSAL,
             Source.AGENT,
             fields | author,
             text=text,
-            memory_type=term(MemoryType, memory_type, "The memory type"),
+            memory_type=None
+            if memory_type is None
+            else term(MemoryType, memory_type, "The memory type"),
             content=checks.table(content, "content"),
             cite=cite,
             check_command=check,
@@ -107,7 +116,22 @@ class Claims(Handle):
             tags=tags,
             links=links,
             extra=extra,
+            **texts(replaces=replaces, revises=revises),
         )
+
+    def submit(self, memory_id: str, *, agent: str | None = None) -> Proposal:
+        """Share a draft with the team, and ask the user's model reviewer if there is one.
+
+        With `agent`, it must be that author's. Its old id leads to the shared copy.
+        """
+        from provalume.recall.drafts import proposal
+        from provalume.review.advice import consult
+        from provalume.review.submission import submit
+
+        author = None if agent is None else checks.words(agent, "agent")
+        claim = submit(self._project, memory_id, author)
+        consult(self._project, claim)
+        return proposal(self._project, claim.event_id)
 
     def record_event(
         self,

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from provalume.memory.events import Event
     from provalume.memory.memories import Memory
+    from provalume.recall.drafts import Proposal
     from provalume.recall.provenance import Provenance
     from provalume.recall.search import RecallResponse
     from provalume.recall.specs import EventFilter, MemoryFilter
@@ -75,6 +76,16 @@ class Reading(Handle):
         from provalume.recall import listing, specs
 
         return listing.memories(self._project, specs.combined(specs.MemoryFilter, spec, fields))
+
+    def drafts(self, *, agent: str | None = None, limit: int | None = None) -> list[Proposal]:
+        """The operator's queue, oldest first. With `agent`, that author's, newest first."""
+        from provalume.recall import drafts
+
+        project, most = self._project, None if limit is None else checks.whole(limit, "limit", 1)
+        if agent is not None:
+            return drafts.of_author(project, project.label(checks.words(agent, "agent")), most)
+        read = (drafts.still_waiting(project, it) for it in drafts.waiting(project)[:most])
+        return list(filter(None, read))
 
     def scopes(self, *globs: str, min_trust: str = "observed") -> dict[str, int]:
         """The scopes in use, or those that match a glob, each with its count of memories."""

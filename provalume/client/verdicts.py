@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from provalume import checks
 from provalume.client.handle import Handle, texts
+from provalume.errors import ValidationError
 from provalume.memory.terms import EventType, Source, term
 
 if TYPE_CHECKING:
     from provalume.memory.events import Event
     from provalume.memory.memories import Memory
+    from provalume.review.duplicates import DuplicatePlan
     from provalume.track.checks import VerifyReport
     from provalume.track.report import ScanReport
 
@@ -100,6 +102,20 @@ class Verdicts(Handle):
         said = texts(statement=statement, subject=subject, reason=reason)
         old = checks.required(old_id, "old_id")
         return self._record(EventType.FACT_CHANGED, Source.HUMAN, fields, replaces=old, **said)
+
+    def duplicates(self, *, near: bool = False) -> DuplicatePlan:
+        """Find exact and near duplicates. The plan merges the near ones only with `near`."""
+        from provalume.review.duplicates import find
+
+        return find(self._project, near=checks.flag(near, "near"))
+
+    def merge_duplicates(self, plan: DuplicatePlan, *, actor: str = "") -> list[Event]:
+        """Supersede a plan's duplicates. Raises `PolicyViolation` if its records have changed."""
+        from provalume.review.duplicates import DuplicatePlan, merge
+
+        if not isinstance(plan, DuplicatePlan):
+            raise ValidationError("plan must be what `duplicates` returned.")
+        return merge(self._project, plan, checks.words(actor, "actor"))
 
     def scan(self, *, timeout: float = 30) -> ScanReport:
         """Journal what has landed, been reverted or been abandoned. `timeout` is in seconds."""

@@ -30,6 +30,7 @@ _ID_NAMES = frozenset(
     {"commit_sha", "base_commit", "after_commit", "changes", "event_id", "memory_id", "replaces"}
     | {"blobs", "digest", "first_line", "watch", "successor", "on_landing", "key_id", "writer"}
     | {"evidence", "warning_event_id", "causal_parent_event_id", "resolves_signature", "target"}
+    | {"revises", "retires"}
 )
 _ID = re.compile(r"[0-9a-f]{7,64}")
 _OUTPUT_NAMES = frozenset({"excerpt", "causes"})
@@ -37,9 +38,9 @@ _OUTPUT_NAMES = frozenset({"excerpt", "causes"})
 _OUR_KEYS = frozenset(
     {*CONTEXT_FIELDS, *_ID_NAMES, *_OUTPUT_NAMES, "command", "work", "exit_code", "purpose"}
     | {"error_kind", "statement", "subject", "text", "selected", "rejected", "masked", "fixes"}
-    | {*FILING_KEYS, "type"}
+    | {*FILING_KEYS, "type", "drafted_as"}
 )
-_CLAIMS = FACTS | RUNS | REVIEWS | {EventType.HUMAN_DECISION}
+_CLAIMS = FACTS | RUNS | REVIEWS | {EventType.HUMAN_DECISION, EventType.DRAFT_SUBMITTED}
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """From an id that someone typed to a memory, and from a memory back to its events."""
 
 import re
+from collections.abc import Iterable
 
 from provalume.errors import IntegrityError, UnknownId, ValidationError
+from provalume.memory.drafts import is_from_home
 from provalume.memory.events import Event
 from provalume.memory.fold import generations, memory_id
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import WITHDRAWALS, Subject, claim_subject, own_subjects
+from provalume.memory.subjects import WITHDRAWALS, Subject, claim_subject, key, own_subjects
+from provalume.memory.terms import EventType
 from provalume.store.tables import Store
 
 SHORTEST_ID = 4
@@ -31,12 +34,34 @@ def find_memory(store: Store, typed: str) -> Memory | None:
         return None
     if memory := store.memory(identity):
         return memory
+    if shared := _submission_of(store, identity):
+        return shared
     event = store.event(identity)
     for subject in own_subjects(event)[:1] if event else ():
         for cases in memories_in(store, subject):
             if any(case.claim.event_id == identity for case in cases):
                 return store.memory(memory_id(cases[0]))
     return None
+
+
+def _submission_of(store: Store, draft_id: str) -> Memory | None:
+    """A draft's id goes on naming it after it has been shared, for teammates too."""
+    draft = store.event(draft_id)
+    copies = store.linked(key("submitted", draft_id))
+    copy = next((it for it in copies if draft and is_from_home(it, draft)), None)
+    return store.memory(copy.event_id) if copy else None
+
+
+def with_copies(store: Store, claims: Iterable[Event]) -> list[Event]:
+    """Claims with whatever else holds their very text: a draft's submission, or its draft."""
+    found = list(claims)
+    for claim in found[:]:
+        copies = store.linked(key("submitted", claim.event_id))
+        found += [it for it in copies if is_from_home(it, claim)]
+        if claim.event_type == EventType.DRAFT_SUBMITTED:
+            drafts = filter(None, map(store.event, claim.targets))
+            found += [it for it in drafts if is_from_home(claim, it)]
+    return list(dict.fromkeys(found))
 
 
 def memories_named(store: Store, verdict: Event) -> list[Memory]:

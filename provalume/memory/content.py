@@ -1,7 +1,8 @@
 """What a memory holds, and how one more event changes it."""
 
+from provalume.memory.drafts import stated_kind
 from provalume.memory.events import Event, mapping, number, text, texts
-from provalume.memory.filing import FILING_KEYS, filing_of
+from provalume.memory.filing import FILING_KEYS, FULL_ID, filing_of
 from provalume.memory.runs import causes_of, failure_signature, work_texts
 from provalume.memory.subjects import Subject, episode_of, succeeded
 from provalume.memory.terms import FAILURES, REVIEWS, RUNS, EventType, MemoryType
@@ -16,7 +17,7 @@ def grown(before: Json, subject: Subject, event: Event) -> Json:
     if subject.tally:
         is_episode = subject.memory_type is MemoryType.EPISODIC
         return _episode(before, event) if is_episode else _performance(before, event)
-    if event.event_type in RUNS or event.event_type == EventType.AGENT_FAILURE_REPORT:
+    if event.event_type in RUNS or stated_kind(event) == EventType.AGENT_FAILURE_REPORT:
         is_gotcha = subject.memory_type is MemoryType.GOTCHA
         return _gotcha(before, event) if is_gotcha else _procedure(before, event)
     return _statement(event) | filing_of(event.payload)
@@ -107,14 +108,16 @@ def fixed_elsewhere(content: Json) -> bool:
 
 
 def _statement(event: Event) -> Json:
-    payload, kind = event.payload, event.event_type
+    payload, kind = event.payload, stated_kind(event)
     if kind == EventType.AGENT_PROPOSAL:
         # Kept under its own name: a proposer's keys must not pass for ours, such as `resolution`.
         offered = mapping(payload.get("content"))
         subject = text(payload, "subject") or text(offered, "subject")
-        support = {
-            name: payload[name] for name in ("citations", "check_command") if name in payload
-        }
+        kept = ("citations", "check_command", "retires")
+        support = {name: payload[name] for name in kept if name in payload}
+        # It is said to replace something only once it has been approved.
+        named = {"corrects": text(payload, "replaces"), "revises": text(payload, "revises")}
+        support |= {name: it for name, it in named.items() if FULL_ID.fullmatch(it)}
         return {"text": text(payload, "text"), "subject": subject, "proposed": offered} | support
     if kind == EventType.HUMAN_DECISION:
         said = _picked(payload, "question", "selected", "rationale", "authority", "consequences")
@@ -124,7 +127,11 @@ def _statement(event: Event) -> Json:
         return said | {"findings": texts(payload, "findings"), "verdict": kind.partition(".")[2]}
     if kind == EventType.AGENT_OUTCOME_REPORT:
         return _picked(payload, "outcome", "task_category", "note")
-    extra = {name: value for name, value in payload.items() if name not in ("text", *FILING_KEYS)}
+    extra = {
+        name: value
+        for name, value in payload.items()
+        if name not in ("text", "drafted_as", *FILING_KEYS)
+    }
     if event.capped and "replaces" in extra:
         extra["corrects"] = extra.pop("replaces")
     statement = text(payload, "statement") or text(payload, "text")

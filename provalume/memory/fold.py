@@ -18,6 +18,7 @@ from provalume.memory.terms import (
     FAILURES,
     FINAL,
     FIXES,
+    RUNS,
     EventType,
     IntegrationState,
     ReviewState,
@@ -42,7 +43,9 @@ def generations(subject: Subject, events: Iterable[Event], policy: Policy) -> li
     groups: dict[Event | None, list[Case]] = defaultdict(list)
     for event_id, member in members.items():
         case = Case(subject, member, verdicts.get(event_id, ()), policy)
-        groups[rules.withdrawal(case)].append(case)
+        ended = rules.withdrawal(case)
+        if ended or not case.was_submitted:
+            groups[ended].append(case)
     return list(groups.values())
 
 
@@ -122,6 +125,9 @@ def _alone(case: Case, content: Json) -> Memory:
     claim = case.claim
     steps = [step for step in rules.climb(case) if step.to_state not in FINAL]
     judged = bool(case.verdicts)
+    if "corrects" in content and "text" in content and _was_read(case):
+        content = content | {"replaces": content["corrects"]}
+        del content["corrects"]
     return Memory(
         memory_id=memory_id(case),
         memory_type=case.subject.memory_type,
@@ -138,8 +144,24 @@ def _alone(case: Case, content: Json) -> Memory:
         review_state=rules.review_state(case) if judged else ReviewState.NONE,
         integration_state=rules.integration_state(case) if judged else IntegrationState.NONE,
         vouched=any(step.rule in rules.VOUCHING_RULES for step in steps),
+        advisory=bool(steps) and steps[0].rule == rules.ADVISORY_RULE,
+        private=claim.private,
+        awaits_approval=_awaits_approval(case, steps),
         refusals=len(list(rules.refusals(case))) if judged else 0,
     )
+
+
+def _was_read(case: Case) -> bool:
+    ended = rules.withdrawal(case)
+    return bool(rules.read_approvals(case.before(ended) if ended else case))
+
+
+def _awaits_approval(case: Case, steps: list[Step]) -> bool:
+    """A statement that nobody has approved yet. Only running a command settles what it does."""
+    if case.subject.tally or case.claim.event_type in RUNS or (steps and not case.is_agents_word):
+        return False
+    reviewed = any(step.to_state is TrustState.REVIEWED for step in steps)
+    return not reviewed and not rules.approvals(case, TrustState.OBSERVED)
 
 
 def _brief(context: Json) -> Json:
@@ -177,7 +199,7 @@ def _ended(memory: Memory, case: Case) -> Memory:
     reason = text(verdict.payload, "reason") or text(verdict.payload, "finding")
     cause = text(verdict.payload, "successor") or verdict.event_id
     ending = {"rule": step.rule, "event": cause, "at": verdict.wall_ms, "reason": reason}
-    return replace(memory, trust_state=step.to_state, ending=ending)
+    return replace(memory, trust_state=step.to_state, ending=ending, awaits_approval=False)
 
 
 def leading_case(cases: list[Case]) -> Case:

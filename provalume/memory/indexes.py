@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from provalume.memory.content import fixed_elsewhere
 from provalume.memory.events import Event, mapping, text, texts
 from provalume.memory.memories import Memory
+from provalume.memory.rules import is_agents_claim
 from provalume.memory.runs import work_key, work_of
 from provalume.memory.subjects import WITHDRAWALS, claim_type, key
 from provalume.memory.terms import (
@@ -52,6 +53,8 @@ def _listings(event: Event) -> Iterator[bytes]:
     kind, payload = event.event_type, event.payload
     if claim_type(event):
         yield from _claim_keys(event)
+    if kind == EventType.DRAFT_SUBMITTED:
+        yield from (key("submitted", target) for target in event.targets)
     if event.is_own and (caller_id := text(event.context, "external_id")):
         yield key("external_id", caller_id)
     if event.private and (audience := text(payload, "audience")):
@@ -74,6 +77,8 @@ def _claim_keys(claim: Event) -> Iterator[bytes]:
             yield key(name, value)
     if "check_command" in claim.payload:
         yield key("checks")
+    if claim.is_own and is_agents_claim(claim):
+        yield key("drafts", claim.agent_profile or "")
     if topic := named_topic(claim.payload) or named_topic(mapping(claim.payload.get("content"))):
         yield key("topic", topic)
 

@@ -35,6 +35,8 @@ def quoted(stored: str) -> list[str]:
 def trust_label(memory: Memory) -> str:
     if memory.context.get("capped") == "untrusted" and memory.trust_state is TrustState.OBSERVED:
         return f"{memory.trust_state}, untrusted key"
+    if memory.advisory and memory.is_current:
+        return f"{memory.trust_state}, advisory"
     vouched = memory.vouched and memory.is_current
     return f"{memory.trust_state}, vouched" if vouched else str(memory.trust_state)
 

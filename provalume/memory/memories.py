@@ -58,6 +58,11 @@ class Memory(Situated):
     # The commit of its last landing or revert, and any doubt that a scan has raised since.
     landing: Json = field(default_factory=dict)
     vouched: bool = False
+    # Only a model's approval has lifted it out of quarantine.
+    advisory: bool = False
+    # It has not been shared with the team.
+    private: bool = False
+    awaits_approval: bool = False
     refusals: int = 0
     # How a memory in a final state ended: the rule, the event, its time and the reason given.
     ending: Json = field(default_factory=dict)

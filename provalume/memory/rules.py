@@ -32,6 +32,8 @@ _APPROVALS = (EventType.REVIEW_APPROVED, EventType.HUMAN_PROMOTION)
 _PROSE = (MemoryType.SEMANTIC, MemoryType.DECISION)
 NEVER_INTEGRATED = (MemoryType.GOTCHA, MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 VOUCHING_RULES = frozenset({"operator-vouched", "operator-authority"})
+# No later rung reads a model's advice, so what rests on it alone stays observed.
+ADVISORY_RULE = "model-approved"
 
 
 class Step(NamedTuple):
@@ -60,6 +62,8 @@ class Case:
 
     def heeds(self, verdict: Event) -> bool:
         """A writer whose word carries no weight here can still take it back."""
+        if verdict.event_type == EventType.DRAFT_REVISED:
+            return True
         if verdict.source is not Source.IMPORT or plain_kind(verdict) not in WITHDRAWALS:
             return verdict.source in AUTHORITIES
         weightless = self.claim.capped or self.claim.source is Source.IMPORT
@@ -83,7 +87,16 @@ class Case:
 
     @property
     def is_agents_word(self) -> bool:
-        return self.claim.source is Source.AGENT or self.claim.event_type.startswith("agent.")
+        return self.claim.source is Source.AGENT or is_agents_claim(self.claim)
+
+    @property
+    def was_submitted(self) -> bool:
+        """Whether a shared copy has taken this draft's place."""
+        return any(it.event_type == EventType.DRAFT_SUBMITTED for it in self.verdicts)
+
+
+def is_agents_claim(claim: Event) -> bool:
+    return claim.event_type.startswith("agent.") or claim.event_type == EventType.DRAFT_SUBMITTED
 
 
 def actor_of(event: Event) -> str:
@@ -128,6 +141,11 @@ def approvals(case: Case, target: TrustState) -> tuple[Event, ...]:
     harmless = (None,) if target is TrustState.REVIEWED else (None, "same-key")
     counted = filter(reaches, case.counted(*_APPROVALS))
     return tuple(it for it in counted if objection(case, it) in harmless)
+
+
+def read_approvals(case: Case) -> tuple[Event, ...]:
+    """The approvals that name this very record. Only such a one lets it replace another."""
+    return tuple(it for it in approvals(case, TrustState.VERIFIED) if "memory_id" in it.payload)
 
 
 def changes_wanted(case: Case) -> list[Event]:
@@ -181,8 +199,13 @@ def to_observed(case: Case) -> Step | None:
     approved = approvals(case, state)
     if approved:
         return Step(state, "approved-by-another", approved)
-    checked = () if is_screened(claim) else _checked(case)
-    return Step(state, "check-accepted", checked) if checked else None
+    if is_screened(claim):
+        return None
+    if checked := _checked(case):
+        return Step(state, "check-accepted", checked)
+    advice = case.counted(EventType.ADVICE_APPROVED, EventType.ADVICE_REJECTED)[-1:]
+    advised = advice and advice[0].event_type == EventType.ADVICE_APPROVED
+    return Step(state, ADVISORY_RULE, tuple(advice)) if advised else None
 
 
 def to_verified(case: Case) -> Step | None:

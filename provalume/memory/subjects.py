@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
+from provalume.memory.drafts import is_from_home, stated_kind
 from provalume.memory.events import Event, text, texts
 from provalume.memory.runs import failure_signature, is_screened, work_key, work_of
 from provalume.memory.terms import (
+    ADVICE,
     CHECKS,
     DOUBTS,
     FACTS,
@@ -27,7 +29,7 @@ from provalume.memory.terms import (
 
 # Raise this whenever the same events would give other projections, be it through a key, a rule,
 # the matcher or the search terms. A store that another version folded is rebuilt when opened.
-FOLD_VERSION = 1
+FOLD_VERSION = 2
 
 TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 SUCCESSES = frozenset({"success", "succeeded", "passed", "approved", "completed", "ok", "done"})
@@ -40,6 +42,7 @@ WITHDRAWALS: dict[str, tuple[TrustState, str]] = {
     EventType.BRANCH_REJECTED: (TrustState.REJECTED, "branch-rejected"),
     EventType.CHECK_REFUTED: (TrustState.INVALIDATED, "check-refuted"),
     EventType.FACT_SUPERSEDED: (TrustState.SUPERSEDED, "superseded"),
+    EventType.DRAFT_REVISED: (TrustState.SUPERSEDED, "revised"),
     EventType.FACT_CHANGED: (TrustState.SUPERSEDED, "superseded"),
 }
 VERDICTS = frozenset(
@@ -52,6 +55,7 @@ VERDICTS = frozenset(
         *LANDINGS,
         *DOUBTS,
         *CHECKS,
+        *ADVICE,
     }
 )
 
@@ -78,7 +82,7 @@ class Subject(NamedTuple):
 
 def claim_type(event: Event) -> MemoryType | None:
     """The kind of memory that an event asserts, if it asserts one."""
-    kind, payload = event.event_type, event.payload
+    kind, payload = stated_kind(event), event.payload
     if event.body is None:
         return None
     if kind in RUNS and text(payload, "command"):
@@ -174,6 +178,8 @@ def judged_subjects(verdict: Event, target: Event) -> list[Subject]:
     # Another store's private events are here only to complete its chain.
     if verdict.private and not verdict.is_own and not target.private:
         return []
+    if kind in (EventType.DRAFT_SUBMITTED, EventType.DRAFT_REVISED):
+        return own_subjects(target) if is_from_home(verdict, target) else []
     if kind in VERDICTS:
         return [s for s in own_subjects(target) if verdict_kind(s, kind) == verdict.event_type]
     claim = claim_subject(target) if kind in FIXES and target.event_type in FAILURES else None

@@ -151,6 +151,11 @@ class EventType(StrEnum):
     AGENT_OBSERVATION = "agent.observation"
     AGENT_FAILURE_REPORT = "agent.failure_report"
     AGENT_OUTCOME_REPORT = "agent.outcome_report"
+    DRAFT_SUBMITTED = "draft.submitted"
+    DRAFT_REVISED = "draft.revised"
+    ADVICE_APPROVED = "advice.approved"
+    ADVICE_REJECTED = "advice.rejected"
+    ADVICE_FAILED = "advice.failed"
     WARNING_SHOWN = "warning.shown"
     WARNING_HEEDED = "warning.heeded"
     WARNING_IGNORED = "warning.ignored"
@@ -180,12 +185,18 @@ LANDINGS = _kinds("integration.landed", "integration.reverted")
 DOUBTS = _kinds("integration.uncertain", "integration.abandoned")
 CHECKS = _kinds("check.passed", "check.failed")
 MILESTONES = _kinds("run.", "task.", "attempt.")
+AGENT_CLAIMS = _kinds("agent.")
+# What came of asking a model reviewer.
+ADVICE = _kinds("advice.")
 # Drafts and local bookkeeping, which are never shared with a team.
 PRIVATE = _kinds(
     "agent.", "warning.", "hook.", "mcp.", "import.", "promotion.", "policy."
 ) | _kinds("edit.noted", "command.noted", "change.noted", "check.accepted", "check.timed_out")
+PRIVATE |= _kinds("draft.revised", "advice.failed")
 # What Provalume found out for itself, which no caller may report.
 OURS_ALONE = DOUBTS | _kinds(
+    "advice.",
+    "draft.",
     "check.",
     "change.",
     "policy.",

@@ -37,4 +37,8 @@ def disagree(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     first, second = _assertion(one).casefold(), _assertion(other).casefold()
     if named_topic(one):
         return normal(first) != normal(second)
-    return len(_NEGATION.findall(first)) % 2 != len(_NEGATION.findall(second)) % 2
+    return negations(first) % 2 != negations(second) % 2
+
+
+def negations(statement: str) -> int:
+    return len(_NEGATION.findall(statement.casefold()))

@@ -1,6 +1,7 @@
 """Current claims that disagree. They are flagged on both sides; nothing here picks a winner."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from provalume.memory.filing import overlap
@@ -34,6 +35,10 @@ def _at_odds(memory: Memory, rival: Memory) -> bool:
     weightless = rival.source is Source.IMPORT and rival.trust_state is TrustState.OBSERVED
     if weightless and rung(memory.trust_state) > 1:
         return False
+    # Nor a model's advice, nor a correction that has yet to be approved.
+    pending = rival.awaits_approval and rival.corrects == memory.memory_id
+    if pending or (rival.advisory and not memory.advisory):
+        return False
     if memory.corrects and memory.corrects == rival.corrects:
         return normal(memory.text) != normal(rival.text)
     alike = rival.memory_type is memory.memory_type
@@ -60,6 +65,9 @@ class Contradictions:
 
     def of(self, memory: Memory) -> list[Memory]:
         return list(islice(self._rivals(memory), MOST_RIVALS))
+
+    def if_approved(self, draft: Memory) -> list[Memory]:
+        return self.of(replace(draft, trust_state=TrustState.REVIEWED, advisory=False))
 
     def any_of(self, memory: Memory) -> bool:
         return any(self._rivals(memory))

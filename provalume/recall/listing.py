@@ -1,6 +1,6 @@
 """Plain listings of events and memories, and the store's counts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from provalume import checks
@@ -8,12 +8,21 @@ from provalume.git import refs
 from provalume.journal.members import find_memory
 from provalume.memory.events import Event
 from provalume.memory.filing import in_scopes
+from provalume.memory.labels import trust_label
 from provalume.memory.memories import Memory
-from provalume.memory.terms import FINAL, EventType, MemoryType, Source, TrustState
+from provalume.memory.terms import (
+    FINAL,
+    EventType,
+    IntegrationState,
+    MemoryType,
+    Source,
+    TrustState,
+)
 from provalume.memory.topics import normal
 from provalume.memory.values import Json, iso_time, milliseconds
 from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
+from provalume.recall.drafts import waiting
 from provalume.recall.specs import EventFilter, MemoryFilter, filing_asked, rungs_from, terms_of
 from provalume.store import queries
 from provalume.store.database import SCHEMA_VERSION
@@ -89,21 +98,39 @@ def memory(project: Project, typed: str) -> Memory | None:
 
 def _flagged(project: Project, found: list[Memory]) -> list[Memory]:
     """Mark what would otherwise pass for current truth."""
-    truths = [it for it in found if it.presentable_as_current_truth]
-    if not truths:
-        return found
+    flags = _flags(project, [it for it in found if it.presentable_as_current_truth])
+    return [replace(it, flagged=True) if flags.get(it.memory_id) else it for it in found]
+
+
+def flagged_labels(project: Project, found: Sequence[Memory]) -> list[str]:
+    """Each one's state, with the flags that hold whichever branch it is from."""
+    flags = _flags(project, [it for it in found if it.is_current])
+    return [", ".join([trust_label(it), *flags.get(it.memory_id, ())]) for it in found]
+
+
+def _flags(project: Project, current: Sequence[Memory]) -> dict[str, list[str]]:
+    if not current:
+        return {}
     viewpoint = Viewpoint(project)
-    viewpoint.prepare(truths)
-    doubted = set(stale(project, viewpoint, truths))
+    viewpoint.prepare(current)
+    dated = stale(project, viewpoint, current)
     with project.store.reading():
         rivalry = Contradictions(project.store, viewpoint.branch)
-        doubted.update(it.memory_id for it in truths if rivalry.any_of(it))
-    return [replace(it, flagged=True) if it.memory_id in doubted else it for it in found]
+        return {
+            it.memory_id: [
+                *(["stale"] if it.memory_id in dated else []),
+                *(["reverted"] if it.integration_state is IntegrationState.REVERTED else []),
+                *([it.doubt] if it.doubt else []),
+                *(["contradicted"] if rivalry.any_of(it) else []),
+            ]
+            for it in current
+        }
 
 
 def status(project: Project) -> Json:
     store, git = project.store, project.git()
     commit, trunk = git and refs.resolve(git, "HEAD"), project.trunk(git)
+    drafts = len(waiting(project))
     with store.reading():
         writer = stored_writer(store)
         head = store.head(writer.id) if writer else None
@@ -122,6 +149,7 @@ def status(project: Project) -> Json:
             "memories_by_trust": queries.count_memories(store, "trust"),
             "memories_by_type": queries.count_memories(store, "type"),
             "awaiting_review": queries.count_awaiting_review(store),
+            "drafts_waiting": drafts,
             "warnings": {name: kinds.get(f"warning.{name}", 0) for name in outcomes},
             "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],
             "digests_given": told.get(EventType.HOOK_BRIEFED, (0, 0))[0],

@@ -3,26 +3,33 @@
 from collections.abc import Iterator, Sequence
 
 from provalume.memory import labels
-from provalume.memory.events import Event, text, texts
+from provalume.memory.events import Event, mapping, text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.needs import RULES
 from provalume.memory.rules import actor_of
 from provalume.memory.subjects import plain_kind
-from provalume.memory.terms import FAILURES, PASSES, EventType, IntegrationState
+from provalume.memory.terms import ADVICE, FAILURES, PASSES, EventType, IntegrationState
+from provalume.memory.values import canonical
 from provalume.recall.evidence import Transition
 from provalume.track.citations import citations_of, describe
 
 _SHOWN_AT_EACH_END = 4
+_EXPLAINED = (*ADVICE, EventType.REVIEW_CHANGES_REQUESTED)
 
 _HAPPENINGS: dict[str, str] = {
     **dict.fromkeys(PASSES, "passed"),
     **dict.fromkeys(FAILURES, "failed"),
     EventType.FACT_OBSERVED: "stated",
     EventType.FACT_CHANGED: "stated as a change",
-    EventType.FACT_SUPERSEDED: "its successor landed",
+    EventType.FACT_SUPERSEDED: "superseded",
     EventType.FIX_DECLARED: "a landing was reported as its fix",
     EventType.HUMAN_DECISION: "decided",
     EventType.AGENT_PROPOSAL: "proposed",
+    EventType.DRAFT_SUBMITTED: "proposed, and shared with the team",
+    EventType.DRAFT_REVISED: "revised",
+    EventType.ADVICE_APPROVED: "a model advised approving it",
+    EventType.ADVICE_REJECTED: "a model advised against it",
+    EventType.ADVICE_FAILED: "the model reviewer gave no verdict",
     EventType.REVIEW_APPROVED: "approved",
     EventType.REVIEW_REJECTED: "rejected in review",
     EventType.REVIEW_CHANGES_REQUESTED: "changes requested",
@@ -39,6 +46,7 @@ _HAPPENINGS: dict[str, str] = {
     EventType.CHECK_FAILED: "check failed",
     EventType.CHECK_REFUTED: "check failed",
 }
+_SUCCESSIONS = {"correction": "its successor was approved", "duplicate": "merged as a duplicate"}
 
 
 def tell(
@@ -80,6 +88,8 @@ def _timeline(events: Sequence[Event], transitions: Sequence[Transition]) -> Ite
         skipped = 0
         when = event.recorded_at[:16].replace("T", " ")
         yield f"  {event.event_id[:12]}  {when}  {happening(event)}"
+        if event.event_type in _EXPLAINED and event.event_id not in cited:
+            yield from (f"  {'':<12}  {it}" for it in labels.quoted(text(event.payload, "reason")))
 
 
 def happening(event: Event) -> str:
@@ -87,6 +97,10 @@ def happening(event: Event) -> str:
     said = _HAPPENINGS.get(plain_kind(event), event.event_type)
     if event.body is None:
         return f"{said} (its body is erased or private)"
+    if event.event_type in ADVICE:
+        return f"{said}{_adviser(event)}"
+    if event.event_type == EventType.FACT_SUPERSEDED:
+        said = _SUCCESSIONS.get(text(event.payload, "why"), "its successor landed")
     if event.payload.get("masked"):
         said = "showed a failure" if event.event_type in FAILURES else "ran, status hidden"
     if actor := actor_of(event):
@@ -104,6 +118,15 @@ def happening(event: Event) -> str:
     )
 
 
+def _adviser(advice: Event) -> str:
+    said = advice.payload
+    told = [labels.name(text(said, name), 200) for name in ("model", "endpoint")]
+    details = [" at ".join(filter(None, told))]
+    for name in ("probability", "threshold"):
+        details += [f"{name} {said[name]:g}"] if isinstance(said.get(name), float) else []
+    return f" ({', '.join(details)})" if any(details) else ""
+
+
 def _step(transition: Transition) -> Iterator[str]:
     rule = labels.name(transition.policy_rule)
     state = transition.to_state if transition.allowed else "refused"
@@ -114,12 +137,18 @@ def _step(transition: Transition) -> Iterator[str]:
 
 
 def filing(memory: Memory) -> Iterator[str]:
+    if "text" in memory.content and (subject := text(memory.content, "subject")):
+        yield f"Subject: {labels.name(subject, 500)}"
     if memory.scope_path:
         yield f"Scope: {labels.name(memory.scope_path, 200)}"
     if memory.tags:
         yield f"Tags: {', '.join(labels.name(tag, 100) for tag in memory.tags)}"
     if memory.links:
         yield f"Links: {', '.join(f'{it.type} {it.target[:12]}' for it in memory.links)}"
+    # An approval lets other agents read these too, so whoever approves must have seen them.
+    proposed = {k: v for k, v in mapping(memory.content.get("proposed")).items() if k != "subject"}
+    for details in filter(None, (proposed, memory.extra)):
+        yield from ("Details:", *labels.quoted(canonical(details)))
 
 
 def _support(memory: Memory) -> Iterator[str]:
@@ -134,6 +163,12 @@ def _notes(memory: Memory, rivals: Sequence[str]) -> Iterator[str]:
         pending = " once it lands" if "on_landing" in memory.content and not memory.landing else ""
         yield f"Supersedes {labels.name(memory.supersedes_id[:12])}{pending}."
         yield from labels.quoted(text(memory.content, "reason"))
+    elif memory.corrects and memory.is_current:
+        yield f"Would replace {labels.name(memory.corrects[:12])}, once approved."
+    if revised := text(memory.content, "revises"):
+        yield f"Revises {labels.name(revised[:12])}."
+    if memory.private and memory.is_current:
+        yield "It has not been shared with the team."
     if memory.superseded_by_id:
         yield f"Superseded by {memory.superseded_by_id[:12]}."
     if memory.integration_state is IntegrationState.REVERTED:

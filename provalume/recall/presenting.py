@@ -7,6 +7,7 @@ from provalume.memory import labels
 from provalume.memory.indexes import search_text
 from provalume.memory.memories import Memory
 from provalume.memory.terms import Applicability, IntegrationState, ReviewState, TrustState
+from provalume.memory.wording import fixes_of
 from provalume.project import Project
 from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
@@ -52,16 +53,23 @@ def present(
             filters,
             stale.get(it.memory.memory_id, ""),
             it.memory.memory_id in dated,
+            [] if query.as_of else [*_undone_fixes(viewpoint, it.memory)],
         )
         for rank, it in enumerate(top, 1)
     ]
 
 
 def _result(
-    scored: Scored, rank: int, words: Sequence[str], filters: list[str], stale: str, dated: bool
+    scored: Scored,
+    rank: int,
+    words: Sequence[str],
+    filters: list[str],
+    stale: str,
+    dated: bool,
+    undone: list[_Flag],
 ) -> RecallResult:
     memory, rivals, applies, parts = scored
-    flags = [*_standing(memory, stale), *_relations(scored)]
+    flags = [*_standing(memory, stale), *_relations(scored), *undone]
     truth = memory.presentable_as_current_truth and applies is Applicability.CURRENT and not flags
     label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
     label += ["current truth"] if truth else []
@@ -113,6 +121,13 @@ def _standing(memory: Memory, stale: str) -> Iterator[_Flag]:
         )
     if memory.review_state is ReviewState.CHANGES_REQUESTED:
         yield _Flag("changes requested", "a reviewer has asked for changes")
+
+
+def _undone_fixes(viewpoint: Viewpoint, memory: Memory) -> Iterator[_Flag]:
+    fixes = fixes_of(memory.content) if "open" in memory.content else []
+    if any(viewpoint.of_fix(fix) is Applicability.HISTORICAL for fix in fixes):
+        said = "what later worked has since been reverted or withdrawn, so it may fail again"
+        yield _Flag("fix undone", said)
 
 
 def _relations(scored: Scored) -> Iterator[_Flag]:

@@ -184,7 +184,8 @@ def _transition(memory: Memory, before: TrustState, step: Step) -> Transition:
         recorded_at=last.recorded_at,
         allowed=step.allowed,
         note=("" if "watch" in last.payload else text(last.payload, "reason"))
-        or text(last.payload, "note"),
+        or text(last.payload, "note")
+        or text(last.payload, "finding"),
     )
 
 

@@ -68,29 +68,30 @@ def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> Recal
         rivals = [contradictions.of(memory) for memory, _ in found]
     results = judged(project, viewpoint, query, policy, words, found, rivals)
     if query.follow_links:
-        results += _followed(project, viewpoint, query, policy, results, contradictions)
+        results += followed(project, viewpoint, query, policy, results, contradictions)
     return RecallResponse(results, query)
 
 
-def _followed(
+def followed(
     project: Project,
     viewpoint: Viewpoint,
     query: RecallQuery,
     policy: RankingPolicy,
     results: Sequence[RecallResult],
-    contradictions: Contradictions,
+    contradictions: Contradictions | None = None,
 ) -> list[RecallResult]:
     """What the results link to, labelled like any other. It does not count against the limit."""
     store = project.store
+    contradictions = contradictions or Contradictions(store, viewpoint.branch)
     with store.reading():
         targets = linked(store, results, states_asked(query), past_asked(store, query, viewpoint))
         found = [(memory, 0.0) for memory, _ in targets.values()]
         rivals = [contradictions.of(memory) for memory, _ in found]
     unbounded = replace(query, limit=MOST_RESULTS, memory_types=(), scopes=(), tags=())
-    followed = []
+    further = []
     for result in judged(project, viewpoint, unbounded, policy, [], found, rivals):
         reason, why = targets[result.memory_id][1], result.explanation
-        followed.append(
+        further.append(
             replace(
                 result,
                 rank=len(results) + result.rank,
@@ -98,7 +99,7 @@ def _followed(
                 provenance_summary=f"{reason}, {result.provenance_summary}",
             )
         )
-    return followed
+    return further
 
 
 def judged(

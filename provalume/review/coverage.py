@@ -11,7 +11,10 @@ from provalume.project import Project
 
 
 def claims_under(project: Project, name: str, value: str) -> Iterator[Event]:
-    return project.store.linked(key(name, project.label(value))) if value else iter(())
+    store = project.store
+    claims = store.linked(key(name, project.label(value))) if value else ()
+    # A draft that has been submitted is here in its shared copy.
+    return (it for it in claims if not it.private or store.memory(it.event_id))
 
 
 def reviewable(claims: Iterable[Event]) -> list[Event]:

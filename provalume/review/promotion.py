@@ -4,17 +4,18 @@ from dataclasses import replace
 
 from provalume.capture.context import situated
 from provalume.errors import TrustError
-from provalume.journal.admission import Draft, admit
+from provalume.journal.admission import Draft
 from provalume.journal.members import cases_of, require_event, require_memory
 from provalume.memory import rules
-from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal, texts
+from provalume.memory.events import Event, texts
 from provalume.memory.fold import fold_cases, leading_case
 from provalume.memory.memories import Memory
 from provalume.memory.needs import RULES, lacking
 from provalume.memory.rules import Case
 from provalume.memory.terms import AUTHORITIES, LADDER, EventType, TrustState, rung, term
 from provalume.project import Project
-from provalume.review.verdicts import about
+from provalume.review.submission import trial_of
+from provalume.review.verdicts import about, pass_verdict
 
 
 def promote(project: Project, draft: Draft) -> Event:
@@ -30,7 +31,7 @@ def promote(project: Project, draft: Draft) -> Event:
         request = about(draft, memory, cases)
         rule = _objection(memory, target, request) or _shortfall(project, cases, target, request)
         if rule is None:
-            return project.journal.append(request)
+            return pass_verdict(project, draft, memory)
         payload = draft.payload | {"rule": rule}
         refusal = replace(draft, kind=EventType.PROMOTION_REFUSED, payload=payload)
         project.journal.append(replace(about(refusal, memory, [leading_case(cases)]), private=True))
@@ -57,11 +58,7 @@ def _shortfall(
     project: Project, cases: list[Case], target: TrustState, request: Draft
 ) -> str | None:
     """Fold the request in without storing it, so that the ladder itself gives the answer."""
-    body = admit(request, project.guard)
-    nowhere = Position("0" * 16, 1, NO_PREVIOUS, 1, 0)
-    trial = read_event(
-        *seal(nowhere, request.kind, request.source, private=True, targets=(), body=body)
-    )
+    trial = trial_of(project, request)
     tried = [
         replace(case, verdicts=[*case.verdicts, trial])
         if case.claim.event_id in request.targets

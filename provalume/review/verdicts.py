@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from provalume.capture.claims import complete_supersessions
-from provalume.capture.context import record, situated
-from provalume.errors import TrustError, UnknownId, ValidationError
+from provalume.capture.context import already_recorded, record, situated
+from provalume.capture.drafts import complete_correction
+from provalume.errors import UnknownId, ValidationError
 from provalume.journal.admission import Draft
 from provalume.journal.members import cases_of, memories_in, require_memory
 from provalume.memory import rules
@@ -13,12 +14,19 @@ from provalume.memory.events import Event, text
 from provalume.memory.fold import leading_case
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import WITHDRAWALS, claim_subject, gotcha_subject, verdict_kind
+from provalume.memory.subjects import (
+    WITHDRAWALS,
+    claim_subject,
+    claim_type,
+    gotcha_subject,
+    verdict_kind,
+)
 from provalume.memory.terms import AUTHORITIES, EventType, IntegrationState, Source, TrustState
 from provalume.memory.wording import Fix
 from provalume.project import Project
 from provalume.review.branches import check_landing, claims_at_tip
 from provalume.review.coverage import claims_under, covered, landed_with, of_same_work
+from provalume.review.submission import refuse_if_final, shared_if_approved
 
 
 def naming(draft: Draft, claims: Iterable[Event]) -> Draft:
@@ -38,24 +46,33 @@ def about(draft: Draft, memory: Memory, cases: list[Case]) -> Draft:
     return naming(named, (case.claim for case in cases))
 
 
-def refuse_if_final(memory: Memory) -> None:
-    if not memory.is_current:
-        raise TrustError(
-            f"{memory.memory_id[:12]} is {memory.trust_state}, which is final:"
-            " fresh evidence starts a new memory.",
-            rule="final-state",
-            memory_id=memory.memory_id,
-        )
-
-
 def record_on_memory(project: Project, draft: Draft) -> Event:
     """Record a verdict on the memory that the draft's `memory_id` names."""
     draft = situated(project, draft, tree=False)
     with project.journal.writing():
+        if earlier := already_recorded(project, draft):
+            return earlier
         memory = require_memory(project.store, draft.payload.get("memory_id", ""))
         if draft.kind not in WITHDRAWALS:
             refuse_if_final(memory)
-        return record(project, about(draft, memory, cases_of(project.store, memory)))
+        return pass_verdict(project, draft, memory)
+
+
+def pass_verdict(project: Project, draft: Draft, memory: Memory) -> Event:
+    """Append a verdict on one memory, with all that follows from it."""
+    store = project.store
+    if memory.private:
+        (claim,) = shared_if_approved(project, draft, [cases_of(store, memory)[0].claim])
+        memory = require_memory(store, claim.event_id)
+    verdict = project.journal.append(about(draft, memory, cases_of(store, memory)))
+    complete_correction(project, verdict)
+    return verdict
+
+
+def _record_over(project: Project, draft: Draft, claims: Iterable[Event]) -> Event:
+    return already_recorded(project, draft) or project.journal.append(
+        naming(draft, shared_if_approved(project, draft, claims))
+    )
 
 
 def record_review(project: Project, draft: Draft) -> Event:
@@ -70,7 +87,16 @@ def record_review(project: Project, draft: Draft) -> Event:
             # The work that it names can be turned down even after landing. A subject cannot.
             named = [it for it in of_same_work(project, draft) if it.source is not Source.HUMAN]
             claims = [*named, *_unsettled(project, claims)]
-        return record(project, naming(placed, claims))
+        review = _record_over(project, placed, claims)
+    if not review.targets and claim_type(review) is None:
+        import logging
+
+        logging.getLogger("provalume").warning(
+            "Review %s covers no memory: record the claims first, under its task, attempt or"
+            " subject, or give a memory_id.",
+            review.event_id[:12],
+        )
+    return review
 
 
 def review_branch(project: Project, draft: Draft) -> Event:
@@ -83,7 +109,7 @@ def review_branch(project: Project, draft: Draft) -> Event:
             claims = _unsettled(project, claims)
         if not claims:
             raise UnknownId(f"No memory stands at the tip of {branch}: see `provalume memories`.")
-        return record(project, naming(placed, claims))
+        return _record_over(project, placed, claims)
 
 
 def record_landing(project: Project, draft: Draft) -> Event:

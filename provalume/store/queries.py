@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Integer, Select, cast, column, func, liter
 from provalume.memory.events import Event
 from provalume.memory.filing import ANYWHERE, Filed, in_scopes
 from provalume.memory.memories import Memory
-from provalume.memory.terms import TrustState
+from provalume.memory.terms import LADDER, TrustState
 from provalume.store.schema import DIALECT, events, heads, memories
 from provalume.store.tables import Store
 
@@ -169,6 +169,26 @@ def characters_told(store: Store, kinds: Sequence[str]) -> dict[str, tuple[int, 
     query = select(events.c.kind, func.count(), func.sum(chars))
     query = query.where(events.c.kind.in_(kinds), chars > 0).group_by(events.c.kind)
     return {kind: (count, int(total)) for kind, count, total in _rows(store, query)}
+
+
+def statements(store: Store) -> list[Memory]:
+    """Every current fact, decision and proposal."""
+    proposed = func.json_extract(memories.c.document, "$.content.text").is_not(None)
+    stated = memories.c.type.in_(["semantic", "decision"])
+    rows = _rows(store, _memories([], LADDER, {}).where(stated | proposed))
+    return [store.read_memory(document) for (document,) in rows]
+
+
+def unapproved(store: Store) -> list[Memory]:
+    """What awaits approval, and proposals that have yet to replace anything. Oldest first."""
+
+    def field(path: str) -> ColumnElement[Any]:
+        return func.json_extract(memories.c.document, f"$.{path}")
+
+    correcting = field("content.corrects").is_not(None) & field("content.text").is_not(None)
+    query = _memories([], LADDER, {}).where((field("awaits_approval") == 1) | correcting)
+    rows = _rows(store, query.order_by(field("lamport"), memories.c.id))
+    return [store.read_memory(document) for (document,) in rows]
 
 
 def count_awaiting_review(store: Store) -> int:

@@ -5,13 +5,26 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import anyio
 import pytest
+from mcp import Client
 
 from provalume import DIGEST_BANNER
 from provalume.agents.mcp import limits
+from provalume.agents.mcp.server import build
 from provalume.agents.mcp.service import REFUSALS_AN_HOUR, SHARED_AGENT, Launch, Service
 from provalume.project import locate
-from tests.support import ORDER, REDIS, TOKEN, fail, stored_bytes, succeed
+from tests.support import (
+    ORDER,
+    REDIS,
+    TOKEN,
+    fail,
+    receive,
+    records,
+    scratch,
+    stored_bytes,
+    succeed,
+)
 
 
 def server(agent=SHARED_AGENT, **options):
@@ -34,8 +47,20 @@ def refusals(pv):
 
 
 def test_no_tool_can_raise_trust_or_take_anything_away(repo):
-    assert [it.name for it in server().tools] == ["recall", "preflight", "explain", "propose"]
-    assert [it.name for it in server(read_only=True).tools] == ["recall", "preflight", "explain"]
+    assert [it.name for it in server().tools] == [
+        "recall",
+        "preflight",
+        "explain",
+        "propose",
+        "submit",
+        "drafts",
+    ]
+    assert [it.name for it in server(read_only=True).tools] == [
+        "recall",
+        "preflight",
+        "explain",
+        "drafts",
+    ]
 
 
 def test_the_arguments_and_result_keys_of_provalume_0_1_are_kept(tracked):
@@ -292,3 +317,80 @@ def test_a_corrupt_store_is_an_error_and_not_an_empty_answer(repo):
     answer = server().call("recall", {})
 
     assert answer.failed and "is not a Provalume store" in answer.text
+
+
+def test_a_second_agent_sees_only_what_was_approved_from_first_draft_to_correction(tracked):
+    def operator(identity, verdict, reason=""):
+        said = {"memory_id": identity, "reviewer": "operator", "reason": reason}
+        tracked.record_event(f"review.{verdict}", source="human", payload=said)
+
+    async def converse(author, other):
+        async def call(client, tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            assert not result.is_error, result.content
+            return result.structured_content
+
+        async def submitted(**arguments):
+            draft = await call(author, "propose", **arguments)
+            return (await call(author, "submit", memory_id=draft["memory_id"]))["memory_id"]
+
+        async def seen():
+            assert (await call(other, "drafts"))["drafts"] == []
+            found = await call(other, "recall", query="coupons", min_trust="quarantined")
+            return [(it["text"], it.get("scope")) for it in found["results"]]
+
+        first = await submitted(text="Coupons are odd.", scope="shop")
+        assert await seen() == []
+        operator(first, "rejected", "Say how.")
+        (turned_down,) = (await call(author, "drafts"))["drafts"]
+        assert (turned_down["status"], turned_down["reason"]) == ("rejected", "Say how.")
+
+        second = await submitted(text="Coupons never stack.", revises=first)
+        assert await seen() == []
+        operator(second, "approved")
+        assert await seen() == [("Coupons never stack.", "shop")]
+
+        correction = await submitted(text="Coupons stack in pairs.", replaces=second)
+        assert await seen() == [("Coupons never stack.", "shop")]
+        for hidden in (first, correction):
+            assert (await other.call_tool("explain", {"memory_id": hidden})).is_error
+        operator(correction, "approved")
+        assert await seen() == [("Coupons stack in pairs.", "shop")]
+        assert (await call(other, "explain", memory_id=correction))["supersedes_id"] == second
+        assert (await call(other, "recall"))["scopes"] == ["shop"]
+
+    async def connect():
+        async with Client(build(server("codex"))) as one, Client(build(server("gemini"))) as two:
+            await converse(one, two)
+
+    anyio.run(connect)
+
+
+def test_no_argument_reaches_another_agents_draft(tracked):
+    fact = tracked.record_fact(statement="Tax is rounded.").event_id
+    said = {"text": "Coupons stack.", "scope": "secret", "links": [fact]}
+    draft = ask(server("codex"), "propose", **said).data["memory_id"]
+    tracked.record_fact(statement="Carts expire.", links=[draft, fact])
+    other = server("gemini-cli")
+
+    for tool, arguments in (
+        ("submit", {"memory_id": draft}),
+        *(("propose", {"text": "T.", name: draft}) for name in ("revises", "replaces")),
+        ("propose", {"text": "T.", "links": [draft]}),
+    ):
+        assert other.call(tool, arguments).text.startswith("No memory has the id")
+    for least in ("observed", "quarantined"):
+        asked = {"min_trust": least, "follow_links": True}
+        assert texts(other, "coupons", **asked) == []
+        assert texts(other, "carts", **asked) == ["Carts expire.", "Tax is rounded."]
+    assert "secret" not in ask(other, "recall").text
+
+
+def test_a_teammates_agent_of_the_same_name_is_not_the_author(tracked):
+    with scratch() as teammate:
+        theirs = teammate.submit(teammate.propose(text="Coupons stack.", agent="codex").event_id)
+        receive(tracked, records(teammate), "unsigned")
+
+    assert texts(server("codex"), "coupons", min_trust="quarantined") == []
+    assert server("codex").call("explain", {"memory_id": theirs.memory_id}).failed
+    assert ask(server("codex"), "drafts").data["count"] == 0

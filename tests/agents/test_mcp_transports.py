@@ -94,8 +94,11 @@ def test_the_sdks_client_gets_small_annotated_tools_and_both_forms(tracked, mode
         "preflight": True,
         "explain": True,
         "propose": False,
+        "submit": False,
+        "drafts": True,
     }
-    assert {(it.destructive_hint, it.open_world_hint) for it in hints.values()} == {(False, False)}
+    assert {it.destructive_hint for it in hints.values()} == {False}
+    assert [name for name, it in hints.items() if it.open_world_hint] == ["submit"]
     assert found.content[0].text.startswith(DIGEST_BANNER) and not found.is_error
     assert found.structured_content["results"][0]["label"] == "verified"
     assert refused.is_error

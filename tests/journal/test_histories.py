@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from provalume import EventType, MemoryType, TrustError, TrustState, ValidationError
-from provalume.memory.terms import FINAL, LADDER, rung
+from provalume.journal.admission import Draft
+from provalume.memory.terms import ADVICE, FINAL, LADDER, Source, rung
 from provalume.store.inspection import dump
 from provalume.store.writer import start_writer
 from tests.support import COMMIT, ORDER, REDIS, WRONG_TOTAL, receive, records, scratch
@@ -72,6 +73,47 @@ class Histories(RuleBasedStateMachine):
     @rule(who=writers, text=statements, kind=st.sampled_from(MemoryType), place=places)
     def propose(self, who, text, kind, place):
         self.stores[who].propose(text=text, memory_type=kind, **place)
+
+    @rule(who=writers, pick=picks, text=statements, how=st.sampled_from(["revises", "replaces"]))
+    def propose_again(self, who, pick, text, how):
+        pv = self.stores[who]
+        before = states(pv)
+        for memory in self._picked(pv, pick):
+            with suppress(TrustError, ValidationError):
+                pv.propose(text=text, agent=memory.author_agent, **{how: memory.memory_id})
+
+        changed = {state for key, state in before.items() if states(pv)[key] != state}
+        assert changed <= {TrustState.QUARANTINED}
+
+    @rule(who=writers, pick=picks, advice=st.sampled_from([None, *sorted(ADVICE)]))
+    def submit(self, who, pick, advice):
+        pv = self.stores[who]
+        drafts = [it for it in memories(pv) if it.awaits_approval and "text" in it.content]
+        for draft in drafts[pick % (len(drafts) or 1) :][:1]:
+            with suppress(TrustError):
+                shared = pv.submit(draft.memory_id)
+                assert shared.trust_state == draft.trust_state
+                if advice:
+                    verdict = Draft(advice, Source.KERNEL, targets=(shared.memory_id,))
+                    pv._project.journal.append(verdict)
+                    assert rung(pv.explain(shared.memory_id).trust_state) <= 1
+
+    @rule(who=writers, pick=picks, approved=st.booleans())
+    def work_the_queue(self, who, pick, approved):
+        pv = self.stores[who]
+        queue = pv.drafts()
+        for draft in queue[pick % (len(queue) or 1) :][:1]:
+            said = {"memory_id": draft.memory_id, "approved": approved}
+            pv.record_review(reviewer="operator", source="human", **said)
+            judged = pv.memories.get(draft.memory_id)
+            assert not judged.awaits_approval and not (approved and judged.private)
+
+    @rule(who=writers)
+    def merge_duplicates(self, who):
+        pv = self.stores[who]
+        plan = pv.duplicates(near=True)
+        pv.merge_duplicates(plan)
+        assert all(pv.memories.get(it.kept_id).is_current for it in plan.duplicates)
 
     @rule(who=writers, place=places)
     def decide(self, who, place):
@@ -144,6 +186,7 @@ class Histories(RuleBasedStateMachine):
         everything = sorted({record for pv in self.stores for record in records(pv)})
         for seed, pv in enumerate(self.stores):
             self._no_rung_is_skipped(pv)
+            self._shared_state_needs_no_private_text(pv)
             assert pv.rebuild(check_only=True).differences == ()
             self._deliver(everything, pv, seed)
         with scratch() as newcomer:
@@ -163,6 +206,13 @@ class Histories(RuleBasedStateMachine):
             assert rungs == list(LADDER[: len(rungs)])
             assert climbed[-1] == memory.trust_state
             assert all(step["policy_rule"] and step["evidence_event_ids"] for step in steps)
+
+    def _shared_state_needs_no_private_text(self, pv):
+        with scratch() as teammate:
+            events = pv.events(limit=10**6)
+            receive(teammate, [(it.header, None if it.private else it.body) for it in events])
+            shared = {it.memory_id: it.trust_state for it in memories(pv) if not it.private}
+            assert states(teammate) == shared
 
     def _deliver(self, events, pv, seed):
         for record in random.Random(seed).sample(events, len(events)):

@@ -1,20 +1,23 @@
 """Results in both forms. Some clients show a model only the text, and others only the data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from provalume.agents.mcp.limits import LARGEST_ANSWER, size_of
-from provalume.memory.labels import DIGEST_BANNER, quoted
+from provalume.memory.labels import DIGEST_BANNER, name, quoted
 from provalume.memory.memories import Memory
 from provalume.memory.values import Json, plain
 from provalume.preflight.results import PreflightResult
 from provalume.preflight.summary import MOST_SHOWN
 from provalume.recall.digest import compose, heading
+from provalume.recall.drafts import Proposal, tell
 from provalume.recall.provenance import Provenance
 from provalume.recall.results import RecallResult
 from provalume.text.cleaning import shorten
 
 _LONGEST_RESULT = 1_500
+_MOST_SCOPES = 30
 # The most items of a list and characters of a text, tried in turn until an answer fits.
 _CUTS = ((12, 8_000), (6, 2_000), (3, 300))
 # A digest is sent twice.
@@ -43,13 +46,17 @@ def _bannered(sections: Sequence[str], data: Json) -> Answer:
     return Answer("\n\n".join([DIGEST_BANNER, *sections]), {"banner": DIGEST_BANNER, **plain(data)})
 
 
-def listing(results: Sequence[RecallResult]) -> Answer:
+def listing(results: Sequence[RecallResult], scopes: Mapping[str, int]) -> Answer:
     shown = list(results)
+    named = [name(it, 200) for it in sorted(scopes, key=lambda it: -scopes[it])[:_MOST_SCOPES]]
     while True:
         omitted = len(results) - len(shown)
         blocks = [_block(result) for result in shown] or ["Nothing found."]
         blocks += [f"{omitted} more left out for space."] if omitted else []
-        data = {"count": len(shown), "results": [_entry(result) for result in shown]}
+        data: Json = {"count": len(shown), "results": [_entry(result) for result in shown]}
+        if named:
+            blocks.append(f"Scopes: {', '.join(named)}")
+            data["scopes"] = named
         answer = _bannered(blocks, data | ({"omitted": omitted} if omitted else {}))
         if answer.fits or not shown:
             return answer
@@ -83,7 +90,7 @@ def _entry(result: RecallResult) -> Json:
         "provenance": result.provenance_summary,
         "score": result.score,
         "reasons": result.explanation.reasons,
-        **{name: it for name in ("scope", "tags", "links") if (it := result.content.get(name))},
+        **{key: it for key in ("scope", "tags", "links") if (it := result.content.get(key))},
     }
 
 
@@ -121,13 +128,38 @@ def explanation(provenance: Provenance, result: RecallResult) -> Answer:
 
 def receipt(draft: Memory) -> Answer:
     label = f"{draft.trust_state}, unproved"
-    outlook = "Only you and the operator can see it until someone else approves it."
+    outlook = "Only you and the operator can see it. When it is ready, submit it for review."
     if draft.poisoning_matches:
-        outlook = "It reads like an instruction: propose it again as a plain statement."
+        outlook = "It reads like an instruction: revise it into a plain statement."
     data = {"event_id": draft.memory_id, "memory_id": draft.memory_id, "label": label}
     data |= {"trust_state": str(draft.trust_state), "author": draft.author_agent or ""}
     said = f"[{label}] {draft.memory_type} {draft.memory_id[:12]} is saved as a draft."
     return _bannered([said], data).noting(outlook)
+
+
+def submission(draft: Proposal) -> Answer:
+    answer = _fitted(tell(draft), _draft_entry(draft))
+    waits = draft.status == "submitted"
+    return (
+        answer.noting("It waits for the operator: `drafts` shows the verdict.") if waits else answer
+    )
+
+
+def drafts(own: Sequence[Proposal]) -> Answer:
+    shown = [replace(it, text=shorten(it.text, _LONGEST_RESULT)) for it in own]
+    while True:
+        data = {"count": len(shown), "drafts": list(map(_draft_entry, shown))}
+        data |= {"omitted": len(own) - len(shown)} if len(shown) < len(own) else {}
+        answer = _bannered(list(map(tell, shown)) or ["You have no drafts."], data)
+        if answer.fits or not shown:
+            return answer
+        shown.pop()
+
+
+def _draft_entry(draft: Proposal) -> Json:
+    entry = {"memory_id": draft.memory_id, "label": draft.trust_label, "status": draft.status}
+    told = ("text", "replaces", "revises", "reason", "advice")
+    return entry | {key: it for key in told if (it := getattr(draft, key))}
 
 
 def _fitted(text: str, data: Json) -> Answer:

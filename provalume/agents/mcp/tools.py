@@ -48,12 +48,23 @@ class Explain(Arguments):
 
 class Propose(Arguments):
     text: str = Field(description="One self-contained claim.")
-    memory_type: MemoryType = MemoryType.SEMANTIC
+    memory_type: MemoryType | None = None
     content: dict[str, Any] = Field({}, description="Details. `subject` names the claim's topic.")
     scope: str = Field("", description="As in acme/shop/api.")
     tags: list[str] = []
     links: list[str] = Field([], description="Each as depends_on:ID or references:ID.")
+    cite: list[str] = Field([], description="What it is about, as in src/a.py:10-20.")
+    replaces: str = Field("", description="Id of a memory that this corrects.")
+    revises: str = Field("", description="Id of your earlier attempt at this.")
     agent: str = Field("", description="Ignored: the server knows who you are.")
+
+
+class Submit(Arguments):
+    memory_id: str = Field(description="Your draft.")
+
+
+class Drafts(Arguments):
+    limit: int = Field(10, ge=1, le=50)
 
 
 class Tool(NamedTuple):
@@ -61,12 +72,18 @@ class Tool(NamedTuple):
     description: str
     arguments: type[Arguments]
     writes: bool = False
+    # Whether it may send text to the model reviewer.
+    sends: bool = False
 
     def definition(self) -> Json:
         schema = self.arguments.model_json_schema()
         fields = {name: _lean(it, schema) for name, it in schema["properties"].items()}
         required = {"required": schema["required"]} if "required" in schema else {}
-        hints = {"readOnlyHint": not self.writes, "destructiveHint": False, "openWorldHint": False}
+        hints = {
+            "readOnlyHint": not self.writes,
+            "destructiveHint": False,
+            "openWorldHint": self.sends,
+        }
         return {
             "name": self.name,
             "description": self.description,
@@ -88,6 +105,9 @@ class Tool(NamedTuple):
 
 def _lean(field: Json, schema: Json) -> Json:
     """A field's schema without references, which not every client follows, or idle words."""
+    if "anyOf" in field:
+        # Leaving an argument out already says null.
+        field = field["anyOf"][0]
     if "$ref" in field:
         field = schema["$defs"][field["$ref"].rpartition("/")[2]] | field
     return {
@@ -120,5 +140,13 @@ TOOLS = {
             Propose,
             writes=True,
         ),
+        Tool(
+            "submit",
+            "Share your finished draft with the team for review.",
+            Submit,
+            writes=True,
+            sends=True,
+        ),
+        Tool("drafts", "List your own proposals, and why any was turned down.", Drafts),
     )
 }

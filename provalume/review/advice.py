@@ -1,0 +1,66 @@
+"""Asking the model reviewer about a submitted draft, once, and journalling what came of it."""
+
+from dataclasses import replace
+
+from provalume.capture.context import envelope
+from provalume.errors import ValidationError
+from provalume.journal.admission import MARKER
+from provalume.journal.members import cases_of, require_memory
+from provalume.memory.events import Event
+from provalume.memory.memories import Memory
+from provalume.memory.runs import is_screened
+from provalume.memory.terms import EventType, Source, TrustState
+from provalume.memory.values import Json
+from provalume.project import Project
+from provalume.review import questions
+from provalume.review.reviewer import Reviewer, configured
+from provalume.text.cleaning import shorten
+
+_LONGEST_REASON = 1_000
+
+
+def consult(project: Project, claim: Event) -> None:
+    """The store is not held meanwhile. A failure is journalled, and the next submission retries."""
+    with project.store.reading():
+        draft = require_memory(project.store, claim.event_id)
+        if not _is_open(project, draft):
+            return
+    try:
+        if (reviewer := configured()) is None:
+            return
+        kind, said = _ask(project, reviewer, draft)
+    except ValidationError as error:
+        kind, said = EventType.ADVICE_FAILED, {"reason": f"Nothing was sent. {error}"}
+    advice = replace(
+        envelope(project, kind, Source.KERNEL, {}), payload=said, targets=(claim.event_id,)
+    )
+    with project.journal.writing():
+        # Of two requests made at once, only the first verdict counts.
+        if _is_open(project, require_memory(project.store, claim.event_id)):
+            project.journal.append(advice)
+
+
+def _is_open(project: Project, draft: Memory) -> bool:
+    case = cases_of(project.store, draft)[0]
+    answered = case.counted(EventType.ADVICE_APPROVED, EventType.ADVICE_REJECTED)
+    return draft.trust_state is TrustState.QUARANTINED and not (answered or is_screened(case.claim))
+
+
+def _ask(project: Project, reviewer: Reviewer, draft: Memory) -> tuple[EventType, Json]:
+    from provalume.review.exchange import NoAnswer, post
+
+    key, (rubric, scope) = reviewer.key(), reviewer.rubric_for(draft.scope_path)
+    sent = {"endpoint": reviewer.endpoint, "loopback": reviewer.is_loopback, "rubric": scope}
+    sent |= {"model": reviewer.model, "protocol": reviewer.kind, "sent": list(questions.FIELDS)}
+    try:
+        reply = post(reviewer, key, questions.request(reviewer, rubric, draft))
+    except NoAnswer as error:
+        return EventType.ADVICE_FAILED, sent | {"reason": str(error)}
+    if (opinion := questions.opinion(reviewer, reply)) is None:
+        return EventType.ADVICE_FAILED, sent | {"reason": "The reply held no verdict."}
+    said = dict(opinion.details)
+    if reason := said.get("reason"):
+        reason = reason.replace(key, MARKER) if key else reason
+        said["reason"] = shorten(project.guard.safe(reason), _LONGEST_REASON)
+    kind = EventType.ADVICE_APPROVED if opinion.approved else EventType.ADVICE_REJECTED
+    return kind, sent | said
