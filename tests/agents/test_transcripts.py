@@ -209,6 +209,19 @@ def test_what_hooks_heard_or_missed_in_a_pause_is_not_imported(repo, tracked, di
     assert results(tracked) == [("failed", "pytest"), ("failed", "mypy")]
 
 
+@pytest.mark.parametrize("heard", [False, True])
+def test_what_was_erased_does_not_come_back(repo, tracked, disk, take, heard):
+    said = call(repo.path, "pytest", 1, REDIS)
+    write(disk / "one.jsonl", said)
+    payload = Agent(repo, "one").result("pytest", 1, REDIS)
+    payload["tool_use_id"] = said[0]["message"]["content"][0]["id"]
+    send("claude-code", payload) if heard else take()
+    tracked.erase(journal(tracked)[0].event_id, reason="private")
+
+    assert take()["events"] == 0
+    assert REDIS.encode() not in stored_bytes(repo.path / ".provalume")
+
+
 def test_a_dry_run_counts_as_the_real_one_and_writes_nothing(repo, tracked, disk, take):
     lay("claude-code-2.1.358", disk, repo.path)
 

@@ -72,8 +72,8 @@ def test_an_orkestra_run_leaves_lessons_counts_and_trust(pv, adapter):
     adapter.run_started(run_id="r")
     adapter.verification(command="pytest", passed=False, excerpt=REDIS, agent="a", **work)
     passed = adapter.verification(command="make", passed=True, agent="a", worktree=None, **work)
-    adapter.reviewer_finding(finding="Slow.", reviewer="maria", files=("a.py",), **work)
-    adapter.review_verdict(reviewer="maria", approved=True, **work)
+    adapter.reviewer_finding(finding="Slow.", reviewer="reviewer", files=("a.py",), **work)
+    adapter.review_verdict(reviewer="reviewer", approved=True, **work)
     ended = adapter.attempt_completed(
         outcome="success", error_kind="TIMEOUT", agent="a", kind="migration", **work
     )

@@ -36,7 +36,7 @@ def whole_run(adapter):
         attempt.brief("Do it."),
         adapter.recall("migration"),
         attempt.verified("pytest", exit_code=0),
-        attempt.reviewed("maria", approved=True),
+        attempt.reviewed("reviewer", approved=True),
         attempt.landed("HEAD"),
         attempt.reverted("HEAD"),
         *(it.finished(succeeded=True) for it in (attempt, task, adapter)),
@@ -83,7 +83,7 @@ def test_work_in_a_worktree_climbs_by_its_test_its_review_and_its_landing(repo, 
     assert (passed.branch, passed.commit_sha) == ("email", commit)
     attempt.reviewed("builder", approved=True)
     assert trust(tracked, passed) == "verified"
-    attempt.reviewed("maria", approved=True)
+    attempt.reviewed("reviewer", approved=True)
     attempt.landed(commit)
     assert trust(tracked, passed) == "reviewed"
 
@@ -105,7 +105,7 @@ def test_a_review_covers_no_other_attempt_even_in_an_earlier_run(tracked, memory
     attempt = task.attempt("a")
     own = attempt.verified("make second", exit_code=0)
 
-    attempt.reviewed("maria", approved=True)
+    attempt.reviewed("reviewer", approved=True)
 
     assert [trust(tracked, it) for it in (other, first, own)] == ["verified"] * 2 + ["reviewed"]
 
