@@ -6,23 +6,21 @@ from dataclasses import dataclass
 
 from provalume.audit.replay import quietly
 from provalume.errors import TrustError, UnknownId, ValidationError
-from provalume.journal.admission import Draft, strings
-from provalume.journal.intake import carry_out
+from provalume.journal.admission import strings
 from provalume.journal.members import cases_of, full_id
 from provalume.ledger import keys
 from provalume.ledger.scrubbing import scrub, taking_turns
 from provalume.ledger.sync import follow_policy
+from provalume.ledger.tombstones import bury, echoes
 from provalume.memory.erasure import INDELIBLE, team_would_erase
-from provalume.memory.events import Event, journal_order, text
-from provalume.memory.subjects import key
-from provalume.memory.terms import EventType, Source
+from provalume.memory.events import Event, journal_order
+from provalume.memory.terms import Source
 from provalume.memory.values import Value
 from provalume.project import Project
-from provalume.store import inspection, segments
+from provalume.store import segments
 from provalume.text.cleaning import clean
 
 SHORTEST_MATCH = 4
-_TARGETS_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
@@ -47,10 +45,7 @@ def named(project: Project, typed: str) -> list[Event]:
         )
         if any(it.event_type in INDELIBLE for it in found):
             raise ValidationError("That event holds only keys and settings, and cannot be erased.")
-        ids = {it.event_id for it in found}
-        # A warning, say, repeats the command that it was about.
-        notes = [it for it in inspection.private_events(store) if ids.intersection(it.targets)]
-    return _erasable([*found, *notes])
+        return _erasable([*found, *echoes(store, {it.event_id for it in found})])
 
 
 def matching(project: Project, wanted: str, progress: Callable[[], None] = quietly) -> list[Event]:
@@ -83,17 +78,13 @@ def erase(
     project: Project, events: list[Event], *, actor: str, reason: str, hide: str = ""
 ) -> Erasure:
     """`hide` is a text that the tombstone must not repeat."""
-    store, tombstones = project.store, []
     if hide := clean(hide).strip():
         actor, reason = (re.sub(f"(?i){re.escape(hide)}", "[erased]", it) for it in (actor, reason))
     with taking_turns(project):
         _check_right(project, events)
         with project.journal.writing():
-            for draft in _tombstones(events, actor, reason):
-                tombstone = project.journal.append(draft)
-                carry_out(store, tombstone)
-                tombstones.append(tombstone.event_id)
-            shared = any(not it.private for it in events) and bool(segments.held(store))
+            tombstones = bury(project.journal, events, Source.HUMAN, actor, reason)
+            shared = any(not it.private for it in events) and bool(segments.held(project.store))
         notes = scrub(project)
     return Erasure(tuple(it.event_id for it in events), tuple(tombstones), shared, tuple(notes))
 
@@ -112,20 +103,3 @@ def _check_right(project: Project, events: list[Event]) -> None:
             " key: ask its writer, or run `provalume enrol`. Nothing was erased.",
             rule="needs-trusted-key",
         )
-
-
-def _tombstones(events: list[Event], actor: str, reason: str) -> Iterator[Draft]:
-    # The team need not hear of a draft that it never saw.
-    for private in (False, True):
-        group = [it for it in events if it.private is private]
-        for start in range(0, len(group), _TARGETS_AT_ONCE):
-            part = group[start : start + _TARGETS_AT_ONCE]
-            given = filter(None, (text(it.context, "external_id") for it in part if it.is_own))
-            digests = [key("external_id", it).hex() for it in given]
-            yield Draft(
-                EventType.EVENT_ERASED,
-                Source.HUMAN,
-                {"actor": actor, "reason": reason} | ({"digest": digests} if digests else {}),
-                targets=tuple(it.event_id for it in part),
-                private=private,
-            )

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from provalume.errors import ValidationError
 from provalume.ledger.pins import Pin, open_forks, pinned_here
-from provalume.ledger.publishing import Tombstones
 from provalume.ledger.segments import names_of
+from provalume.ledger.tombstones import Tombstones
 from provalume.memory.events import Event
 from provalume.project import Project
 from provalume.store import segments

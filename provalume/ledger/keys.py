@@ -8,7 +8,12 @@ from typing import NamedTuple
 
 from provalume.errors import ValidationError
 from provalume.ledger import ssh
+from provalume.memory import subjects
+from provalume.memory.events import text
+from provalume.memory.policy import UNSIGNED
 from provalume.project import Project
+from provalume.store.tables import Store
+from provalume.store.writer import retire_writer, stored_writer
 
 VARIABLE = "PROVALUME_SIGNING_KEY"
 _USUAL = ("id_ed25519", "id_ecdsa", "id_rsa")
@@ -72,9 +77,19 @@ def use(project: Project, key: Key, *, from_now_on: bool) -> None:
             store.set("keys", json.dumps(_known(project) | {key.id: key.source}))
         if from_now_on:
             store.set("signing_key", key.id)
+        writer = stored_writer(store)
+        if writer and bound_key(store, writer.id) not in (None, key.id):
+            retire_writer(store)  # A chain has one key for good.
         policy = store.policy()
         own = tuple(dict.fromkeys((*policy.own_keys, key.id)))
         project.journal.adopt(policy._replace(own_keys=own), {})
+
+
+def bound_key(store: Store, writer: str) -> str | None:
+    """The key that a writer's chain names as its own."""
+    linked = store.linked(subjects.key("joined", writer))
+    joins = sorted((it for it in linked if it.signed_with != UNSIGNED), key=lambda it: it.capped)
+    return text(joins[0].payload, "key_id") if joins else None
 
 
 def _known(project: Project) -> dict[str, str]:

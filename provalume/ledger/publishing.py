@@ -1,6 +1,5 @@
 """What a store has to give the ledger: its own new events, and whatever the ledger has lost."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,8 +7,7 @@ from provalume.errors import PolicyViolation
 from provalume.journal.admission import Draft, secrets_in
 from provalume.journal.intake import forks_in
 from provalume.ledger import keys
-from provalume.ledger.keys import Key
-from provalume.ledger.receiving import bound_key
+from provalume.ledger.keys import Key, bound_key
 from provalume.ledger.segments import (
     MOST_BYTES,
     MOST_EVENTS,
@@ -20,7 +18,7 @@ from provalume.ledger.segments import (
     sealed,
     written,
 )
-from provalume.memory.erasure import may_erase, team_would_erase
+from provalume.ledger.tombstones import Tombstones
 from provalume.memory.events import Event
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
@@ -29,7 +27,7 @@ from provalume.project import Project
 from provalume.store import segments
 from provalume.store.segments import Held
 from provalume.store.tables import Store
-from provalume.store.writer import current_writer, retire_writer
+from provalume.store.writer import current_writer
 
 
 def own_writers(store: Store) -> list[str]:
@@ -93,16 +91,12 @@ def seal_own(project: Project, signing: Key, ledger: str) -> list[str]:
 
 
 def _bind(project: Project, signing: Key) -> None:
-    """Have the present writer name its key before it publishes. Another key, another writer."""
+    """Have the present writer name its key before it first publishes."""
     store = project.store
     with project.journal.writing():
         writer = current_writer(store).id
-        bound = bound_key(store, writer)
-        if bound and bound != signing.id:
-            retire_writer(store)
-        elif not bound and any(
-            next(unsealed(store, it, set()), None) for it in tips(store, writer)
-        ):
+        shares = (next(unsealed(store, tip, set()), None) for tip in tips(store, writer))
+        if not bound_key(store, writer) and any(shares):
             joined = Draft(EventType.WRITER_JOINED, Source.KERNEL, {"key_id": signing.id})
             project.journal.append(joined)
 
@@ -128,51 +122,6 @@ class Rewrite(NamedTuple):
     blank: tuple[str, ...]
     # How many shared events it holds.
     shared: int
-
-
-class Tombstones:
-    """What has been erased, and which of the ledger's files that bears on."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._naming: dict[str, list[Event]] = defaultdict(list)
-        for tombstone in store.linked(key("tombstones")):
-            for target in tombstone.targets if not tombstone.private else ():
-                self._naming[target].append(tombstone)
-
-    def names(self, event_id: str) -> bool:
-        return event_id in self._naming
-
-    def has_erased(self, event: Event) -> bool:
-        """Whether the whole team holds an event to be erased, as far as this store can tell."""
-        return any(
-            may_erase(it, event)
-            and (not it.is_own or team_would_erase(self._store.policy(), event))
-            for it in self._naming.get(event.event_id, ())
-        )
-
-    def outdated(self, held: dict[str, Held]) -> set[str]:
-        """The files that hold a body that is erased, or lack one that this store can give back."""
-        by_writer = defaultdict(list)
-        for name in names_of(held):
-            by_writer[name.writer].append(name)
-        paths = set()
-        for event in filter(None, map(self._store.event, self._naming)):
-            if event.private or not self.has_erased(event):
-                continue
-            for name in by_writer[event.writer]:
-                if self._holds(name, event) and event.event_id not in held[name.path].blank:
-                    paths.add(name.path)
-        for segment in held.values():
-            lacking = (self._store.event(it) for it in segment.blank if not self.names(it))
-            paths.update(segment.path for it in lacking if it and it.body is not None)
-        return paths
-
-    def _holds(self, name: Name, event: Event) -> bool:
-        if not name.first <= event.seq <= name.last:
-            return False
-        forked = name.writer in forks_in(self._store)
-        return not forked or event in events_in(self._store, name)
 
 
 def rewrite(project: Project, name: Name, segment: Held, tombstones: Tombstones) -> Rewrite:

@@ -13,6 +13,7 @@ from provalume.errors import (
 from provalume.git.ledger import LedgerRef
 from provalume.journal.intake import UNSCRUBBED
 from provalume.journal.journal import Journal
+from provalume.ledger.keys import bound_key
 from provalume.ledger.lines import LONGEST_JUMP
 from provalume.ledger.membership import COVER
 from provalume.ledger.segments import LARGEST_READ, Name, Segment, name_of, read_segment
@@ -39,13 +40,6 @@ class SetAside(Value):
 
 class _Early(InterchangeError):
     """A segment that may be taken once others have been."""
-
-
-def bound_key(store: Store, writer: str) -> str | None:
-    """The key that a writer's chain names as its own."""
-    joins = [it for it in store.linked(key("joined", writer)) if it.signed_with != UNSIGNED]
-    joins.sort(key=lambda join: join.capped)
-    return text(joins[0].payload, "key_id") if joins else None
 
 
 class Receiver:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from provalume.git.remotes import remove_folder
 from provalume.journal.intake import UNSCRUBBED
+from provalume.ledger.tombstones import Tombstones, bury, echoes
+from provalume.memory.terms import Source
 from provalume.project import Project
 from provalume.store.segments import exclusively
 
@@ -35,6 +37,9 @@ def scrub(project: Project) -> list[str]:
     with store.reading():
         if not store.setting(UNSCRUBBED):
             return []
+    with project.journal.writing():
+        notes = echoes(store, Tombstones(store).erased())
+        bury(project.journal, notes, Source.KERNEL, "", "it repeated what was erased")
     if store.path:
         remove_folder(cache_folder(store.path))
         # A hook's error may quote what it was given.

@@ -18,6 +18,7 @@ from provalume.ledger.membership import COVER, Address, Cover
 from provalume.ledger.receiving import Receiver, SetAside
 from provalume.ledger.scrubbing import cache_folder, scrub, taking_turns
 from provalume.ledger.segments import names_of
+from provalume.ledger.tombstones import Tombstones
 from provalume.memory.events import Event, journal_order
 from provalume.memory.values import Value
 from provalume.memory.wording import counted
@@ -134,7 +135,7 @@ class _Exchange:
         self._receiver.receive(cover.ledger)
         with self._project.journal.writing():
             held = segments.held(self._store)
-            if publishing.Tombstones(self._store).outdated(held) & self._ledger.files.keys():
+            if Tombstones(self._store).outdated(held) & self._ledger.files.keys():
                 self._store.set(UNSCRUBBED, "yes")  # The cache holds what was erased.
         return cover
 
@@ -166,7 +167,7 @@ class _Exchange:
         """Those that the ledger lacks, with a count of new events and one of lost files."""
         files, written, sent, restored = self._ledger.files, [], 0, 0
         with self._store.reading():
-            held, tombstones = segments.held(self._store), publishing.Tombstones(self._store)
+            held, tombstones = segments.held(self._store), Tombstones(self._store)
             lost = {
                 path
                 for path, it in held.items()

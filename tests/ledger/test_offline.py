@@ -19,7 +19,7 @@ for line in sys.argv[1:]:
         status = exec("import socket; socket.socket()") if line == "control" else main()
     except SystemExit as ended:
         status = ended.code
-    assert (status or 0) == line.endswith("false"), line
+    assert (status or 0) == line.startswith("run"), line
 """
 COMMANDS = (
     *("init", "run -- false", "preflight -c false", "fact Cents", "propose Euros", "recall cents"),
