@@ -139,6 +139,8 @@ class Fixes:
         moved = bool(commit and failure.commit_sha and commit != failure.commit_sha)
         # Without trees to compare, an agent's own run is the only span that was watched.
         watched = failure.event_type.startswith("command.") and (failure.run_id or "") == self._run
+        # A transcript does not show what was edited by hand.
+        watched = watched and not self._imported
         unchanged = files == [] or (files is None and watched and self._idle_since(failure))
         # An edit to an ignored file leaves the tree as it was, and is a change all the same.
         named = files or sorted({path for edit in edits for path in texts(edit.payload, "files")})

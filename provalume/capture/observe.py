@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from provalume import checks
 from provalume.capture.context import already_recorded, envelope, record, situated
 from provalume.capture.output import Output
-from provalume.capture.results import MOST_PARTS, record_result
+from provalume.capture.results import MOST_PARTS, gives_up, record_result
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event
 from provalume.memory.indexes import forms_of
@@ -90,6 +90,11 @@ def _notes(
     project: Project, draft: Draft, line: Line, outcomes: Sequence[Outcome]
 ) -> Iterator[_Note]:
     status = draft.payload["exit_code"]
+    if gives_up(line) and any(
+        it.certain and not it.passed and it.work.action == "exit" for it in outcomes
+    ):
+        yield _Note(EventType.COMMAND_FAILED, line.parts)
+        return
     results = {outcome.work: outcome for outcome in outcomes}
     doers = [part for part in line.parts if part.role in DOERS]
     broke = status is not None and status > 0 and status not in INTERRUPTED

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Container
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,11 @@ _LARGEST_HASHED = 16 << 20
 _LITTER = re.compile(
     r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.tox|\.nox|\.hypothesis|\.\w+_cache|\.provalume)/"
     r"|(?:^|/)(?:\.coverage|\.DS_Store)$|\.pyc$|\.db-(?:wal|shm|mark|anchor)$"
+)
+# Where `setup` wires a client. That edit is often never committed, and nothing would ever land.
+_WIRING = re.compile(
+    r"(?:\.cursor/|\.)mcp\.json|\.claude/settings\.local\.json|\.gemini/settings\.json"
+    r"|\.codex/(?:hooks\.json|config\.toml)"
 )
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
 
@@ -48,7 +54,16 @@ def snapshot(git: Git, *, ignore: Container[Path | None] = ()) -> Tree | None:
             path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
             if entry[0] != "?" or not (_LITTER.search(path) or git.directory / path in ignore):
                 paths.append(path)
+    paths = [it for it in paths if not (_WIRING.fullmatch(it) and _names_us(git.directory / it))]
     return Tree(commit, blob_ids(git, paths[:MOST_CHANGES]), len(paths) > MOST_CHANGES)
+
+
+def _names_us(path: Path) -> bool:
+    with suppress(OSError):
+        status = path.lstat()
+        if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_HASHED:
+            return b"provalume" in path.read_bytes()
+    return False
 
 
 def blob_ids(git: Git, paths: list[str]) -> dict[str, str]:

@@ -207,3 +207,11 @@ def test_a_pass_that_is_reported_with_a_failing_status_proves_nothing(pv):
     fail(pv), succeed(pv, exit_code=1)
 
     assert not match(pv).resolved
+
+
+def test_an_imported_pass_never_says_that_nothing_changed(pv):
+    told = {"command": "pytest", "run_id": "r", "source": "import"}
+    pv.observe(exit_code=1, output="E   KeyError: 'tax'", **told)
+    (passed,) = pv.observe(exit_code=0, **told)
+
+    assert passed.payload["fixes"][0]["kind"] == "unknown"

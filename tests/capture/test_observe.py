@@ -121,3 +121,9 @@ def test_our_own_run_and_housekeeping_leave_no_procedure(pv, command):
     pv.observe(command=command, exit_code=0)
 
     assert remembered(pv) == []
+
+
+def test_a_line_that_gives_up_is_blamed_whole(pv):
+    (event,) = pv.observe(command='echo "fatal: x" >&2; exit 1', exit_code=1, output="fatal: x")
+
+    assert (event.event_type, len(event.payload["work"])) == ("command.failed", 2)

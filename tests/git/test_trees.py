@@ -4,6 +4,7 @@ import pytest
 
 from provalume.git.process import Git
 from provalume.git.refs import find_trunk
+from provalume.git.trees import snapshot
 from tests.support import Repo, fail, stored_bytes
 
 
@@ -74,3 +75,10 @@ def test_the_integration_branch_is_the_remotes_default_unless_one_is_chosen(repo
     assert find_trunk(git).name == "develop"
     assert find_trunk(git, "main").name == "main"
     assert find_trunk(git, "absent") is None
+
+
+def test_our_own_entry_in_a_clients_settings_is_no_part_of_a_change(repo):
+    repo.commit({".mcp.json": "{}"})
+    repo.write({".mcp.json": '{"provalume": {}}', ".gemini/settings.json": "{}"})
+
+    assert list(snapshot(Git(repo.path)).changes) == [".gemini/settings.json"]
