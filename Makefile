@@ -31,6 +31,7 @@ docs: $(READY)
 eval: $(READY) $(PEER)
 	$(BIN)/python eval/compare.py $(if $(PEER),--peer $(PEER)) $(if $(AGENT_RUNS),--agent-runs $(AGENT_RUNS))
 	$(BIN)/python eval/following.py
+	$(BIN)/python eval/syncing.py
 	$(BIN)/provalume eval
 
 clean:
