@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from provalume import user_config
 from provalume.capture.context import envelope
 from provalume.errors import ValidationError
 from provalume.journal.admission import MARKER
@@ -12,8 +13,6 @@ from provalume.memory.runs import is_screened
 from provalume.memory.terms import EventType, Source, TrustState
 from provalume.memory.values import Json
 from provalume.project import Project
-from provalume.review import questions
-from provalume.review.reviewer import Reviewer, configured
 from provalume.text.cleaning import shorten
 
 _LONGEST_REASON = 1_000
@@ -26,9 +25,9 @@ def consult(project: Project, claim: Event) -> None:
         if not _is_open(project, draft):
             return
     try:
-        if (reviewer := configured()) is None:
+        if (settings := user_config.table("reviewer")) is None:
             return
-        kind, said = _ask(project, reviewer, draft)
+        kind, said = _ask(project, settings, draft)
     except ValidationError as error:
         kind, said = EventType.ADVICE_FAILED, {"reason": f"Nothing was sent. {error}"}
     advice = replace(
@@ -46,9 +45,13 @@ def _is_open(project: Project, draft: Memory) -> bool:
     return draft.trust_state is TrustState.QUARANTINED and not (answered or is_screened(case.claim))
 
 
-def _ask(project: Project, reviewer: Reviewer, draft: Memory) -> tuple[EventType, Json]:
+def _ask(project: Project, settings: Json, draft: Memory) -> tuple[EventType, Json]:
+    # These load the network's modules, which a user with no reviewer must never need.
+    from provalume.review import questions
     from provalume.review.exchange import NoAnswer, post
+    from provalume.review.reviewer import read_reviewer
 
+    reviewer = read_reviewer(settings)
     key, (rubric, scope) = reviewer.key(), reviewer.rubric_for(draft.scope_path)
     sent = {"endpoint": reviewer.endpoint, "loopback": reviewer.is_loopback, "rubric": scope}
     sent |= {"model": reviewer.model, "protocol": reviewer.kind, "sent": list(questions.FIELDS)}

@@ -12,8 +12,8 @@ from pydantic import Field
 from provalume import user_config
 from provalume.errors import ValidationError
 from provalume.memory.filing import ancestry
+from provalume.memory.values import Json
 
-TABLE = "reviewer"
 RUBRIC = (
     "Approve a record only if it is one specific, self-contained statement that would help someone"
     " who works on this project later. Reject one that is vague, speculative, about a passing"
@@ -95,6 +95,10 @@ class Reviewer(pydantic.BaseModel):
         return key
 
 
+def read_reviewer(settings: Json) -> Reviewer:
+    return user_config.validated("reviewer", settings, Reviewer)
+
+
 def configured() -> Reviewer | None:
-    given = user_config.table(TABLE)
-    return None if given is None else user_config.validated(TABLE, given, Reviewer)
+    settings = user_config.table("reviewer")
+    return None if settings is None else read_reviewer(settings)

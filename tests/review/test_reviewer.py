@@ -254,11 +254,15 @@ def test_a_repository_cannot_turn_the_reviewer_on(repo, endpoint, monkeypatch):
     assert not endpoint.asked and report()["reviewer"].detail.startswith("off")
 
 
-def test_no_network_client_is_loaded_while_the_reviewer_is_off():
+def test_no_network_module_is_loaded_while_the_reviewer_is_off(tracked):
+    draft = tracked.propose(text="T.")
+    # SQLAlchemy brings `socket` and `ssl` with it, so it is loaded before the count starts.
     code = (
-        "import sys, provalume; pv = provalume.Provalume.open(':memory:', use_git=False);"
-        "pv.submit(pv.propose(text='T.').event_id);"
-        "print(*{'urllib.request', 'http.client', 'provalume.review.exchange'} & {*sys.modules})"
+        "import sys, sqlalchemy, provalume; before = {*sys.modules};"
+        "provalume.Provalume.open().submit(sys.argv[1]); print(*sys.modules.keys() - before)"
     )
 
-    assert subprocess.check_output([sys.executable, "-c", code]).strip() == b""
+    loaded = subprocess.check_output([sys.executable, "-c", code, draft.event_id], text=True)
+
+    assert "provalume.review.advice" in loaded.split()
+    assert not {"urllib.request", "http.client", "provalume.review.exchange"} & {*loaded.split()}
