@@ -132,7 +132,7 @@ def _show_removal(report: "SetupReport") -> None:
 def serve_mcp(
     agent: Agent = None,
     root: Root = None,
-    read_only: Annotated[bool, Option("--read-only", help="Leave out `propose`.")] = False,
+    read_only: Annotated[bool, Option("--read-only", help="Offer no tool that writes.")] = False,
     rate_limit: Annotated[int, Option(min=1, metavar="N", help="The most calls a minute.")] = 60,
     http: Annotated[bool, Option("--http", help="Serve at a loopback URL, with a token.")] = False,
     port: Port = None,
@@ -141,7 +141,7 @@ def serve_mcp(
     db: Db = None,
     project: Label = None,
 ) -> None:
-    """Serve recall, preflight, explain and propose to an MCP client, on stdin and stdout.
+    """Serve recall, preflight and drafts to an MCP client, on stdin and stdout.
 
     Example: provalume serve-mcp --agent reviewer --read-only
     """

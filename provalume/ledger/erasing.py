@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from provalume.audit.replay import quietly
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.journal.admission import strings
-from provalume.journal.members import cases_of, full_id
+from provalume.journal.members import cases_of, full_id, with_copies
 from provalume.ledger import keys
 from provalume.ledger.scrubbing import scrub, taking_turns
 from provalume.ledger.sync import follow_policy
@@ -45,6 +45,7 @@ def named(project: Project, typed: str) -> list[Event]:
         )
         if any(it.event_type in INDELIBLE for it in found):
             raise ValidationError("That event holds only keys and settings, and cannot be erased.")
+        found = with_copies(store, found)
         return _erasable([*found, *echoes(store, {it.event_id for it in found})])
 
 

@@ -1,4 +1,4 @@
-"""The keys and words under which events and memories are found, so that nothing is scanned."""
+"""The keys under which events and memories are found, so that nothing is scanned."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,10 +22,9 @@ from provalume.memory.terms import (
     Source,
 )
 from provalume.memory.topics import named_topic
-from provalume.memory.wording import fixes_of
 from provalume.text.shell import Role, Work
 from provalume.text.signatures import is_specific, signature
-from provalume.text.words import keywords, terms
+from provalume.text.words import keywords
 
 _PATH = r"[\w.@+-]{1,80}(?:/[\w.@+-]{1,80}){0,12}\.[A-Za-z]\w{0,5}\b"
 
@@ -187,26 +186,3 @@ def areas_of(gotcha: Memory) -> set[str]:
     arguments = text(content, "command")[:200].partition(" ")[2]
     named = " ".join([text(content, "subject"), text(content, "purpose"), arguments])
     return {word for word in keywords(named)[:12] if len(word) > 2}
-
-
-def search_text(memory: Memory) -> str:
-    """The terms that `recall` matches. Counts and stock phrases are left out."""
-    content = memory.content
-    if "occurrences" in content and "text" not in content:
-        failed = memory.memory_type is MemoryType.GOTCHA
-        said = ["failed failure" if failed else "passed", *_words_of_run(memory)]
-    elif memory.memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
-        said = [text(content, name) for name in sorted(content)]
-    else:
-        said = [memory.text, text(content, "subject"), memory.scope_path, *memory.tags]
-    return " ".join(terms(" ".join(said)))
-
-
-def _words_of_run(memory: Memory) -> Iterator[str]:
-    content = memory.content
-    yield from (text(content, name) for name in ("command", "purpose", "error_kind"))
-    yield from texts(content, "causes")
-    yield from texts(content, "files")
-    yield from (text(fix, "command") for fix in fixes_of(content))
-    if memory.memory_type is MemoryType.GOTCHA:
-        yield from (memory.task_id or "", memory.branch or "")

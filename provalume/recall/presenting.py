@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.memory import labels
-from provalume.memory.indexes import search_text
 from provalume.memory.memories import Memory
+from provalume.memory.search_terms import search_text
 from provalume.memory.terms import Applicability, IntegrationState, ReviewState, TrustState
 from provalume.memory.wording import fixes_of
 from provalume.project import Project

@@ -9,7 +9,7 @@ from typing import Any
 from blake3 import blake3
 
 from provalume.memory.events import Event
-from provalume.store import schema
+from provalume.store import schema, search_index
 from provalume.store.tables import Store
 
 # Each projection without its row numbers, which depend on the order of arrival. A row that points
@@ -19,15 +19,8 @@ _CANONICAL = {
     "heads": "SELECT lower(hex(id)), writer, seq FROM heads",
     "links": "SELECT lower(hex(id)), hex(key), links.lamport FROM links LEFT JOIN events USING (n)",
     "lookups": "SELECT lower(hex(id)), hex(key) FROM lookups LEFT JOIN memories USING (m)",
-    "search": "SELECT lower(hex(id)), terms FROM (SELECT doc, group_concat(term || ':' || offset)"
-    " AS terms FROM (SELECT * FROM temp.search_terms ORDER BY doc, offset) GROUP BY doc)"
-    " LEFT JOIN memories ON m = doc",
-    "search sizes": "SELECT lower(hex(memories.id)), hex(sz) FROM search_docsize"
-    " LEFT JOIN memories ON m = search_docsize.id",
-    "search settings": "SELECT '', k, v FROM search_config WHERE k != 'version'"
-    " UNION ALL SELECT '', 'totals', hex(block) FROM search_data WHERE id = 1 AND EXISTS"
-    " (SELECT 1 FROM memories)",
 }
+_PROJECTIONS = (*_CANONICAL, *search_index.CANONICAL)
 _ID_START = 4
 _SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
@@ -48,18 +41,15 @@ def private_copy(store: Store) -> Store:
 
 
 def _rows(store: Store, name: str) -> Iterator[tuple[Any, ...]]:
-    run = store.connection.execute
-    run("CREATE VIRTUAL TABLE temp.search_terms USING fts5vocab(main, search, instance)")
-    try:
-        yield from run(_CANONICAL[name])
-    finally:
-        run("DROP TABLE temp.search_terms")
+    if name in _CANONICAL:
+        return store.connection.execute(_CANONICAL[name])
+    return search_index.canonical_rows(store.connection, name)
 
 
 def dump(store: Store) -> dict[str, list[Any]]:
     """Every projection in a form that the same events always give, in whatever order they came."""
     with store.reading():
-        return {name: sorted(_rows(store, name)) for name in _CANONICAL}
+        return {name: sorted(_rows(store, name)) for name in _PROJECTIONS}
 
 
 Fingerprints = dict[str, dict[str, int] | None]
@@ -71,7 +61,7 @@ def fingerprints(store: Store) -> Fingerprints:
     A sum does not depend on order, and there are few enough sums to hold at any size.
     """
     found: Fingerprints = {}
-    for name in _CANONICAL:
+    for name in _PROJECTIONS:
         sums: Counter[str] = Counter()
         try:
             for row in _rows(store, name):
@@ -161,8 +151,3 @@ def damage(store: Store) -> str | None:
     """SQLite's first complaint about the file."""
     found = str(store.pragma("integrity_check(1)"))
     return None if found == "ok" else " ".join(found.split())
-
-
-def check_search_index(copy: Store) -> None:
-    """Raises if the index's own structure is broken. FTS5 spells this check as a write."""
-    copy.connection.execute("INSERT INTO search (search) VALUES ('integrity-check')")

@@ -7,6 +7,8 @@ from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Tex
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 
+from provalume.store import search_index
+
 DIALECT = sqlite.dialect()
 metadata = MetaData()
 
@@ -87,9 +89,6 @@ lookups = Table(
     sqlite_with_rowid=False,
 )
 
-# The fold writes to `search` itself: with trusted_schema off, SQLite 3.40 refuses FTS5 in triggers.
-_SEARCH = "CREATE VIRTUAL TABLE search USING fts5(terms, content='', tokenize='porter ascii')"
-
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END"
 _TRIGGERS = (
     f"CREATE TRIGGER events_refuse_delete BEFORE DELETE ON events {_REFUSE}",
@@ -113,10 +112,11 @@ def create(connection: sqlite3.Connection) -> None:
 def reset_projections(connection: sqlite3.Connection) -> None:
     """Replace the projections with empty ones, whatever shape or state they were in."""
     projections = (heads, links, memories, lookups)
-    for name in (*(table.name for table in projections), "search"):
-        connection.execute(f"DROP TABLE IF EXISTS {name}")
-    for statement in (*_definitions(*projections), _SEARCH):
+    for table in projections:
+        connection.execute(f"DROP TABLE IF EXISTS {table.name}")
+    for statement in _definitions(*projections):
         connection.execute(statement)
+    search_index.reset(connection)
 
 
 def _definitions(*tables: Table) -> Iterator[str]:

@@ -10,10 +10,11 @@ from typing import cast
 
 from provalume.errors import IntegrityError
 from provalume.memory.events import Event, read_event
-from provalume.memory.indexes import memory_keys, search_text
+from provalume.memory.indexes import memory_keys
 from provalume.memory.memories import Memory, from_document, to_document
 from provalume.memory.policy import Policy, read_policy
 from provalume.memory.terms import LADDER
+from provalume.store import search_index
 from provalume.store.database import Database
 
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
@@ -53,8 +54,6 @@ SQL = {
     "drop": "DELETE FROM memories WHERE m = ?",
     "index": "INSERT INTO lookups VALUES (?, ?)",
     "unindex": "DELETE FROM lookups WHERE key = ? AND m = ?",
-    "add_terms": "INSERT INTO search (rowid, terms) VALUES (?, ?)",
-    "drop_terms": "INSERT INTO search (search, rowid, terms) VALUES ('delete', ?, ?)",
 }
 
 
@@ -199,13 +198,7 @@ class Store(Database):
         old_keys, new_keys = (memory_keys(it) if it else frozenset() for it in (old, new))
         self.connection.executemany(SQL["unindex"], [(key, m) for key in old_keys - new_keys])
         self.connection.executemany(SQL["index"], [(key, m) for key in new_keys - old_keys])
-        # The index keeps no text, so removing an entry takes the terms that it was made from.
-        old_terms, new_terms = (search_text(it) if it else None for it in (old, new))
-        if old_terms != new_terms:
-            if old_terms is not None:
-                self._run(SQL["drop_terms"], (m, old_terms))
-            if new_terms is not None:
-                self._run(SQL["add_terms"], (m, new_terms))
+        search_index.update(self.connection, m, old, new)
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
         return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))

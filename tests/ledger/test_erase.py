@@ -138,3 +138,11 @@ def test_the_command_asks_first_and_refuses_an_agent(north):
     assert cli_json("erase", "--matching", "-", "--yes", stdin=f"{LEAK}\n".encode(), **here)
     assert not traces(north.every_byte())
     assert cli("erase", "--matching", LEAK, "--yes", **here).returncode == 2
+
+
+def test_erasing_a_submitted_draft_erases_its_private_copy_too(north):
+    draft = north.pv.propose(text=f"Ask {LEAK}", agent="coder")
+    north.pv.submit(draft.event_id, agent="coder")
+    north.pv.erase(north.pv.memory_records()[0].memory_id)
+
+    assert not traces(north.every_byte())
