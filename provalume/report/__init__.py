@@ -1,0 +1,1 @@
+"""The report: one self-contained, read-only page."""
