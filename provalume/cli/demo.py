@@ -9,12 +9,17 @@ from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 
 from provalume.cli.asking import show_results
+from provalume.cli.demo_fortnight import DAY_MS, DAYS, Fortnight
 from provalume.cli.following import show_scan
+from provalume.cli.reporting import destination, write
 from provalume.cli.screen import console, show
 from provalume.client import Provalume
 from provalume.errors import ProvalumeError, TrustError
 from provalume.git.process import Git
+from provalume.journal.journal import wall_clock
 from provalume.memory import labels
+from provalume.project import locate, open_project
+from provalume.recall.overview import overview
 
 _FILES = {
     "cart.py": "def total(price, count):\n    return price * count\n",
@@ -39,7 +44,8 @@ _GIT_ENV = {
 }
 
 
-def play(*, keep: bool) -> None:
+def play(*, keep: bool, html: str | None = None) -> None:
+    page = None if html is None else destination(html)
     prefix = "provalume-demo-"
     made = (
         nullcontext(tempfile.mkdtemp(prefix=prefix))
@@ -50,7 +56,7 @@ def play(*, keep: bool) -> None:
         shop = Path(folder).resolve() / "shop"
         shop.mkdir()
         with chdir(shop), _python_on_path() as python:
-            _Story(shop, [python, "test_cart.py"]).tell()
+            _Story(shop, [python, "test_cart.py"], page).tell()
         if keep:
             show(f"Kept. Look around with: cd {shop} && provalume memories")
 
@@ -67,15 +73,19 @@ def _python_on_path() -> Iterator[str]:
 
 
 class _Story:
-    def __init__(self, shop: Path, tests: list[str]) -> None:
+    def __init__(self, shop: Path, tests: list[str], page: Path | None) -> None:
         self._shop = shop
         self._tests = tests
+        self._page = page
         self._scenes = 0
         for name, content in _FILES.items():
             (shop / name).write_text(content)
         self._git("init", "--quiet", "--initial-branch=main")
         self._commit("Open the shop")
-        self._pv = Provalume.open(root=shop)
+        self._project = open_project(locate(root=shop))
+        self._pv = Provalume(self._project)
+        if page:
+            self._project.journal.clock = lambda: wall_clock() - DAYS * DAY_MS
 
     def tell(self) -> None:
         show("Provalume: memory for coding agents, in which trust comes from evidence.", "bold")
@@ -90,6 +100,8 @@ class _Story:
             self._lie()
             self._recall()
             self._audit()
+            if self._page:
+                self._report(self._page)
         show("\nTry it in your own project: provalume run -- YOUR TEST COMMAND", "bold")
 
     def _failure(self) -> None:
@@ -179,6 +191,17 @@ class _Story:
         report = self._pv.audit()
         show(report.summary(), "green" if report.ok else "red")
 
+    def _report(self, page: Path) -> None:
+        self._scene(
+            "It all fits on one page",
+            "The demo's clock began two weeks ago, and now catches up a day at a time.\n"
+            "Tests fail and are mended, facts are stated, and agents submit drafts.",
+        )
+        Fortnight(self._project, self._tests[0], self._commit).live()
+        self._typed(f"provalume report --out {page.name} --include-private")
+        write(page, overview(self._project, private=True), owner_only=False)
+        show(f"Wrote {page}. Open it in a browser.")
+
     def _run_tests(self, agent: str) -> str:
         self._typed(f"provalume run -- {' '.join(self._tests)}")
         result = self._pv.run(self._tests, agent_profile=agent, task_id="rounding")
@@ -204,7 +227,7 @@ class _Story:
         show(f"$ {command}", "bold")
 
     def _commit(self, message: str) -> None:
-        self._git("add", "--", *_FILES)
+        self._git("add", "--", *sorted(it.name for it in self._shop.glob("*.py")))
         self._git("commit", "--quiet", "-m", message)
 
     def _git(self, *arguments: str) -> None:

@@ -55,6 +55,9 @@ def init(
 
 def demo(
     keep: Annotated[bool, Option("--keep", help="Keep the demo's repository.")] = False,
+    html: Annotated[
+        str | None, Option(metavar="PATH", help="Also write its report, as a web page.")
+    ] = None,
 ) -> None:
     """Watch it work, offline, in a temporary repository.
 
@@ -62,7 +65,7 @@ def demo(
     """
     from provalume.cli.demo import play
 
-    play(keep=keep)
+    play(keep=keep, html=html)
 
 
 def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int:
