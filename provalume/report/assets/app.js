@@ -41,9 +41,8 @@ function drawTitle() {
     about.scopes.length > 0 && `in ${about.scopes.join(", ")}`,
     where && `as seen from ${where}`,
   ];
-  const unshared = about.private && h("span.pill.caution", "includes private drafts");
-  const words = `${said.filter(Boolean).join(" ")}, ${minute(about.made_ms)} UTC`;
-  fill(byId("viewpoint"), {}, [words, unshared]);
+  byId("viewpoint").textContent = `${said.filter(Boolean).join(" ")}, ${minute(about.made_ms)} UTC`;
+  byId("unshared").hidden = !about.private;
   byId("holds").textContent =
     "This file holds each memory's text, with commands, error lines, and the names of files, " +
     `branches, agents and reviewers. It ${about.private ? "includes" : "leaves out"} ` +

@@ -33,7 +33,7 @@ function trust(memory) {
 
 function moment([event, ms, said, tone, note, refused, skipped]) {
   return [
-    skipped > 0 && h("li.gap", `${counted(skipped, "more event")}`),
+    skipped > 0 && h("li.gap", counted(skipped, "more event")),
     h(
       tone ? `li.${tone}` : "li",
       h("small", `${minute(ms)} · ${event}`),

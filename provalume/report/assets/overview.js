@@ -3,9 +3,9 @@
 const RUNGS = {
   quarantined: "Only its author's word",
   observed: "Reported, not proved",
-  verified: "Run, checked or vouched for",
-  reviewed: "Approved as well",
-  integrated: "Landed, or decided",
+  verified: "Run, checked or vouched",
+  reviewed: "Approved or vouched",
+  integrated: "Landed or decided",
 };
 const FEW = 3;
 

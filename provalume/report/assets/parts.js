@@ -16,6 +16,8 @@ const TONES = new Map([
   ...["vouched", "recurring", "waiting", "private"].map((word) => [word, "plain"]),
 ]);
 
+const LONGEST_ROW = 600;
+
 const kindOf = (memory) => KINDS[memory.kind] ?? memory.kind;
 
 function meter(rung) {
@@ -36,7 +38,8 @@ function label(memory) {
 function quote(words) {
   const parts = words.split(/(`[^`\n]+`)/, 401);
   const rest = words.slice(parts.reduce((length, part) => length + part.length, 0));
-  return h("div.quote", parts.map((it, n) => (n % 2 ? h("code", it) : it)), rest);
+  const code = (it) => h("code", h("span.tick", "`"), it.slice(1, -1), h("span.tick", "`"));
+  return h("div.quote", parts.map((it, n) => (n % 2 ? code(it) : it)), rest);
 }
 
 function filing(memory) {
@@ -46,16 +49,14 @@ function filing(memory) {
 
 function row(memory, ...remarks) {
   const link = { href: address({ id: short(memory.id) }), "data-id": memory.id };
-  const filed = filing(memory);
-  const runs = memory.runs > 1 && `${figure(memory.runs)} times`;
-  const facts = [kindOf(memory), runs, day(memory.last_ms)].filter(Boolean).join(" · ");
+  const facts = [kindOf(memory), " ", h("code", short(memory.id)), ` · ${day(memory.last_ms)}`];
+  const cut = memory.text.length > LONGEST_ROW;
   return h(
     "a.row",
     link,
     h("div.row-head", label(memory), h("span.facts", facts)),
-    quote(memory.text.slice(0, 600)),
-    remarks.filter(Boolean).map((remark) => h("div.remark", remark)),
-    filed.length > 0 && h("div.filing", filed),
+    quote(cut ? `${memory.text.slice(0, LONGEST_ROW)}…` : memory.text),
+    h("div.row-foot", remarks.map((remark) => remark && h("span.remark", remark)), filing(memory)),
   );
 }
 
