@@ -1,10 +1,10 @@
 """Finding a project, and wiring its store, its settings and its repository together."""
 
 import os
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from provalume.errors import StoreError, ValidationError
+from provalume.frozen import dataclass, field, replace
 from provalume.git import home
 from provalume.git.checkout import STORE_FOLDER, Checkout, find_checkout
 from provalume.git.process import Git
@@ -67,7 +67,7 @@ class Project:
     # None outside a repository, and when the caller asked not to use git.
     checkout: Checkout | None
     repository_id: str | None = None
-    settings: Settings = Settings()  # noqa: RUF009
+    settings: Settings = Settings()
     merge_bases: dict[str, str | None] = field(default_factory=dict)
 
     @property

@@ -1,7 +1,6 @@
 """Sends each kind of event to the use case that knows what it needs and what it names."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from provalume import checks
@@ -13,6 +12,7 @@ from provalume.capture.observe import record_edit
 from provalume.capture.output import Output
 from provalume.capture.results import record_verdict
 from provalume.errors import ValidationError
+from provalume.frozen import replace
 from provalume.journal.admission import Draft
 from provalume.journal.members import require_event
 from provalume.memory.events import Event

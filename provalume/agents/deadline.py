@@ -2,7 +2,6 @@
 
 import os
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,6 +19,8 @@ def within(seconds: float) -> Iterator[None]:
     """Raise `Overdue` in the main thread, which rolls back its write and kills its git."""
     if not hasattr(signal, "setitimer"):
         # Without a timer signal, all that can be done is to leave. SQLite drops an open write.
+        import threading
+
         watchdog = threading.Timer(seconds, os._exit, [0])
         watchdog.daemon = True
         watchdog.start()

@@ -6,7 +6,6 @@ import re
 import sys
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from provalume.agents.clients import CLIENTS
@@ -15,10 +14,12 @@ from provalume.agents.deadline import Overdue, within
 from provalume.agents.moments import About, Client, Compacted, Moment, Opening, Ran, with_context
 from provalume.agents.traces import Traces
 from provalume.errors import ValidationError, describe
+from provalume.frozen import replace
 from provalume.memory.events import text
 from provalume.memory.values import Json
 from provalume.project import Place, locate, open_project
 from provalume.text.cleaning import one_line, shorten
+from provalume.text.patterns import lazy
 
 DEADLINE_SECONDS = 2.5
 OPENING_SECONDS = 4.0
@@ -26,7 +27,7 @@ OPENING_SECONDS = 4.0
 _GIT_SHARE = 0.6
 LOCK_WAIT_SECONDS = 0.4
 LARGEST_PAYLOAD = 128 << 20
-_MOVES = re.compile(r"\b(?:cd|pushd|popd)\b")
+_MOVES = lazy(r"\b(?:cd|pushd|popd)\b")
 
 
 def respond(name: str, *, hold: bool = False, db: str | None = None) -> Json | None:

@@ -1,6 +1,5 @@
 """Recording what an agent did, the same way whether a hook or a transcript tells of it."""
 
-import re
 from pathlib import Path
 
 from blake3 import blake3
@@ -13,11 +12,12 @@ from provalume.memory.terms import Source
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cleaning import clip
+from provalume.text.patterns import lazy
 
 # Reading more output than this would not fit in a hook's deadline.
 LONGEST_OUTPUT = 300_000
 MOST_EDITED = 50
-_RANDOM = re.compile(r"[0-9A-Za-z]{20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_RANDOM = lazy(r"[0-9A-Za-z]{20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def speaker(client: str, source: Source, session: str, model: str) -> Json:

@@ -1,9 +1,8 @@
 """Recording facts, and the milestones from which episodes and statistics are folded."""
 
-from dataclasses import replace
-
 from provalume.capture.context import record
 from provalume.errors import TrustError, ValidationError
+from provalume.frozen import replace
 from provalume.journal.admission import Draft, admit
 from provalume.journal.members import full_id, require_memory
 from provalume.memory.events import Event, text, texts

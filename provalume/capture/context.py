@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from provalume import checks
+from provalume.frozen import replace
 from provalume.git import refs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id, snapshot

@@ -1,6 +1,5 @@
 """Checking the scope, the tags and the links that a caller gives with a statement."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 from provalume import checks
@@ -11,13 +10,14 @@ from provalume.memory.filing import FILING_KEYS, FULL_ID, Link
 from provalume.memory.terms import LinkType, term
 from provalume.memory.values import Json
 from provalume.project import Project
+from provalume.text.patterns import lazy
 
 MOST_TAGS = 32
 MOST_LINKS = 32
 LONGEST_SCOPE = 200
 LONGEST_TAG = 100
 
-_NAME = re.compile(r"[^\s/\\*?\[\]]+")
+_NAME = lazy(r"[^\s/\\*?\[\]]+")
 
 
 def filed(project: Project, payload: Json) -> Json:

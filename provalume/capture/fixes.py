@@ -8,7 +8,7 @@ from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
 from provalume.journal.admission import Draft
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event, text, texts
-from provalume.memory.indexes import fix_keys
+from provalume.memory.lookups import fix_keys
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of, work_texts
 from provalume.memory.subjects import gotcha_subject, key
@@ -16,7 +16,7 @@ from provalume.memory.terms import Source, TrustState
 from provalume.memory.values import Json
 from provalume.memory.wording import WORKAROUNDS, Fix
 from provalume.project import Project
-from provalume.text.causes import is_environmental
+from provalume.text.cause_verdicts import is_environmental
 from provalume.text.shell import Comparison, Relation, Work, compare
 
 # A pass closes every failure that it answers, and says what changed for the latest of them.

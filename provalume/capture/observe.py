@@ -1,27 +1,27 @@
 """Turning a shell line that an agent ran into only the evidence that it really gives."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from provalume import checks
 from provalume.capture.context import already_recorded, envelope, record, situated
 from provalume.capture.output import Output
-from provalume.capture.results import MOST_PARTS, gives_up, record_result
+from provalume.capture.results import MOST_PARTS, record_result
+from provalume.frozen import replace
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event
 from provalume.memory.indexes import forms_of
-from provalume.memory.runs import main_parts, work_key
+from provalume.memory.runs import gives_up, main_parts, work_key
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clean
+from provalume.text.patterns import lazy
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
 
-_OUR_RUN = re.compile(r"\bprovalume(?:\.exe)?\s+run\s")
+_OUR_RUN = lazy(r"\bprovalume(?:\.exe)?\s+run\s")
 DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
 
 

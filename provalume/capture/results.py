@@ -1,15 +1,15 @@
 """Recording that a command passed or failed. Every way of reporting one ends here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from provalume.capture.context import already_recorded
 from provalume.capture.fixes import Fixes
 from provalume.capture.output import PASS_EXCERPT, Output
+from provalume.frozen import replace
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event, text
 from provalume.memory.indexes import forms_of
-from provalume.memory.runs import failure_signature, main_parts
+from provalume.memory.runs import LONGEST_COMMAND, failure_signature, gives_up, main_parts
 from provalume.memory.subjects import gotcha_subject, key
 from provalume.memory.terms import FAILURES, PASSES, EventType, Source
 from provalume.memory.values import Json
@@ -17,7 +17,6 @@ from provalume.project import Project
 from provalume.text.cleaning import clip
 from provalume.text.shell import Line, Role, Work, blame
 
-LONGEST_COMMAND = 2_000
 MOST_PARTS = 20
 
 
@@ -80,12 +79,6 @@ def _without_repeated_excerpt(project: Project, payload: Json, source: Source) -
         return payload
     known = project.store.live_memory(gotcha_subject(failure_signature(payload), source).key)
     return payload | {"excerpt": ""} if known else payload
-
-
-def gives_up(line: Line) -> bool:
-    """Whether a line calls `exit` and runs nothing else that could be blamed for its status."""
-    idle = all(part.role in (Role.PROBE, Role.SETUP) for part in line.parts)
-    return idle and len(line.parts) > 1 and any(part.action == "exit" for part in line.parts)
 
 
 def record_verdict(project: Project, draft: Draft, line: Line, output: Output) -> Event:

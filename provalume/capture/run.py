@@ -4,7 +4,6 @@ import re
 import shlex
 import signal
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from provalume.capture.output import Output
 from provalume.capture.process import Finished, execute
 from provalume.capture.results import record_result, record_verdict
 from provalume.errors import StoreError, ValidationError, describe
+from provalume.frozen import dataclass, replace
 from provalume.journal.admission import MARKER, Draft, Guard
 from provalume.memory.events import Event
 from provalume.memory.runs import main_parts

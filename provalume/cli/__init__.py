@@ -1,9 +1,12 @@
 """The `provalume` command: parse, call the library, render."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    # Collecting while modules load frees nothing, and takes a tenth of a quick command's time.
+    gc.disable()
     from provalume.cli import quick
     from provalume.cli.outcome import guarded
 
@@ -13,6 +16,9 @@ def main() -> None:
             return status
         from provalume.cli.app import dispatch
 
+        gc.enable()
         return dispatch(sys.argv[1:])
 
-    sys.exit(guarded(dispatch, as_json="--json" in sys.argv))
+    status = guarded(dispatch, as_json="--json" in sys.argv)
+    gc.freeze()  # Nor is there any point in collecting on the way out.
+    sys.exit(status)

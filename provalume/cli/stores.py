@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from typing import Literal
 
 from provalume.cli.outcome import note
 from provalume.errors import StoreError
+from provalume.frozen import replace
 from provalume.project import Project, locate, open_project
 
 

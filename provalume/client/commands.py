@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from provalume import checks
 from provalume.client.handle import Handle, texts
+from provalume.frozen import replace
 from provalume.memory.terms import EventType, Source
 from provalume.project import StrPath
 

@@ -4,9 +4,9 @@ import math
 import os
 import re
 import time
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from provalume.frozen import dataclass, field
 from provalume.git.process import DEADLINE_SECONDS, Git
 
 STORE_FOLDER = ".provalume"

@@ -30,6 +30,8 @@ def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
             continue
         ours = database.parent if database.parent.name == STORE_FOLDER else database
         name = ours.relative_to(worktree).as_posix()
+        if not _may_be_listed(checkout, worktree, name):
+            return
         git = Git(worktree, checkout.git().seconds_left)
         listed = git.text("ls-files", "-z", "--", name) or ""
         # The folder itself is listed when it was committed as a link or a submodule.
@@ -39,6 +41,19 @@ def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
                 f" run `git rm -r --cached {name}` and delete it unless it is your own."
             )
         return
+
+
+def _may_be_listed(checkout: Checkout, worktree: Path, name: str) -> bool:
+    """False only if a worktree's index surely has no such path, which spares a call to git."""
+    git_dir = checkout.git_dir if worktree == checkout.root else checkout.common_dir
+    try:
+        index = (git_dir / "index").read_bytes()
+        # Version 4 abbreviates its paths, and a split index keeps them in another file.
+        whole = index.startswith((b"DIRC\0\0\0\2", b"DIRC\0\0\0\3"))
+        split = any(it.startswith("sharedindex.") for it in os.listdir(git_dir))  # noqa: PTH208
+    except OSError:
+        return True
+    return not whole or split or not name.isascii() or name.lower().encode() in index.lower()
 
 
 def make_home(database: Path, checkout: Checkout | None) -> None:

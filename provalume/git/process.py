@@ -1,13 +1,14 @@
 """Running git: with a closed stdin, no optional locks, and a deadline that calls share."""
 
 import os
-import signal
-import subprocess
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import subprocess
 
 DEADLINE_SECONDS = 4.0
 
@@ -54,6 +55,8 @@ class Git:
 
     def call(self, *arguments: str, feed: bytes | None = None) -> Reply:
         """`feed` is all that git will read. It never has our stdin."""
+        import subprocess  # Most questions need no git, and this import is slow.
+
         if self.seconds_left <= 0:
             return Reply(None)
         inherited = {name: it for name, it in os.environ.items() if name not in _REDIRECTIONS}
@@ -102,6 +105,8 @@ class Git:
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
+    import signal
+
     with suppress(OSError):
         if hasattr(os, "killpg"):
             os.killpg(process.pid, signal.SIGKILL)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from provalume.git.process import Git
+from provalume.text.patterns import lazy
 
 MOST_CHANGES = 200
 DELETED = "-"
@@ -17,12 +18,12 @@ UNKNOWN = "?"
 _LARGEST_HASHED = 16 << 20
 
 # What running a tool leaves behind in a project that does not ignore it. It is nobody's change.
-_LITTER = re.compile(
+_LITTER = lazy(
     r"(?:^|/)(?:__pycache__|node_modules|\.venv|\.tox|\.nox|\.hypothesis|\.\w+_cache|\.provalume)/"
     r"|(?:^|/)(?:\.coverage|\.DS_Store)$|\.pyc$|\.db-(?:wal|shm|mark|anchor)$"
 )
 # Where `setup` wires a client. That edit is often never committed, and nothing would ever land.
-_WIRING = re.compile(
+_WIRING = lazy(
     r"(?:\.cursor/|\.)mcp\.json|\.claude/settings\.local\.json|\.gemini/settings\.json"
     r"|\.codex/(?:hooks\.json|config\.toml)"
 )

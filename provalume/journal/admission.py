@@ -5,15 +5,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from provalume.errors import ValidationError
+from provalume.frozen import dataclass, field
 from provalume.memory.events import Event
 from provalume.memory.filing import FILING_KEYS
 from provalume.memory.terms import FACTS, REVIEWS, RUNS, EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json
 from provalume.text.cleaning import clean, clip, one_line, shorten
+from provalume.text.patterns import lazy
 from provalume.text.redaction import is_secret_name, redact
 from provalume.text.screening import screen, withhold
 
@@ -32,7 +33,7 @@ _ID_NAMES = frozenset(
     | {"evidence", "warning_event_id", "causal_parent_event_id", "resolves_signature", "target"}
     | {"revises", "retires"}
 )
-_ID = re.compile(r"[0-9a-f]{7,64}")
+_ID = lazy(r"[0-9a-f]{7,64}")
 _OUTPUT_NAMES = frozenset({"excerpt", "causes"})
 # The format's own keys, which a project's pattern must not be able to rename.
 _OUR_KEYS = frozenset(

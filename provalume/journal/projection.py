@@ -31,7 +31,7 @@ class Projector:
             else:
                 self._advance(subject, event, member=subject in own)
         subjects = [subject.key for subject in (*own, *judged)]
-        self._store.link([*subjects, *missing, *event_keys(event)], event, n)
+        self._store.link(dict.fromkeys([*subjects, *missing]) | event_keys(event), event, n)
         self._store.raise_head(event)
         if not newest:
             self._release_waiting(event)
@@ -61,7 +61,7 @@ class Projector:
     def _release_waiting(self, target: Event) -> None:
         for n, verdict in self._store.take_linked(key("waiting", target.event_id)):
             subjects = judged_subjects(verdict, target)
-            self._store.link([subject.key for subject in subjects], verdict, n)
+            self._store.link(dict.fromkeys(it.key for it in subjects), verdict, n)
             self._unsettled.update(subjects)
 
     def _advance(self, subject: Subject, event: Event, *, member: bool) -> None:

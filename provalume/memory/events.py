@@ -6,12 +6,12 @@ The layout is specified in docs/format.md.
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from blake3 import blake3
 
 from provalume.errors import IntegrityError, SchemaVersionError
+from provalume.frozen import dataclass, field
 from provalume.memory.policy import SUSPECT, UNSIGNED, Policy
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json, Situated, canonical, iso_time

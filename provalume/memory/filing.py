@@ -1,17 +1,17 @@
 """How a statement is filed: its scope, its tags and its links. None of them bears on trust."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+from provalume.frozen import dataclass
 from provalume.memory.events import mapping, text, texts
 from provalume.memory.terms import LinkType
 from provalume.memory.values import Json, Value
+from provalume.text.patterns import lazy
 
 FILING_KEYS = ("scope", "tags", "links", "extra")
-FULL_ID = re.compile(r"[0-9a-f]{64}")
+FULL_ID = lazy(r"[0-9a-f]{64}")
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
 from blake3 import blake3
 
+from provalume.frozen import replace
 from provalume.memory import rules
 from provalume.memory.content import fixed, grown
 from provalume.memory.events import Event, journal_order, text

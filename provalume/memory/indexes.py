@@ -1,14 +1,12 @@
-"""The keys under which events and memories are found, so that nothing is scanned."""
+"""The lists on which events are found, so that nothing is scanned."""
 
-import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from provalume.memory.content import fixed_elsewhere
 from provalume.memory.events import Event, mapping, text, texts
-from provalume.memory.memories import Memory
 from provalume.memory.rules import is_agents_claim
-from provalume.memory.runs import work_key, work_of
-from provalume.memory.subjects import WITHDRAWALS, claim_type, key
+from provalume.memory.runs import causes_of, is_screened, work_of
+from provalume.memory.subjects import KEY_BYTES, WITHDRAWALS, claim_subject, claim_type, key
 from provalume.memory.terms import (
     AUTHORITIES,
     DOUBTS,
@@ -18,22 +16,22 @@ from provalume.memory.terms import (
     RUNS,
     WITNESSES,
     EventType,
-    MemoryType,
     Source,
 )
 from provalume.memory.topics import named_topic
 from provalume.text.shell import Role, Work
 from provalume.text.signatures import is_specific, signature
-from provalume.text.words import keywords
 
-_PATH = r"[\w.@+-]{1,80}(?:/[\w.@+-]{1,80}){0,12}\.[A-Za-z]\w{0,5}\b"
+_ERROR_BYTES = 8
 
 
-def event_keys(event: Event) -> Iterator[bytes]:
-    """The lists that an event is on, besides those of its subjects."""
-    yield from _ledger_keys(event)
+def event_keys(event: Event) -> dict[bytes, bytes | None]:
+    """The lists that an event is on, besides those of its subjects, with its note on each."""
+    keys: dict[bytes, bytes | None] = dict.fromkeys(_ledger_keys(event))
     if event.is_own or not event.private:
-        yield from _listings(event)
+        keys |= dict.fromkeys(_listings(event))
+        keys |= _run_keys(event)
+    return keys
 
 
 def _ledger_keys(event: Event) -> Iterator[bytes]:
@@ -66,8 +64,6 @@ def _listings(event: Event) -> Iterator[bytes]:
         yield from _tracking_keys(event)
     if kind == EventType.EDIT_NOTED:
         yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
-    if (kind in RUNS or kind == EventType.COMMAND_NOTED) and event.body is not None:
-        yield from _run_keys(event)
 
 
 def _claim_keys(claim: Event) -> Iterator[bytes]:
@@ -109,80 +105,46 @@ def forms_of(parts: Sequence[Work]) -> dict[str, str]:
     }
 
 
-def _run_keys(event: Event) -> Iterator[bytes]:
-    parts, run = work_of(event.payload), event.run_id or ""
+def _run_keys(event: Event) -> dict[bytes, bytes | None]:
+    kind, run = event.event_type, event.run_id or ""
     # What is imported tells the story of its own run, and has no say in a forecast.
     witnessed = event.source in WITNESSES
-    if not (witnessed or (run and event.is_own and event.source is Source.IMPORT)):
-        return
+    counts = witnessed or (run and event.is_own and event.source is Source.IMPORT)
+    if not counts or event.body is None or (kind not in RUNS and kind != EventType.COMMAND_NOTED):
+        return {}
+    parts, keys, first = work_of(event.payload), [key("activity", run)] if run else [], []
     # What a teammate installed, in no particular run, was not installed here.
     installs = any(part.role is Role.INSTALL for part in parts) and (run or event.is_own)
-    if installs and event.event_type not in FAILURES:
-        yield key("installs", run)
-    if run:
-        yield key("activity", run)
+    keys += [key("installs", run)] if installs and kind not in FAILURES else []
     for name, form in forms_of(parts).items() if witnessed else ():
-        yield key("uses", name, form)
-        if run:
-            yield key("uses", name, form, run)
-        if name not in texts(event.payload, "again"):
-            yield key("first-uses", name, form)
+        keys += [key("uses", name, form), *([key("uses", name, form, run)] if run else [])]
+        first += [] if name in texts(event.payload, "again") else [key("first-uses", name, form)]
+    note = FailureNote.of(event).packed() if first and kind in FAILURES else None
+    return dict.fromkeys(keys) | dict.fromkeys(first, note)
 
 
-def fix_keys(passed: Work) -> list[bytes]:
-    """Where to find the open failures that a pass might be related to."""
-    targets = [target.removesuffix("...").rstrip("/") or "." for target in passed.targets[:50]]
-    return [key("open", passed.family, target) for target in targets or [""]]
+class FailureNote(NamedTuple):
+    """What a forecast needs of a failure, kept on its lists so that no output is read again."""
 
+    # The key of its gotcha's subject.
+    subject: bytes
+    errors: frozenset[bytes]
 
-def _open_keys(failed: Work) -> Iterator[bytes]:
-    """A failure is listed under its first target and under each wider one that holds it."""
-    yield from fix_keys(failed)[:1]
-    for target in failed.targets[:1]:
-        wider = [target[: found.start()] for found in re.finditer(r"[/.:\[]", target)][:12]
-        yield from (key("open", failed.family, name) for name in (".", *filter(None, wider)))
+    @classmethod
+    def of(cls, failure: Event) -> "FailureNote":
+        causes, subject = causes_of(failure.payload), claim_subject(failure)
+        named = [signature(cause) for cause in causes if is_specific(cause)]
+        named = named or [f"{failure.payload.get('exit_code')} {[*map(signature, causes)]}"]
+        believed = subject and not is_screened(failure)
+        return cls(
+            subject.key if subject and believed else bytes(KEY_BYTES),
+            frozenset(key(it)[:_ERROR_BYTES] for it in named),
+        )
 
+    def packed(self) -> bytes:
+        return self.subject + b"".join(sorted(self.errors))
 
-def memory_keys(memory: Memory) -> set[bytes]:
-    """The keys by which `preflight` and the search for contradictions find a memory."""
-    content = memory.content
-    # A rejected branch keeps its lessons: its failures happened, whatever became of its code.
-    if not memory.is_current and memory.ending["rule"] != "branch-rejected":
-        return set()
-    if memory.memory_type is MemoryType.GOTCHA:
-        return set(_gotcha_keys(memory))
-    keys = {key("topic", memory.subject_key)} if memory.subject_key else set()
-    keys |= {key("corrects", memory.corrects)} if memory.corrects else set()
-    for alternative in texts(content, "rejected"):
-        # Every word of an alternative must be in a command, so any one of them is index enough.
-        keys.update(key("alternative", word) for word in keywords(alternative)[:1])
-    return keys
-
-
-def _gotcha_keys(gotcha: Memory) -> Iterator[bytes]:
-    content = gotcha.content
-    if content.get("open", True):
-        yield from (key("file", path) for path in files_of(gotcha))
-        yield from (key("area", word) for word in areas_of(gotcha))
-    if "occurrences" not in content:
-        return
-    parts = work_of(content)
-    yield key("work", work_key(parts))
-    if (content["open"] or fixed_elsewhere(content)) and gotcha.is_current:
-        yield from _open_keys(parts[0]) if len(parts) == 1 else [key("open", work_key(parts))]
-    yield from (key("error", signature(cause)) for cause in content["causes"] if is_specific(cause))
-
-
-def files_of(gotcha: Memory) -> set[str]:
-    """The files that a failure's command or error names, and those that were being changed."""
-    named = " ".join([text(gotcha.content, "command"), *texts(gotcha.content, "causes")[:3]])
-    found = [path.removeprefix("./") for path in re.findall(_PATH, named)]
-    return {*found[:10], *texts(gotcha.content, "files")}
-
-
-def areas_of(gotcha: Memory) -> set[str]:
-    """The words that say which part of a project a failure belongs to."""
-    content = gotcha.content
-    arguments = text(content, "command")[:200].partition(" ")[2]
-    named = " ".join([text(content, "subject"), text(content, "purpose"), arguments])
-    return {word for word in keywords(named)[:12] if len(word) > 2}
+    @classmethod
+    def unpacked(cls, note: bytes) -> "FailureNote":
+        starts = range(KEY_BYTES, len(note), _ERROR_BYTES)
+        return cls(note[:KEY_BYTES], frozenset(note[at : at + _ERROR_BYTES] for at in starts))

@@ -1,9 +1,9 @@
 """A memory: what the fold makes of one subject's events."""
 
 import json
-from dataclasses import dataclass, field, fields
 from functools import cached_property
 
+from provalume.frozen import dataclass, field, field_names
 from provalume.memory.events import FORMAT, mapping, redaction_report, text, texts
 from provalume.memory.filing import Link, links_of
 from provalume.memory.terms import (
@@ -204,7 +204,11 @@ class Memory(Situated):
         return failed and self.memory_type is not MemoryType.GOTCHA
 
 
-_STORED = {f.name: f.default for f in fields(Memory) if f.name not in ("project_id", "flagged")}
+_STORED = {
+    name: getattr(Memory, name, None)
+    for name in field_names(Memory)
+    if name not in ("project_id", "flagged")
+}
 _STORED |= {"landing": {}, "ending": {}}
 _TERMS = {
     "memory_type": MemoryType,

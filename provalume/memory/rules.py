@@ -5,9 +5,9 @@ for which it has no evidence.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from provalume.frozen import dataclass, replace
 from provalume.memory.events import Event, number, text, texts
 from provalume.memory.policy import Policy
 from provalume.memory.runs import is_screened, is_witnessed
@@ -52,7 +52,7 @@ class Case:
     subject: Subject
     claim: Event
     verdicts: Sequence[Event] = ()
-    policy: Policy = Policy()  # noqa: RUF009
+    policy: Policy = Policy()
 
     def before(self, verdict: Event) -> "Case":
         return replace(self, verdicts=self.verdicts[: self.verdicts.index(verdict)])

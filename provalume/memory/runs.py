@@ -10,6 +10,8 @@ from provalume.memory.terms import WITNESSES, Source
 from provalume.text.shell import Line, Role, Work, read_line
 from provalume.text.signatures import signature
 
+LONGEST_COMMAND = 2_000
+
 
 def main_parts(line: Line) -> tuple[Work, ...]:
     """The parts that a line is run for: not its `cd`, nor the filters around real work."""
@@ -17,6 +19,12 @@ def main_parts(line: Line) -> tuple[Work, ...]:
         if parts := tuple(part for part in line.parts if part.role not in minor):
             return parts
     return line.parts
+
+
+def gives_up(line: Line) -> bool:
+    """Whether a line calls `exit` and runs nothing else that could be blamed for its status."""
+    idle = all(part.role in (Role.PROBE, Role.SETUP) for part in line.parts)
+    return idle and len(line.parts) > 1 and any(part.action == "exit" for part in line.parts)
 
 
 def work_texts(payload: Mapping[str, Any]) -> list[str]:

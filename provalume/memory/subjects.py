@@ -29,8 +29,9 @@ from provalume.memory.terms import (
 
 # Raise this whenever the same events would give other projections, be it through a key, a rule,
 # the matcher or the search terms. A store that another version folded is rebuilt when opened.
-FOLD_VERSION = 2
+FOLD_VERSION = 3
 
+KEY_BYTES = 12
 TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 SUCCESSES = frozenset({"success", "succeeded", "passed", "approved", "completed", "ok", "done"})
 DEFEATS = frozenset({"failure", "failed", "error", "rejected", "timeout", "timed_out"})
@@ -69,7 +70,7 @@ _CLAIM_TYPES: dict[str, MemoryType] = {
 
 
 def key(*parts: str) -> bytes:
-    return blake3("\0".join(parts).encode(errors="replace")).digest(16)
+    return blake3("\0".join(parts).encode(errors="replace")).digest(KEY_BYTES)
 
 
 class Subject(NamedTuple):

@@ -1,13 +1,13 @@
 """Which claims are about the same thing, and when two of them disagree."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from provalume.memory.events import text
+from provalume.text.patterns import lazy
 
-_NEGATION = re.compile(r"\b(?:(?:does|do|did) ?(?:not|n['’]t)|not|never|no longer)\b|n['’]t\b")
-_WORD = re.compile(r"\w[\w+#]*")
+_NEGATION = lazy(r"\b(?:(?:does|do|did) ?(?:not|n['’]t)|not|never|no longer)\b|n['’]t\b")
+_WORD = lazy(r"\w[\w+#]*")
 
 
 def normal(words: str) -> str:

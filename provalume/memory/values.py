@@ -3,10 +3,10 @@
 import json
 import time
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any, ClassVar
 
 from provalume.errors import ValidationError
+from provalume.frozen import field_names
 
 Json = dict[str, Any]
 
@@ -69,7 +69,7 @@ class Value:
     _derived: ClassVar[tuple[str, ...]] = ()
 
     def as_dict(self) -> Json:
-        own = [field.name for field in fields(self) if field.name not in self._hidden]  # type: ignore[arg-type]
+        own = [name for name in field_names(self) if name not in self._hidden]
         return {name: plain(getattr(self, name)) for name in (*own, *self._derived)}
 
     def model_dump(self, *, mode: str = "python") -> Json:

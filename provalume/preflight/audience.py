@@ -1,13 +1,13 @@
 """What one model has been told unasked, so that nothing is said twice, and what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from provalume.capture.context import envelope
-from provalume.capture.results import LONGEST_COMMAND
+from provalume.frozen import replace
 from provalume.memory.events import Event, text, texts
+from provalume.memory.runs import LONGEST_COMMAND
 from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, EventType, Source
 from provalume.memory.values import Json

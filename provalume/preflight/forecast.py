@@ -5,21 +5,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from provalume.capture.fixes import tree_changed
 from provalume.memory.events import Event, text, texts
-from provalume.memory.indexes import forms_of
+from provalume.memory.indexes import FailureNote, forms_of
 from provalume.memory.memories import Memory
-from provalume.memory.runs import causes_of, is_screened, main_parts, work_key, work_of
-from provalume.memory.subjects import claim_subject, key
+from provalume.memory.runs import causes_of, main_parts, work_key, work_of
+from provalume.memory.subjects import key
 from provalume.memory.terms import FAILURES
 from provalume.preflight.matching import only_relays
 from provalume.project import Project
-from provalume.text.causes import is_environmental
+from provalume.text.cause_verdicts import is_environmental
 from provalume.text.shell import Line, Role, Work
-from provalume.text.signatures import is_specific, signature
 
 WINDOW = 5
 LEAST_AGREEING = 2
@@ -38,6 +37,7 @@ class Forecaster:
         self._store = project.store
         self._line = line
         self._run = run_id
+        self._subjects: dict[Event, bytes] = {}
 
     def forecast(self) -> Forecast | None:
         parts, chain = self._line.parts, main_parts(self._line)
@@ -56,12 +56,30 @@ class Forecaster:
             # Once a run has used a form, its own experience outweighs that of other runs.
             if self._run and self._last_use(name, form, self._run):
                 return None
-            history = list(islice(self._store.linked_newest(key("first-uses", name, form)), WINDOW))
-            if agreeing := _agreeing(history, across_targets=name == "shape"):
+            history = self._store.notes(key("first-uses", name, form), WINDOW)
+            agreeing = self._agreeing(history)
+            # An error that only one target has shown says nothing about the others.
+            works = {work_key(work_of(it.payload)) for it in agreeing}
+            if agreeing and (name == "exact" or len(works) >= LEAST_AGREEING):
                 return self._standing_trap(name, form, agreeing, before)
-            if history and history[0].event_type not in FAILURES:
+            if history and history[0][1] is None:
                 return None
         return None
+
+    def _agreeing(self, history: Sequence[tuple[int, bytes | None]]) -> list[Event]:
+        """The first uses, newest first, that met the commonest error, if enough of them did."""
+        failures = {n: FailureNote.unpacked(note) for n, note in history if note}
+        least = max(LEAST_AGREEING, LEAST_SHARE * len(history))
+        if len(failures) < least:
+            return []
+        counts = Counter(error for it in failures.values() for error in it.errors)
+        commonest = max(sorted(counts), key=counts.__getitem__)
+        agreeing = {n: it for n, it in failures.items() if commonest in it.errors}
+        if len(agreeing) < least:
+            return []
+        subjects = {self._store.event_at(n): it.subject for n, it in agreeing.items()}
+        self._subjects |= subjects
+        return list(subjects)
 
     def _last_use(self, *form: str) -> Event | None:
         return next(self._store.linked_newest(key("uses", *form)), None)
@@ -129,8 +147,9 @@ class Forecaster:
         return None if self._store.linked_since(alarms, failure.lamport) else gotcha
 
     def _gotcha_of(self, failure: Event) -> Memory | None:
-        subject = None if is_screened(failure) else claim_subject(failure)
-        gotcha = self._store.live_memory(subject.key) if subject else None
+        gotcha = self._store.live_memory(
+            self._subjects.get(failure) or FailureNote.of(failure).subject
+        )
         # One that began after this failure is the successor of a withdrawn one.
         return gotcha if gotcha and gotcha.lamport <= failure.lamport else None
 
@@ -143,24 +162,3 @@ class Forecaster:
 def _step(part: Work) -> str:
     """Checking out a revision is the same step whatever the revision. Other steps are exact."""
     return part.shape if part.action in ("git checkout", "git switch", "git reset") else part.key
-
-
-def _agreeing(history: Sequence[Event], *, across_targets: bool) -> list[Event]:
-    """The first uses, newest first, that met the commonest error, if enough of them did."""
-    failures = [event for event in history if event.event_type in FAILURES]
-    errors = [(it, _errors(it)) for it in failures] if len(failures) >= LEAST_AGREEING else []
-    counts = Counter(error for _, found in errors for error in found)
-    commonest = max(sorted(counts), key=counts.__getitem__, default=None)
-    agreeing = [event for event, found in errors if commonest in found]
-    if len(agreeing) < LEAST_AGREEING or len(agreeing) < LEAST_SHARE * len(history):
-        return []
-    # An error that only one target has shown says nothing about the others.
-    if across_targets and len({work_key(work_of(it.payload)) for it in agreeing}) < LEAST_AGREEING:
-        return []
-    return agreeing
-
-
-def _errors(failure: Event) -> set[str]:
-    causes = causes_of(failure.payload)
-    specific = {signature(cause) for cause in causes if is_specific(cause)}
-    return specific or {f"{failure.payload.get('exit_code')} {[*map(signature, causes)]}"}

@@ -3,19 +3,20 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 from provalume.capture.context import envelope
-from provalume.capture.output import Output
 from provalume.errors import StoreError
+from provalume.frozen import dataclass, replace
 from provalume.memory import labels
 from provalume.memory.events import mapping, text, texts
+from provalume.memory.lookups import helpfulness
 from provalume.memory.memories import Memory
 from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
 from provalume.memory.values import Json
-from provalume.memory.wording import WORKAROUNDS, Fix, error_of, fixes_of, listed, what_worked
+from provalume.memory.wording import Fix, error_of, fixes_of, listed, what_worked
 from provalume.preflight.forecast import Forecast, Forecaster
 from provalume.preflight.matching import (
+    MOST_MATCHES,
     SAME_COMMAND,
     SAME_ERROR,
     SAME_KIND_OF_CALL,
@@ -28,10 +29,8 @@ from provalume.preflight.summary import MOST_SHOWN, summarise
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clip, shorten
 from provalume.text.signatures import signature
-from provalume.track.undoing import Undoing, Undone
 from provalume.track.viewpoint import Viewpoint
 
-MOST_MATCHES = 10
 # A warning is worth more now than its record is later, so it does not queue behind a writer.
 RECORDING_WAIT = 0.5
 _LONGEST_SHOWN = 400
@@ -54,7 +53,7 @@ class Request:
 
 def preflight(project: Project, request: Request) -> PreflightResult:
     project = project.at(request.cwd)
-    causes = Output(project.guard, request.error).causes if request.error else []
+    causes = _causes(project, request.error) if request.error else []
     with project.store.reading():
         hits, forecast = _search(project, request, causes)
     if not hits:
@@ -72,9 +71,15 @@ def preflight(project: Project, request: Request) -> PreflightResult:
         likely_to_fail=forecast is not None,
         should_block=blocks,
         matches=matches,
-        summary=summarise(matches, len(hits), likely=likely, blocks=blocks),
+        summary=summarise(matches, more=len(hits) > len(best), likely=likely, blocks=blocks),
     )
     return _recorded(project, request, result) if request.record else result
+
+
+def _causes(project: Project, error: str | bytes) -> list[str]:
+    from provalume.capture.output import Output
+
+    return Output(project.guard, error).causes
 
 
 def _search(
@@ -107,10 +112,7 @@ def _directories(project: Project, cwd: StrPath | None) -> list[StrPath]:
 def _rank(hit: Hit, forecast: Forecast | None) -> tuple[object, ...]:
     memory = hit.memory
     foreseen = forecast is not None and forecast.gotcha.memory_id == memory.memory_id
-    # Among records of one error, the one worth reading knows a fix, and best of all one that
-    # passed with nothing else changed.
-    fixes = fixes_of(memory.content) if hit.confidence > SAME_COMMAND else []
-    helps = max((1 + is_clean(fix) for fix in fixes), default=0)
+    helps = helpfulness(memory.content) if hit.confidence > SAME_COMMAND else 0
     stands = memory.content.get("open", True)
     recency = memory.last_ms, memory.lamport
     trusted = "capped" not in memory.context
@@ -126,15 +128,14 @@ def _rank(hit: Hit, forecast: Forecast | None) -> tuple[object, ...]:
     return tuple(-value for value in order)
 
 
-def is_clean(fix: Json) -> bool:
-    changes = fix.keys() & {"installs", "after_commit", "files", "edited"}
-    return len(changes) == (0 if fix.get("kind") in WORKAROUNDS else 1)
-
-
 def _with_reverts(
     project: Project, matches: Sequence[PreflightMatch], hits: Sequence[Hit]
 ) -> tuple[PreflightMatch, ...]:
     """Reopen the best matches whose fixes have been taken back, as by a revert or a stash."""
+    if not any(match.resolved for match in matches[:MOST_SHOWN]):
+        return tuple(matches)
+    from provalume.track.undoing import Undoing, Undone
+
     undoing, told = Undoing(project), list(matches)
     for index, (match, hit) in enumerate(zip(matches[:MOST_SHOWN], hits, strict=False)):
         fix = mapping(hit.memory.content.get("resolution"))

@@ -1,13 +1,17 @@
-"""Finding the memories that bear on a command. Every tier is an index look-up."""
+"""Finding the memories that bear on a command. Every tier is an index look-up.
+
+Each index is in the order in which `gate` ranks, so a long list is read no further than is shown.
+"""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from provalume.capture.results import gives_up
 from provalume.memory.events import texts
-from provalume.memory.indexes import areas_of, fix_keys, forms_of
+from provalume.memory.indexes import forms_of
+from provalume.memory.lookups import areas_of, fix_keys
 from provalume.memory.memories import Memory
-from provalume.memory.runs import is_witnessed, main_parts, work_key, work_of
+from provalume.memory.runs import gives_up, is_witnessed, main_parts, work_key, work_of
 from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, TrustState
 from provalume.store.tables import Store
@@ -26,6 +30,9 @@ SAME_FILE = 0.4
 # The lesson of a rejected branch is about code that this project does not have.
 REJECTED_BRANCH_FACTOR = 0.6
 
+MOST_MATCHES = 10
+# One more than is shown tells that there are more.
+_MOST_READ = MOST_MATCHES + 1
 _MOST_WORDS = 100
 _UNDOING = frozenset({"uninstall", "remove", "rm", "purge", "stop", "kill"})
 
@@ -82,30 +89,42 @@ def only_relays(part: Work, line: Line) -> bool:
 
 
 def _by_command(store: Store, question: Question, errors: set[str]) -> Iterator[Hit]:
-    for unit in units(question.line):
-        for gotcha in store.looked_up(key("work", work_key(unit))):
-            if errors and errors & {signature(cause) for cause in gotcha.content["causes"]}:
-                yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
-            else:
-                other = ", but not this error" if errors else ""
-                yield Hit(gotcha, SAME_COMMAND, (f"same command{other}",))
+    works = [work_key(unit) for unit in units(question.line)]
+    for gotcha in (
+        it
+        for work in works
+        for error in sorted(errors)
+        for it in _best(store, key("error", error, work))
+    ):
+        yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
+    for gotcha in (it for work in works for it in _best(store, key("work", work))):
+        if errors and errors & {signature(cause) for cause in gotcha.content["causes"]}:
+            yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
+        else:
+            other = ", but not this error" if errors else ""
+            yield Hit(gotcha, SAME_COMMAND, (f"same command{other}",))
+
+
+def _best(store: Store, listing: bytes) -> Iterator[Memory]:
+    return islice(store.ranked(listing), _MOST_READ)
 
 
 def _by_error(store: Store, question: Question, errors: set[str]) -> Iterator[Hit]:
     reason = "same error under another command" if question.line.parts else "same error"
     for error in sorted(errors):
-        for gotcha in store.looked_up(key("error", error)):
+        for gotcha in _best(store, key("error", error)):
             yield Hit(gotcha, SAME_ERROR_ELSEWHERE, (reason,))
 
 
 def _by_reported_test(store: Store, question: Question) -> Iterator[Hit]:
     """A report does not say which command wrote it, so its failures bear on any that runs them."""
     for part in (it for it in question.line.parts if it.role is Role.WORK and not it.routine):
-        places = [*fix_keys(part), *([] if part.targets else [key("open", part.family, ".")])]
-        uses = key("uses", "exact", forms_of([part])["exact"])
-        for gotcha in (found for place in places for found in store.looked_up(place)):
-            if "test" not in gotcha.content or not may_include(part, work_of(gotcha.content)[0]):
-                continue
+        places = fix_keys(part, "open-test")
+        places += [] if part.targets else [key("open-test", part.family, ".")]
+        listed = (found for place in places for found in store.ranked(place))
+        included = (it for it in listed if may_include(part, work_of(it.content)[0]))
+        for gotcha in islice(included, _MOST_READ):
+            uses = key("uses", "exact", forms_of([part])["exact"])
             # A pass of bare `pytest` cannot be shown to have run the test, so it closed nothing.
             failure = store.event(gotcha.source_event_ids[-1])
             since = store.linked(uses, after=failure.lamport if failure else gotcha.lamport)
@@ -141,9 +160,9 @@ def _words_used(part: Work) -> list[str]:
 
 def _by_overlap(store: Store, question: Question) -> Iterator[Hit]:
     if words := [word for word in keywords(question.subsystem) if len(word) > 2]:
-        for gotcha in store.looked_up(key("area", max(words, key=len))):
-            if areas_of(gotcha).issuperset(words):
-                yield Hit(gotcha, SAME_SUBSYSTEM, ("same subsystem",))
+        listed = store.ranked(key("area", max(words, key=len)))
+        for gotcha in islice((it for it in listed if areas_of(it).issuperset(words)), _MOST_READ):
+            yield Hit(gotcha, SAME_SUBSYSTEM, ("same subsystem",))
     for path in question.files:
-        for gotcha in store.looked_up(key("file", path)):
+        for gotcha in _best(store, key("file", path)):
             yield Hit(gotcha, SAME_FILE, ("same file",))

@@ -1,7 +1,6 @@
 """What `preflight` answers."""
 
-from dataclasses import dataclass
-
+from provalume.frozen import dataclass
 from provalume.memory.terms import Applicability, MemoryType, TrustState
 from provalume.memory.values import Value
 

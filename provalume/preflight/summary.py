@@ -18,7 +18,7 @@ _APPLIES = {
 }
 
 
-def summarise(matches: Sequence[PreflightMatch], total: int, *, likely: str, blocks: bool) -> str:
+def summarise(matches: Sequence[PreflightMatch], *, more: bool, likely: str, blocks: bool) -> str:
     """`likely` says why the command is likely to fail, and is empty when it is not."""
     # Beside a failure that stands, or a certain one, old failures that were mended are noise.
     first = matches[0]
@@ -27,8 +27,10 @@ def summarise(matches: Sequence[PreflightMatch], total: int, *, likely: str, blo
         shown = [it for it in shown if it.confidence == 1]
     sections = [DIGEST_BANNER, *([f"Likely to fail: {likely}."] if likely else [])]
     sections += ["\n".join(_block(match)) for match in shown]
-    if total > len(shown):
-        sections.append(f"{counted(total - len(shown), 'more record')} not shown.")
+    if more:
+        sections.append("More records are not shown: see `provalume recall`.")
+    elif len(matches) > len(shown):
+        sections.append(f"{counted(len(matches) - len(shown), 'more record')} not shown.")
     if blocks:
         sections.append("Blocked, as asked: this error is certain, repeated and unresolved.")
     else:

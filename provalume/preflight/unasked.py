@@ -1,9 +1,11 @@
 """The two things worth saying unasked: this will likely fail, and this failure has a known fix."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from provalume.memory import labels
 from provalume.memory.events import Event, text
+from provalume.memory.lookups import is_clean
 from provalume.memory.memories import Memory
 from provalume.memory.runs import causes_of, work_key, work_of
 from provalume.memory.subjects import key
@@ -12,15 +14,16 @@ from provalume.memory.values import Json
 from provalume.memory.wording import Fix, error_of, fixes_of
 from provalume.preflight.audience import Audience, Notice
 from provalume.preflight.forecast import Forecaster
-from provalume.preflight.gate import fix_here, is_clean
+from provalume.preflight.gate import fix_here
 from provalume.project import Project
-from provalume.text.causes import is_environmental
+from provalume.text.cause_verdicts import is_environmental
 from provalume.text.cleaning import shorten
 from provalume.text.signatures import is_specific, signature
 from provalume.track.viewpoint import Viewpoint
 
 _LONGEST_QUOTED = 500
 _MOST_JUDGED = 5
+_MOST_READ = 50
 
 
 def warning_before(
@@ -80,7 +83,9 @@ def _fixes(
 ) -> Iterator[tuple[tuple[int, ...], Memory, Json]]:
     work = work_key(work_of(ran))
     for cause in filter(is_specific, causes):
-        for gotcha in project.store.looked_up(key("error", signature(cause))):
+        places = key("error", signature(cause), work), key("error", signature(cause))
+        listed = (islice(project.store.ranked(place), _MOST_READ) for place in places)
+        for gotcha in {it.memory_id: it for best in listed for it in best}.values():
             # Anyone who can push could otherwise put words before every agent of the team.
             if rung(gotcha.trust_state) < 1 or "capped" in gotcha.context:
                 continue

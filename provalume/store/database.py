@@ -1,8 +1,8 @@
 """One SQLite connection: opening it safely, transactions, and errors that a person can act on."""
 
 import sqlite3
-import threading
 import time
+from _thread import RLock  # `threading` adds nothing to it but start-up time.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,7 +29,7 @@ class Database:
     ) -> None:
         self.path = path
         self._wait = wait
-        self._lock = threading.RLock()
+        self._lock = RLock()
         # What has been read in the current transaction, and is worth not reading twice.
         self.remembered: dict[str, object] = {}
         name = path or ("" if spill else ":memory:")

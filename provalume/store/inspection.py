@@ -17,8 +17,9 @@ from provalume.store.tables import Store
 _CANONICAL = {
     "memories": "SELECT lower(hex(id)), hex(subject), type, trust, document FROM memories",
     "heads": "SELECT lower(hex(id)), writer, seq FROM heads",
-    "links": "SELECT lower(hex(id)), hex(key), links.lamport FROM links LEFT JOIN events USING (n)",
-    "lookups": "SELECT lower(hex(id)), hex(key) FROM lookups LEFT JOIN memories USING (m)",
+    "links": "SELECT lower(hex(id)), key, links.lamport, note FROM links"
+    " LEFT JOIN events USING (n)",
+    "lookups": "SELECT lower(hex(id)), key, rank FROM lookups LEFT JOIN memories USING (m)",
 }
 _PROJECTIONS = (*_CANONICAL, *search_index.CANONICAL)
 _ID_START = 4

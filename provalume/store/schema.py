@@ -65,6 +65,7 @@ links = Table(
     Column("key", LargeBinary, primary_key=True),
     Column("lamport", Integer, primary_key=True),
     Column("n", Integer, primary_key=True),
+    Column("note", LargeBinary),
     sqlite_with_rowid=False,
 )
 
@@ -85,6 +86,7 @@ lookups = Table(
     "lookups",
     metadata,
     Column("key", LargeBinary, primary_key=True),
+    Column("rank", Integer, primary_key=True),
     Column("m", Integer, primary_key=True),
     sqlite_with_rowid=False,
 )

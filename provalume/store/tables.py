@@ -5,12 +5,12 @@ expects the caller's transaction.
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
 from provalume.errors import IntegrityError
 from provalume.memory.events import Event, read_event
-from provalume.memory.indexes import memory_keys
+from provalume.memory.lookups import memory_keys
 from provalume.memory.memories import Memory, from_document, to_document
 from provalume.memory.policy import Policy, read_policy
 from provalume.memory.terms import LADDER
@@ -37,10 +37,12 @@ SQL = {
     "head": "SELECT seq, id FROM heads WHERE writer = ?",
     "raise_head": "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (writer) DO UPDATE"
     " SET seq = excluded.seq, id = excluded.id WHERE (excluded.seq, excluded.id) > (seq, id)",
-    "link": "INSERT OR IGNORE INTO links VALUES (?, ?, ?)",
+    "link": "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)",
     "unlink": "DELETE FROM links WHERE key = ?",
     "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
+    "notes": "SELECT n, note FROM links WHERE key = ? ORDER BY lamport DESC LIMIT ?",
+    "at": "SELECT header, body, origin FROM events WHERE n = ?",
     "waiting": "SELECT n, header, body, origin FROM links JOIN events USING (n) WHERE key = ?",
     "linked_since": "SELECT 1 FROM links WHERE key = ? AND lamport >= ? LIMIT 1",
     "memory": "SELECT document FROM memories WHERE id = ?",
@@ -49,11 +51,13 @@ SQL = {
     "of_subject": "SELECT m, document FROM memories WHERE subject = ?",
     "row": "SELECT m, document FROM memories WHERE id = ?",
     "looked_up": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?",
+    "ranked": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?"
+    " ORDER BY rank DESC",
     "put": "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?)"
     " ON CONFLICT (m) DO UPDATE SET trust = excluded.trust, document = excluded.document",
     "drop": "DELETE FROM memories WHERE m = ?",
-    "index": "INSERT INTO lookups VALUES (?, ?)",
-    "unindex": "DELETE FROM lookups WHERE key = ? AND m = ?",
+    "index": "INSERT INTO lookups VALUES (?, ?, ?)",
+    "unindex": "DELETE FROM lookups WHERE key = ? AND rank = ? AND m = ?",
 }
 
 
@@ -133,8 +137,17 @@ class Store(Database):
 
     # Lists of events, by key
 
-    def link(self, keys: Iterable[bytes], event: Event, n: int) -> None:
-        self.connection.executemany(SQL["link"], [(key, event.lamport, n) for key in keys])
+    def link(self, notes: Mapping[bytes, bytes | None], event: Event, n: int) -> None:
+        """Put an event on some lists, on each with a note or with None."""
+        rows = [(key, event.lamport, n, note) for key, note in notes.items()]
+        self.connection.executemany(SQL["link"], rows)
+
+    def notes(self, key: bytes, most: int) -> list[tuple[int, bytes | None]]:
+        """The row numbers of a key's newest events, with their notes. It reads no event."""
+        return self._run(SQL["notes"], (key, most)).fetchall()
+
+    def event_at(self, n: int) -> Event:
+        return next(self._events("at", n))
 
     def linked(self, key: bytes, *, after: int = -1) -> Iterator[Event]:
         """A key's events, oldest first. `after` is a Lamport time."""
@@ -174,6 +187,10 @@ class Store(Database):
     def looked_up(self, key: bytes) -> list[Memory]:
         return sorted(self._memories("looked_up", key), key=lambda memory: memory.memory_id)
 
+    def ranked(self, key: bytes) -> Iterator[Memory]:
+        """A key's memories, those that matter most first. Each is read only when it is reached."""
+        return self._memories("ranked", key)
+
     def save(self, subject: bytes, memory: Memory) -> None:
         """Write a memory, and bring its look-up keys and search terms in line."""
         identity = bytes.fromhex(memory.memory_id)
@@ -195,9 +212,9 @@ class Store(Database):
             self.save(subject, memory)
 
     def _reindex(self, m: int, old: Memory | None, new: Memory | None) -> None:
-        old_keys, new_keys = (memory_keys(it) if it else frozenset() for it in (old, new))
-        self.connection.executemany(SQL["unindex"], [(key, m) for key in old_keys - new_keys])
-        self.connection.executemany(SQL["index"], [(key, m) for key in new_keys - old_keys])
+        old_keys, new_keys = (memory_keys(it) if it else set() for it in (old, new))
+        self.connection.executemany(SQL["unindex"], [(*it, m) for it in old_keys - new_keys])
+        self.connection.executemany(SQL["index"], [(*it, m) for it in new_keys - old_keys])
         search_index.update(self.connection, m, old, new)
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:

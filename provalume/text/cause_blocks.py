@@ -2,18 +2,18 @@
 
 from provalume.text import cause_patterns as patterns
 from provalume.text.cause_lines import Line
-from provalume.text.cause_patterns import Lazy
+from provalume.text.patterns import verbose
 from provalume.text.signatures import mask
 
 MESSAGE_KINDS = ("text", "trouble", "error", "exception", "finding", "diagnostic")
 _REACH = 12
 
-_BUILT_IN_TYPE = Lazy(r"'(?:NoneType|int|str|list|dict|tuple|float|bool|bytes|set)'")
-_NAME_OR_VALUE = Lazy(r"""['"`‘/_\d] | \w\.\w""")
-_GROUP_MEMBER = Lazy(r"\|\ [\w.]+(?::\ |$)")
-_GO_CALL = Lazy(r"[\w./*()-]+\(.*\)$")
-_DETAIL_LABEL = Lazy(r"(?i)(?:detail|reason|caused\ by|cause|symbol)\b:")
-_UNSTABLE_DETAIL = Lazy(r"location: | [{}\[\]]+,?$ | (?:errno|syscall|port|address):")
+_BUILT_IN_TYPE = verbose(r"'(?:NoneType|int|str|list|dict|tuple|float|bool|bytes|set)'")
+_NAME_OR_VALUE = verbose(r"""['"`‘/_\d] | \w\.\w""")
+_GROUP_MEMBER = verbose(r"\|\ [\w.]+(?::\ |$)")
+_GO_CALL = verbose(r"[\w./*()-]+\(.*\)$")
+_DETAIL_LABEL = verbose(r"(?i)(?:detail|reason|caused\ by|cause|symbol)\b:")
+_UNSTABLE_DETAIL = verbose(r"location: | [{}\[\]]+,?$ | (?:errno|syscall|port|address):")
 
 
 def diagnostic(lines: list[Line], at: int) -> list[str]:

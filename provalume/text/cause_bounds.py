@@ -1,6 +1,7 @@
 """Keep the work on a huge output, and the size of a cause, within fixed bounds."""
 
-from provalume.text.cause_patterns import ERROR, Lazy
+from provalume.text.cause_patterns import ERROR
+from provalume.text.patterns import verbose
 from provalume.text.signatures import ABSOLUTE_DIRECTORY
 
 MAX_CAUSE_LENGTH = 500
@@ -15,9 +16,9 @@ _CLUES = (
     *(b"error:", b"error[", b"error ", b"exception", b"traceback (", b"\ne   ", b"__ ", b"panic"),
     *(b"fatal", b"fail", b"not ok", b"not found", b"no such", b"denied", b"undefined", b"cannot"),
 )
-_HARMLESS = Lazy(r"\b(?:info|debug|warn(?:ing)?|passed|ok|0\ (?:errors?|fail\w*))\b")
+_HARMLESS = verbose(r"\b(?:info|debug|warn(?:ing)?|passed|ok|0\ (?:errors?|fail\w*))\b")
 _HEX_DIGITS = b"0123456789abcdef"
-_NUMBER = Lazy(r"\d+")
+_NUMBER = verbose(r"\d+")
 
 
 def lines_worth_reading(output: str) -> list[str]:

@@ -1,10 +1,11 @@
 """Decide what each line of an output is, judging by that line alone."""
 
-from dataclasses import dataclass, replace
 from typing import Literal
 
+from provalume.frozen import dataclass, replace
 from provalume.text import cause_patterns as patterns
 from provalume.text.cause_bounds import lines_worth_reading
+from provalume.text.memo import memo
 from provalume.text.signatures import is_boilerplate
 
 Kind = Literal[
@@ -30,7 +31,7 @@ _QUIET_LEVELS = ("trace", "debug", "info", "notice", "log")
 _LEVEL_COLUMNS = 70
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Line:
     text: str
     """The stripped line, as it is shown."""
@@ -50,6 +51,7 @@ def read_lines(output: str) -> list[Line]:
     return [replace(o, kind="text") if patterns.NUMBERED.match(o.body) else o for o in lines]
 
 
+@memo
 def _read(raw: str) -> Line:
     relayed = patterns.RELAY.sub("", raw)
     inner = patterns.BANNER.sub("", relayed).expandtabs(4)

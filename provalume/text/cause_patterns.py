@@ -4,69 +4,44 @@ Patterns are applied to one line at a time, after `cause_bounds` has limited the
 and their length.
 """
 
-import re
-from functools import cached_property
-
-
-class Lazy:
-    """A verbose pattern, compiled on first use because most commands never fail."""
-
-    def __init__(self, source: str) -> None:
-        self._source = source
-
-    @cached_property
-    def _compiled(self) -> re.Pattern[str]:
-        return re.compile(self._source, re.VERBOSE)
-
-    def match(self, text: str) -> re.Match[str] | None:
-        return self._compiled.match(text)
-
-    def search(self, text: str) -> re.Match[str] | None:
-        return self._compiled.search(text)
-
-    def findall(self, text: str) -> list[str]:
-        return self._compiled.findall(text)
-
-    def sub(self, replacement: str, text: str) -> str:
-        return self._compiled.sub(replacement, text)
-
+from provalume.text.patterns import verbose
 
 # What CI runners, container builds and boxed reports put before another tool's line.
-RELAY = Lazy(r"""
+RELAY = verbose(r"""
     ^(?: \d{4}-\d\d-\d\dT[\d:.]{16}Z\ | \#\d+\ \d+\.\d+(?:\ |$) | [\w.-]+[-_]\d+\ +\|(?:\ |$)
        | remote:(?:\ |$) | ==\d+==(?:\ |$) | [│╷╵](?:\ |$) )
 """)
 # Tools that label every line of a report, whatever the line says.
-BANNER = Lazy(r"^(?: npm\ (?:error|ERR!) | \[ERROR\] | gyp\ ERR! )(?:\ |$)")
+BANNER = verbose(r"^(?: npm\ (?:error|ERR!) | \[ERROR\] | gyp\ ERR! )(?:\ |$)")
 
-TIMESTAMPED = Lazy(r"""
+TIMESTAMPED = verbose(r"""
     \W{0,2}(?:time\W{1,3})?
     (?: \d{4}[-/]\d\d[-/]\d\d | \d\d:\d\d:\d\d | [A-Z][a-z]{2}\ +\d+\ \d\d:\d\d
     | [IWEF]\d{4}\ \d\d:)
 """)
-LOG_LEVEL = Lazy(r"""
+LOG_LEVEL = verbose(r"""
     (?: ^ | [\s\[] ) (TRACE|DEBUG|INFO|NOTICE|LOG|WARN|WARNING|ERROR|SEVERE|CRITICAL|FATAL|PANIC)\b
     | \b(?:level|severity)"?[=:]\ ?"?(\w+)
     | \[(trace|debug|info|notice|warn|error|crit|emerg)\]
 """)
-PASSED = Lazy(r"""
+PASSED = verbose(r"""
     ^(?: [✓✔√] | ok\b | PASS(?:ED)?\b | X(?:FAIL|PASS)\b | SKIP(?:PED)?\b | ---\ (?:PASS|SKIP)
        | ===\ [A-Z]+\  | \[\ +(?:OK|RUN|PASSED)\ +\] | Passed\  | \#\ Subtest )
     | (?:\.\.\.|:)\ ?(?:ok|OK|ignored|skipped\b.{0,200}|expected\ failure|Passed|done|yes|no)$
     | \ (?:PASSED|SKIPPED|XFAIL)\b
 """)
-WARNING = Lazy(r"""
+WARNING = verbose(r"""
     (?: ^\W{0,3} | [:)\]-]\ + | ^\d+:\d+\ + | ^npm\ | ^PHP\ | ^CMake\ )
     (?: (?i:warn(?:ing)?|deprecat(?:ed|ion))\b | (?i:notice)\b | \w*Warning: )
     | ^W:\  | :\ [CR]\d{4}:\  | :\d+:\ C:\  | \((?:info|style)\): | ^\d+:\d+\ +⚠
     | ^Use\ of\ uninitialized | \ is\ deprecated\b
 """)
 # A program saying that it carried on.
-TOLERATED = Lazy(r"""(?i)
+TOLERATED = verbose(r"""(?i)
     \b(?: retrying | will\ retry | continuing | ignoring | \(?ignored\)?$ | skipping | skipped$
         | falling\ back | using\ (?:the\ )?defaults? | non-?fatal | exception\ ignored )
 """)
-ADVICE = Lazy(r"""(?i)
+ADVICE = verbose(r"""(?i)
     ^\W{0,4}(?: (?:note|hint|help|tip|usage|suggestion)\b\W{0,2}: | see\ | for\ (?:more|further)\b
               | please\  | try\  | did\ you\ mean | perhaps\ | you\ (?:can|may|might)\ | run\ [`'"w]
               | to\ (?:see|fix|rerun|debug)\ | re-?run\ | use\ ["'`-] | learn\ more
@@ -77,7 +52,7 @@ ADVICE = Lazy(r"""(?i)
     | \d\)?:\ (?:note|help|info):
 """)
 
-FRAME = Lazy(r"""
+FRAME = verbose(r"""
     at\ (?:async\ |new\ )?(?: \S+\ ?\( | \S+:\d | \S+\ \[as\ | \S+\ line\ \d | [/<] )
     | File\ "[^"]*",\ line\ \d | from\ \S+:\d+ | \#\d+\ +\S | \d+:\ +\S+$ | \.\.\.\ \d+\ \w
     | (?:\#\ |❯\ (?:\S+\ )?)?[^\s:]+:\d+(?::\d+|:in\ [`'][^']*'|:\ in\ .*|\ \+0x\w+|:)?$
@@ -85,35 +60,35 @@ FRAME = Lazy(r"""
     | while\ executing$ | invoked\ from\ within$ | \((?:procedure|file)\ ".*line\ \d+\)$ | -\ /\S+$
     | (?i:stack\ ?(?:back)?trace(?:back)?):
 """)
-LIBRARY_FRAME = Lazy(r"""
+LIBRARY_FRAME = verbose(r"""
     node: | node_modules | site-packages | /gems/ | <anonymous>\)$ | /rustc/ | libc | sanitizer
     | \bat\ (?:java|jdk|sun|kotlin|scala|org\.junit|System)[./] | ^(?:runtime|testing|panic)[.(]
     | /src/(?:runtime|testing)/ | __interceptor | vg_replace
 """)
 # Quoted source, its gutter and the marks under it.
-EXCERPT = Lazy(
+EXCERPT = verbose(
     r">?\ *\d*\ *[|│] | [\^~\s-]*[\^~][\^~\s-]*$ | \^-+\ error\ here | LINE\ \d+: | \d+:\ {2}"
 )
-MARKER_LABEL = Lazy(r"\|[\s|_-]*+\^++[-^]*+\ +\S")
-POINTER = Lazy(r"(?:-->|┌─|╭─)\ ?\S | on\ \S+\ line\ \d+")
+MARKER_LABEL = verbose(r"\|[\s|_-]*+\^++[-^]*+\ +\S")
+POINTER = verbose(r"(?:-->|┌─|╭─)\ ?\S | on\ \S+\ line\ \d+")
 
 _PLACE = r"""(?:[A-Za-z]:)?[^\s:(]++
     (?: :\d+(?:[:.]\d+)?(?:-[\d.]+)? | \(\d+(?:,\d+)*\) | :\[\d+,\d+\] )"""
-LOCATED = Lazy(rf"(?=\S*[A-Za-z]){_PLACE}(?::|\ -)?\ +\S")
-LOCATED_PRECISELY = Lazy(r"\S+:\d+:\d+:?\  | \S+:\d+:?\ [A-Z]{1,4}\d{2,4}\b | \S+:\[\d+,\d+\]")
+LOCATED = verbose(rf"(?=\S*[A-Za-z]){_PLACE}(?::|\ -)?\ +\S")
+LOCATED_PRECISELY = verbose(r"\S+:\d+:\d+:?\  | \S+:\d+:?\ [A-Z]{1,4}\d{2,4}\b | \S+:\[\d+,\d+\]")
 # An error with a position or a code, in the forms that compilers and linkers use.
-DIAGNOSTIC = Lazy(rf"""
+DIAGNOSTIC = verbose(rf"""
     (?:[\w.-]+:\ ?)?{_PLACE}(?::|\ -)?\ +\[?(?i:(?:fatal\ |syntax\ |runtime\ )?error|failure$)\b
     | {_PLACE}:\ [EF](?:\d{{4}})?:\  | error(?:\[\w+\]|\ [A-Z]+\d+): | e:\ \S+:\d+
     | CMake\ Error\ at\  | \S+:\ ?(?:\(\S+\):\ )?(?:undefined\ reference|multiple\ definition)
 """)
 # Linters that name the file once and list its findings below.
-LISTED = Lazy(r"\d+:\d+\ +(?:error|warning|✖|⚠)\ | \^[-^]*\ SC\d+")
-LISTED_FILE = Lazy(r"(?:In\ \S+\ line\ \d+:|\S.*\.\w+)$")
+LISTED = verbose(r"\d+:\d+\ +(?:error|warning|✖|⚠)\ | \^[-^]*\ SC\d+")
+LISTED_FILE = verbose(r"(?:In\ \S+\ line\ \d+:|\S.*\.\w+)$")
 
 _CLASS = r"(?:[\w$]++(?:\.|::|\\))*+(?:[A-Z][\w$]*)?(?:Error|Exception|Throwable|Failure)"
 # The first line of a crash. Perl words `warn` and `die` alike, so only its last one counts.
-EXCEPTION = Lazy(rf"""
+EXCEPTION = verbose(rf"""
     (?:Uncaught\ |Unhandled\ exception\.\ |Caused\ by:\ |\[cause\]:\ |--->\ )?
         (?!Error\b|Failure\b){_CLASS}(?:\ \[\w+\])?(?::|$)
     | Exception\ in\ thread\ "| panic:\  | \S+:\d+:in\ .*\([A-Z][\w:]+\)$
@@ -121,15 +96,15 @@ EXCEPTION = Lazy(rf"""
     | fatal\ error:\ (?:all\ goroutines|concurrent)
     | (?!\#|.*\ is\ deprecated).*\S\ at\ \S+\ line\ \d+[.,]
 """)
-CAUSED_BY = Lazy(r"Caused\ by:\ \S | \[cause\]: | --->\ ")
-TRACEBACK = Lazy(
+CAUSED_BY = verbose(r"Caused\ by:\ \S | \[cause\]: | --->\ ")
+TRACEBACK = verbose(
     r"(?:\+\ Exception\ Group\ )?Traceback\ \(most\ recent | File\ \"[^\"]*\",\ line\ "
 )
-CHAINED = Lazy(r"The\ above\ exception\ was | During\ handling\ of\ the\ above")
-RAISED = Lazy(r"[A-Za-z_][\w.<>]*(?::\ |:?$)")
+CHAINED = verbose(r"The\ above\ exception\ was | During\ handling\ of\ the\ above")
+RAISED = verbose(r"[A-Za-z_][\w.<>]*(?::\ |:?$)")
 
 # A message labelled as an error, or in the operating system's words for one.
-ERROR = Lazy(r"""
+ERROR = verbose(r"""
     (?: ^\W{0,3} | [:\]]\ + | ^[\w.-]+\ )
     (?i: (?:fatal\ |parse\ |syntax\ |runtime\ )?error|fatal|critical|panic|abort )
     (?: \ ?[\[(][^\])]{1,30}[\])] | \ [A-Z]*\d+ | \ (?:in|at|near|from|on)\ [^:]{1,80} )?\ ?[:!\]]
@@ -138,7 +113,7 @@ ERROR = Lazy(r"""
          | connection\ refused | syntax\ error | unbound\ variable | assertion\ .{1,200}failed )
 """)
 # Words of complaint, except inside a path or an identifier.
-TROUBLE = Lazy(r"""(?i)
+TROUBLE = verbose(r"""(?i)
     (?<![\w/.-])
     (?: errors? | fail(?:s|ed|ure|ing)? | fatal | cannot | can['’]t | could(?:\ not|n['’]t) | unable
       | invalid | illegal | unknown | unrecogni[sz]ed
@@ -152,23 +127,23 @@ TROUBLE = Lazy(r"""(?i)
     (?![\w/-]|\.\w)
 """)
 # Trouble that is only counted as absent, or is the object of a step: `checking error pages`.
-NO_TROUBLE = Lazy(r"""(?i)
+NO_TROUBLE = verbose(r"""(?i)
     \b(?:0|no|without)\ (?:errors?|fail\w+|conflicts?|missing|invalid)\b
     | ^[a-z]{2,20}ing\ (?:for\ |the\ )?(?:errors?|missing|required|exception)\ (?=[a-z])
 """)
 # The lines of a test report that hold the assertion and its values.
-COMPARISON = Lazy(r"""(?i)
+COMPARISON = verbose(r"""(?i)
     \b(?: assert | expect | received | actual | got\b | want | left\b | right\b | but\ was | should
         | which\ is | differ )
     | (?:error|exception)\b | \ (?:!==?|===?)\ | ^[-+]\ *[^\s+-]
 """)
 
-PYTEST_HEADER = Lazy(r"_+\ ((?!_\ )\S.*?)\ _+$")
-PYTEST_SUMMARY = Lazy(r"(?:FAILED|ERROR)\ [^\s:]+\.\w+(?:::(\S.*?))?(?:\ -\ .*)?$")
-MARKED_EXCEPTION = Lazy(r"E\ +(?:assert\ |[\w.]+(?::\ |$))")
-PYTEST_END = Lazy(r"[=!]{3,}\ | -+\ Captured\ ")
+PYTEST_HEADER = verbose(r"_+\ ((?!_\ )\S.*?)\ _+$")
+PYTEST_SUMMARY = verbose(r"(?:FAILED|ERROR)\ [^\s:]+\.\w+(?:::(\S.*?))?(?:\ -\ .*)?$")
+MARKED_EXCEPTION = verbose(r"E\ +(?:assert\ |[\w.]+(?::\ |$))")
+PYTEST_END = verbose(r"[=!]{3,}\ | -+\ Captured\ ")
 # How test runners announce one failed test.
-TEST_HEADER = Lazy(r"""
+TEST_HEADER = verbose(r"""
     (?:FAIL|ERROR):\ \w+\ \([\w.]+\) | ---\ FAIL:\  | thread\ '.*panicked\ at | ----\ \S+\ stdout
     | ●\ (?!Console) | FAIL\ .*(?:\ >\ |\ \]$) | \d+\)\ \S | not\ ok\b | \#\ +Failed\ test
     | .*<<<\ (?:FAILURE|ERROR)! | \S.*\ >\ .*\ FAILED$ | Failed\ \S.*\ \[[<\d].*s\]$
@@ -177,16 +152,16 @@ TEST_HEADER = Lazy(r"""
     | test\ \S+\ \.\.\.\ FAILED | \d+\ -\ \S+\ \((?:Failed|SEGFAULT|Timeout)\) | \S+::\S+\ FAILED
 """)
 # Any program may print a numbered list. It lists failures only in a test report.
-NUMBERED = Lazy(r"\d+\)\ ")
-FAILURE_COUNT = Lazy(r"(?i)\b\d+\ (?:fail|error) | ^failures\b")
-TEST_STARTED = Lazy(r"(?:===\ (?:RUN|CONT|NAME)|\[\ RUN\ +\])\ +(\S+)")
-TEST_BOOKKEEPING = Lazy(r"""
+NUMBERED = verbose(r"\d+\)\ ")
+FAILURE_COUNT = verbose(r"(?i)\b\d+\ (?:fail|error) | ^failures\b")
+TEST_STARTED = verbose(r"(?:===\ (?:RUN|CONT|NAME)|\[\ RUN\ +\])\ +(\S+)")
+TEST_BOOKKEEPING = verbose(r"""
     (?:duration_ms|failureType|location|type|code|name|operator|stack|exitCode):\ | error:\ \|-?$
     | Error\ (?:Trace|Message): | [-+]\ (?i:expected|received|actual)\b[\w\s+-]*$
 """)
 
 # Lines that report that something failed, or what is under way, and never why.
-TRAILER = Lazy(r"""(?i)
+TRAILER = verbose(r"""(?i)
     ^(?: \S*make(?:\[\d+\])?:\ (?:\*\*\*\ (?:\[|waiting)|entering|leaving|target\ .*not\ remade)
        | (?:error:\ )?(?:could\ not\ compile|aborting\ due|\w*test\ failed,\ to\ rerun)
        | (?:\S+\ )?(?:error:\ )?(?:ld\ returned|linker\ command\ failed) | ninja:\ build\ stopped
@@ -204,16 +179,16 @@ TRAILER = Lazy(r"""(?i)
        | .{0,80}warnings\ (?:being\ )?treated\ as | eslint\ found\ too\ many | rspec\ \S+:\d+
        | \d+\ \w+\ (?:and\ \d+\ \w+\ )?potentially\ fixable | \d+\ files?\ would\ be )
 """)
-PROGRESS = Lazy(r"""
+PROGRESS = verbose(r"""
     \W{0,4}(?i: (?!\w*thing|string|warning)[a-z]{2,20}ing(?:\ |\.\.\.|$)
               | collected\ \d | finished\b )
     | .{0,50}\b(?:INFO|DEBUG)\b
     | .{0,300}\[\ *\d+%\] | \[\d+/\d+\] | \d+%  | [.FEsx]+$ | >\ \S+@\S+\ \w | \++\ [a-z]
 """)
 # An exception that only relays a child process's exit status.
-RELAYED_EXIT = Lazy(r"(?i)non-zero\ exit | command\ failed | exit(?:ed\ with)?\ (?:code|status)")
+RELAYED_EXIT = verbose(r"(?i)non-zero\ exit | command\ failed | exit(?:ed\ with)?\ (?:code|status)")
 # A line whose news is that something failed. It may name the step, and does not give the reason.
-VERDICT = Lazy(r"""(?i)
+VERDICT = verbose(r"""(?i)
       \b(?:fail(?:ed|ure)|abort(?:ed|ing)|terminated|unsuccessful)
       (?: \W*+ $ | \ at\ \S+\ line\ \d+\.$
         | \W*+\d[\d.]*+\ ?[a-z]{1,7}\W*+$ | \W++(?:see|check)\b
@@ -225,4 +200,4 @@ VERDICT = Lazy(r"""(?i)
     | hook\ declined
     | ^code\ ELIFECYCLE | ^\S+@\S+\ \S+:\ ` | ^failed\ at\ the\  | not\ a\ problem\ with\ npm
 """)
-DIFF_HUNK = Lazy(r"@@\ -\d | \d+(?:,\d+)?[acd]\d+(?:,\d+)?$")
+DIFF_HUNK = verbose(r"@@\ -\d | \d+(?:,\d+)?[acd]\d+(?:,\d+)?$")

@@ -3,13 +3,13 @@
 from provalume.text import cause_patterns as patterns
 from provalume.text.cause_blocks import MESSAGE_KINDS, python_traceback
 from provalume.text.cause_lines import Line
-from provalume.text.cause_patterns import Lazy
+from provalume.text.patterns import verbose
 
 _MARKED_REACH = 30
 _TEST_REACH = 80
 
-_DIFFERENCE = Lazy(r"E\ +(?:(?!assert|Assert).*\ !=\ |(?:Left|Right)\ contains|Extra\ items)")
-_DIFF_LINE = Lazy(r"E\ +[-+]\ (?!\ *(?:where|and)\ )")
+_DIFFERENCE = verbose(r"E\ +(?:(?!assert|Assert).*\ !=\ |(?:Left|Right)\ contains|Extra\ items)")
+_DIFF_LINE = verbose(r"E\ +[-+]\ (?!\ *(?:where|and)\ )")
 
 
 def pytest_section(lines: list[Line], at: int, title: str) -> list[str]:

@@ -3,11 +3,11 @@
 from provalume.text import cause_patterns as patterns
 from provalume.text.cause_blocks import has_stack
 from provalume.text.cause_lines import Line, read_lines
-from provalume.text.cause_patterns import Lazy
+from provalume.text.patterns import verbose
 
 _ENDING_LINES = 3
 
-FAILED = Lazy(r"""
+FAILED = verbose(r"""
     ^\W*+(?:(?:Tests?|Test\ (?:Suites|Files)|Found):?\ +)?(?:\d+\ [a-z]+,\ ){0,6}
         [1-9]\d*\ (?:failed|failing|errors?|failures?)
         (?: $ | [.,] | \ in\ | \ [|(] | \ generated | \ during | \ occurred )
@@ -21,7 +21,7 @@ FAILED = Lazy(r"""
     | ^\d+\ FAILED\ TESTS?$ | ^not\ ok\ \d(?!.*\#\ (?i:todo|skip)) | ^SUMMARY:\ \w+Sanitizer
     | ^\S+\.go:\d+:\d+:\  | ^\S+\.py:\d+:\d+:\ [EF]\d{3}\b
 """)
-_SUCCEEDED = Lazy(r"""
+_SUCCEEDED = verbose(r"""
     ^\W*+(?:Test\ \w+:?\ +)?(?:\d+\ [a-z]+,\ ){0,3}\d+\ (?:passed|passing)\b | ^OK(?:$|\ \()
     | ^PASS$
     | ^test\ result:\ ok | \bBUILD\ SUCCESS | ^[Bb]uild\ succeeded | ^Passed!\ +- | ^Result:\ PASS
@@ -29,7 +29,7 @@ _SUCCEEDED = Lazy(r"""
     | ^\d+\ \w+,\ (?:\d+\ assertions,\ )?0\ failures | ^ok\ +\S+\ +(?:[\d.]+s|\(cached)
     | ^Finished\ .*target\(s\)
 """)
-_STOPPED = Lazy(r"""
+_STOPPED = verbose(r"""
     (?:[a-z_./][\w./+-]*:\ )?(?:fatal|error|ERROR|FATAL):\ +\S(?!.*dependency\ resolver) | E:\ [A-Z]
     | [a-z][\w-]*:\ .*:\ (?:No\ such\ file\ or\ directory|Permission\ denied)$
     | Can't\ locate\ \S+\ in
@@ -38,9 +38,9 @@ _STOPPED = Lazy(r"""
     | (?:\S+:\ line\ \d+:\ +\d+\ )?(?:Segmentation\ fault|Aborted\ +\(core)
 """)
 
-_TOP_LEVEL = Lazy(r'File\ ".*",\ line\ \d+(?:$|,\ in\ (?:<module>|_run_module_as_main))')
+_TOP_LEVEL = verbose(r'File\ ".*",\ line\ \d+(?:$|,\ in\ (?:<module>|_run_module_as_main))')
 
-_ENVIRONMENTAL = Lazy(r"""(?i)
+_ENVIRONMENTAL = verbose(r"""(?i)
     # Something is not installed.
       no\ module\ named | cannot\ find\ (?:module|package)\ ['"](?![./]|[a-z]:) | \bnot\ installed
     | command\ not\ found | \d:\ \S+:\ not\ found | not\ recognized\ as\ (?:an\ internal|the\ name)
@@ -82,7 +82,7 @@ _ENVIRONMENTAL = Lazy(r"""(?i)
     # Encoding and locale.
     | '(?:ascii|charmap|latin-1|cp\d+)'\ codec | unsupported\ locale | (?:change|setting)\ locale
 """)
-_ASSERTED = Lazy(r"(?m)^(?:E\ +)?(?:assert\ |AssertionError|expect\()")
+_ASSERTED = verbose(r"(?m)^(?:E\ +)?(?:assert\ |AssertionError|expect\()")
 
 
 def shows_failure(output: str) -> bool:

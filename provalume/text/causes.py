@@ -6,9 +6,9 @@ loose error messages, whose relation to each other is unknown, make a single cau
 A verdict such as `deployment failed` is joined to whatever else was said last.
 """
 
-from dataclasses import replace
 from itertools import takewhile
 
+from provalume.frozen import replace
 from provalume.text import cause_blocks as blocks
 from provalume.text import cause_patterns as patterns
 from provalume.text import cause_tests as tests

@@ -8,6 +8,7 @@ neither is a named value that ends in `…`: it may be what is left of a harmles
 import re
 from collections.abc import Iterator, Sequence
 
+from provalume.text.memo import memo
 from provalume.text.secret_names import assigned, is_secret_name
 from provalume.text.secret_shapes import key_endings, shaped
 from provalume.text.secret_spelling import Respelled
@@ -17,6 +18,7 @@ __all__ = ["MARKER", "is_secret_name", "redact"]
 
 MARKER = "[REDACTED]"
 _MAX_PASSES = 8
+_SHORT = 2_000
 
 
 def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple[str, ...]]:
@@ -25,6 +27,8 @@ def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple
     Names and quotes stay, so a shell line still parses. Matches of the `extra` patterns are
     replaced whole, under the family `project`. Clean the text first: an escape can split a token.
     """
+    if len(text) < _SHORT and _is_harmless(text) and not any(it.search(text) for it in extra):
+        return text, ()
     families: list[str] = []
     # A marker changes what its neighbours look like, so the result is searched in its turn.
     for _ in range(_MAX_PASSES):
@@ -39,6 +43,11 @@ def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple
         text = MARKER.join(text[edges[i] : edges[i + 1]] for i in range(0, len(edges), 2))
     # Text that yields a new secret on every pass is given up, to keep the work linear.
     return MARKER, tuple(families)
+
+
+@memo
+def _is_harmless(text: str) -> bool:
+    return next(_secrets(text), None) is None
 
 
 def _secrets(text: str) -> Iterator[Span]:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from provalume.text.memo import memo
 from provalume.text.screening_rules import RULES, Rule
 
 WITHHELD = "[withheld: instruction-like text]"
@@ -103,6 +104,7 @@ def _screening(hits: list[_Hit]) -> Screening:
     return Screening(risk, tuple(dict.fromkeys(hit.rule.name for hit in hits)))
 
 
+@memo
 def screen(text: str) -> Screening:
     """Rate how much `text` reads like orders to a model. Facts and errors stay below 0.5."""
     return _screening(_hits(_folded_lines(text)))
@@ -114,9 +116,11 @@ def withhold(text: str, threshold: float) -> tuple[str, Screening]:
     Return text that screens below `threshold` (which must be above 0), and the screening of the
     original.
     """
+    screening = screen(text)
+    if screening.risk < threshold:
+        return text, screening
     lines = _folded_lines(text)
     hits = _hits(lines)
-    screening = _screening(hits)
     # Removing lines brings others together, so the result is screened in its turn.
     for _ in range(_MAX_PASSES):
         offending = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from provalume.text.memo import memo
 from provalume.text.secret_values import (
     APOSTROPHE,
     BARE,
@@ -65,8 +66,12 @@ def _snake_case(name: str) -> str:
     return "_".join(compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(name)).lower()
 
 
+@memo
 def is_secret_name(name: str) -> bool:
     """Tell whether a string stored under this key is a credential, whatever it looks like."""
+    letters = "".join(filter(str.isalpha, name[-_LONGEST_NAME:])).lower()
+    if not any(hint in letters for hint in (*_NAME_HINTS, "cookie")):
+        return False
     words = _snake_case(name[-_LONGEST_NAME:])
     return starts(_SECRET_NAME, words) and not starts(_HARMLESS_NAME, words)
 

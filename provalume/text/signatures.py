@@ -6,34 +6,36 @@ calling two faults the same.
 
 from blake3 import blake3
 
-from provalume.text.cause_patterns import BANNER, PASSED, PROGRESS, RELAY, TRAILER, TROUBLE, Lazy
+from provalume.text.cause_patterns import BANNER, PASSED, PROGRESS, RELAY, TRAILER, TROUBLE
+from provalume.text.memo import memo
+from provalume.text.patterns import verbose
 
 _SEGMENT = r"""[^\s/\\:'"`‘’“”()\[\]<>,;|=]"""
 # Directories named with a space are only recognised where a separator follows the last word.
 _DIRECTORY = rf"{_SEGMENT}++(?:\ [A-Z(]{_SEGMENT}*+\)?){{0,2}}[/\\]++"
 # Routes and system files are the same on every machine, and their directories tell them apart.
-ABSOLUTE_DIRECTORY = Lazy(rf"""
+ABSOLUTE_DIRECTORY = verbose(rf"""
     (?<![\w.~…/\\<>)\]}}*@%+-]) (?<!GET\ )(?<!PUT\ )(?<!POST\ )(?<!PATCH\ )(?<!DELETE\ )
     (?: file:///?(?:[A-Za-z]:/)? | [A-Za-z]:[/\\]++ | [~…]/ | /(?!/|api/|v\d+/|etc/|dev/) )
     (?:{_DIRECTORY})*+ (?={_SEGMENT})
 """)
-_IN_TEMPORARY_DIRECTORY = Lazy(r"""
+_IN_TEMPORARY_DIRECTORY = verbose(r"""
     ([/\\](?i:tmp|temp|T)[/\\]+(?:job-\d+/)?[\w.-]{0,40}?)
     (?: \d{3,} | (?<=[-_.])(?=[a-z_]{0,7}[A-Z\d])\w{6,12} ) (?=(?:\.\w{1,5})?(?![\w./\\-]))
 """)
-_TEMPORARY_NAME = Lazy(r"""
+_TEMPORARY_NAME = verbose(r"""
     \b(?: te?mp[._-](?=[a-z]*+[A-Z\d])[A-Za-z\d]{6,} | tmp\.[a-z]{10} | tmp\w{8}
     | cc\w{6}(?=\.[os]\b)
         | go-build\d+ | rustc(?=[a-z]*+[A-Z\d])\w{6} | pip-[a-z-]{3,20}-\w{8} )\b
     | \.tmp\w{6}\b
 """)
 # With no extension, a path in these positions is the checkout itself, whose name varies too.
-_CHECKOUT = Lazy(rf"""
+_CHECKOUT = verbose(rf"""
     ( (?: \b(?:in|at|from|under|within|inside|root|rootdir|cwd|repository|project|workspace)
         | (?<!create\ )(?<!open\ )(?<!remove\ )(?<!or\ )\bdirectory ):?\ ['"`‘(]? | \( )
     …/(?:(?!\.\w){_SEGMENT})++(?!\.\w|:\d)
 """)
-_RELATIVE_LOCATION = Lazy(rf"""
+_RELATIVE_LOCATION = verbose(rf"""
     (?<![^\s('"\[]) (?:{_SEGMENT}++[/\\])++
     (?= {_SEGMENT}++ (?: :\[?\d | \(\d+[,)] | "?[,:]?\ line\ \d ) )
 """)
@@ -45,9 +47,9 @@ _EPHEMERAL = r"(?:3[2-9]|[45]\d|6[0-5])\d{3}\b"
 
 # Each rule is a pattern and its replacement. Times go first, as they look like line numbers.
 _VOLATILE = (
-    (Lazy(r"(?i)\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b"), "<id>"),
+    (verbose(r"(?i)\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b"), "<id>"),
     (
-        Lazy(rf"""
+        verbose(rf"""
             (?<!\d)(?: \d{{4}}[-/]\d\d[-/]\d\d[T\ _]\d\d[:_-]?\d\d(?:[:_-]?\d\d(?:[.,_]\d+)?)?
                        (?:Z|\ ?[+-]\d\d:?\d\d)?
                      | 20\d{{6}}[T_-]?\d{{6}}Z? | 1[6-9]\d{{8}}(?:\d{{3}}){{0,3}}(?:\.\d+)?(?!\d) )
@@ -56,16 +58,19 @@ _VOLATILE = (
         """),
         "<time>",
     ),
-    (Lazy(rf"((?:\b(?:in|after|took|for|elapsed:?)\ |[(\[](?:<\ )?)){_DURATION}"), r"\1<elapsed>"),
     (
-        Lazy(rf"""
+        verbose(rf"((?:\b(?:in|after|took|for|elapsed:?)\ |[(\[](?:<\ )?)){_DURATION}"),
+        r"\1<elapsed>",
+    ),
+    (
+        verbose(rf"""
             ( (?:localhost|\d\.\d{{1,3}}|\]|::1?|\ |\.(?:com|net|org|local|internal)):
             | (?i:port)\W{{1,3}} | [\d:t]',\ ) {_EPHEMERAL}
         """),
         r"\1<port>",
     ),
     (
-        Lazy(r"""
+        verbose(r"""
             ( (?<!:/)(?:\.[A-Za-z]\w{0,9}+(?<!\.com)(?<!\.org)(?<!\.net)(?<!\.local)(?<!\.internal)
               | [a-z]file | std(?:in)>? | [a-z]> | \[eval\] | \bline ) )
             (?: :\d+(?:[:.]\d+)?(?:-[\d.]+)?(?![\d/]) | \(\d+(?:,\d+)+\) | \(\d+\)(?=\ ?:)
@@ -74,40 +79,45 @@ _VOLATILE = (
         r"\1:",
     ),
     (
-        Lazy(r"^\d+:\d+\ | ^\d+\)\ | ^\d+\ -\ | (?<=^not\ ok\ )\d+ | ^\#\d+\ | ^\d+(?=:\ |\ *\|)"),
+        verbose(
+            r"^\d+:\d+\ | ^\d+\)\ | ^\d+\ -\ | (?<=^not\ ok\ )\d+ | ^\#\d+\ | ^\d+(?=:\ |\ *\|)"
+        ),
         "",
     ),
     (
-        Lazy(r"""(?i)
+        verbose(r"""(?i)
             \b( (?:lines?|col(?:umn)?|char(?:acter)?|position|offset|p?pid|tid|process|thread|worker
                   |goroutine|seed|job|attempt|transaction)[\ =:\#-]{1,3} | gw )
             \d++(?:[:-]\d+)?\b
         """),
         r"\1<n>",
     ),
-    (Lazy(r"^(?:\S*/)?(?:ba|da|z|a)?sh:(?:\ (?:line\ <n>|\d+):)?"), "sh:"),
-    (Lazy(r"(?<=<n>:)\ +\d+(?=\ [A-Z]) | (?<=')\ \(\d+\)(?=\ panicked) | ==\d+=="), ""),
-    (Lazy(r"(?<=<time>\ )\[\d+\] | (?<=\w)\[\d+\](?=:\ ) | \[\d+:(?:0x)?[\da-f]+\]"), ""),
+    (verbose(r"^(?:\S*/)?(?:ba|da|z|a)?sh:(?:\ (?:line\ <n>|\d+):)?"), "sh:"),
+    (verbose(r"(?<=<n>:)\ +\d+(?=\ [A-Z]) | (?<=')\ \(\d+\)(?=\ panicked) | ==\d+=="), ""),
+    (verbose(r"(?<=<time>\ )\[\d+\] | (?<=\w)\[\d+\](?=:\ ) | \[\d+:(?:0x)?[\da-f]+\]"), ""),
     # Eight digits from 8 or C are a Windows status code rather than an address.
-    (Lazy(r"\b0x(?![8cC][\da-fA-F]{7}\b)[\da-fA-F]{6,}\b | (?<=\+)0x[\da-f]+"), "<address>"),
-    (Lazy(r"(?<=\w)\(\{?(?:0x|<address>|\.\.\.)[^()]*+\)$"), "()"),
-    (Lazy(r"(?<=\w@)[\da-f]{5,8}\b | \b[\da-f]{7,40}\.{2,3}[\da-f]{7,40}\b"), "<id>"),
-    (Lazy(r"(?<![A-Za-z\d])(?=\d*+[a-f])(?=[a-f]*+\d)[\da-f]{7,}+(?![A-Za-z\d])"), "<id>"),
-    (Lazy(r"\b((?:commit|apply|revert|at)\ )\d{7}\b"), r"\1<id>"),
-    (Lazy(r"\ v\d[\w.]*+(?=\ \(<dir>\)) | (?<=resolving:\ )\S+"), ""),
+    (verbose(r"\b0x(?![8cC][\da-fA-F]{7}\b)[\da-fA-F]{6,}\b | (?<=\+)0x[\da-f]+"), "<address>"),
+    (verbose(r"(?<=\w)\(\{?(?:0x|<address>|\.\.\.)[^()]*+\)$"), "()"),
+    (verbose(r"(?<=\w@)[\da-f]{5,8}\b | \b[\da-f]{7,40}\.{2,3}[\da-f]{7,40}\b"), "<id>"),
+    (verbose(r"(?<![A-Za-z\d])(?=\d*+[a-f])(?=[a-f]*+\d)[\da-f]{7,}+(?![A-Za-z\d])"), "<id>"),
+    (verbose(r"\b((?:commit|apply|revert|at)\ )\d{7}\b"), r"\1<id>"),
+    (verbose(r"\ v\d[\w.]*+(?=\ \(<dir>\)) | (?<=resolving:\ )\S+"), ""),
 )
-_ANY_DURATION = Lazy(_DURATION)
-_ASSERTION = Lazy(r"(?i)assert|expect|received|actual|\bgot\b|\bwant|\bleft:|\bright:")
-_PADDING = Lazy(r"([-=_*.~!─━⎯])\1{3,}")
+# What the rules above look for. Most lines hold none of it.
+_MAY_VARY = verbose(r"\d | sh: | @ | \(\{?(?:\.\.\.|<address>) | resolving:")
+_DIGIT = verbose(r"\d")
+_ANY_DURATION = verbose(_DURATION)
+_ASSERTION = verbose(r"(?i)assert|expect|received|actual|\bgot\b|\bwant|\bleft:|\bright:")
+_PADDING = verbose(r"([-=_*.~!─━⎯])\1{3,}")
 
 # pytest states one failure as a section and again as a summary line, cut to the terminal's width.
-_SUMMARY = Lazy(r"^(?:FAILED|ERROR)\ ([^\s:]+\.py)(?:::(\S.*?))?(?:\ -\ (.*))?$")
-_PYTEST_MARK = Lazy(r"^(?:E\ +)?(?:AssertionError:\ (?=assert\ ))?")
+_SUMMARY = verbose(r"^(?:FAILED|ERROR)\ ([^\s:]+\.py)(?:::(\S.*?))?(?:\ -\ (.*))?$")
+_PYTEST_MARK = verbose(r"^(?:E\ +)?(?:AssertionError:\ (?=assert\ ))?")
 
-_WORD = Lazy(r"[^\W\d_][\w']*+")
-_PLACEHOLDER = Lazy(r"<[a-z]+> | ^\S+:\ line\b | \(s\)")
-_VALUE = Lazy(r"""['"`‘]\w | \w\ [=!]==?\ \S | \b(?i:error|status|http):?\ [45]\d\d\b""")
-_BARE_EXCEPTION = Lazy(r"[\w.]*(?:Error|Exception|Interrupt|Exit):?$")
+_WORD = verbose(r"[^\W\d_][\w']*+")
+_PLACEHOLDER = verbose(r"<[a-z]+> | ^\S+:\ line\b | \(s\)")
+_VALUE = verbose(r"""['"`‘]\w | \w\ [=!]==?\ \S | \b(?i:error|status|http):?\ [45]\d\d\b""")
+_BARE_EXCEPTION = verbose(r"[\w.]*(?:Error|Exception|Interrupt|Exit):?$")
 _GENERIC_WORDS = frozenset(
     """
     a abort aborted aborting above after all an and are assert assertion assertionerror assertions
@@ -129,6 +139,7 @@ _GENERIC_WORDS = frozenset(
 )
 
 
+@memo
 def signature(cause: str) -> str:
     """Return 32 hex characters that are equal for two statements of the same error."""
     return blake3(mask(cause).encode("utf-8", "replace")).hexdigest(length=16)
@@ -141,6 +152,7 @@ def mask(cause: str) -> str:
     return " ".join(line for line in lines if line)
 
 
+@memo
 def is_specific(cause: str) -> bool:
     """Tell whether a cause says enough to identify an error, as `1 failed` does not."""
     return any(_identifies(line.strip()) for line in cause.split("\n"))
@@ -173,12 +185,13 @@ def _unfold_summary(line: str) -> list[str]:
     return [test.replace("::", "."), message]
 
 
+@memo
 def _mask_line(line: str) -> str:
     line = " ".join(BANNER.sub("", RELAY.sub("", line.strip())).split())
     line = _mask_paths(_PYTEST_MARK.sub("", line))
-    for pattern, replacement in _VOLATILE:
+    for pattern, replacement in _VOLATILE if _MAY_VARY.search(line) else ():
         line = pattern.sub(replacement, line)
-    if not _ASSERTION.search(line):
+    if _DIGIT.search(line) and not _ASSERTION.search(line):
         line = _ANY_DURATION.sub("<elapsed>", line)
     # Compilers choose their quotation marks by locale.
     line = line.replace("‘", "'").replace("’", "'")
@@ -186,6 +199,9 @@ def _mask_line(line: str) -> str:
 
 
 def _mask_paths(line: str) -> str:
-    line = _IN_TEMPORARY_DIRECTORY.sub(r"\1TMP", _TEMPORARY_NAME.sub("TMP", line))
+    line = _TEMPORARY_NAME.sub("TMP", line)
+    if "/" not in line and "\\" not in line:
+        return line
+    line = _IN_TEMPORARY_DIRECTORY.sub(r"\1TMP", line)
     line = _CHECKOUT.sub(r"\1<dir>", ABSOLUTE_DIRECTORY.sub("…/", line))
     return _RELATIVE_LOCATION.sub("", line.replace("…/", ""))

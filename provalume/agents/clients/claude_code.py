@@ -1,17 +1,16 @@
 """Claude Code: a failure has an event of its own, and a time-out looks like a success."""
 
-import re
-
 from provalume.agents.clients.files import tail
 from provalume.agents.moments import About, Client, Edited, Moment, Opening, Ran, denied_tool_use
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
 from provalume.text.causes import shows_failure
+from provalume.text.patterns import lazy
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _KEPT_OF_PERSISTED = 200_000
-_FAILURE = re.compile(r"(?:Error: )?Exit code (\d{1,10})(?:\n|\Z)")
-_CUT = re.compile(r"\n\.\.\. \[(\d{1,9}) characters truncated\] \.\.\.\n")
+_FAILURE = lazy(r"(?:Error: )?Exit code (\d{1,10})(?:\n|\Z)")
+_CUT = lazy(r"\n\.\.\. \[(\d{1,9}) characters truncated\] \.\.\.\n")
 # A failure's output is cut from its first so many characters, and the rest is lost.
 _WINDOW = 30_000
 # With any of these a "success" did not exit 0, or has not exited yet.

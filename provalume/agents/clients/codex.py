@@ -8,9 +8,10 @@ from provalume.agents.clients.files import tail
 from provalume.agents.moments import About, Client, Edited, Moment, Opening, Ran, denied_tool_use
 from provalume.memory.events import mapping, number, text
 from provalume.memory.values import Json
+from provalume.text.patterns import lazy
 
 _SEARCHED_BYTES = (256 << 10, 32 << 20)
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+_PATCHED = lazy(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 
 
 def read(payload: Json) -> Moment | None:

@@ -6,11 +6,12 @@ from pathlib import PurePath
 from provalume.agents.moments import About, Client, Compacted, Edited, Moment, Opening, Ran
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
+from provalume.text.patterns import lazy
 
 _SHELL = "run_shell_command"
 _EDIT_TOOLS = ("replace", "write_file")
-_FOOTER_LINE = re.compile(r"(Exit Code|Signal|Background PIDs|Error): (.*)")
-_LAST_LINE = re.compile(r"Process Group PGID: \d+")
+_FOOTER_LINE = lazy(r"(Exit Code|Signal|Background PIDs|Error): (.*)")
+_LAST_LINE = lazy(r"Process Group PGID: \d+")
 
 
 def read(payload: Json) -> Moment | None:

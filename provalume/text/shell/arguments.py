@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from provalume.text.patterns import lazy
 from provalume.text.shell.model import Role
 from provalume.text.shell.spec import Tool
 from provalume.text.shell.tools import COMMON, READING, TOOLS
@@ -19,21 +20,21 @@ _KINDS = (
     *("flags", "noise", "filters", "selects", "chdir"),
     *("picks", "placed", "reads", "edits", "inline", "rehearses", "detaches"),
 )
-_NUMBER = re.compile(r"\d[\d.]*[a-zA-Z%]{0,2}")
-_SUBCOMMAND = re.compile(r"[A-Za-z][\w:-]*")
-_PATH = re.compile(r"/|::|\.[A-Za-z]|^\.+$")
-_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_SWITCH = re.compile(
+_NUMBER = lazy(r"\d[\d.]*[a-zA-Z%]{0,2}")
+_SUBCOMMAND = lazy(r"[A-Za-z][\w:-]*")
+_PATH = lazy(r"/|::|\.[A-Za-z]|^\.+$")
+_NAME_PART = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SWITCH = lazy(
     r"--(no|with|without|allow|enable|disable|use|skip|ignore|show|keep|strict|force|fail|all"
     r"|dry|fix|check|write|watch|debug|release|frozen|locked|offline|yes|recursive|clean)(-|$)"
 )
-_VALUED = re.compile(
+_VALUED = lazy(
     r"(config|settings|file|dir|directory|path|out|output|input|format|level|port|host|url|name"
     r"|env|mode|type|profile|region|user|target|src|dst|source|dest|from|to|root)$"
 )
-_SETTING = re.compile(r"(settings|port|host|timeout|workers|jobs|threads|parallel|retries)$")
+_SETTING = lazy(r"(settings|port|host|timeout|workers|jobs|threads|parallel|retries)$")
 # Words in the name of a flag or variable that suggest it changes how much is run or checked.
-_SCOPE_WORDS = re.compile(
+_SCOPE_WORDS = lazy(
     r"(filter|only|skip|exclude|include|ignore|grep|match|pattern|select|deselect|test|spec|tag"
     r"|suite|case|shard|dry|dryrun|noop|simulate|list|collect|check|strict|all|workspace|package"
     r"|pkg|project|target|file|changed|since|related|failed|slow|fast|quick|smoke|short|limit|zero"

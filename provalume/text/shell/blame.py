@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
 
+from provalume.frozen import dataclass
+from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import describe
 from provalume.text.shell.model import Line, Role, Work
 from provalume.text.shell.words import locate
@@ -15,11 +16,11 @@ SEARCHED_LINES = 400
 LONGEST_SEARCHED_LINE = 400
 
 _DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
-_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_TROUBLE = re.compile(
+_ESCAPE = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
+_TROUBLE = lazy(
     r"(?i)error|fatal|fail|traceback|not found|no such|cannot|can't|denied|invalid|unable|\(\d+\) "
 )
-_ABOUT_A_FILE = re.compile(r"No such file|cannot (access|stat|remove|create|open)")
+_ABOUT_A_FILE = lazy(r"No such file|cannot (access|stat|remove|create|open)")
 
 
 @dataclass(frozen=True)

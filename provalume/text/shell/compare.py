@@ -1,9 +1,10 @@
 """Say how a command that passed relates to one that failed."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 
+from provalume.frozen import dataclass
+from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import describe
 from provalume.text.shell.model import Work
 from provalume.text.shell.spec import Tool
@@ -12,9 +13,9 @@ from provalume.text.shell.words import is_anchored
 LONGEST_DIFFERENCE = 200
 
 # A wider target can lose what these filters spared when it was named outright.
-_EXCLUDES = re.compile(r"--(ignore|lf|sw)")
+_EXCLUDES = lazy(r"--(ignore|lf|sw)")
 # Tools that search a directory leave these out.
-_UNSEARCHED = re.compile(r"(^|/)(\.[^/]*[^./]|\.\.|node_modules|build|dist|venv|testdata)(/|$)")
+_UNSEARCHED = lazy(r"(^|/)(\.[^/]*[^./]|\.\.|node_modules|build|dist|venv|testdata)(/|$)")
 
 
 class Relation(StrEnum):

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import Arguments, Flag, describe
 from provalume.text.shell.model import Role, UnreadableError
 from provalume.text.shell.tools import NAMES, SCRIPTS, TOOLS
@@ -10,16 +11,14 @@ from provalume.text.shell.words import ASSIGNMENT, Word, locate, plain, shorten,
 
 MOST_LAUNCHERS = 12
 
-_SCRIPT = re.compile(r"\.(py|sh|bash|[cm]?[jt]s|rb|pl|php)$")
-_BIN = re.compile(r"(^|/)(\.?bin|sbin|Scripts)$")
-_VERSIONED = re.compile(r"(python|pypy|pip|gcc|g\+\+|clang|clang\+\+|ruby|php)-?[\d.]+")
-_RESERVED = re.compile(
+_SCRIPT = lazy(r"\.(py|sh|bash|[cm]?[jt]s|rb|pl|php)$")
+_BIN = lazy(r"(^|/)(\.?bin|sbin|Scripts)$")
+_VERSIONED = lazy(r"(python|pypy|pip|gcc|g\+\+|clang|clang\+\+|ruby|php)-?[\d.]+")
+_RESERVED = lazy(
     r"if|then|elif|else|fi|for|while|until|do|done|case|esac|in|select|function|[!{}]|\[.*"
 )
 # Programs that `yarn NAME` and its kin find among the project's dependencies.
-_NODE_PROGRAMS = re.compile(
-    r"(yarn|pnpm|bun) run (jest|vitest|mocha|tsc|eslint|prettier|playwright)"
-)
+_NODE_PROGRAMS = lazy(r"(yarn|pnpm|bun) run (jest|vitest|mocha|tsc|eslint|prettier|playwright)")
 
 
 class Launch:

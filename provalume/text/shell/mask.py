@@ -5,25 +5,21 @@ text. Masking keeps every byte offset, so words are still cut from the original.
 """
 
 import re
-from typing import NamedTuple
 
+from provalume.text.patterns import lazy
 from provalume.text.shell.model import UnreadableError
+from provalume.text.shell.nodes import Heredoc
 
-_CODE = re.compile(
+_CODE = lazy(
     rb"""\\.|\$'(?:[^'\\]|\\.)*+'|'[^']*+'|\(\([^()\n]*+\)\)|(?<![^\s;&|(])\#[^\n]*"""
     rb"""|<<<|<<-?|\[REDACTED\]|["'()\n]""",
     re.S,
 )
 # The grammar's scanner hands whole code points to C's `isdigit`, which crashes on high ones.
 _ASCII_ONLY = bytes(range(128)) + b"." * 128
-_QUOTED = re.compile(rb'\\.|\$\(\([^()\n]*+\)\)|\$\(|"', re.S)
-_UNFINISHED = re.compile(rb"([|&;(){]|\b(do|then|else|in))$")
-_DELIMITER = re.compile(rb"""[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])++)""")
-
-
-class Heredoc(NamedTuple):
-    delimiter: str  # as typed, since quoting it stops expansion in the body
-    body: str
+_QUOTED = lazy(rb'\\.|\$\(\([^()\n]*+\)\)|\$\(|"', re.S)
+_UNFINISHED = lazy(rb"([|&;(){]|\b(do|then|else|in))$")
+_DELIMITER = lazy(rb"""[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"])++)""")
 
 
 class Masker:

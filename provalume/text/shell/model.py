@@ -1,8 +1,9 @@
 """The values that reading a shell line gives."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from provalume.frozen import dataclass
 
 
 class Role(StrEnum):

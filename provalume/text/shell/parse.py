@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import describe
 from provalume.text.shell.model import Line, Role, Step, UnreadableError, Work
 from provalume.text.shell.state import Shell
@@ -12,14 +13,15 @@ from provalume.text.shell.words import KEPT_TEXT, LONGEST_TEXT, digest, locate, 
 LONGEST_LINE = 200_000
 LONGEST_CACHED = 20_000
 
-_POWERSHELL = re.compile(
+_POWERSHELL = lazy(
     r"(?:^|[;|&({])[ \t]*+(?:(?:Get|Set|New|Remove|Select|Where|ForEach|Write|Invoke|Test|Start"
     r"|Stop|Out|Copy|Move|Add|Import|Format|Push)-[A-Z][a-z]+|\$env:\w|\.\\\w|[A-Z]:\\\w)",
     re.M,
 )
-_LITERAL_MARK = re.compile(r" \[literal:[0-9a-f]{16}\]\Z")
-_MAY_MASK = re.compile(r"[|;\n!`]|(?<![&>])&(?![&>])|\b(?:Start-(?:Process|Job)|setsid)\b")
-_READING_CMDLET = re.compile(
+_MAY_REACH_ROOT = lazy(r"""["'\\$]|\.\.|(?<![\w.-])/|:/""")
+_LITERAL_MARK = lazy(r" \[literal:[0-9a-f]{16}\]\Z")
+_MAY_MASK = lazy(r"[|;\n!`]|(?<![&>])&(?![&>])|\b(?:Start-(?:Process|Job)|setsid)\b")
+_READING_CMDLET = lazy(
     r"(?i)(?:Get|Select|Sort|Measure|Format|Where)-\w+|Test-Path|Out-(?:String|Host)"
     r"|Write-(?:Host|Output)|Set-Location|gc|gci|dir|sls|select|findstr"
 )
@@ -31,6 +33,9 @@ def read_line(command: str, cwd: str = "", root: str = "") -> Line:
     `cwd` is relative to the project's root, or absolute when outside it. `root` is absolute, or ""
     when it is not known.
     """
+    # A result is read again without its root when it is folded, and then need not be parsed twice.
+    if not cwd and root not in command and not _MAY_REACH_ROOT.search(command):
+        root = ""
     reader = _read if len(command) > LONGEST_CACHED else _read_cached
     return reader(command, cwd, root)
 
@@ -42,7 +47,7 @@ def _read(command: str, cwd: str, root: str) -> Line:
     return _parsed(command, directory, root) or _literal(command, directory)
 
 
-_read_cached = lru_cache(maxsize=256)(_read)
+_read_cached = lru_cache(maxsize=1024)(_read)
 
 
 def _parsed(command: str, directory: str, root: str) -> Line | None:
@@ -56,6 +61,8 @@ def _parsed(command: str, directory: str, root: str) -> Line | None:
 
 
 def _is_powershell(command: str) -> bool:
+    if command.islower() and "\\" not in command and "$env:" not in command:
+        return False
     # Masking first keeps a bash command that only quotes PowerShell readable.
     return bool(_POWERSHELL.search(command)) and bool(
         _POWERSHELL.search(re.sub(r"""(?s)'[^']*+'|"[^"]*+"|<<.*""", "", command))

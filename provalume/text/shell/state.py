@@ -4,6 +4,7 @@ import copy
 import posixpath
 import re
 
+from provalume.text.patterns import lazy
 from provalume.text.shell.words import (
     ASSIGNMENT,
     Word,
@@ -15,8 +16,8 @@ from provalume.text.shell.words import (
 
 MOST_ENVIRONMENTS = 4
 
-_TOP_LEVEL = re.compile(r"(\$\(|`)git rev-parse --show-toplevel[)`]")
-_HERE = re.compile(r"^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=/|$)")
+_TOP_LEVEL = lazy(r"(\$\(|`)git rev-parse --show-toplevel[)`]")
+_HERE = lazy(r"^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=/|$)")
 # Assigning to these reaches child processes without `export`, since they are exported already.
 _INHERITED = ("PATH", "HOME", "LANG")
 

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from provalume.text.shell.mask import Heredoc
 from provalume.text.shell.model import Work
+from provalume.text.shell.nodes import Heredoc, Redirect
 from provalume.text.shell.state import Shell
-from provalume.text.shell.syntax import Redirect
 from provalume.text.shell.words import (
     Word,
     bounded,

@@ -1,20 +1,17 @@
-"""Turn tree-sitter's tree of a shell line into a small one that follows the shell's precedence."""
+"""Turn tree-sitter's tree of a shell line into ours."""
 
 import re
-from functools import cache
-from typing import Literal, NamedTuple
 
 import tree_sitter
+import tree_sitter_bash
 
-from provalume.text.shell.mask import Heredoc, Masker
+from provalume.text.patterns import lazy
+from provalume.text.shell.mask import Masker
 from provalume.text.shell.model import UnreadableError
+from provalume.text.shell.nodes import Node, Redirect
 
 DEEPEST = 16
 MOST_TOKENS = 6000
-
-Kind = Literal[
-    "command", "sequence", "chain", "pipeline", "subshell", "negation", "background", "maybe", "for"
-]
 
 _JOINED = {"list", "pipeline", "redirected_statement", "negated_command"}
 _REDIRECTS = {"file_redirect", "herestring_redirect"}
@@ -29,34 +26,14 @@ _STATEMENTS = {
     *("variable_assignment", "test_command", "subshell", "for_statement"),
 }
 _RESERVED = {"!", "{", "}", "[", "[[", "if", "then", "fi", "for", "while", "do", "done", "case"}
-_REDIRECT = re.compile(r"(\d*(?:&>>?|<<<|[<>]&-?|>[>|]?|<))\s*(.*)", re.S)
-_TOKEN = re.compile(rb"[\w.]+|\S")
+_REDIRECT = lazy(r"(\d*(?:&>>?|<<<|[<>]&-?|>[>|]?|<))\s*(.*)", re.S)
+_TOKEN = lazy(rb"[\w.]+|\S")
 
 
-class Redirect(NamedTuple):
-    operator: str
-    target: str
-    heredoc: Heredoc | None = None
+_LANGUAGE = tree_sitter.Language(tree_sitter_bash.language())
 
 
-class Node(NamedTuple):
-    """A command or a construct. A `maybe` holds statements that may or may not run."""
-
-    kind: Kind
-    children: tuple["Node", ...] = ()
-    words: tuple[str, ...] = ()  # a command's words, a chain's operators, a loop's name and values
-    redirects: tuple[Redirect, ...] = ()
-
-
-@cache
-def _language() -> tree_sitter.Language:
-    # The grammar's package pulls in importlib.resources, which callers with no line to read spare.
-    import tree_sitter_bash
-
-    return tree_sitter.Language(tree_sitter_bash.language())
-
-
-def parse(text: str) -> Node:
+def by_grammar(text: str) -> Node:
     """Parse shell text, or raise `UnreadableError`."""
     masker = Masker(text.encode())
     masked = bytes(masker.masked)
@@ -65,7 +42,7 @@ def parse(text: str) -> Node:
     if len(_TOKEN.findall(masked)) > MOST_TOKENS or masked.count(b"<<") > 100:
         raise UnreadableError
     # A parser holds state, so sharing one would not be safe between threads.
-    tree = tree_sitter.Parser(_language()).parse(masked + b"\n")
+    tree = tree_sitter.Parser(_LANGUAGE).parse(masked + b"\n")
     if tree.root_node.has_error:
         raise UnreadableError
     return _Reader(masker).statement(tree.root_node, 0)

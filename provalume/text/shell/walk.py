@@ -1,14 +1,15 @@
 """Walk a parsed line as a shell would, noting each command and what its status decides."""
 
 import re
-from dataclasses import replace
 from typing import NamedTuple
 
+from provalume.frozen import replace
+from provalume.text.patterns import lazy
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import Line, Role, Step, UnreadableError, Work
+from provalume.text.shell.nodes import Node, parse
 from provalume.text.shell.state import Shell
 from provalume.text.shell.streams import Streams, passed_on, redirected
-from provalume.text.shell.syntax import Node, parse
 from provalume.text.shell.words import (
     ASSIGNMENT,
     LONGEST_TEXT,
@@ -28,7 +29,7 @@ DEEPEST = 48
 LONGEST_COMMAND = 4 * LONGEST_TEXT
 NO_PART = -1
 
-_CAPTURE = re.compile(r'\w+=("?)\$\((?!\()(.*)\)\1', re.S)
+_CAPTURE = lazy(r'\w+=("?)\$\((?!\()(.*)\)\1', re.S)
 _CHDIR = ("-C", "--directory", "--prefix", "--cwd")
 
 

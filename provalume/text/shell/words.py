@@ -8,22 +8,24 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
+from provalume.text.patterns import lazy
+
 LONGEST_TEXT = 1500
 KEPT_TEXT = 600
 
-ASSIGNMENT = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
-CUT = re.compile(r"\[cut:[0-9a-f]{16}\]")
+ASSIGNMENT = lazy(r"[A-Za-z_][A-Za-z0-9_]*\+?=")
+CUT = lazy(r"\[cut:[0-9a-f]{16}\]")
 
-_PIECE = re.compile(
+_PIECE = lazy(
     r"""\$'((?:[^'\\]|\\.)*+)'|'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)|([^'"\\$]+|.)""", re.S
 )
-_QUOTED_ESCAPE = re.compile(r'\\(?:([$`"\\])|\n)')
-_INERT = re.compile(r"""'[^']*'|\\.|("(?:[^"\\]|\\.)*+")""", re.S)
-_EXPANDS = re.compile(r"\$[\w{(@*?!#$]|`|^[<>]\(")
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
-_BARE = re.compile(r"[\w@%+=:,./*?-]+")
-_ANCHORED = re.compile(r"[/~$`]|[A-Za-z]:/")
-_TEMPORARY = re.compile(
+_QUOTED_ESCAPE = lazy(r'\\(?:([$`"\\])|\n)')
+_INERT = lazy(r"""'[^']*'|\\.|("(?:[^"\\]|\\.)*+")""", re.S)
+_EXPANDS = lazy(r"\$[\w{(@*?!#$]|`|^[<>]\(")
+_VARIABLE = lazy(r"\$(?:(\w+)|\{(\w+)\})")
+_BARE = lazy(r"[\w@%+=:,./*?-]+")
+_ANCHORED = lazy(r"[/~$`]|[A-Za-z]:/")
+_TEMPORARY = lazy(
     r"(?:(?:/private)?(?:/tmp|/var/tmp|/var/folders)|/dev/shm|\$\{?(?:TMPDIR|TMP|TEMP)\}?"
     r"|.*/AppData/Local/Temp)(?:/|$)|\$\(mktemp"
 )
@@ -71,6 +73,8 @@ def unquote(raw: str) -> str:
 
 def expand(raw: str, known: Mapping[str, str], *, split: bool = True) -> list[Word]:
     """Read a word, filling in its variables when the line itself set every one of them."""
+    if _BARE.fullmatch(raw):
+        return [Word(raw, raw)]
     value = unquote(raw)
     live = _INERT.sub(lambda match: re.sub(r"\\.", "", match[1] or ""), raw)
     if not _EXPANDS.search(live):

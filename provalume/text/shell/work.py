@@ -5,6 +5,7 @@ import re
 import shlex
 from typing import NamedTuple
 
+from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import Flag, describe, suggests_scope
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import Role, Work
@@ -25,7 +26,7 @@ from provalume.text.shell.words import (
 
 # Repeats of these are read in order, with the first or the last winning.
 _ORDERED = ("-f", "-I", "-L", "-l", "-e", "-c", "--values", "-var-file")
-_PARTIAL_INSTALL = re.compile("dry|simulate|only|omit|prod|no-dev|without|no-install-pro")
+_PARTIAL_INSTALL = lazy("dry|simulate|only|omit|prod|no-dev|without|no-install-pro")
 _GENERATORS = ("cat", "echo", "printf")
 
 

@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provalume.text.shell import Relation, Role, blame, compare, read_line
+from provalume.text.shell.nodes import plainly
+from provalume.text.shell.syntax import by_grammar
 from provalume.text.shell.tools import TOOLS
 
 PROGRAMS = [
@@ -174,3 +176,18 @@ def test_no_pattern_in_the_table_matches_a_blank_line():
     assert [
         name for name, row in TOOLS.items() if row.telltale and re.search(row.telltale, "")
     ] == []
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(
+        st.text("aZ09_./:,=-", min_size=1, max_size=6)
+        | st.sampled_from(["&&", "&&", "cd", "test", "time", "in", "-k", "1e5", "0x1", "a=b", "."]),
+        max_size=6,
+    )
+)
+def test_the_short_cut_for_bare_words_gives_what_the_grammar_does(words):
+    line = " ".join(["make", *words])
+
+    assert plainly(line) in (None, plainly(line) and by_grammar(line))
+    assert plainly("cd web && npm test") == by_grammar("cd web && npm test")

@@ -1,0 +1,114 @@
+"""Frozen dataclasses for the modules that `preflight`, `run` and `hook` load. See adr/0003.
+
+Importing `dataclasses`, and having it compile each class's methods, is a fifth of their start-up.
+These share their methods instead. To a type checker, and to the functions of `dataclasses`, they
+are ordinary frozen dataclasses.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["dataclass", "field", "field_names", "replace"]
+
+
+def field_names(value: Any) -> tuple[str, ...]:
+    """The fields of a dataclass of either kind, or of an instance."""
+    return tuple(vars(_class_of(value)).get("_specs") or value.__dataclass_fields__)
+
+
+def _class_of(value: Any) -> type:
+    return value if isinstance(value, type) else type(value)
+
+
+class _Spec(dict[str, Any]):
+    """The arguments of one `field(...)`."""
+
+
+class _FromTwin:
+    """An attribute that `dataclasses` looks for, taken from a real dataclass made on first use."""
+
+    def __init__(self, owner: Any, name: str) -> None:
+        self._owner, self._name = owner, name
+
+    def __get__(self, *_: object) -> Any:
+        import dataclasses
+
+        owner = self._owner
+        specs = [
+            (name, owner.__annotations__[name], dataclasses.field(**spec))
+            for name, spec in owner._specs.items()
+        ]
+        value = getattr(dataclasses.make_dataclass(owner.__name__, specs, frozen=True), self._name)
+        setattr(owner, self._name, value)
+        return value
+
+
+def _freeze(cls: Any, *, eq: bool) -> Any:
+    specs = cls._specs = {name: _spec_of(cls, name) for name in cls.__annotations__}
+    names, known = tuple(specs), frozenset(specs)
+    defaults = {name: it["default"] for name, it in specs.items() if "default" in it}
+    made = [(name, it["default_factory"]) for name, it in specs.items() if "default_factory" in it]
+
+    def initialise(self: Any, /, *given: Any, **named: Any) -> None:
+        values = self.__dict__
+        values.update(defaults)
+        values.update(zip(names, given, strict=False))
+        values.update(named)
+        for name, make in made:
+            if name not in values:
+                values[name] = make()
+        if values.keys() != known or len(given) > len(names):
+            raise TypeError(f"{cls.__name__} takes {', '.join(names)}")
+
+    def compared(self: Any) -> tuple[Any, ...]:
+        return tuple([getattr(self, it) for it in names if specs[it].get("compare", True)])
+
+    def shown(self: Any) -> str:
+        said = (f"{it}={getattr(self, it)!r}" for it in names if specs[it].get("repr", True))
+        return f"{cls.__name__}({', '.join(said)})"
+
+    cls.__init__, cls.__repr__ = initialise, shown
+    cls.__setattr__ = cls.__delattr__ = _refuse
+    if eq:
+        cls.__eq__ = lambda a, b: (
+            compared(a) == compared(b) if type(a) is type(b) else NotImplemented
+        )
+        cls.__hash__ = lambda self: hash(compared(self))
+    for name in ("__dataclass_fields__", "__dataclass_params__"):
+        setattr(cls, name, _FromTwin(cls, name))
+    return cls
+
+
+def _spec_of(cls: type, name: str) -> _Spec:
+    if name not in vars(cls):
+        return _Spec()
+    given = vars(cls)[name]
+    if not isinstance(given, _Spec):
+        return _Spec(default=given)
+    delattr(cls, name)
+    return given
+
+
+def _refuse(self: object, name: str, *_: object) -> None:
+    from dataclasses import FrozenInstanceError
+
+    raise FrozenInstanceError(f"cannot change field {name!r}")
+
+
+if TYPE_CHECKING:
+    from dataclasses import dataclass, field, replace
+else:
+    field = _Spec
+
+    def dataclass(*, frozen, eq=True):
+        return lambda cls: _freeze(cls, eq=eq)
+
+    def replace(value, /, **changes):
+        names, old = field_names(value), value.__dict__
+        new = object.__new__(type(value))
+        values = new.__dict__
+        # A cached property's value must not outlive the fields that it came from.
+        values.update(old if len(old) == len(names) else {it: old[it] for it in names})
+        values.update(changes)
+        if len(values) != len(names):
+            raise TypeError(f"{type(value).__name__} takes {', '.join(names)}")
+        return new
