@@ -1,6 +1,5 @@
 """Everything that a store holds, labelled as recall labels it, in a fixed number of git calls."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,6 @@ from provalume.memory.events import mapping, text
 from provalume.memory.filing import in_scopes
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import Subject
 from provalume.memory.terms import Applicability, MemoryType, Source
 from provalume.memory.values import canonical
 from provalume.project import Project
@@ -117,13 +115,12 @@ def overview(
 
 def _with_cases(store: Store, memories: Sequence[Memory]) -> Iterator[tuple[Memory, list[Case]]]:
     """Each subject's events are read once, however many memories they make."""
-    by_subject: dict[Subject, list[Memory]] = defaultdict(list)
+    read: dict[str, list[Case]] = {}
     for memory in memories:
-        by_subject[subject_of(store, memory)].append(memory)
-    for subject, members in by_subject.items():
-        groups = {fold.memory_id(cases[0]): cases for cases in memories_in(store, subject)}
-        for memory in members:
-            yield memory, groups.get(memory.memory_id) or cases_of(store, memory)
+        if memory.memory_id not in read:
+            groups = memories_in(store, subject_of(store, memory))
+            read |= {fold.memory_id(cases[0]): cases for cases in groups}
+        yield memory, read.pop(memory.memory_id, []) or cases_of(store, memory)
 
 
 def _judged(
@@ -158,6 +155,8 @@ def _marks(memory: Memory, viewpoint: Viewpoint) -> Iterator[str]:
         yield "imported"
     if memory.private:
         yield "private"
+    if memory.poisoning_matches:
+        yield "instruction-like"
     if failures.is_failure(memory):
         if memory.content["open"]:
             yield "open"

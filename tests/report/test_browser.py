@@ -100,7 +100,7 @@ def test_hostile_text_stays_text_and_forges_no_label(pv, visit, server):
     expect(rows(page)).to_have_count(4)
     page.locator("#results .row", has_text="[integrated").click()
     expect(page.locator("#detail .timeline .quote")).to_have_text(hostile[0])
-    assert pills(page, "#detail") == ["rejected", "private"]
+    assert pills(page, "#detail") == ["rejected", "private", "instruction-like"]
     assert page.locator(".pill.truth, img, link, body style, .quote b, bdi *").count() == 0
     assert page.locator("script").count() == 2 and server.asked == []
 

@@ -69,6 +69,7 @@ def test_every_label_is_the_one_that_recall_gives(repo, tracked):
     assert words >= {"advisory", "untrusted key", "unproved", "invalidated"}
     assert [it.text for it in entries if it.current_truth] == ["Decision: integer cents."]
     assert [it.text for it in entries if "imported" in it.marks] == ["From a file."]
+    assert [it.text for it in entries if "instruction-like" in it.marks] == [ORDER]
 
 
 def test_git_is_asked_no_more_often_for_more_memories(repo, tracked, monkeypatch):

@@ -11,8 +11,9 @@ const RELATIONS = new Map([
   ["resembles", ["Resembles", "Resembles"]],
 ]);
 const LONGEST_LINE = 30;
+const RULES = new Map(Object.entries(about.rules));
 
-const meaning = (rule) => (Object.hasOwn(about.rules, rule) ? about.rules[rule] : "no reason recorded");
+const meaning = (rule) => RULES.get(rule) ?? "no reason recorded";
 const part = (title, ...body) => h("section.part", h("h3", title), body);
 
 function trust(memory) {
@@ -69,7 +70,8 @@ function lineage(memory) {
     for (const [kind, id] of relations) {
       if (kind === "superseded_by") continue;
       const type = kind.replace("link:", "").replaceAll("_", " ");
-      const title = (RELATIONS.get(kind) ?? [`Links to, as “${type}”`, `Linked from, as “${type}”`])[side];
+      const titles = RELATIONS.get(kind) ?? [`Its links: ${type}`, `Links to it: ${type}`];
+      const title = titles[side];
       groups.set(title, (groups.get(title) ?? new Set()).add(id));
     }
   });
@@ -106,7 +108,8 @@ function described(memory) {
 
 function drawDetail(typed) {
   const [dialog, memory] = [byId("detail"), find(typed)];
-  const close = h("button.close", { type: "button" }, "Close", h("kbd", { "aria-hidden": "true" }, "Esc"));
+  const hint = h("kbd", { "aria-hidden": "true" }, "Esc");
+  const close = h("button.close", { type: "button" }, "Close", hint);
   close.addEventListener("click", () => dialog.close());
   const title = memory ? [kindOf(memory), " ", h("code", short(memory.id))] : "Not found";
   const missing = empty("No single memory on this page has that id.");

@@ -25,7 +25,7 @@ function few(found, draw, filters, none) {
   if (!found.length) return empty(none);
   const all = h("a.more", { href: listing(filters) }, `See all ${figure(found.length)}`);
   const rows = found.slice(0, FEW).map((memory) => h("li", draw(memory)));
-  return h("div", h("ul.rows", rows), found.length > FEW && all);
+  return h("div.few", h("ul.rows", rows), found.length > FEW && all);
 }
 
 function ladder() {
