@@ -8,8 +8,10 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from provalume import user_config
 from provalume._version import __version__
 from provalume.errors import ProvalumeError
+from provalume.extensions.config import enabled
 from provalume.git.checkout import STORE_FOLDER
 from provalume.git.home import is_sheltered
 from provalume.git.process import Git
@@ -50,20 +52,20 @@ def diagnose(place: Place) -> list[Check]:
         Check("shell", f"an agent's ({shell}): it can only propose" if shell else "an operator's"),
         _settings(place),
         *_reviewer(),
+        *_extensions(place),
     ]
     return checks + list(_store(place)) if all(it.ok or not it.fatal for it in checks) else checks
 
 
 def _sqlite() -> Check:
-    version, remedy = sqlite3.sqlite_version, "use a Python built with a newer SQLite and FTS5."
+    version, remedy = sqlite3.sqlite_version, "use a Python built with a newer SQLite."
     try:
         with closing(sqlite3.connect(":memory:")) as probe:
-            probe.execute("CREATE VIRTUAL TABLE probe USING fts5(words)")
             probe.execute("SELECT json('1')")
     except sqlite3.Error as error:
         return Check("sqlite", f"{version}: {error}", remedy)
     too_old = sqlite3.sqlite_version_info < OLDEST_SQLITE
-    return Check("sqlite", f"{version}, with FTS5", remedy if too_old else "")
+    return Check("sqlite", version, remedy if too_old else "")
 
 
 def _git(place: Place) -> Check:
@@ -110,6 +112,21 @@ def _reviewer() -> Iterator[Check]:
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
         yield Check("reviewer", cause, remedy, False)
+
+
+def _extensions(place: Place) -> Iterator[Check]:
+    try:
+        if not (extensions := enabled()):
+            yield Check("extensions", "none enabled")
+        for extension in extensions:
+            from provalume.extensions.health import examine
+
+            sound, detail = examine(place, extension)
+            remedy = "" if sound else f"mend or install it, or correct {user_config.path()}."
+            yield Check(f"extension {extension.name}", detail, remedy, extension.fails_closed)
+    except ProvalumeError as error:
+        cause, _, remedy = str(error).rpartition(": ")
+        yield Check("extensions", cause, remedy)
 
 
 def _store(place: Place) -> Iterator[Check]:

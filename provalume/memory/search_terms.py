@@ -1,32 +1,48 @@
 """The words under which `recall` finds a memory."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from provalume.memory.events import text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.terms import MemoryType
 from provalume.memory.wording import fixes_of
-from provalume.text.words import terms
+from provalume.text.indexing import index_terms
+
+# A text names its subject first: the command, the title or the question. That counts double.
+LEADING_WORDS = 12
 
 
 def search_text(memory: Memory) -> str:
-    """The terms that `recall` matches. Counts and stock phrases are left out."""
+    """What `recall` matches. Counts and stock phrases are left out, so it seldom changes."""
     content = memory.content
     if "occurrences" in content and "text" not in content:
         failed = memory.memory_type is MemoryType.GOTCHA
-        said = ["failed failure" if failed else "passed", *_words_of_run(memory)]
+        said = [*_words_of_run(memory), "failed" if failed else "passed"]
     elif memory.memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
         said = [text(content, name) for name in sorted(content)]
     else:
         said = [memory.text, text(content, "subject"), memory.scope_path, *memory.tags]
-    return " ".join(terms(" ".join(said)))
+    return "\n".join(filter(None, said))
+
+
+def term_counts(said: str) -> tuple[dict[str, int], int]:
+    """How much each term counts in a search text, and that text's length in terms."""
+    found = index_terms(said)
+    leading = index_terms(" ".join(said.split(None, LEADING_WORDS)[:LEADING_WORDS]))
+    return Counter(found + leading), len(found)
 
 
 def _words_of_run(memory: Memory) -> Iterator[str]:
     content = memory.content
     yield from (text(content, name) for name in ("command", "purpose", "error_kind"))
     yield from texts(content, "causes")
-    yield from texts(content, "files")
-    yield from (text(fix, "command") for fix in fixes_of(content))
-    if memory.memory_type is MemoryType.GOTCHA:
-        yield from (memory.task_id or "", memory.branch or "")
+    if memory.memory_type is not MemoryType.GOTCHA:
+        yield from texts(content, "files")
+        return
+    # A failure is also found by the work that met it, and by the work that ended it.
+    work = [*texts(content, "files"), memory.task_id or "", memory.branch or ""]
+    work.append(text(content, "branch"))
+    for fix in fixes_of(content):
+        work += [text(fix, "command"), *texts(fix, "files"), *texts(fix, "installs")]
+    yield from (it for it in dict.fromkeys(work) if it != content.get("command"))

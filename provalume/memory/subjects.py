@@ -29,7 +29,7 @@ from provalume.memory.terms import (
 
 # Raise this whenever the same events would give other projections, be it through a key, a rule,
 # the matcher or the search terms. A store that another version folded is rebuilt when opened.
-FOLD_VERSION = 3
+FOLD_VERSION = 5
 
 KEY_BYTES = 12
 TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
@@ -59,6 +59,8 @@ VERDICTS = frozenset(
         *ADVICE,
     }
 )
+
+_JUDGING = VERDICTS | FIXES | {EventType.DRAFT_SUBMITTED}
 
 _CLAIM_TYPES: dict[str, MemoryType] = {
     **dict.fromkeys(FACTS, MemoryType.SEMANTIC),
@@ -171,6 +173,10 @@ def verdict_kind(subject: Subject, kind: str) -> str:
 def plain_kind(verdict: Event) -> str:
     prefix, _, rest = verdict.event_type.partition(".")
     return rest if prefix in TALLIES else verdict.event_type
+
+
+def may_judge(event: Event) -> bool:
+    return plain_kind(event) in _JUDGING
 
 
 def judged_subjects(verdict: Event, target: Event) -> list[Subject]:

@@ -1,46 +1,133 @@
 """The memories that a query is allowed to see, now or on one of the two clocks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice
 
 from provalume.journal.members import subject_of
-from provalume.memory.filing import Filed
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import Subject, claim_subject, key
-from provalume.memory.terms import FINAL, MemoryType, ScopeLevel, TrustState
+from provalume.memory.terms import FINAL, MemoryType, ScopeLevel, TrustState, rung
 from provalume.memory.values import milliseconds
-from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
-from provalume.recall.specs import RecallQuery, filing_asked, rungs_from, terms_of
-from provalume.store import queries
+from provalume.recall.lexical import Matches
+from provalume.recall.ranking import prior
+from provalume.recall.specs import (
+    MOST_RESULTS,
+    RankingPolicy,
+    RecallQuery,
+    filing_asked,
+    rungs_from,
+    terms_of,
+)
+from provalume.store.places import EVERY, Wanted, newest_first, shelves
+from provalume.store.postings import Postings, memory_at
 from provalume.store.tables import Store
+from provalume.text.indexing import Asked
 from provalume.track.past import Past
 from provalume.track.viewpoint import Viewpoint
 
+# Memories, each with its match relative to the best one.
 Weighted = list[tuple[Memory, float]]
+# A match at the head of both rankings earns twice what one at the head of either does.
+FUSION_OFFSET = 10
+_DEEPER = 8
+_REFOLDED_AT_ONCE = 200
 
 
-def candidates(
-    project: Project, query: RecallQuery, words: Sequence[str], viewpoint: Viewpoint, cap: int
-) -> tuple[Weighted, Contradictions]:
-    """Memories with their lexical weights. Expects the caller's transaction."""
-    store, most = project.store, max(cap, query.limit)
-    states, filed = states_asked(query), filing_asked(query)
+class Search:
+    """`near` holds the places that are close in meaning, closest first."""
+
+    def __init__(
+        self,
+        store: Store,
+        query: RecallQuery,
+        policy: RankingPolicy,
+        asked: Sequence[Asked],
+        near: Sequence[bytes] = (),
+    ) -> None:
+        self._store, self._query, self._policy = store, query, policy
+        self._asked, self._near = asked, near
+        self._limit = min(query.limit, MOST_RESULTS)
+        self._most = max(policy.candidate_cap, 2 * self._limit)
+
+    def candidates(self, viewpoint: Viewpoint) -> tuple[Weighted, Contradictions]:
+        """Expects the caller's transaction."""
+        store = self._store
+        if past := past_asked(store, self._query, viewpoint):
+            found, among = self._as_it_was(past)
+            return found, Contradictions(store, viewpoint.branch, among)
+        weights, _ = self._weights(effort=1)
+        shortlist = ((memory_at(store, it), weights[it]) for it in self._shortlist(weights))
+        found = [(memory, weight) for memory, weight in shortlist if memory]
+        return _relative(found), Contradictions(store, viewpoint.branch)
+
+    def _weights(self, effort: int) -> tuple[dict[bytes, float], bool]:
+        """Each match's weight, and whether more effort would find no more."""
+        wanted = wanted_by(self._query)
+        if not (self._query.query or "").strip():
+            index, most = Postings(self._store, wanted), self._most * effort
+            sizes = index.sizes(EVERY)
+            newest = (it[0] for shelf in sizes for it in index.newest(EVERY, shelf, most))
+            return dict.fromkeys(newest, 0.0), max(sizes.values(), default=0) <= most
+        matches = Matches(self._store, wanted, self._asked, self._limit, effort)
+        weights = _fused(matches.weights, self._near) if self._near else matches.weights
+        return weights, matches.complete
+
+    def _ranked(self, weights: dict[bytes, float]) -> list[bytes]:
+        """By the part of the score that is known without reading a memory."""
+        policy, known = self._policy, shelves()
+        scale = policy.w_lex / (max(weights.values(), default=0) or 1)
+        priors = {it: prior(known[it], policy) for it in {place[0] for place in weights}}
+        ranked = sorted((-scale * w - priors[it[0]], it[1:], it) for it, w in weights.items())
+        return [place for _, _, place in ranked]
+
+    def _shortlist(self, weights: dict[bytes, float]) -> Iterable[bytes]:
+        """The best, and the best of what is proved, which no flood of claims can displace."""
+        ranked, known = self._ranked(weights), shelves()
+        proved = (it for it in ranked if rung(known[it[0]].trust) > 1)
+        return dict.fromkeys([*ranked[: self._most], *islice(proved, self._limit)])
+
+    def _as_it_was(self, past: Past) -> tuple[Weighted, list[Memory]]:
+        """What a memory is now says nothing of what it was, so each is folded before it is cut."""
+        store, states, found = self._store, states_asked(self._query), Weighted()
+        excluded = terms_of(ScopeLevel, self._query.exclude_scopes, "A scope")
+        then: dict[Subject, list[Memory]] = {}
+        matched: dict[Subject, float] = {}
+        matches = self._every_match()
+        while len(found) < self._most and (some := list(islice(matches, _REFOLDED_AT_ONCE))):
+            fresh: dict[Subject, float] = {}
+            for memory, weight in some:
+                if (subject := subject_of(store, memory)) not in matched:
+                    fresh[subject] = matched[subject] = weight
+            subjects = [*fresh, *_on_same_topics(store, fresh)]
+            then |= past.memories(it for it in subjects if it not in then)
+            found += [
+                (it, weight)
+                for subject, weight in fresh.items()
+                for it in then[subject]
+                if it.trust_state in states and it.scope.level not in excluded
+            ]
+        return _relative(found), [memory for memories in then.values() for memory in memories]
+
+    def _every_match(self) -> Iterator[tuple[Memory, float]]:
+        seen: set[bytes] = set()
+        for depth in count():
+            weights, complete = self._weights(_DEEPER**depth)
+            for place in self._ranked(weights):
+                if place not in seen and (memory := memory_at(self._store, place)):
+                    seen.add(place)
+                    yield memory, weights[place]
+            if complete:
+                return
+
+
+def wanted_by(query: RecallQuery) -> Wanted:
+    """The filters that the index applies. It knows only what memories are now."""
+    filed, states = filing_asked(query), states_asked(query)
     types = terms_of(MemoryType, query.memory_types, "A memory type")
-    excluded = terms_of(ScopeLevel, query.exclude_scopes, "A scope")
-    among = None
-    if (past := past_asked(store, query, viewpoint)) is None:
-        found = _matching(store, words, states, types, filed, most)
-    else:
-        # What a memory is now says nothing of what it was, so none can be cut beforehand.
-        weights: dict[Subject, float] = {}
-        for memory, weight in _matching(store, words, list(TrustState), types, filed, None):
-            weights.setdefault(subject_of(store, memory), weight)
-        then = past.memories([*weights, *_on_same_topics(store, weights)])
-        among = [memory for memories in then.values() for memory in memories]
-        found = [(it, weights[s]) for s in weights for it in then[s] if it.trust_state in states]
-        found = found[:most] if words else found
-    allowed = [it for it in found if not excluded or it[0].scope.level not in excluded]
-    return allowed, Contradictions(store, viewpoint.branch, among)
+    if query.as_of is not None or query.commit_sha:
+        return Wanted(list(TrustState), types, *filed)
+    return Wanted(states, types, *filed, terms_of(ScopeLevel, query.exclude_scopes, "A scope"))
 
 
 def states_asked(query: RecallQuery) -> list[TrustState]:
@@ -54,22 +141,20 @@ def past_asked(store: Store, query: RecallQuery, viewpoint: Viewpoint) -> Past |
     return Past(store, until, viewpoint if query.commit_sha else None)
 
 
-def _matching(
-    store: Store,
-    words: Sequence[str],
-    states: Sequence[str],
-    types: Sequence[str],
-    filed: Filed,
-    most: int | None,
-) -> Weighted:
-    if words:
-        return queries.search(store, words, states=states, types=types, filed=filed, limit=most)
-    # One list for each state, so that a flood of new, unproved records crowds out nothing.
-    listed = (
-        queries.list_memories(store, states=[it], types=types, filed=filed, limit=most)
-        for it in states
-    )
-    return [(memory, 0.0) for memories in listed for memory in memories]
+def _fused(weights: dict[bytes, float], near: Sequence[bytes]) -> dict[bytes, float]:
+    """Reciprocal rank fusion. Equal matches of words share a rank."""
+    fused: dict[bytes, float] = {}
+    ranks: dict[float, int] = {}
+    for rank, place in enumerate(sorted(weights, key=lambda it: (-weights[it], newest_first(it)))):
+        fused[place] = 1 / (FUSION_OFFSET + ranks.setdefault(weights[place], rank + 1))
+    for rank, place in enumerate(near, 1):
+        fused[place] = fused.get(place, 0) + 1 / (FUSION_OFFSET + rank)
+    return fused
+
+
+def _relative(found: Weighted) -> Weighted:
+    best = max((weight for _, weight in found), default=0) or 1
+    return [(memory, weight / best) for memory, weight in found]
 
 
 def _on_same_topics(store: Store, subjects: dict[Subject, float]) -> list[Subject]:

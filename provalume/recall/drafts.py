@@ -15,10 +15,12 @@ from provalume.memory.terms import ADVICE, EventType, MemoryType, TrustState
 from provalume.memory.values import Json, Value
 from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
+from provalume.recall.lexical import Matches
 from provalume.recall.specs import rungs_from
-from provalume.store import queries
+from provalume.store.places import UNAPPROVED, Wanted
+from provalume.store.postings import Postings, memories_at
 from provalume.store.tables import Store
-from provalume.text.words import keywords
+from provalume.text.indexing import asked_terms
 from provalume.track.citations import citations_of, describe
 
 _RESEMBLANCE = 0.4
@@ -82,7 +84,9 @@ def waiting(project: Project) -> list[str]:
     """The ids of what waits for the operator, oldest first."""
     store = project.store
     with store.reading():
-        found = [it for it in queries.unapproved(store) if _needs_operator(store, it)]
+        listed = Postings(store, Wanted(rungs_from(None)), [UNAPPROVED]).places(UNAPPROVED)
+        found = [it for it in memories_at(store, listed) if _needs_operator(store, it)]
+        found.sort(key=lambda it: (it.lamport, it.memory_id))
         outdone = {old.memory_id for it in found for old in earlier_attempts(store, it)}
     return [it.memory_id for it in found if it.memory_id not in outdone]
 
@@ -128,11 +132,12 @@ def proposal(project: Project, typed: str) -> Proposal:
 
 
 def _resembling(store: Store, memory: Memory) -> list[str]:
-    terms, own = keywords(memory.text)[:64], words_of(memory.text)
     states = [*rungs_from(None), TrustState.REJECTED, TrustState.INVALIDATED]
-    kinds = [*dict.fromkeys((memory.memory_type, MemoryType.SEMANTIC, MemoryType.DECISION))]
-    found = terms and queries.search(store, terms, states=states, types=kinds, limit=_CANDIDATES)
-    scored = sorted((-likeness(own, words_of(it.text)), it.memory_id) for it, _ in found or ())
+    wanted = Wanted(states, (memory.memory_type, MemoryType.SEMANTIC, MemoryType.DECISION))
+    weights = Matches(store, wanted, asked_terms(memory.text), _CANDIDATES).weights
+    best = sorted(weights, key=lambda place: (-weights[place], place))[:_CANDIDATES]
+    found, own = memories_at(store, best), words_of(memory.text)
+    scored = sorted((-likeness(own, words_of(it.text)), it.memory_id) for it in found)
     return [identity for score, identity in scored if -score >= _RESEMBLANCE]
 
 

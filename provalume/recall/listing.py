@@ -1,5 +1,6 @@
 """Plain listings of events and memories, and the store's counts."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -24,8 +25,10 @@ from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.drafts import waiting
 from provalume.recall.specs import EventFilter, MemoryFilter, filing_asked, rungs_from, terms_of
-from provalume.store import queries
+from provalume.store import postings, queries
 from provalume.store.database import SCHEMA_VERSION
+from provalume.store.places import EVERY, LANDED, Wanted
+from provalume.store.tables import Store
 from provalume.store.writer import stored_writer
 from provalume.track.freshness import stale
 from provalume.track.viewpoint import Viewpoint
@@ -64,29 +67,42 @@ def memories(project: Project, spec: MemoryFilter) -> list[Memory]:
     states = terms_of(TrustState, spec.trust_states, "A trust state")
     context = _wanted(project, spec, _PLACES)
     context["agent_profile"] = spec.author_agent and project.label(spec.author_agent)
-    by_subject = spec.subject_key is not None
-    with project.store.reading():
-        found = queries.list_memories(
-            project.store,
-            states=states or [*rungs_from(spec.min_trust), *final],
-            types=terms_of(MemoryType, spec.memory_types, "A memory type"),
-            context=context,
-            filed=filing_asked(spec),
-            limit=None if by_subject else spec.limit,
-            offset=0 if by_subject else spec.offset,
-        )
-    if not by_subject:
-        return _flagged(project, found)
-    topic = normal(spec.subject_key or "")
-    return _flagged(
-        project, [it for it in found if it.subject_key == topic][spec.offset :][: spec.limit]
+    wanted = Wanted(
+        states or [*rungs_from(spec.min_trust), *final],
+        terms_of(MemoryType, spec.memory_types, "A memory type"),
+        *filing_asked(spec),
     )
+    with project.store.reading():
+        found = _listed(project.store, spec, wanted, context)
+    return _flagged(project, found)
+
+
+def _listed(
+    store: Store, spec: MemoryFilter, wanted: Wanted, context: dict[str, str | None]
+) -> list[Memory]:
+    by_subject = spec.subject_key is not None
+    if not by_subject and not any(context.values()):
+        newest = postings.Postings(store, wanted).places(EVERY, spec.offset + spec.limit)
+        return postings.memories_at(store, newest[spec.offset :])
+    found = queries.list_memories(
+        store,
+        states=wanted.states,
+        types=list(wanted.types),
+        context=context,
+        filed=filing_asked(spec),
+        limit=None if by_subject else spec.limit,
+        offset=0 if by_subject else spec.offset,
+    )
+    if not by_subject:
+        return found
+    topic = normal(spec.subject_key or "")
+    return [it for it in found if it.subject_key == topic][spec.offset :][: spec.limit]
 
 
 def scopes(project: Project, globs: Iterable[str], min_trust: str) -> dict[str, int]:
     wanted = checks.several(globs, "A glob") or ["**"]
     with project.store.reading():
-        counts = queries.count_scopes(project.store, rungs_from(min_trust))
+        counts = postings.count_scopes(project.store, rungs_from(min_trust))
     return {scope: count for scope, count in counts.items() if in_scopes(scope, wanted)}
 
 
@@ -127,6 +143,13 @@ def _flags(project: Project, current: Sequence[Memory]) -> dict[str, list[str]]:
         }
 
 
+def _counted(store: Store, by: str) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for shelf, count in postings.count_shelves(store).items():
+        counts[str(getattr(shelf, by))] += count
+    return dict(sorted(counts.items()))
+
+
 def status(project: Project) -> Json:
     store, git = project.store, project.git()
     commit, trunk = git and refs.resolve(git, "HEAD"), project.trunk(git)
@@ -146,9 +169,9 @@ def status(project: Project) -> Json:
             "chain_head": head[1] if head else None,
             "chain_seq": head[0] if head else 0,
             "projection_seq": queries.count_folded(store),
-            "memories_by_trust": queries.count_memories(store, "trust"),
-            "memories_by_type": queries.count_memories(store, "type"),
-            "awaiting_review": queries.count_awaiting_review(store),
+            "memories_by_trust": _counted(store, "trust"),
+            "memories_by_type": _counted(store, "kind"),
+            "awaiting_review": sum(postings.count_shelves(store, LANDED).values()),
             "drafts_waiting": drafts,
             "warnings": {name: kinds.get(f"warning.{name}", 0) for name in outcomes},
             "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],

@@ -13,8 +13,8 @@ from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import Digest, compose
 from provalume.recall.results import RecallResult
 from provalume.recall.search import judged
-from provalume.recall.specs import RankingPolicy, RecallQuery, rungs_from
-from provalume.store import queries
+from provalume.recall.specs import RankingPolicy, RecallQuery
+from provalume.store import postings
 from provalume.store.tables import Store
 from provalume.text.causes import is_environmental
 from provalume.text.cleaning import shorten
@@ -56,7 +56,7 @@ def _holds(result: RecallResult) -> bool:
 
 def _candidates(store: Store) -> Iterator[Memory]:
     def leading(kind: MemoryType) -> list[Memory]:
-        return queries.leading(store, kind, rungs_from(TrustState.VERIFIED), _CANDIDATES)
+        return postings.leading(store, kind, _CANDIDATES)
 
     yield from filter(_is_trap, leading(MemoryType.GOTCHA))
     yield from (*leading(MemoryType.DECISION), *leading(MemoryType.SEMANTIC))

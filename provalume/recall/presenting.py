@@ -11,6 +11,7 @@ from provalume.memory.wording import fixes_of
 from provalume.project import Project
 from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
+from provalume.text.indexing import Asked, index_terms
 from provalume.track import freshness
 from provalume.track.viewpoint import Viewpoint
 
@@ -33,7 +34,7 @@ def present(
     project: Project,
     viewpoint: Viewpoint,
     query: RecallQuery,
-    words: Sequence[str],
+    asked: Sequence[Asked],
     top: Sequence[Scored],
 ) -> list[RecallResult]:
     # Today's files say nothing of what was known at an earlier time.
@@ -49,7 +50,7 @@ def present(
         _result(
             it,
             rank,
-            words,
+            asked,
             filters,
             stale.get(it.memory.memory_id, ""),
             it.memory.memory_id in dated,
@@ -62,7 +63,7 @@ def present(
 def _result(
     scored: Scored,
     rank: int,
-    words: Sequence[str],
+    asked: Sequence[Asked],
     filters: list[str],
     stale: str,
     dated: bool,
@@ -74,9 +75,7 @@ def _result(
     label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
     label += ["current truth"] if truth else []
     label += ["last run is out of date"] if dated else []
-    held = set(search_text(memory).split())
-    matched = ", ".join(word for word in words if word in held) or "a form of the query's words"
-    reasons = (*([f"matches {matched}"] if words else []), f"trust is {labels.trust_label(memory)}")
+    reasons = (*([_match(memory, asked)] if asked else []), f"trust is {label[0]}")
     warnings = tuple(flag.sentence for flag in flags)
     return RecallResult(
         memory_id=memory.memory_id,
@@ -102,6 +101,12 @@ def _result(
         stale_reason=stale,
         presentable_as_current_truth=truth,
     )
+
+
+def _match(memory: Memory, asked: Sequence[Asked]) -> str:
+    held = set(index_terms(search_text(memory)))
+    matched = ", ".join(it.word for it in asked if it.term in held)
+    return f"matches {matched}" if matched else "close in meaning"
 
 
 def _standing(memory: Memory, stale: str) -> Iterator[_Flag]:

@@ -8,11 +8,13 @@ from provalume.memory.terms import (
     Applicability,
     MemoryType,
     ReviewState,
+    TrustState,
     VerificationState,
     rung,
 )
 from provalume.recall.results import ScoreBreakdown
 from provalume.recall.specs import RankingPolicy
+from provalume.store.places import Shelf
 
 _DAY_MS = 86_400_000
 
@@ -31,6 +33,16 @@ _SCOPES = {
     Applicability.CROSS_SCOPE: 0.25,
     Applicability.HISTORICAL: 0.0,
 }
+
+
+def prior(shelf: Shelf, policy: RankingPolicy) -> float:
+    """What trust and kind add to the score of everything on one shelf of the index."""
+    wanted = 0.0 if shelf.single_test else _KINDS[shelf.kind][0]
+    return policy.w_trust * _height(shelf.trust) + policy.w_type * wanted
+
+
+def _height(state: TrustState) -> float:
+    return max(0, rung(state)) / (len(LADDER) - 1)
 
 
 def score(
@@ -57,7 +69,7 @@ def score(
     runs = memory.content.get("occurrences", 0) if ran else 0
     signals = (
         (lexical, policy.w_lex),
-        (max(0, rung(memory.trust_state)) / (len(LADDER) - 1), policy.w_trust),
+        (_height(memory.trust_state), policy.w_trust),
         (sum(evidence) / len(evidence), policy.w_evidence),
         # Which of two contradicting claims is newer must not decide between them.
         (0.0 if contradicted else 0.5 ** (age / half_life), policy.w_recency),

@@ -9,7 +9,7 @@ from provalume.errors import EmbedderUnavailable
 from provalume.memory.memories import Memory
 from provalume.memory.terms import rung
 from provalume.project import Project
-from provalume.recall.candidates import Weighted, candidates, past_asked, states_asked
+from provalume.recall.candidates import Search, Weighted, past_asked, states_asked
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
 from provalume.recall.linked import linked
@@ -17,10 +17,8 @@ from provalume.recall.presenting import Scored, present
 from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
-from provalume.text.words import keywords, terms
+from provalume.text.indexing import Asked, asked_terms
 from provalume.track.viewpoint import Viewpoint
-
-MOST_TERMS = 64
 
 
 @dataclass(frozen=True)
@@ -57,16 +55,14 @@ class RecallResponse(Sequence[RecallResult]):
 def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> RecallResponse:
     if query.use_vectors:
         raise EmbedderUnavailable("This release searches by words only: leave out use_vectors.")
-    asked = project.guard.safe(query.query or "")
-    # A common word that is asked for by itself is meant.
-    words = (keywords(asked) or (terms(asked) if len(asked.split()) == 1 else []))[:MOST_TERMS]
-    if (query.query or "").strip() and not words:
+    asked = asked_terms(project.guard.safe(query.query or ""))
+    if (query.query or "").strip() and not asked:
         return RecallResponse([], query)
     viewpoint = Viewpoint(project, query.branch, query.commit_sha)
     with project.store.reading():
-        found, contradictions = candidates(project, query, words, viewpoint, policy.candidate_cap)
+        found, contradictions = Search(project.store, query, policy, asked).candidates(viewpoint)
         rivals = [contradictions.of(memory) for memory, _ in found]
-    results = judged(project, viewpoint, query, policy, words, found, rivals)
+    results = judged(project, viewpoint, query, policy, asked, found, rivals)
     if query.follow_links:
         results += followed(project, viewpoint, query, policy, results, contradictions)
     return RecallResponse(results, query)
@@ -107,16 +103,16 @@ def judged(
     viewpoint: Viewpoint,
     query: RecallQuery,
     policy: RankingPolicy,
-    words: Sequence[str],
+    asked: Sequence[Asked],
     found: Weighted,
     rivals: Sequence[Sequence[Memory]],
 ) -> list[RecallResult]:
     """Score and label the candidates, best first. `rivals` holds what contradicts each."""
     viewpoint.prepare(memory for memory, _ in found)
-    now, best = project.journal.clock(), max((weight for _, weight in found), default=0)
+    now = project.journal.clock()
     scored = []
-    for (memory, weight), against in zip(found, rivals, strict=True):
-        applies, lexical = viewpoint.of_memory(memory), weight / best if best else 0.0
+    for (memory, lexical), against in zip(found, rivals, strict=True):
+        applies = viewpoint.of_memory(memory)
         parts = score(
             memory, policy, lexical=lexical, applies=applies, contradicted=bool(against), now_ms=now
         )
@@ -124,7 +120,7 @@ def judged(
     scored.sort(key=lambda it: (-it.parts.total, it.memory.memory_id))
     scored = _proof_first(scored)
     top = scored[: min(query.limit, MOST_RESULTS)]
-    return present(project, viewpoint, query, words, top)
+    return present(project, viewpoint, query, asked, top)
 
 
 def _proof_first(scored: list[Scored]) -> list[Scored]:

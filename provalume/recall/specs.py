@@ -93,8 +93,8 @@ class RankingPolicy(Value):
     p_poison: float = 0.5
     # How many runs of a command earn the whole usage weight.
     usage_saturation: int = 10
-    # How many lexical matches are scored.
-    candidate_cap: int = 200
+    # How many matches are read and scored in full. Twice the limit, if that is more.
+    candidate_cap: int = 30
 
 
 _Spec = TypeVar("_Spec", EventFilter, MemoryFilter, RecallQuery)

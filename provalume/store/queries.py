@@ -1,19 +1,19 @@
-"""Composed queries: listings, counts and search. They expect the caller's transaction."""
+"""Composed queries: listings and counts. They expect the caller's transaction."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Integer, Select, cast, column, func, literal, select, table
+from sqlalchemy import ColumnElement, Integer, Select, cast, func, literal, select
 
 from provalume.memory.events import Event
 from provalume.memory.filing import ANYWHERE, Filed, in_scopes
 from provalume.memory.memories import Memory
 from provalume.memory.terms import LADDER, TrustState
+from provalume.store.postings import count_scopes
 from provalume.store.schema import DIALECT, events, heads, memories
 from provalume.store.tables import Store
 
-_search = table("search", column("rowid"), column("search"), column("rank"))
 _scope = func.json_extract(memories.c.document, "$.content.scope")
 
 
@@ -91,12 +91,6 @@ def _filed(store: Store, filed: Filed) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def count_scopes(store: Store, states: Iterable[str]) -> dict[str, int]:
-    scope = _scope.label("scope")
-    query = select(scope, func.count()).where(memories.c.trust.in_(list(states)), scope != "")
-    return dict(_rows(store, query.group_by(scope).order_by(scope)))
-
-
 def list_memories(
     store: Store,
     *,
@@ -112,46 +106,6 @@ def list_memories(
     query = _memories(types, states, context or {}).where(*_filed(store, filed))
     query = query.order_by(first.desc(), memories.c.id)
     return [store.read_memory(row[0]) for row in _rows(store, query.limit(limit).offset(offset))]
-
-
-def leading(store: Store, kind: str, states: Iterable[str], limit: int) -> list[Memory]:
-    """The memories of a kind that matter most: still open, often met, trusted, then recent."""
-
-    def field(path: str) -> ColumnElement[Any]:
-        return func.coalesce(func.json_extract(memories.c.document, f"$.{path}"), 0)
-
-    standing = field("content.open") + (field("content.resolution.kind") == "install").cast(Integer)
-    order = (
-        func.min(standing, 1),
-        field("content.occurrences") + 2 * field("content.worked_around"),
-        memories.c.trust == "integrated",
-        field("last_ms"),
-    )
-    query = _memories([kind], states, {}).order_by(*(it.desc() for it in order), memories.c.id)
-    return [store.read_memory(row[0]) for row in _rows(store, query.limit(limit))]
-
-
-def search(
-    store: Store,
-    terms: Sequence[str],
-    *,
-    states: Iterable[str],
-    types: Sequence[str],
-    limit: int | None,
-    filed: Filed = ANYWHERE,
-) -> list[tuple[Memory, float]]:
-    """The best matches for any of the terms, with their BM25 weights. Filters apply first."""
-    # Terms are letters and digits only, and quoting keeps AND, OR and NOT from being syntax.
-    expression = " OR ".join(f'"{term}"' for term in terms)
-    query = (
-        _memories(types, states, {})
-        .add_columns(_search.c.rank)
-        .join_from(_search, memories, _search.c.rowid == memories.c.m)
-        .where(_search.c.search.op("MATCH")(expression), *_filed(store, filed))
-        .order_by(_search.c.rank, memories.c.id)
-        .limit(limit)
-    )
-    return [(store.read_memory(document), -rank) for document, rank in _rows(store, query)]
 
 
 def count_memories(store: Store, by: str) -> dict[str, int]:
@@ -177,26 +131,6 @@ def statements(store: Store) -> list[Memory]:
     stated = memories.c.type.in_(["semantic", "decision"])
     rows = _rows(store, _memories([], LADDER, {}).where(stated | proposed))
     return [store.read_memory(document) for (document,) in rows]
-
-
-def unapproved(store: Store) -> list[Memory]:
-    """What awaits approval, and proposals that have yet to replace anything. Oldest first."""
-
-    def field(path: str) -> ColumnElement[Any]:
-        return func.json_extract(memories.c.document, f"$.{path}")
-
-    correcting = field("content.corrects").is_not(None) & field("content.text").is_not(None)
-    query = _memories([], LADDER, {}).where((field("awaits_approval") == 1) | correcting)
-    rows = _rows(store, query.order_by(field("lamport"), memories.c.id))
-    return [store.read_memory(document) for (document,) in rows]
-
-
-def count_awaiting_review(store: Store) -> int:
-    """Memories that have landed and been verified, and so lack only a review."""
-    state = func.json_extract(memories.c.document, "$.integration_state")
-    landed = state.in_(["integrated_run", "accepted_user"])
-    query = select(func.count()).select_from(memories).where(memories.c.trust == "verified", landed)
-    return int(_rows(store, query)[0][0])
 
 
 def count_folded(store: Store) -> int:

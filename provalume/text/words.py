@@ -5,10 +5,18 @@ import unicodedata
 
 # Scripts that are written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul,
 # whose particles are joined to their words.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-# `\w` leaves out the vowel signs of Indic scripts, which would break their words apart.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+    "\U00020000-\U0003134f"
+)
+# Accents, and the vowel points that Hebrew and Arabic are mostly written without.
+_ACCENTS = "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]"
+# Unicode does not take these apart into a letter and an accent.
+_STROKED = str.maketrans("øØłŁđĐħĦı", "oOlLdDhHi")
+# `\w` leaves out the vowel signs of Indic and Tibetan, which would break their words apart.
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:\+\+|#(?!\w))?")
-_ANY_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])+(?:\+\+|#(?!\w))?)"
+_SIGNS = "\u0900-\u0963\u0966-\u0dff\u0f71-\u0fbc"
+_ANY_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_SIGNS}])+(?:\+\+|#(?!\w))?)"
 _CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 STOP_WORDS = frozenset(
@@ -22,11 +30,17 @@ def terms(text: str) -> list[str]:
     """Lower-case words without accents, the parts of camelCase words, and character pairs."""
     if text.isascii():
         return [term for word in _ASCII_WORD.findall(text) for term in _spelled(word)]
-    unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     found: list[str] = []
-    for run, word in re.findall(_ANY_WORD, unicodedata.normalize("NFC", unaccented)):
+    for run, word in re.findall(_ANY_WORD, unaccented(text)):
         found += _spelled(word) if word else [run[i : i + 2] for i in range(len(run) - 1)] or [run]
     return found
+
+
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", bare).translate(_STROKED)
 
 
 def _spelled(word: str) -> list[str]:

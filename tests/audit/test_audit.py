@@ -18,7 +18,9 @@ TABLES = {
     "links": ["key", "lamport", "n"],
     "lookups": ["key", "m"],
     "heads": ["writer", "seq", "id"],
-    "search_docsize": ["sz"],
+    "postings": ["place", "uses", "length"],
+    "vocabulary": ["shelf", "memories", "uses"],
+    "leaders": ["kind", "standing"],
 }
 
 
@@ -147,12 +149,13 @@ def test_a_damaged_journal_is_named_and_is_not_rebuilt(path, statement, words):
     [
         "DELETE FROM memories",
         "UPDATE memories SET document = 'null'",
-        "INSERT INTO search (rowid, terms) VALUES (1, 'planted')",
-        "INSERT INTO search (rowid, terms) VALUES (99, 'planted')",
-        "INSERT INTO search (search) VALUES ('delete-all')",
-        "INSERT INTO search (search, rank) VALUES ('rank', 'bm25(0)')",
-        "UPDATE search_data SET block = x'00ff00' WHERE id > 10",
-        "INSERT INTO lookups VALUES (x'00', 1)",
+        "INSERT INTO postings SELECT 'planted', place, 1, 1 FROM postings WHERE term = '*'",
+        "INSERT INTO postings VALUES ('', 0, 1, 1)",
+        "UPDATE postings SET term = CAST(x'ff' AS TEXT) WHERE term = 'pytest'",
+        "DELETE FROM vocabulary",
+        "DROP TABLE leaders",
+        "DROP INDEX postings_of_filing",
+        "INSERT INTO lookups VALUES (x'00', 0, 1)",
         "DROP TABLE lookups",
         "DROP INDEX events_by_lamport",
         "DROP TRIGGER events_refuse_delete",

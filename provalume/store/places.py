@@ -1,0 +1,79 @@
+"""Where a memory stands in the search index: on which shelf, and how far along it.
+
+A place is a shelf (1 byte), an age (5) and the start of the memory's id (8). So a term's memories
+lie grouped by what filters ask about, newest first, and nothing depends on the order of arrival.
+"""
+
+from collections.abc import Collection
+from functools import cache
+from typing import NamedTuple
+
+from provalume.memory.memories import Memory
+from provalume.memory.terms import MemoryType, ScopeLevel, TrustState
+
+# Terms that no text can spell. Every memory has the first.
+EVERY = "*"
+UNAPPROVED = "?unapproved"
+LANDED = "?landed"
+TAG, SCOPE = "#", "$"
+
+_STATES, _TYPES = tuple(TrustState), tuple(MemoryType)
+_OLDEST = (1 << 40) - 1
+_ID_BYTES = 8
+
+
+class Shelf(NamedTuple):
+    trust: TrustState
+    kind: MemoryType
+    # One passing test, of which a report may bring thousands.
+    single_test: bool
+    level: ScopeLevel
+
+
+def place_of(memory: Memory) -> bytes:
+    trust, kind = memory.trust_state, memory.memory_type
+    single_test = kind is MemoryType.PROCEDURAL and "test" in memory.content
+    on_branch = trust is not TrustState.INTEGRATED and bool(memory.branch)
+    number = _STATES.index(trust) << 5 | _TYPES.index(kind) << 2 | single_test << 1 | on_branch
+    age = _OLDEST - min(memory.lamport, _OLDEST)
+    return (number << 40 | age).to_bytes(6) + bytes.fromhex(memory.memory_id[: 2 * _ID_BYTES])
+
+
+def id_start(place: bytes) -> bytes:
+    return place[-_ID_BYTES:]
+
+
+def newest_first(place: bytes) -> bytes:
+    """A sort key that ignores shelves."""
+    return place[1:]
+
+
+def span(number: int) -> tuple[bytes, bytes]:
+    """The lowest and the highest place on a shelf."""
+    return bytes([number]), bytes([number]) + b"\xff" * 14
+
+
+@cache
+def shelves() -> dict[int, Shelf]:
+    levels = ScopeLevel.PROJECT, ScopeLevel.BRANCH
+    return {
+        t << 5 | k << 2 | low: Shelf(trust, kind, low > 1, levels[low & 1])
+        for t, trust in enumerate(_STATES)
+        for k, kind in enumerate(_TYPES)
+        for low in range(4)
+    }
+
+
+class Wanted(NamedTuple):
+    """What a reader's filters let in. No `types` is every type."""
+
+    states: Collection[str]
+    types: Collection[str] = ()
+    # Globs, of which one must match, and tags, of which all must be there.
+    scopes: Collection[str] = ()
+    tags: Collection[str] = ()
+    excluded_levels: Collection[str] = ()
+
+    def admits(self, shelf: Shelf) -> bool:
+        typed = not self.types or shelf.kind in self.types
+        return typed and shelf.trust in self.states and shelf.level not in self.excluded_levels

@@ -1,0 +1,87 @@
+"""The terms of the search index. Stored text and queries go through the same steps."""
+
+from typing import NamedTuple
+
+from provalume.text.memo import memo
+from provalume.text.patterns import lazy
+from provalume.text.stems import stem
+from provalume.text.words import STOP_WORDS, terms, unaccented
+
+LONGEST_TERM = 64
+
+_IDENTIFIER = lazy(r"[A-Za-z0-9]+(?:(?:[-./\\:'’]|_+|::)[A-Za-z0-9]+)*")
+# An identifier is also found by its pieces: the path, each name in it, then each dotted part.
+_BOUNDARIES = (lazy(":+"), lazy(r"[/\\]"), lazy(r"\."))
+_JOINERS = str.maketrans("", "", "-./\\:'’_")
+_ERROR_CODE = lazy(r"\b[A-Z]{1,5}(\d{3,6})\b")
+_HAN = lazy("[\u3400-\u9fff\U00020000-\U0003134f]")
+# Pairs of hiragana are mostly particles and endings.
+_GRAMMAR = lazy("[\u3041-\u309f]{1,2}")
+
+# Words that turn up in a question about anything. Sharing only these shows no common subject.
+_EVERYDAY = """add after again all also always am anything back bad because before best better both
+    change come day does doesn don done down each error ever every fail file find first fix get give
+    go going good happen help here isn issue just keep know last let like long look make many may
+    mean more most much must need never new next no not now off old once one only other out over own
+    pass please problem put really right run same say see set show some something still take tell
+    test than thing think those time today too try two under up use very want way well while without
+    won work wrong yet 什么 为什 怎么 如何 为何 我们 这个 那个 一个 没有 可以 是否 问题"""
+
+
+class Asked(NamedTuple):
+    """One term of a query."""
+
+    term: str
+    # As it is shown to the reader.
+    word: str
+    # It is several words that were written as one identifier.
+    whole: bool = False
+
+
+def index_terms(text: str) -> list[str]:
+    """A term for each word, in order, and for each other way in which it can be asked for."""
+    return [term for chunk in text.split() for term in _stored(chunk)]
+
+
+@memo
+def _stored(chunk: str) -> tuple[str, ...]:
+    found = [*map(stem, terms(chunk)), *_wholes(chunk), *_ERROR_CODE.findall(chunk)]
+    # One Han character is often a word.
+    found += [] if chunk.isascii() else _HAN.findall(chunk)
+    return tuple(term[:LONGEST_TERM] for term in found)
+
+
+def _wholes(chunk: str) -> dict[str, str]:
+    """Each identifier of several words, spelled by its letters and digits alone."""
+    if chunk.isalnum():
+        return {}
+    pieces = _IDENTIFIER.findall(unaccented(chunk))
+    found = [*pieces]
+    for boundary in _BOUNDARIES:
+        pieces = [part for piece in pieces for part in boundary.split(piece)]
+        found += pieces
+    return {stem(it.translate(_JOINERS).lower()): it for it in found if not it.isalnum()}
+
+
+def asked_terms(query: str) -> list[Asked]:
+    """The distinct terms that carry a query's meaning."""
+    words, chunks = terms(query), query.split()
+    # A common word that is asked for by itself is meant.
+    meant = [it for it in words if it not in STOP_WORDS] or (words if len(chunks) == 1 else [])
+    found = [Asked(stem(word)[:LONGEST_TERM], word) for word in meant]
+    for chunk in chunks:
+        wholes = _wholes(chunk).items()
+        # "can't" and "it's" are grammar, unless they are all that is asked for.
+        if len(chunks) == 1 or not ("'" in chunk or "’" in chunk) or len(terms(chunk)) > 2:
+            found += [Asked(term[:LONGEST_TERM], word, whole=True) for term, word in wholes]
+    distinct: dict[str, Asked] = {}
+    return [it for it in found if distinct.setdefault(it.term, it) is it]
+
+
+def is_everyday(term: str) -> bool:
+    return term in _stems_of(_EVERYDAY) or _GRAMMAR.fullmatch(term) is not None
+
+
+@memo
+def _stems_of(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
