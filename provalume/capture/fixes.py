@@ -52,6 +52,7 @@ class Fixes:
         self._git = project.git()
         self._context = context = draft.context
         self._imported = draft.source is Source.IMPORT
+        self._source = draft.source
         self._wall_ms = draft.wall_ms
         self._newer: dict[str, bool] = {}
         self._run = project.label(text(context, "run_id"))
@@ -64,7 +65,9 @@ class Fixes:
         newest = sorted(related.values(), key=lambda pair: -pair[0].last_ms)
         described = [self._describe(gotcha, how) for gotcha, how in newest[:MOST_DESCRIBED]]
         fixes = {fix["event_id"]: fix for fix in described if fix}
-        if declared and (gotcha := self._store.live_memory(gotcha_subject(declared).key)):
+        if declared and (
+            gotcha := self._store.live_memory(gotcha_subject(declared, self._source).key)
+        ):
             latest = gotcha.source_event_ids[-1]
             if fixes.get(latest, {"kind": Fix.VARIANT})["kind"] in WORKAROUNDS:
                 fixes[latest] = {"event_id": latest, "kind": Fix.DECLARED}
@@ -90,9 +93,10 @@ class Fixes:
         content, commit = gotcha.content, text(self._context, "commit_sha")
         if gotcha.trust_state is TrustState.QUARANTINED:
             return False
-        if self._imported and (
-            gotcha.source is not Source.IMPORT or gotcha.last_ms > (self._wall_ms or gotcha.last_ms)
-        ):
+        if self._imported and gotcha.source is not Source.IMPORT:
+            return False
+        is_old = self._imported or "imported_from" in self._context
+        if is_old and gotcha.last_ms > (self._wall_ms or gotcha.last_ms):
             return False
         if not content["open"] and content["branch"] != self._context.get("branch"):
             return False

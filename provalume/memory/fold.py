@@ -153,7 +153,9 @@ def _alone(case: Case, content: Json) -> Memory:
 
 def _was_read(case: Case) -> bool:
     ended = rules.withdrawal(case)
-    return bool(rules.read_approvals(case.before(ended) if ended else case))
+    # Advice that was given in another program may have replaced the original there.
+    replaced = any(it.payload.get("replaced") for it in case.counted(EventType.ADVICE_APPROVED))
+    return replaced or bool(rules.read_approvals(case.before(ended) if ended else case))
 
 
 def _awaits_approval(case: Case, steps: list[Step]) -> bool:

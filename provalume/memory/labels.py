@@ -52,6 +52,9 @@ def teller(source: Source, context: Json) -> str:
         else said
     )
     said = "seen in git" if context.get("scanned") else said
+    if origin := text(context, "imported_from"):
+        imported = f"imported from {name(origin)}"
+        return imported if source is Source.IMPORT else f"{said}, {imported}"
     shell = text(context, "agent_shell")
     return f"{said} in a {name(shell)} shell" if shell and source is not Source.AGENT else said
 

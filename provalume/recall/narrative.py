@@ -46,7 +46,11 @@ _HAPPENINGS: dict[str, str] = {
     EventType.CHECK_FAILED: "check failed",
     EventType.CHECK_REFUTED: "check failed",
 }
-_SUCCESSIONS = {"correction": "its successor was approved", "duplicate": "merged as a duplicate"}
+_SUCCESSIONS = {
+    "correction": "its successor was approved",
+    "duplicate": "merged as a duplicate",
+    "import": "superseded",
+}
 
 
 def tell(

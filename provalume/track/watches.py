@@ -61,6 +61,9 @@ def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
 
 def can_land(event: Event) -> bool:
     """Facts, decisions and procedures, any pass that is some failure's fix, and checks."""
+    # Another program did not record what was uncommitted, so the tree that it saw is unknown.
+    if "imported_from" in event.context:
+        return False
     if event.event_type in CHECKS:
         # One that ran on a commit of the integration branch is placed by that commit alone.
         return bool(event.context.get("changes")) or event.commit_sha != event.base_commit
