@@ -1,5 +1,7 @@
 """Commands that take records out of a store, and bring them in."""
 
+from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,9 +13,9 @@ from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import progress, show
 from provalume.cli.stores import opened
-from provalume.errors import InterchangeError
-from provalume.ledger.arrivals import ImportResult, Options
-from provalume.memory.wording import counted
+from provalume.errors import InterchangeError, ValidationError
+from provalume.ledger.arrivals import ImportResult, Issue, Options
+from provalume.memory.wording import counted, listed
 from provalume.project import Project
 
 _MOST_SHOWN = 20
@@ -26,27 +28,57 @@ Foreign = Annotated[
 ]
 
 
+class Format(StrEnum):
+    JSONL = "jsonl"
+    MARKDOWN = "markdown"
+
+
 def export(
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write to.")],
+    form: Annotated[
+        Format, Option("--format", help="A backup, or shared records to read and edit.")
+    ] = Format.JSONL,
     sign: Annotated[bool, Option("--sign", help="Sign it with the store's SSH key.")] = False,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
-) -> None:
-    """Write a complete backup, drafts included, as JSON lines with a manifest.
+) -> int:
+    """Write a complete backup as JSON lines, or the shared records as Markdown.
 
     Example: provalume export --out backup --sign
     """
     from provalume.ledger import exporting, keys
 
-    with opened(db, project, missing="refuse") as found, progress("Exporting events") as tick:
+    if form is Format.MARKDOWN and sign:
+        raise ValidationError("Markdown carries no trust, so it is not signed: leave out --sign.")
+    with opened(db, project, missing="refuse") as found:
+        if form is Format.MARKDOWN:
+            return _export_pages(found, out.expanduser(), as_json=as_json)
         key = keys.signing_key(found) if sign else None
-        done = exporting.export(found, out.expanduser(), key=key, progress=tick)
+        with progress("Exporting events") as tick:
+            done = exporting.export(found, out.expanduser(), key=key, progress=tick)
     if as_json:
         print_json(done)
     else:
         memories = f"{done.memories:,} {'memory' if done.memories == 1 else 'memories'}"
         show(f"Exported {counted(done.events, 'event')} and {memories} to {done.directory}.")
+    return OK
+
+
+def _export_pages(project: Project, out: Path, *, as_json: bool) -> int:
+    from provalume.ledger.markdown.writing import export_pages
+
+    with progress("Exporting records") as tick:
+        done = export_pages(project, out, tick)
+    if as_json:
+        print_json(done)
+    else:
+        changes = f"{len(done.written):,} written, {len(done.removed):,} removed"
+        show(f"Exported {counted(done.memories, 'record')} to {done.directory}: {changes}.")
+        if done.restored:
+            show(f"Note: edits to front matter were undone in {listed(list(done.restored), 5)}.")
+        _list("Left as it is", done.kept)
+    return OK if done.ok else FAILED
 
 
 def import_(
@@ -67,7 +99,7 @@ def import_(
     project: Label = None,
     as_json: AsJson = False,
 ) -> int:
-    """Bring in an export, or Claude Code and Codex transcripts. Run twice, it adds nothing.
+    """Bring in an export, Markdown edits, a FAVA repository or transcripts, each only once.
 
     Example: provalume import backup --as-own
     """
@@ -135,8 +167,11 @@ def _show(result: ImportResult, did: str) -> None:
     show(f"{did} {counted(result.accepted, 'event')}{known}.")
     for remark in result.notes:
         show(f"Note: {remark}")
-    issues = [*result.conflicts, *result.rejected, *result.quarantined]
+    _list("Set aside", [*result.conflicts, *result.rejected, *result.quarantined])
+
+
+def _list(heading: str, issues: Sequence[Issue]) -> None:
     for issue in issues[:_MOST_SHOWN]:
-        note(f"Set aside: {issue}")
+        note(f"{heading}: {issue}")
     if issues[_MOST_SHOWN:]:
-        note(f"{len(issues) - _MOST_SHOWN:,} more were set aside: --json lists them all.")
+        note(f"{heading}: {len(issues) - _MOST_SHOWN:,} more, which --json lists.")

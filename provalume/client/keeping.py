@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from provalume.ledger.arrivals import ImportResult
     from provalume.ledger.erasing import Erasure
     from provalume.ledger.exporting import ExportResult
+    from provalume.ledger.markdown.writing import MarkdownExport
     from provalume.ledger.sync import SyncReport
 
 
@@ -86,6 +87,12 @@ class Keeping(Handle):
             key = keys.read_key(checks.path(signer, "signer") or "")
         return exporting.export(self._project, _folder(directory), key=key)
 
+    def export_markdown(self, directory: StrPath) -> MarkdownExport:
+        """Write each shared record as a page. One with an edit that is not imported is `kept`."""
+        from provalume.ledger.markdown.writing import export_pages
+
+        return export_pages(self._project, _folder(directory))
+
     def import_records(
         self,
         directory: StrPath,
@@ -97,7 +104,10 @@ class Keeping(Handle):
         verifier: None = None,
         apply: bool = True,
     ) -> ImportResult:
-        """Bring in an export. Only with `as_own` does anything in it rise above `observed`."""
+        """Bring in an export of this release or of 0.1, Markdown edits or a FAVA repository.
+
+        Only with `as_own` does anything rise above `observed`. Markdown never does.
+        """
         from provalume.ledger.arrivals import Options
         from provalume.ledger.importing import import_records
 

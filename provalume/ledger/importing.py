@@ -1,15 +1,24 @@
 """`import`: tell what a folder holds, and hand it to the reader for that."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from provalume.audit.replay import Progress, quietly
-from provalume.errors import InterchangeError, ValidationError
+from provalume.errors import InterchangeError, SignatureError, ValidationError
 from provalume.ledger.arrivals import ImportResult, Options
 from provalume.ledger.manifest import MANIFEST
+from provalume.ledger.markdown.folder import holds_pages
+from provalume.ledger.markdown.reading import import_pages
+from provalume.ledger.moving.earlier import import_earlier
+from provalume.ledger.moving.earlier_files import is_earlier_export
+from provalume.ledger.moving.fava import import_fava
+from provalume.ledger.moving.fava_files import trails_of
 from provalume.ledger.restoring import restore
 from provalume.ledger.scrubbing import scrub, taking_turns
 from provalume.project import Project
+
+_Reader = Callable[[Project, Path, Options, Progress], ImportResult]
 
 
 class _Rehearsed(Exception):
@@ -32,16 +41,36 @@ def import_records(
 
 
 def holds_records(path: Path) -> bool:
-    return (path / MANIFEST).is_file()
+    with suppress(OSError):
+        return _reader_for(path) is not None
+    # Importing will name what cannot be read.
+    return True
+
+
+def _reader_for(path: Path) -> _Reader | None:
+    if (path / MANIFEST).is_file():
+        return restore
+    if is_earlier_export(path):
+        return import_earlier
+    if trails_of(path):
+        return import_fava
+    return import_pages if holds_pages(path) else None
 
 
 def _read(project: Project, path: Path, options: Options, progress: Progress) -> ImportResult:
     try:
         if not path.exists():
             raise InterchangeError(f"There is no {path}: check the path.")
-        if (path / MANIFEST).is_file():
-            return restore(project, path, options, progress)
+        if (reader := _reader_for(path)) is None:
+            raise InterchangeError(
+                f"{path} holds nothing to import: give the folder of an export, or a FAVA Trails"
+                " data repository."
+            )
+        if options.require_signature and reader is not restore:
+            raise SignatureError(
+                f"{path} is refused, as only this release's JSON exports have a signature to check."
+            )
+        return reader(project, path, options, progress)
     except OSError as error:
         name = error.filename or path
         raise ValidationError(f"Cannot read {name} ({error.strerror}): check it.") from None
-    raise InterchangeError(f"{path} holds nothing to import: give the folder of an export.")

@@ -1,0 +1,1 @@
+"""Memories as Markdown files, and edits to those files as proposals."""

@@ -1,0 +1,129 @@
+"""`import` of Markdown pages. Whoever wrote one, and whatever it says, it is only a proposal."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from provalume.audit.replay import Progress
+from provalume.capture.claims import is_statement
+from provalume.capture.drafts import record_proposal
+from provalume.capture.filing import filed
+from provalume.errors import InterchangeError
+from provalume.ledger.arrivals import ImportResult, Issue, Options
+from provalume.ledger.markdown.edits import Edits
+from provalume.ledger.markdown.folder import pages_in
+from provalume.ledger.markdown.pages import FOLDERS, New, Page
+from provalume.ledger.moving.documents import Document, read_document
+from provalume.ledger.moving.fields import Unreadable, checked
+from provalume.ledger.moving.porter import Porter, whole_text
+from provalume.memory.events import Event
+from provalume.memory.memories import Memory
+from provalume.memory.subjects import key
+from provalume.memory.terms import EventType, MemoryType, Source
+from provalume.memory.wording import counted
+from provalume.project import Project
+
+ORIGIN = "Markdown"
+
+_PROPOSED = "became a proposal: see `provalume review`."
+_IGNORED = "had edits to front matter that only Provalume writes, which change nothing."
+_NOT_HERE = "showed a record that this store does not hold: `provalume sync` may bring it."
+
+
+def import_pages(
+    project: Project, path: Path, options: Options, progress: Progress
+) -> ImportResult:
+    reader = _Reader(Porter(project, options, ORIGIN, progress))
+    return reader.read(path)
+
+
+class _Reader:
+    def __init__(self, porter: Porter) -> None:
+        self._porter, self._store, self._result = porter, porter.store, porter.result
+        self._edits = Edits(porter.project)
+        self._noted: Counter[str] = Counter()
+
+    def read(self, path: Path) -> ImportResult:
+        self._porter.each(pages_in(path), self._take, lambda it, why: Issue(it[0], 0, why))
+        self._result.notes += [f"{counted(n, 'file')} {it}" for it, n in self._noted.items()]
+        return self._result
+
+    def _take(self, found: tuple[str, Path]) -> None:
+        (name, path), document = found, Document({}, "")
+        try:
+            document = read_document(path)
+            page = Page.of(document)
+            if not page.id and "checksum" in document.fields and "trust" in document.fields:
+                raise Unreadable("its id is damaged: restore it, or drop checksum too", field="id")
+            if self._edits.is_pending(page):
+                document.refuse_conflict()
+                self._propose(name, page)
+            else:
+                self._pass_over(page)
+        except Unreadable as error:
+            line = error.line or document.line_of(error.field)
+            self._result.rejected.append(Issue(name, line, str(error)))
+
+    def _pass_over(self, page: Page) -> None:
+        if page.id and not self._store.event(page.id):
+            self._noted[_NOT_HERE] += 1
+            return
+        self._result.skipped_duplicates += 1
+        if page.id and not page.is_edited and not page.is_untouched:
+            self._noted[_IGNORED] += 1
+
+    def _propose(self, name: str, page: Page) -> None:
+        porter, original = self._porter, self._correctable(page) if page.id else None
+        said = filed(porter.project, page.editable.model_dump())
+        said["text"] = whole_text(page.document.body)
+        if original:
+            said["replaces"] = original.memory_id
+        else:
+            said["memory_type"] = _kind_of(name, page)
+        told = {"external_id": self._edits.name(page), "imported_file": name}
+        earlier = self._waiting_from(porter.project.label(name))
+        draft = porter.draft(EventType.AGENT_PROPOSAL, Source.IMPORT, said, None, **told)
+        event = record_proposal(porter.project, draft)
+        for attempt in earlier:
+            revised = {"successor": event.event_id}
+            ending = porter.draft(EventType.DRAFT_REVISED, Source.IMPORT, revised, None)
+            porter.append(replace(ending, targets=(attempt.event_id,)))
+        self._noted[_PROPOSED] += 1
+
+    def _correctable(self, page: Page) -> Memory:
+        original = self._edits.original(page)
+        if original is None and self._store.event(page.id):
+            raise InterchangeError("its record was erased: delete the file")
+        if original is None:
+            raise Unreadable("no record here has its id: run `provalume sync`", field="id")
+        if successor := original.superseded_by_id:
+            raise InterchangeError(
+                f"its record was superseded by {successor[:12]}: move the edit there, and delete"
+                " this file"
+            )
+        if not original.is_current:
+            raise InterchangeError(
+                f"its record is {original.trust_state}, which is final: move the text to a new"
+                " file, and delete this one"
+            )
+        if not is_statement(original):
+            raise InterchangeError(
+                "its record is made of evidence, which no edit can correct: delete the file, and"
+                " use `provalume invalidate` if the record is wrong"
+            )
+        return original
+
+    def _waiting_from(self, name: str) -> list[Event]:
+        """The drafts that earlier edits of a file made, and that nobody has acted on."""
+        drafts = self._store.linked(key("drafts", ""))
+        ours = (it for it in drafts if it.private and it.context.get("imported_file") == name)
+        return [
+            it for it in ours if (found := self._store.memory(it.event_id)) and found.is_current
+        ]
+
+
+def _kind_of(name: str, page: Page) -> MemoryType:
+    if stated := checked(New, page.document.fields).kind:
+        return MemoryType.SEMANTIC if stated == "fact" else MemoryType(stated)
+    by_folder = (kind for kind, folder in FOLDERS.items() if Path(name).parent.name == folder)
+    return next(by_folder, MemoryType.SEMANTIC)

@@ -1,0 +1,268 @@
+"""Importing an export of Provalume 0.1: its events again, each naming what it covered there."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from provalume.audit.replay import Progress
+from provalume.capture.claims import record_completion
+from provalume.capture.output import Output
+from provalume.capture.results import record_verdict
+from provalume.errors import InterchangeError
+from provalume.journal.admission import Draft
+from provalume.journal.members import find_memory
+from provalume.ledger.arrivals import ImportResult, Issue, Options
+from provalume.ledger.manifest import MEMORIES
+from provalume.ledger.moving.earlier_files import (
+    Line,
+    OldEvent,
+    OldMemory,
+    OldTransition,
+    read_export,
+)
+from provalume.ledger.moving.earlier_history import History, order
+from provalume.ledger.moving.earlier_names import Names
+from provalume.ledger.moving.earlier_payloads import CARRIED, COMMANDS, OUTCOMES, draft_of
+from provalume.ledger.moving.porter import Porter
+from provalume.ledger.restoring import another_project
+from provalume.memory.events import Event, text, texts
+from provalume.memory.indexes import forms_of
+from provalume.memory.runs import failure_signature, main_parts
+from provalume.memory.subjects import WITHDRAWALS, key
+from provalume.memory.terms import (
+    AGENT_CLAIMS,
+    FINAL,
+    LANDINGS,
+    OURS_ALONE,
+    PASSES,
+    REVIEWS,
+    EventType,
+    Source,
+    TrustState,
+)
+from provalume.memory.wording import Fix, counted
+from provalume.project import Project
+from provalume.review.submission import shared_if_approved
+from provalume.review.verdicts import naming, pass_verdict
+
+ORIGIN = "Provalume 0.1"
+
+_KNOWN_KINDS = frozenset(EventType) - OURS_ALONE
+_COVERING = (REVIEWS - {EventType.REVIEW_FINDING}) | LANDINGS
+_COMPLETIONS = (EventType.ATTEMPT_COMPLETED, EventType.TASK_COMPLETED)
+_ENDING_KINDS = {
+    TrustState.INVALIDATED: EventType.HUMAN_INVALIDATION,
+    TrustState.REJECTED: EventType.HUMAN_REJECTION,
+    TrustState.SUPERSEDED: EventType.FACT_SUPERSEDED,
+}
+
+_Step = Line[OldEvent] | Line[OldTransition]
+
+
+def import_earlier(
+    project: Project, folder: Path, options: Options, progress: Progress
+) -> ImportResult:
+    export = read_export(folder)
+    if not (options.as_own or options.allow_foreign_project):
+        _refuse_if_foreign(project, {it.record.project_id for it in export.events})
+    porter, history = Porter(project, options, ORIGIN, progress), History(export)
+    result, names = porter.result, Names(porter)
+    mover = _Mover(porter, history, names)
+    result.rejected += export.unreadable
+    result.conflicts += export.conflicts
+    porter.set_aside_unknown([*export.too_new, *_of_unknown_kinds(export.events)])
+    result.memories = [it.record.id for it in export.memories]
+    result.transitions = [it.record.id for it in export.transitions]
+    steps: list[_Step] = [it for it in export.events if it.record.event_type in _KNOWN_KINDS]
+    steps += history.promotions() if options.as_own else []
+    porter.each(sorted(steps, key=lambda it: order(it.record)), mover.take, _issue)
+    ended = [it for it in export.memories if it.record.trust_state in FINAL]
+    porter.each(ended, lambda it: mover.end(it.record), _issue)
+    porter.each([history.events], names.retire_stand_ins, lambda _, why: Issue(MEMORIES, 0, why))
+    result.notes += [f"{counted(n, 'event')} {what}" for what, n in mover.noted.items()]
+    return result
+
+
+def _issue(line: Line[Any], reason: str) -> Issue:
+    return line.issue(reason)
+
+
+def _refuse_if_foreign(project: Project, labels: set[str]) -> None:
+    """0.1 named a project after its first remote's address, or else its folder."""
+    git, ours = project.git(), {project.store.project_id, project.place.main_root.name}
+    if git and labels - ours:
+        ours.update((git.text("config", "--get-regexp", r"^remote\..*\.url$") or "").split()[1::2])
+    if foreign := sorted(labels - ours):
+        raise another_project(project.label(foreign[0]))
+
+
+def _of_unknown_kinds(events: list[Line[OldEvent]]) -> list[Issue]:
+    unknown = (it for it in events if it.record.event_type not in _KNOWN_KINDS)
+    return [it.issue(f"0.1 has no event_type {it.record.event_type[:40]!r}") for it in unknown]
+
+
+class _Mover:
+    def __init__(self, porter: Porter, history: History, names: Names) -> None:
+        self._porter, self._project, self._store = porter, porter.project, porter.store
+        self._history, self._names = history, names
+        self._as_own = porter.options.as_own
+        self.noted: Counter[str] = Counter()
+
+    def take(self, step: _Step) -> None:
+        old = step.record
+        if isinstance(old, OldTransition):
+            self._promote(old)
+        elif why := self._left_out(old):
+            self.noted[why] += 1
+        elif not self._names.is_due(old):
+            self._porter.result.skipped_duplicates += 1
+            self._extend(old)
+        elif self._history.may_have_been_withdrawn(old):
+            raise InterchangeError(f"its memory is not in {MEMORIES}, and may have been withdrawn")
+        else:
+            self._record(old, self._draft(old))
+
+    def _left_out(self, old: OldEvent) -> str:
+        kind = old.event_type
+        if kind not in CARRIED or (kind.startswith("warning.") and not self._as_own):
+            return "of bookkeeping made no memory, and stayed behind."
+        # As an import it would be observed, and it was only ever an agent's word.
+        unvouched = old.source is Source.AGENT and kind not in AGENT_CLAIMS and not self._as_own
+        return "that an agent reported can come only with --as-own." if unvouched else ""
+
+    def _draft(self, old: OldEvent) -> Draft:
+        draft = draft_of(self._porter, old)
+        context = draft.context | {"external_id": self._names.name(old.id)}
+        if parent := self._names.event(context.pop("causal_parent_event_id", "")):
+            context["causal_parent_event_id"] = parent.event_id
+        return replace(draft, context=context)
+
+    def _record(self, old: OldEvent, draft: Draft) -> None:
+        kind = draft.kind
+        if kind in COMMANDS:
+            self._record_run(old, draft)
+        elif kind in _COVERING:
+            verdict = self._cover(draft, self._names.claims(self._history.covered_by(old)))
+            if kind == EventType.INTEGRATION_LANDED:
+                self._declare_fixes(old, verdict)
+        elif kind in WITHDRAWALS:
+            self._record_withdrawal(old, draft)
+        elif kind in _COMPLETIONS:
+            record_completion(self._project, draft)
+        elif kind.startswith("warning."):
+            self._record_warning(old, draft)
+        else:
+            self._porter.append(draft)
+
+    def _record_run(self, old: OldEvent, draft: Draft) -> None:
+        project, payload = self._project, dict(draft.payload)
+        output = Output(project.guard, payload.pop("excerpt", ""))
+        if draft.kind == EventType.AGENT_FAILURE_REPORT:
+            payload |= output.of_failure()
+            self._porter.append(replace(draft, payload=payload, redacted=output.redacted))
+            return
+        line, source = project.read_line(payload["command"]), draft.source
+        if draft.kind in PASSES:
+            for failure in self._names.claims(self._history.mended_by(old))[:1]:
+                payload["resolves_signature"] = failure_signature(failure.payload)
+        elif source is not Source.AGENT:
+            # An old failure must not reopen, or come after, what has been seen here since.
+            uses = key("uses", "exact", forms_of(main_parts(line))["exact"])
+            native = (
+                it for it in self._store.linked_newest(uses) if "imported_from" not in it.context
+            )
+            latest = next(native, None)
+            source = Source.IMPORT if latest and latest.wall_ms > old.recorded_at else source
+        record_verdict(project, replace(draft, payload=payload, source=source), line, output)
+
+    def _cover(self, draft: Draft, claims: list[Event]) -> Event:
+        with self._porter.at(draft.wall_ms or 0):
+            return self._porter.append(
+                naming(draft, shared_if_approved(self._project, draft, claims))
+            )
+
+    def _extend(self, old: OldEvent) -> None:
+        """Give a verdict that is already here to the claims that have only now arrived."""
+        known = self._names.event(old.id)
+        if known is None or old.event_type not in (EventType.REVIEW_APPROVED, *LANDINGS):
+            return
+        for claim in self._names.claims(self._history.covered_by(old)):
+            name = f"{self._names.name(old.id)}:{claim.event_id[:12]}"
+            is_late = (
+                claim.lamport > known.lamport and claim.event_type != EventType.DRAFT_SUBMITTED
+            )
+            if is_late and not self._porter.known(name):
+                draft = self._draft(old)
+                self._cover(replace(draft, context=draft.context | {"external_id": name}), [claim])
+
+    def _declare_fixes(self, old: OldEvent, landing: Event) -> None:
+        for failure in self._names.claims(self._history.mended_by(old)):
+            gotcha = find_memory(self._store, failure.event_id)
+            is_last = gotcha and gotcha.source_event_ids[-1] == failure.event_id
+            if gotcha and is_last and gotcha.content.get("open"):
+                said = {"fixes": [{"event_id": failure.event_id, "kind": Fix.LANDED}]}
+                fix = self._porter.draft(
+                    EventType.FIX_DECLARED,
+                    landing.source,
+                    said,
+                    landing.wall_ms,
+                    commit_sha=landing.commit_sha,
+                )
+                self._porter.append(naming(fix, [failure]))
+
+    def _record_withdrawal(self, old: OldEvent, draft: Draft) -> None:
+        claims = self._names.claims(self._history.ended_by(old))
+        if draft.kind != EventType.FACT_CHANGED:
+            self._porter.append(naming(draft, claims))
+            return
+        # Only a supersession that takes place may be shown as lineage.
+        heeded = [it for it in claims if self._as_own or it.source is Source.IMPORT]
+        lineage = {"replaces": heeded[-1].event_id} if heeded else {}
+        named = tuple(it.event_id for it in heeded)
+        self._porter.append(replace(draft, payload=draft.payload | lineage, targets=named))
+
+    def _record_warning(self, old: OldEvent, draft: Draft) -> None:
+        if draft.kind not in OUTCOMES:
+            matched = (self._history.members(it) for it in texts(old.payload, "matches"))
+            claims = self._names.claims([it[0] for it in matched if it])
+            self._porter.append(replace(draft, targets=tuple(it.event_id for it in claims)))
+        elif warning := self._names.event(text(old.payload, "warning_event_id")):
+            said, named = {"warning_event_id": warning.event_id}, warning.targets
+            self._porter.append(replace(draft, payload=said, targets=(warning.event_id, *named)))
+
+    def _promote(self, step: OldTransition) -> None:
+        name = self._names.name(step.id)
+        claims = self._names.claims(self._history.members(step.memory_id))
+        memory = find_memory(self._store, claims[-1].event_id) if claims else None
+        if memory and memory.is_current and not self._porter.known(name):
+            said = {"to": step.to_state, "actor": step.actor, "note": step.note}
+            draft = self._porter.draft(
+                EventType.HUMAN_PROMOTION,
+                step.actor_source,
+                said | {"memory_id": memory.memory_id},
+                step.recorded_at,
+                external_id=name,
+            )
+            with self._porter.at(step.recorded_at):
+                pass_verdict(self._project, draft, memory)
+
+    def end(self, old: OldMemory) -> None:
+        """Withdraw what 0.1 had withdrawn and no event has: after a revert, or a lost line."""
+        claims = self._names.standing(self._history.members(old.id))
+        mine = [it for it in claims if self._as_own or it.source is Source.IMPORT]
+        if len(mine) < len(claims):
+            self.noted["that you vouched for can be withdrawn only with --as-own."] += 1
+        if not mine:
+            return
+        step, heir = self._history.endings.get(old.id), self._history.successors.get(old.id)
+        heirs = self._names.claims(self._history.members(heir.id)) if heir else []
+        kind = _ENDING_KINDS[old.trust_state]
+        if kind == EventType.FACT_SUPERSEDED and not heirs:
+            kind = EventType.HUMAN_INVALIDATION
+        said = {"reason": step and step.note, "successor": heirs[0].event_id if heirs else None}
+        when = old.invalid_at or (step.recorded_at if step else mine[-1].wall_ms)
+        source = self._porter.authority(Source.KERNEL)
+        self._porter.append(
+            naming(self._porter.draft(kind, source, said | {"why": "import"}, when), mine)
+        )

@@ -1,0 +1,83 @@
+"""A 0.1 event as a draft of ours. Only the keys that 0.1 gave a meaning are given one here."""
+
+from dataclasses import replace
+
+from provalume import checks
+from provalume.journal.admission import Draft
+from provalume.ledger.moving.earlier_files import OldEvent
+from provalume.ledger.moving.porter import Porter, whole_text
+from provalume.memory.events import mapping, texts
+from provalume.memory.terms import (
+    AGENT_CLAIMS,
+    FACTS,
+    LANDINGS,
+    MILESTONES,
+    REVIEWS,
+    RUNS,
+    EventType,
+)
+from provalume.memory.values import Json, iso_time
+
+COMMANDS = RUNS | {EventType.AGENT_FAILURE_REPORT}
+OUTCOMES = frozenset(it for it in EventType if it.startswith("warning.")) - {
+    EventType.WARNING_SHOWN
+}
+_STATEMENTS = FACTS | {EventType.AGENT_OBSERVATION}
+
+# The texts of each kind that is carried over. One that ends in ! is required.
+_TEXTS: dict[str, str] = {
+    **dict.fromkeys(COMMANDS, "command! excerpt purpose error_kind"),
+    **dict.fromkeys(_STATEMENTS, "statement! subject reason"),
+    **dict.fromkeys(REVIEWS, "reviewer subject finding"),
+    **dict.fromkeys(LANDINGS, "target branch reason"),
+    **dict.fromkeys(MILESTONES, "outcome task_category summary note"),
+    **dict.fromkeys(OUTCOMES, ""),
+    EventType.HUMAN_DECISION: "selected! question rationale authority consequences",
+    EventType.HUMAN_INVALIDATION: "actor reason",
+    EventType.HUMAN_REJECTION: "actor reason",
+    EventType.BRANCH_REJECTED: "branch actor reason",
+    EventType.AGENT_PROPOSAL: "text! memory_type",
+    EventType.AGENT_OUTCOME_REPORT: "outcome task_category note",
+    EventType.WARNING_SHOWN: "command subsystem",
+}
+CARRIED = frozenset(_TEXTS)
+
+
+def draft_of(porter: Porter, old: OldEvent) -> Draft:
+    context: Json = old.context() | {"occurred_at": old.occurred_at and iso_time(old.occurred_at)}
+    draft = porter.draft(
+        EventType(old.event_type),
+        porter.authority(old.source),
+        _payload(old),
+        old.recorded_at,
+        **context,
+    )
+    poisoning = mapping(old.integrity.get("poisoning"))
+    risk, is_prose = poisoning.get("risk"), old.event_type in _STATEMENTS | AGENT_CLAIMS
+    if is_prose and isinstance(risk, int | float) and risk >= porter.project.guard.threshold:
+        # What 0.1 took for an instruction stays in quarantine, whatever our screening finds.
+        screened = {"risk": risk, "matches": texts(poisoning, "matches") or ["found by 0.1"]}
+        return replace(draft, context=draft.context | {"screened": screened})
+    return draft
+
+
+def _payload(old: OldEvent) -> Json:
+    kind, given, said = old.event_type, old.payload, {}
+    for listed in _TEXTS[kind].split():
+        name, needed = listed.rstrip("!"), listed.endswith("!")
+        said[name] = (checks.required if needed else checks.words)(given.get(name), f"its {name}")
+    kept: Json = dict(said)
+    if kind in _STATEMENTS:
+        whole_text(said["statement"])
+        kept["extra"] = {k: v for k, v in given.items() if k not in (*said, "replaces") and v}
+    elif kind in REVIEWS:
+        kept["findings"] = checks.remarks(given.get("findings"), "its findings")
+    elif kind == EventType.HUMAN_DECISION:
+        kept["rejected"] = checks.several(given.get("rejected"), "its rejected")
+    elif kind == EventType.AGENT_PROPOSAL:
+        whole_text(said["text"])
+        kept["content"] = mapping(given.get("content"))
+    elif kind in COMMANDS:
+        status = checks.status(given.get("exit_code"))
+        kept["exit_code"] = int("fail" in kind) if status is None else status
+    return kept
