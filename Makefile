@@ -7,7 +7,7 @@ READY := .venv/ready
 AGENT_RUNS ?= $(wildcard ../shared/data/agent-runs.jsonl.gz)
 PEER ?= .peer/bin/python
 
-.PHONY: demo test test-clients lint docs eval clean
+.PHONY: demo test test-clients lint docs eval bench scale clean
 
 demo: $(READY)
 	@$(BIN)/provalume demo
@@ -33,6 +33,12 @@ eval: $(READY) $(PEER)
 	$(BIN)/python eval/following.py
 	$(BIN)/python eval/syncing.py
 	$(BIN)/provalume eval
+
+bench: $(READY) $(PEER)
+	$(BIN)/python eval/speed.py $(if $(PEER),--peer $(PEER))
+
+scale: $(READY)
+	$(BIN)/python eval/scale.py
 
 clean:
 	rm -rf .venv .peer .clients

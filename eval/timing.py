@@ -1,10 +1,11 @@
 """Time whichever `provalume` this interpreter has, on one repository, and print JSON.
 
-Usage: python timing.py fill|calls|whole FOLDER EVENTS
+Usage: python timing.py fill|calls|whole|journal|hooks FOLDER EVENTS
 """
 
 import json
 import os
+import random
 import sqlite3
 import statistics
 import subprocess
@@ -33,7 +34,9 @@ def median_ms(action, count: int = CALLS) -> float:
 
 
 def bout_for(number: int, events: int) -> int:
-    return (number * 7_919 + 13) % (events // workload.BOUT)
+    """One of the last 900 bouts, or of the first."""
+    bout = number * 7_919 % 900
+    return events // workload.BOUT - 1 - bout if number % 2 else bout + 1
 
 
 def unseen(number: int) -> str:
@@ -99,7 +102,52 @@ def journal(folder: Path, events: int) -> dict:
         return figures
 
 
+def hooks(folder: Path, events: int) -> dict:
+    """Claude Code's hooks. Each call is from a conversation of its own."""
+
+    def hook(event, **told):
+        def action(number):
+            said = {name: it(number) for name, it in told.items()}
+            payload = {"hook_event_name": event, "cwd": str(folder), "tool_name": "Bash"} | said
+            payload |= {"session_id": f"{event}-{number}", "tool_use_id": f"{told}-{number}"}
+            arguments = [PROGRAM, "hook", "claude-code"]
+            subprocess.run(
+                arguments, input=json.dumps(payload).encode(), capture_output=True, check=True
+            )
+
+        return median_ms(action, PROCESSES)
+
+    def plain(number):
+        return {"command": workload.command(bout_for(number, events))}
+
+    def piped(number):
+        return {"command": f"{plain(number)['command']} 2>&1 | tail -20"}
+
+    def failed(number):
+        return (
+            f"Exit code 1\n{workload.failure(bout_for(number, events), 0, random.Random(number))}"
+        )
+
+    def passed(number):
+        return {"stdout": "9 passed", "stderr": "", "interrupted": False}
+
+    figures = {
+        "A bare interpreter": median_ms(
+            lambda _: subprocess.run([sys.executable, "-c", ""], check=True), PROCESSES
+        ),
+        "Before a command": hook("PreToolUse", tool_input=plain),
+        "Before a command with a pipe": hook("PreToolUse", tool_input=piped),
+        "Recording a failure": hook("PostToolUseFailure", tool_input=plain, error=failed),
+        "Recording a pass": hook("PostToolUse", tool_input=plain, tool_response=passed),
+        "The start of a conversation": hook("SessionStart", source=lambda _: "startup"),
+    }
+    with Provalume.open(root=folder) as pv:
+        recorded = pv.events(event_types=["command.failed", "command.succeeded"], limit=1_000)
+    assert len(recorded) == 2 * (PROCESSES + 1), "A hook failed: see `provalume doctor`."
+    return {"hooks": figures}
+
+
 if __name__ == "__main__":
     os.chdir(sys.argv[2])
-    stage = {it.__name__: it for it in (fill, calls, whole, journal)}[sys.argv[1]]
+    stage = {it.__name__: it for it in (fill, calls, whole, journal, hooks)}[sys.argv[1]]
     json.dump(stage(Path.cwd(), int(sys.argv[3])), sys.stdout)

@@ -5,18 +5,27 @@ These share their methods instead. To a type checker, and to the functions of `d
 are ordinary frozen dataclasses.
 """
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, TypeVar
 
-__all__ = ["dataclass", "field", "field_names", "replace"]
+__all__ = ["assembled", "dataclass", "field", "field_names", "replace"]
 
 
-def field_names(value: Any) -> tuple[str, ...]:
+_Value = TypeVar("_Value")
+
+
+def field_names(value: Any) -> Collection[str]:
     """The fields of a dataclass of either kind, or of an instance."""
-    return tuple(vars(_class_of(value)).get("_specs") or value.__dataclass_fields__)
+    kind = value if isinstance(value, type) else type(value)
+    names: Collection[str] = kind.__dict__.get("_specs") or value.__dataclass_fields__
+    return names
 
 
-def _class_of(value: Any) -> type:
-    return value if isinstance(value, type) else type(value)
+def assembled(kind: type[_Value], fields: dict[str, Any]) -> _Value:
+    """An instance that takes over a dict of all its fields, unchecked. For what is made in bulk."""
+    value = object.__new__(kind)
+    object.__setattr__(value, "__dict__", fields)
+    return value
 
 
 class _Spec(dict[str, Any]):
@@ -51,12 +60,13 @@ def _freeze(cls: Any, *, eq: bool) -> Any:
     def initialise(self: Any, /, *given: Any, **named: Any) -> None:
         values = self.__dict__
         values.update(defaults)
-        values.update(zip(names, given, strict=False))
+        if given:
+            values.update(zip(names, given, strict=False))
         values.update(named)
         for name, make in made:
             if name not in values:
                 values[name] = make()
-        if values.keys() != known or len(given) > len(names):
+        if len(values) != len(names) or len(given) > len(names) or not known.issuperset(named):
             raise TypeError(f"{cls.__name__} takes {', '.join(names)}")
 
     def compared(self: Any) -> tuple[Any, ...]:
@@ -104,11 +114,8 @@ else:
 
     def replace(value, /, **changes):
         names, old = field_names(value), value.__dict__
-        new = object.__new__(type(value))
-        values = new.__dict__
         # A cached property's value must not outlive the fields that it came from.
-        values.update(old if len(old) == len(names) else {it: old[it] for it in names})
-        values.update(changes)
+        values = (old if len(old) == len(names) else {it: old[it] for it in names}) | changes
         if len(values) != len(names):
             raise TypeError(f"{type(value).__name__} takes {', '.join(names)}")
-        return new
+        return assembled(type(value), values)

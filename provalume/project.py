@@ -134,7 +134,7 @@ class Project:
 
     def directory(self, cwd: StrPath | None) -> str:
         """A working directory relative to the root, with forward slashes. "" is the root."""
-        if not cwd:
+        if not cwd or cwd == str(self.place.root):
             return ""
         whole = Path(os.path.normpath(self.place.root / self.guard.safe(os.fspath(cwd))))
         for candidate in (whole, Path(os.path.realpath(whole))):

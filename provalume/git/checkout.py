@@ -41,7 +41,7 @@ class Checkout:
     def branch(self) -> str | None:
         """The branch that is checked out, or being rebased. None on a detached head."""
         for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
-            ref = _read(self.git_dir / name).strip().removeprefix("ref: ")
+            ref = _read(f"{self.git_dir}/{name}").strip().removeprefix("ref: ")
             if ref == "refs/heads/.invalid":  # The references are in a reftable.
                 return self.git().text("symbolic-ref", "--quiet", "--short", "HEAD")
             if ref.startswith("refs/heads/"):
@@ -61,8 +61,9 @@ def find_checkout(start: Path) -> Checkout | None:
     return None
 
 
-def _read(path: Path) -> str:
+def _read(path: Path | str) -> str:
     try:
-        return os.fsdecode(path.read_bytes())
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return os.fsdecode(file.read())
     except (OSError, ValueError):
         return ""

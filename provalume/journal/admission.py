@@ -141,9 +141,16 @@ def is_suspect(event: Event) -> bool:
 
 def secrets_in(event: Event, guard: Guard) -> set[str]:
     """The families of the secrets that a stored event still holds."""
-    stored = [*strings(event.payload), *strings(event.context)]
-    texts = [text for text, name in stored if name and not is_id(text, name)]
-    texts += [text for text, name in stored if not name and len(text) > 15]
+    texts: set[str] = set()
+    pending: list[tuple[Any, str]] = [(event.payload, ""), (event.context, "")]
+    for value, name in pending:
+        if isinstance(value, dict):
+            pending += [(item, key) for key, item in value.items()]
+            texts.update([key for key in value if len(key) > 15])
+        elif isinstance(value, list):
+            pending += [(item, name) for item in value]
+        elif value and isinstance(value, str) and not is_id(value, name):
+            texts.add(value)
     return {it for text in texts for it in redact(text, guard.patterns)[1]}
 
 

@@ -78,8 +78,8 @@ class Journal:
             if len(stored) > LARGEST_BODY:
                 raise ValidationError("An event may hold 256 KiB of text: record less at once.")
             event = self._last = read_event(header, stored, self.store.project_id)
-            projector = Projector(self.store)
-            projector.apply(event, self.store.append(event), newest=True)
+            projector = Projector(self.store, in_order=True)
+            projector.apply(event, self.store.append(event))
             projector.finish()
         return event
 

@@ -1,57 +1,89 @@
 """Applying the fold to the store. Recording, receiving and rebuilding share this path."""
 
 from collections.abc import Callable
+from operator import itemgetter
 
 from provalume.memory.events import Event
 from provalume.memory.fold import advance, derive
 from provalume.memory.indexes import event_keys
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import FOLD_VERSION, Subject, judged_subjects, key, own_subjects
-from provalume.store.tables import Store
+from provalume.memory.subjects import (
+    FOLD_VERSION,
+    Subject,
+    judged_subjects,
+    key,
+    may_judge,
+    own_subjects,
+)
+from provalume.store.tables import Link, Store
 
 _MOST_HELD = 5_000
+_MOST_LINKS_HELD = 200_000
 
 
 class Projector:
     """Folds events inside the caller's transaction. Nothing is complete until `finish`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, in_order: bool = False) -> None:
+        """`in_order` promises rising Lamport times, and that no later event is yet folded."""
         self._store = store
+        self._in_order = in_order
+        self._lamport = -1
         self._advanced: dict[Subject, Memory] = {}
         self._unsettled: set[Subject] = set()
+        self._links: list[Link] = []
+        self._heads: dict[str, Event] = {}
 
-    def apply(self, event: Event, n: int, *, newest: bool = False) -> None:
-        """Fold one stored event. `newest` promises that it sorts after every other."""
+    def apply(self, event: Event, n: int) -> None:
+        """Fold one stored event."""
+        may_be_late = not self._in_order or event.lamport == self._lamport
+        self._lamport = event.lamport
+        if may_be_late:
+            self._save_links()
         own = own_subjects(event)
         judged, missing = self._judged(event)
         for subject in {*own, *judged}:
-            late = not newest and self._store.linked_since(subject.key, event.lamport)
+            late = may_be_late and self._store.linked_since(subject.key, event.lamport)
             if late or (subject in own and subject in judged):
                 self._unsettled.add(subject)
             else:
                 self._advance(subject, event, member=subject in own)
-        subjects = [subject.key for subject in (*own, *judged)]
-        self._store.link(dict.fromkeys([*subjects, *missing]) | event_keys(event), event, n)
-        self._store.raise_head(event)
-        if not newest:
+        self._links += [(it.key, event.lamport, n, None) for it in (*own, *judged)]
+        self._links += [(key, event.lamport, n, None) for key in missing]
+        self._links += [(key, event.lamport, n, note) for key, note in event_keys(event).items()]
+        head = self._heads.get(event.writer, event)
+        self._heads[event.writer] = max(head, event, key=lambda it: (it.seq, it.event_id))
+        if not self._in_order:
+            self._save_links()
             self._release_waiting(event)
         if len(self._advanced) > _MOST_HELD:
             self._save_advanced()
+        if len(self._links) > _MOST_LINKS_HELD:
+            self._save_links()
 
     def finish(self) -> None:
+        self._save_links()
         self._save_advanced()
         for subject in sorted(self._unsettled):
             # A verdict or a late event may change what came before it, so start from nothing.
-            self._store.replace(
-                subject.key, derive(subject, self._store.linked(subject.key), self._store.policy())
-            )
+            events = self._store.linked(subject.key)
+            self._store.replace(subject.key, derive(subject, events, self._store.policy()))
         self._unsettled.clear()
+
+    def _save_links(self) -> None:
+        if self._links:
+            # In key order, a large batch touches each page of the table once.
+            self._store.link(sorted(self._links, key=itemgetter(0)))
+        for head in self._heads.values():
+            self._store.raise_head(head)
+        self._links, self._heads = [], {}
 
     def _judged(self, event: Event) -> tuple[set[Subject], list[bytes]]:
         """The subjects that an event names, and a waiting list for each target not yet here."""
         subjects: set[Subject] = set()
         missing = []
-        for target_id in event.targets:
+        # A warning or a tombstone names events too, and changes no memory by that.
+        for target_id in event.targets if may_judge(event) else ():
             if target := self._store.event(target_id):
                 subjects.update(judged_subjects(event, target))
             else:
@@ -61,7 +93,7 @@ class Projector:
     def _release_waiting(self, target: Event) -> None:
         for n, verdict in self._store.take_linked(key("waiting", target.event_id)):
             subjects = judged_subjects(verdict, target)
-            self._store.link(dict.fromkeys(it.key for it in subjects), verdict, n)
+            self._store.link([(it.key, verdict.lamport, n, None) for it in subjects])
             self._unsettled.update(subjects)
 
     def _advance(self, subject: Subject, event: Event, *, member: bool) -> None:
@@ -94,7 +126,7 @@ def refold(store: Store, progress: Callable[[], None] | None = None) -> int:
     from provalume.store.schema import reset_projections
 
     reset_projections(store.connection)
-    projector, count = Projector(store), 0
+    projector, count = Projector(store, in_order=True), 0
     for n, event in store.all_events():
         projector.apply(event, n)
         count += 1

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from blake3 import blake3
 
 from provalume.errors import IntegrityError, SchemaVersionError
-from provalume.frozen import dataclass, field
+from provalume.frozen import assembled, dataclass, field
 from provalume.memory.policy import SUSPECT, UNSIGNED, Policy
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json, Situated, canonical, iso_time
@@ -25,6 +25,7 @@ _HEADER = re.compile(
     re.ASCII,
 )
 _KNOWN_KINDS: dict[str, str] = {kind.value: kind for kind in EventType}
+_SOURCES = {source.value: source for source in Source}
 
 
 def _refuse(constant: str) -> None:
@@ -218,26 +219,27 @@ def read_event(
         if signer is None:
             context["capped"] = UNSIGNED if key_id == UNSIGNED else "untrusted"
             source = source if source == Source.AGENT else Source.IMPORT
-    return Event(
-        event_id=event_id,
-        writer=writer,
-        seq=int(seq),
-        prev_event_hash=None if previous == NO_PREVIOUS else previous,
-        lamport=int(lamport),
-        wall_ms=int(wall),
-        event_type=_KNOWN_KINDS.get(kind, kind),
-        source=Source(source),
-        private=visibility == "private",
-        payload_hash=digest,
-        targets=tuple(targets.split()),
-        payload=mapping(context.pop("payload", None)),
-        context=context,
-        header=header,
-        body=body,
-        project_id=project_id,
-        origin=origin,
-        signed_by=signer.name if signer else None,
-    )
+    fields = {
+        "event_id": event_id,
+        "writer": writer,
+        "seq": int(seq),
+        "prev_event_hash": None if previous == NO_PREVIOUS else previous,
+        "lamport": int(lamport),
+        "wall_ms": int(wall),
+        "event_type": _KNOWN_KINDS.get(kind, kind),
+        "source": _SOURCES[source],
+        "private": visibility == "private",
+        "payload_hash": digest,
+        "targets": tuple(targets.split()),
+        "payload": mapping(context.pop("payload", None)),
+        "context": context,
+        "header": header,
+        "body": body,
+        "project_id": project_id,
+        "origin": origin,
+        "signed_by": signer.name if signer else None,
+    }
+    return assembled(Event, fields)
 
 
 def _unreadable(header: object) -> Exception:

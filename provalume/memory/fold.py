@@ -9,7 +9,7 @@ from provalume.frozen import replace
 from provalume.memory import rules
 from provalume.memory.content import fixed, grown
 from provalume.memory.events import Event, journal_order, text
-from provalume.memory.memories import Memory
+from provalume.memory.memories import Memory, memory_of
 from provalume.memory.policy import Policy
 from provalume.memory.rules import Case, Step
 from provalume.memory.runs import can_answer
@@ -128,27 +128,28 @@ def _alone(case: Case, content: Json) -> Memory:
     if "corrects" in content and "text" in content and _was_read(case):
         content = content | {"replaces": content["corrects"]}
         del content["corrects"]
-    return Memory(
-        memory_id=memory_id(case),
-        memory_type=case.subject.memory_type,
-        source=claim.source,
-        trust_state=steps[-1].to_state if steps else TrustState.QUARANTINED,
-        content=content,
-        context=_brief(claim.context),
-        source_event_ids=(claim.event_id,),
-        lamport=claim.lamport,
-        first_ms=claim.wall_ms,
-        last_ms=claim.wall_ms,
-        verification_state=_verification(case, steps),
-        landing=_landing(case) if judged else {},
-        review_state=rules.review_state(case) if judged else ReviewState.NONE,
-        integration_state=rules.integration_state(case) if judged else IntegrationState.NONE,
-        vouched=any(step.rule in rules.VOUCHING_RULES for step in steps),
-        advisory=bool(steps) and steps[0].rule == rules.ADVISORY_RULE,
-        private=claim.private,
-        awaits_approval=_awaits_approval(case, steps),
-        refusals=len(list(rules.refusals(case))) if judged else 0,
-    )
+    fields = {
+        "memory_id": memory_id(case),
+        "memory_type": case.subject.memory_type,
+        "source": claim.source,
+        "trust_state": steps[-1].to_state if steps else TrustState.QUARANTINED,
+        "content": content,
+        "context": _brief(claim.context),
+        "source_event_ids": (claim.event_id,),
+        "lamport": claim.lamport,
+        "first_ms": claim.wall_ms,
+        "last_ms": claim.wall_ms,
+        "verification_state": _verification(case, steps),
+        "landing": _landing(case) if judged else {},
+        "review_state": rules.review_state(case) if judged else ReviewState.NONE,
+        "integration_state": rules.integration_state(case) if judged else IntegrationState.NONE,
+        "vouched": any(step.rule in rules.VOUCHING_RULES for step in steps),
+        "advisory": bool(steps) and steps[0].rule == rules.ADVISORY_RULE,
+        "private": claim.private,
+        "awaits_approval": _awaits_approval(case, steps),
+        "refusals": len(list(rules.refusals(case))) if judged else 0,
+    }
+    return memory_of(fields)
 
 
 def _was_read(case: Case) -> bool:

@@ -11,6 +11,7 @@ from provalume.memory.terms import (
     AUTHORITIES,
     DOUBTS,
     FAILURES,
+    FEEDBACK,
     LANDINGS,
     PRIVATE,
     RUNS,
@@ -23,6 +24,7 @@ from provalume.text.shell import Role, Work
 from provalume.text.signatures import is_specific, signature
 
 _ERROR_BYTES = 8
+LONGEST_ID = 100
 
 
 def event_keys(event: Event) -> dict[bytes, bytes | None]:
@@ -56,6 +58,8 @@ def _listings(event: Event) -> Iterator[bytes]:
         yield key("external_id", caller_id)
     if event.private and (audience := text(payload, "audience")):
         yield key("told", audience)
+    if kind in FEEDBACK:
+        yield key("feedback", text(payload, "memory_id"))
     if kind == EventType.WARNING_FALSE_POSITIVE:
         yield from (key("false-alarm", target) for target in event.targets)
     if kind == EventType.ATTEMPT_COMPLETED and (event.task_id or event.attempt_id):
@@ -76,6 +80,22 @@ def _claim_keys(claim: Event) -> Iterator[bytes]:
         yield key("drafts", claim.agent_profile or "")
     if topic := named_topic(claim.payload) or named_topic(mapping(claim.payload.get("content"))):
         yield key("topic", topic)
+    for tag in texts(claim.payload, "tags")[:32] if "tags" in claim.payload else ():
+        extra = mapping(claim.payload.get("extra"))
+        named = sorted(name for name in extra if name.endswith("_id"))[:8]
+        yield tag_key(tag)
+        yield from (tag_key(tag, name, it) for name in named if (it := extra_id(extra[name])))
+
+
+def tag_key(tag: str, *extra: str) -> bytes:
+    """Lists the claims with a tag, or only those with one name and value in `extra`."""
+    return key("tag", tag, *extra)
+
+
+def extra_id(value: object) -> str:
+    """A value of `extra` as it is looked up. Empty if it cannot be."""
+    written = str(value) if type(value) in (str, int) else ""
+    return written if written.strip() and len(written) <= LONGEST_ID else ""
 
 
 def _tracking_keys(event: Event) -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 import json
 from functools import cached_property
 
-from provalume.frozen import dataclass, field, field_names
+from provalume.frozen import assembled, dataclass, field, field_names
 from provalume.memory.events import FORMAT, mapping, redaction_report, text, texts
 from provalume.memory.filing import Link, links_of
 from provalume.memory.terms import (
@@ -204,21 +204,32 @@ class Memory(Situated):
         return failed and self.memory_type is not MemoryType.GOTCHA
 
 
+_DEFAULTS = {name: vars(Memory)[name] for name in field_names(Memory) if name in vars(Memory)}
 _STORED = {
-    name: getattr(Memory, name, None)
+    name: _DEFAULTS.get(name)
     for name in field_names(Memory)
     if name not in ("project_id", "flagged")
 }
 _STORED |= {"landing": {}, "ending": {}}
 _TERMS = {
-    "memory_type": MemoryType,
-    "source": Source,
-    "trust_state": TrustState,
-    "verification_state": VerificationState,
-    "review_state": ReviewState,
-    "integration_state": IntegrationState,
-    "source_event_ids": tuple,
+    name: {it.value: it for it in kind}
+    for name, kind in (
+        ("memory_type", MemoryType),
+        ("source", Source),
+        ("trust_state", TrustState),
+        ("verification_state", VerificationState),
+        ("review_state", ReviewState),
+        ("integration_state", IntegrationState),
+    )
 }
+
+
+def memory_of(fields: Json) -> Memory:
+    """As `Memory(**fields)`, in a third of the time."""
+    whole = {**_DEFAULTS, "landing": {}, "ending": {}, **fields}
+    if len(whole) != len(field_names(Memory)):
+        raise TypeError("A memory has too few or too many fields.")
+    return assembled(Memory, whole)
 
 
 def to_document(memory: Memory) -> str:
@@ -229,6 +240,8 @@ def to_document(memory: Memory) -> str:
 
 def from_document(document: str, project_id: str = "") -> Memory:
     values = json.loads(document)
-    for name in _TERMS.keys() & values.keys():
-        values[name] = _TERMS[name](values[name])
-    return Memory(**values, project_id=project_id)
+    for name, terms in _TERMS.items():
+        if name in values:
+            values[name] = terms[values[name]]
+    values["source_event_ids"], values["project_id"] = tuple(values["source_event_ids"]), project_id
+    return memory_of(values)

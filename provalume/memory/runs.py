@@ -7,6 +7,7 @@ from blake3 import blake3
 
 from provalume.memory.events import Event, text, texts
 from provalume.memory.terms import WITNESSES, Source
+from provalume.text.memo import memo
 from provalume.text.shell import Line, Role, Work, read_line
 from provalume.text.signatures import signature
 
@@ -33,11 +34,17 @@ def work_texts(payload: Mapping[str, Any]) -> list[str]:
 
 
 def work_of(payload: Mapping[str, Any]) -> tuple[Work, ...]:
-    return tuple(part for shell in work_texts(payload) for part in main_parts(read_line(shell)))
+    shells = work_texts(payload)
+    return _main_parts_of(shells[0]) if len(shells) == 1 else sum(map(_main_parts_of, shells), ())
+
+
+@memo
+def _main_parts_of(shell: str) -> tuple[Work, ...]:
+    return main_parts(read_line(shell))
 
 
 def work_key(parts: Iterable[Work]) -> str:
-    return "\n".join(part.key for part in parts)
+    return "\n".join([part.key for part in parts])
 
 
 def causes_of(payload: Mapping[str, Any]) -> list[str]:

@@ -160,6 +160,8 @@ class EventType(StrEnum):
     WARNING_HEEDED = "warning.heeded"
     WARNING_IGNORED = "warning.ignored"
     WARNING_FALSE_POSITIVE = "warning.false_positive"
+    FEEDBACK_HELPFUL = "feedback.helpful"
+    FEEDBACK_HARMFUL = "feedback.harmful"
     HOOK_BRIEFED = "hook.briefed"
     HOOK_OFFERED = "hook.offered"
     MCP_CALL = "mcp.call"
@@ -186,6 +188,7 @@ DOUBTS = _kinds("integration.uncertain", "integration.abandoned")
 CHECKS = _kinds("check.passed", "check.failed")
 MILESTONES = _kinds("run.", "task.", "attempt.")
 AGENT_CLAIMS = _kinds("agent.")
+FEEDBACK = _kinds("feedback.")
 # What came of asking a model reviewer.
 ADVICE = _kinds("advice.")
 # Drafts and local bookkeeping, which are never shared with a team.
@@ -197,6 +200,7 @@ PRIVATE |= _kinds("draft.revised", "advice.failed")
 OURS_ALONE = DOUBTS | _kinds(
     "advice.",
     "draft.",
+    "feedback.",
     "check.",
     "change.",
     "policy.",

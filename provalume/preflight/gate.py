@@ -73,7 +73,7 @@ def preflight(project: Project, request: Request) -> PreflightResult:
         matches=matches,
         summary=summarise(matches, more=len(hits) > len(best), likely=likely, blocks=blocks),
     )
-    return _recorded(project, request, result) if request.record else result
+    return _recorded(project, request, result, viewpoint.branch) if request.record else result
 
 
 def _causes(project: Project, error: str | bytes) -> list[str]:
@@ -205,8 +205,10 @@ def fix_here(fix: Json, viewpoint: Viewpoint) -> str:
     return what_worked(fix) + whereabouts.get(viewpoint.of_fix(fix), "")
 
 
-def _recorded(project: Project, request: Request, result: PreflightResult) -> PreflightResult:
-    fields = {"branch": request.branch or project.branch(), "run_id": request.run_id}
+def _recorded(
+    project: Project, request: Request, result: PreflightResult, branch: str | None
+) -> PreflightResult:
+    fields = {"branch": branch, "run_id": request.run_id}
     payload = {
         "command": clip(project.guard.safe(request.command), _LONGEST_SHOWN),
         "subsystem": request.subsystem,

@@ -4,7 +4,7 @@ import sqlite3
 import time
 from _thread import RLock  # `threading` adds nothing to it but start-up time.
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from provalume.errors import IntegrityError, SchemaVersionError, StoreError
@@ -49,17 +49,13 @@ class Database:
         with self._lock:
             self.connection.close()
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
+    def reading(self) -> AbstractContextManager[None]:
         """One consistent snapshot."""
-        with self._transaction("BEGIN"):
-            yield
+        return self._transaction("BEGIN")
 
-    @contextmanager
-    def writing(self, *, wait: float | None = None) -> Iterator[None]:
+    def writing(self, *, wait: float | None = None) -> AbstractContextManager[None]:
         """All or nothing. `wait` shortens the time spent waiting for another writer, in seconds."""
-        with self._transaction("BEGIN IMMEDIATE", wait):
-            yield
+        return self._transaction("BEGIN IMMEDIATE", wait)
 
     @contextmanager
     def attempt(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Looking at a store from outside the normal paths: copies, raw rows and comparisons."""
 
+import marshal
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
@@ -65,12 +66,25 @@ def fingerprints(store: Store) -> Fingerprints:
     for name in _PROJECTIONS:
         sums: Counter[str] = Counter()
         try:
+            if name == "links":
+                found[name] = {
+                    "": _in_stored_order(store, "SELECT * FROM links ORDER BY key, lamport, n")
+                }
+                continue
             for row in _rows(store, name):
-                sums[row[0][:_ID_START]] += int.from_bytes(blake3(repr(row).encode()).digest(16))
+                sums[row[0][:_ID_START]] += int.from_bytes(blake3(marshal.dumps(row, 2)).digest(16))
             found[name] = sums
         except sqlite3.DatabaseError:
             found[name] = None
     return found
+
+
+def _in_stored_order(store: Store, query: str) -> int:
+    """One hash of many rows. A replay keeps the events' row numbers, so links need no joining."""
+    rows, hasher = store.connection.execute(query), blake3()
+    while batch := rows.fetchmany(10_000):
+        hasher.update(marshal.dumps(batch, 2))  # Later versions depend on reference counts.
+    return int.from_bytes(hasher.digest(16))
 
 
 def differences(before: Fingerprints, after: Fingerprints) -> Iterator[tuple[str, str]]:

@@ -5,7 +5,7 @@ expects the caller's transaction.
 """
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from provalume.errors import IntegrityError
@@ -19,6 +19,8 @@ from provalume.store.database import Database
 
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
 _LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
+# An event on a list: the list's key, the event's Lamport time and row number, and any note.
+Link = tuple[bytes, int, int, bytes | None]
 
 SQL = {
     "setting": "SELECT value FROM meta WHERE name = ?",
@@ -137,9 +139,7 @@ class Store(Database):
 
     # Lists of events, by key
 
-    def link(self, notes: Mapping[bytes, bytes | None], event: Event, n: int) -> None:
-        """Put an event on some lists, on each with a note or with None."""
-        rows = [(key, event.lamport, n, note) for key, note in notes.items()]
+    def link(self, rows: list[Link]) -> None:
         self.connection.executemany(SQL["link"], rows)
 
     def notes(self, key: bytes, most: int) -> list[tuple[int, bytes | None]]:
@@ -223,5 +223,5 @@ class Store(Database):
     def read_memory(self, document: str) -> Memory:
         try:
             return from_document(document, self.project_id)
-        except (ValueError, TypeError, AttributeError):
+        except (ValueError, TypeError, AttributeError, KeyError):
             raise IntegrityError("A stored memory is damaged: run `provalume rebuild`.") from None

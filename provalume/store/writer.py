@@ -67,11 +67,13 @@ def leave_mark(store: Store, writer: str, seq: int) -> None:
 
 
 def _anchor(database: Path) -> str:
-    anchor = Path(f"{database}-anchor")
+    anchor = f"{database}-anchor"
     try:
-        if not anchor.exists():
-            anchor.touch()
-        found = anchor.stat()
+        try:
+            found = os.stat(anchor)  # noqa: PTH116
+        except FileNotFoundError:
+            os.close(os.open(anchor, os.O_WRONLY | os.O_CREAT, 0o644))
+            found = os.stat(anchor)  # noqa: PTH116
     except OSError as error:
         raise StoreError(f"Cannot write {anchor} ({error.strerror}): check its folder.") from None
     return f"{found.st_ino} {found.st_ctime_ns}"
@@ -81,7 +83,8 @@ def _rolled_back(store: Store, writer: Writer) -> bool:
     if store.path is None:
         return False
     try:
-        marked, seq = Path(f"{store.path}-mark").read_text().split()
+        with open(f"{store.path}-mark", "rb", buffering=0) as mark:  # noqa: PTH123
+            marked, seq = mark.read(64).decode().split()
         return marked == writer.id and int(seq) > (store.head(marked) or (0,))[0]
     except (OSError, ValueError):
         return False

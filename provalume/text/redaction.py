@@ -27,7 +27,11 @@ def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple
     Names and quotes stay, so a shell line still parses. Matches of the `extra` patterns are
     replaced whole, under the family `project`. Clean the text first: an escape can split a token.
     """
-    if len(text) < _SHORT and _is_harmless(text) and not any(it.search(text) for it in extra):
+    if (
+        len(text) < _SHORT
+        and _is_harmless(text)
+        and not (extra and any(it.search(text) for it in extra))
+    ):
         return text, ()
     families: list[str] = []
     # A marker changes what its neighbours look like, so the result is searched in its turn.

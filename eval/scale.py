@@ -1,0 +1,100 @@
+"""Measure this release as one store grows to 10,000, 100,000 and 1,000,000 events.
+
+From the second size on, the store also holds one failure repeated 10,000 times.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import timing
+import workload
+
+from provalume import Provalume
+from provalume.recall.opening import opening_digest
+
+REPEATS = 10_000
+
+
+def grow(folder: Path, start: int, size: int) -> None:
+    where = workload.repository(folder)
+    with Provalume.open(root=folder, project_id="bench") as pv:
+        repeats = 10 if not start else REPEATS - 10 if start <= REPEATS else 0
+        with pv._project.journal.writing():
+            workload.repeat_one_failure(pv, repeats, where)
+        workload.fill(pv, range(start + repeats, size), where)
+
+
+def quick(folder: Path, size: int) -> dict[str, float]:
+    calls, where = timing.calls(folder, size), workload.repository(folder)
+    with Provalume.open(root=folder) as pv:
+        again = timing.median_ms(lambda _: workload.repeat_one_failure(pv, 1, where))
+        return {
+            "Write": calls["write"],
+            "Write the repeated failure": again,
+            "Preflight, hit": calls["hit"],
+            "Preflight, miss": calls["miss"],
+            "Preflight, the repeated failure": timing.median_ms(
+                lambda _: pv.preflight(command=workload.HOT)
+            ),
+            "Opening digest": timing.median_ms(lambda _: opening_digest(pv._project), 10),
+            "Recall, a rare and a common word": calls["recall"],
+            "Recall, a common word": calls["recall_common"],
+        }
+
+
+def long_command(folder: Path, *arguments: str) -> str:
+    """Its time and its peak memory. `wait4` is not on Windows."""
+    started = time.perf_counter()
+    process = subprocess.Popen([timing.PROGRAM, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    assert status == 0, arguments
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return f"{time.perf_counter() - started:.1f} s, {megabytes:.0f} MB"
+
+
+def measure(filled: Path, size: int) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(filled, Path(scratch, "copy"))
+        os.chdir(folder)
+        figures = {
+            "`rebuild`": long_command(folder, "rebuild"),
+            "`audit`": long_command(folder, "audit"),
+        }
+        figures["`export`"] = long_command(folder, "export", "--out", f"{scratch}/out")
+        stored = (folder / ".provalume" / "provalume.db").stat().st_size
+        calls = {name: f"{it:.3g} ms" for name, it in quick(folder, size).items()}
+        os.chdir(filled)
+    return calls | figures | {"Bytes per event": f"{stored / size:,.0f}"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--keep", type=Path, help="keep the filled stores here, for the next run")
+    options = parser.parse_args()
+    columns = []
+    with tempfile.TemporaryDirectory() as scratch:
+        home = (options.keep or Path(scratch)).absolute()
+        for start, size in zip([0, *options.sizes], options.sizes, strict=False):
+            if not (home / str(size)).exists():
+                if start:
+                    shutil.copytree(home / str(start), home / "growing")
+                grow(home / "growing", start, size)
+                (home / "growing").rename(home / str(size))
+            columns.append(measure(home / str(size), size))
+            print(f"{size:,}: {columns[-1]}", file=sys.stderr)
+    print(f"| Events | {' | '.join(f'{it:,}' for it in options.sizes)} |")
+    print("| --- " * (len(columns) + 1) + "|")
+    for name in columns[0]:
+        print(f"| {name} | {' | '.join(it[name] for it in columns)} |")
+
+
+if __name__ == "__main__":
+    main()
