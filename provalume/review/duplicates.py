@@ -59,7 +59,7 @@ def find(project: Project, *, near: bool) -> DuplicatePlan:
     pairs = [pair for group in alike.values() if group[1:] for pair in _pairs(group, near=near)]
     branches = {kept.branch for _, kept in pairs if kept.branch}
     trunks = set(filter(project.is_trunk, branches))
-    found = tuple(_duplicate(*pair, trunks, near=near) for pair in pairs)
+    found = tuple(_duplicate(project, *pair, trunks, near=near) for pair in pairs)
     merged = [pair for pair, it in zip(pairs, found, strict=True) if not it.left_because]
     return DuplicatePlan(_plan_id(merged), found)
 
@@ -146,15 +146,35 @@ def _same_words(one: Memory, other: Memory) -> bool:
     return one.text.split() == other.text.split()
 
 
-def _duplicate(memory: Memory, kept: Memory, trunks: set[str], *, near: bool) -> Duplicate:
+def _duplicate(
+    project: Project, memory: Memory, kept: Memory, trunks: set[str], *, near: bool
+) -> Duplicate:
     exact = _same_words(memory, kept)
+    obstacle = _loss(memory, kept, trunks) or _against_the_grain(project, memory, kept)
     return Duplicate(
         *(memory.memory_id, memory.text, trust_label(memory)),
         *(kept.memory_id, kept.text, trust_label(kept)),
         exact=exact,
         likeness=1.0 if exact else round(likeness(words_of(memory.text), words_of(kept.text)), 2),
-        left_because=_loss(memory, kept, trunks) or ("" if exact or near else "its words differ"),
+        left_because=obstacle or ("" if exact or near else "its words differ"),
     )
+
+
+def _against_the_grain(project: Project, memory: Memory, kept: Memory) -> str:
+    """Clones differ on trust until they sync, and opposite merges would supersede both records.
+
+    So shared records are merged only along an order that nothing after their writing can change.
+    """
+
+    def seniority(it: Memory) -> tuple[object, ...]:
+        claim = project.store.event(it.memory_id)
+        source = claim.stated_source if claim else it.source
+        return list(Source).index(source), -len(_attachments(it)), it.lamport, it.memory_id
+
+    with project.store.reading():
+        if memory.private or seniority(kept) < seniority(memory):
+            return ""
+    return "another clone could merge the two the other way, so invalidate it instead"
 
 
 def _loss(memory: Memory, kept: Memory, trunks: set[str]) -> str:
