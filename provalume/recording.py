@@ -43,6 +43,7 @@ _DERIVED += (
     "on_landing",
     "retires",
     "drafted_as",
+    "strays",
 )
 _REQUIRED: dict[str, str] = {
     EventType.FACT_OBSERVED: "statement",
@@ -95,6 +96,23 @@ def _record_claim(project: Project, draft: Draft) -> Event:
         # Only a supersession that took place may be shown as lineage.
         payload.pop("replaces", None)
     draft = situated(project, replace(draft, payload=payload), tree=True)
+    if draft.kind in (EventType.AGENT_PROPOSAL, EventType.AGENT_OBSERVATION):
+        return _record_proposed(project, draft)
+    return _write_claim(project, draft)
+
+
+def _record_proposed(project: Project, draft: Draft) -> Event:
+    from provalume.extensions.config import enabled
+    from provalume.extensions.notes import with_notes
+
+    if extensions := enabled():
+        from provalume.extensions.proposing import record_vetted
+
+        return record_vetted(project, extensions, draft, lambda it: _write_claim(project, it))
+    return _write_claim(project, replace(draft, payload=with_notes(draft.payload, ())))
+
+
+def _write_claim(project: Project, draft: Draft) -> Event:
     with project.journal.writing():
         if earlier := already_recorded(project, draft):
             return earlier

@@ -1,5 +1,6 @@
 """Commands that record something."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +14,8 @@ from provalume.cli.outcome import note, print_json
 from provalume.cli.screen import show
 from provalume.cli.stores import opened
 from provalume.client import Provalume
+from provalume.errors import ValidationError
+from provalume.extensions.notes import notes_of
 from provalume.memory.events import Event
 from provalume.memory.terms import MemoryType, Source
 from provalume.memory.values import Json
@@ -40,6 +43,7 @@ Links = Annotated[
     list[str] | None,
     Option("--link", metavar="[TYPE:]ID", help="As in depends_on:3f2a9c. May be repeated."),
 ]
+Extra = Annotated[str, Option(metavar="JSON", help="Metadata, as a JSON object.")]
 
 
 def run(
@@ -108,6 +112,7 @@ def fact(
     scope: InScope = "",
     tags: Tags = None,
     links: Links = None,
+    extra: Extra = "",
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -117,7 +122,7 @@ def fact(
     Example: provalume fact "Sessions last 60 minutes." --subject "session length"
     """
     checks.required(text, "The fact")
-    support = _support(cite, check) | _filing(scope, tags, links)
+    support = _support(cite, check) | _filing(scope, tags, links, extra)
     with opened(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
@@ -150,6 +155,7 @@ def decide(
     scope: InScope = "",
     tags: Tags = None,
     links: Links = None,
+    extra: Extra = "",
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -166,7 +172,7 @@ def decide(
         "consequences": consequences,
         "authority": authority,
     }
-    filing = _filing(scope, tags, links)
+    filing = _filing(scope, tags, links, extra)
     with opened(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
@@ -196,6 +202,7 @@ def propose(
     scope: InScope = "",
     tags: Tags = None,
     links: Links = None,
+    extra: Extra = "",
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -212,7 +219,7 @@ def propose(
             content={"subject": subject} if subject else None,
             agent=agent or agent_shell() or "",
             **_support(cite, check),
-            **_filing(scope, tags, links),
+            **_filing(scope, tags, links, extra),
             replaces=replaces,
             revises=revises,
         )
@@ -238,8 +245,14 @@ def submit(
 
 
 def _submit(project: Project, typed: str, author: str | None, *, as_json: bool) -> None:
-    draft = Provalume(project).submit(typed, agent=author)
-    print_json({"ok": True} | draft.as_dict()) if as_json else show(tell(draft))
+    pv = Provalume(project)
+    draft = pv.submit(typed, agent=author)
+    memory = pv.memories.get(draft.memory_id)
+    notes = notes_of(memory.content) if memory else []
+    if as_json:
+        print_json({"ok": True} | draft.as_dict() | ({"notes": notes} if notes else {}))
+    else:
+        show("\n".join([tell(draft), *(f"Note: {it}." for it in notes)]))
 
 
 def _support(cite: list[str] | None, check: str) -> Json:
@@ -247,8 +260,14 @@ def _support(cite: list[str] | None, check: str) -> Json:
     return {"cite": [Path(typed).absolute() for typed in cite or ()], "check": check}
 
 
-def _filing(scope: str, tags: list[str] | None, links: list[str] | None) -> Json:
-    return {"scope": scope, "tags": tags or (), "links": links or ()}
+def _filing(scope: str, tags: list[str] | None, links: list[str] | None, extra: str) -> Json:
+    try:
+        metadata = json.loads(extra or "{}")
+    except (ValueError, RecursionError):
+        metadata = None
+    if not isinstance(metadata, dict):
+        raise ValidationError("""--extra is not a JSON object: write it as '{"batch_id": 7}'.""")
+    return {"scope": scope, "tags": tags or (), "links": links or (), "extra": metadata}
 
 
 def _proposed_instead(

@@ -12,14 +12,16 @@ from provalume.cli.screen import show
 from provalume.cli.stores import opened
 from provalume.client import Provalume
 from provalume.errors import TrustError, UnknownId, ValidationError
+from provalume.extensions.notes import notes_of
 from provalume.journal.members import memories_named, require_memory
 from provalume.memory import labels
-from provalume.memory.events import Event
+from provalume.memory.events import Event, texts
 from provalume.memory.needs import RULES
 from provalume.memory.terms import EventType, Source, TrustState
 from provalume.memory.wording import counted
 from provalume.project import Project
 from provalume.settings import agent_shell
+from provalume.track import strays
 
 
 def operator_only(action: str) -> None:
@@ -35,8 +37,11 @@ def report(project: Project, typed: str, event: Event | None, *, as_json: bool) 
     """Say how a memory stands after a command."""
     with project.store.reading():
         memory = require_memory(project.store, typed)
+    notes = notes_of(memory.content) if memory.awaits_approval else []
     if as_json:
-        written = {"event_id": event.event_id} if event else {}
+        written = ({"event_id": event.event_id} if event else {}) | (
+            {"notes": notes} if notes else {}
+        )
         print_json(
             {"ok": True, "memory_id": memory.memory_id, "trust_state": memory.trust_state} | written
         )
@@ -47,7 +52,7 @@ def report(project: Project, typed: str, event: Event | None, *, as_json: bool) 
     elif memory.supersedes_id and memory.is_current and event:
         line += f", superseding {labels.name(memory.supersedes_id[:12])}"
         line += " once it lands" if "on_landing" in memory.content else ""
-    show("\n".join([line, *labels.quoted(memory.text)]))
+    show("\n".join([line, *labels.quoted(memory.text), *(f"Note: {it}." for it in notes)]))
     if memory.poisoning_matches and memory.trust_state is TrustState.QUARANTINED:
         note(f"It stays quarantined: {RULES['instruction-like-text']}.")
 
@@ -105,9 +110,11 @@ def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
         covered = memories_named(project.store, verdict)
     if not covered:
         raise UnknownId("That review covers no current memory: see `provalume memories`.")
+    if stray := texts(verdict.payload, "strays"):
+        note(f"Some of the branch's evidence was not reviewed, because {strays.explain(stray)}.")
     if as_json:
         states = [{"memory_id": it.memory_id, "trust_state": it.trust_state} for it in covered]
-        print_json({"ok": True, "event_id": verdict.event_id, "memories": states})
+        print_json({"ok": True, "event_id": verdict.event_id, "memories": states, "strays": stray})
     else:
         for memory in covered:
             report(project, memory.memory_id, None, as_json=False)

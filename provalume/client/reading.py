@@ -48,6 +48,7 @@ class Reading(Handle):
         at a time. A result must match one of the globs in `scopes`, and have all the `tags`.
         `follow_links` adds what the results link to, after them.
         """
+        from provalume.extensions.config import enabled
         from provalume.recall.search import recall
         from provalume.recall.specs import RankingPolicy, RecallQuery, combined
 
@@ -57,7 +58,12 @@ class Reading(Handle):
         fields |= {"scopes": tuple(checks.several(scopes, "scopes")), "follow_links": follow_links}
         fields |= {"tags": tuple(checks.several(tags, "tags"))}
         asked = combined(RecallQuery, RecallQuery(project_id=self.project_id), fields)
-        return recall(self._project, asked, self._policy or RankingPolicy())
+        policy = self._policy or RankingPolicy()
+        if extensions := enabled():
+            from provalume.extensions.recalling import extended_recall
+
+            return extended_recall(self._project, extensions, asked, policy)
+        return recall(self._project, asked, policy)
 
     def explain(self, memory_id: str) -> Provenance | None:
         """A memory's chain of evidence, by its id or that of any of its events. None if unknown."""

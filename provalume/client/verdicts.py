@@ -103,6 +103,16 @@ class Verdicts(Handle):
         old = checks.required(old_id, "old_id")
         return self._record(EventType.FACT_CHANGED, Source.HUMAN, fields, replaces=old, **said)
 
+    def record_feedback(self, memory_id: str, *, helpful: bool, agent: str = "") -> Event:
+        """Say whether a memory helped. Extensions may rank by it, and it never changes trust.
+
+        The operator and each `agent` have one vote a day on a memory: their last.
+        """
+        from provalume.review.feedback import record_feedback
+
+        helped, voter = checks.flag(helpful, "helpful"), checks.words(agent, "agent")
+        return record_feedback(self._project, memory_id, helpful=helped, agent=voter)
+
     def duplicates(self, *, near: bool = False) -> DuplicatePlan:
         """Find exact and near duplicates. The plan merges the near ones only with `near`."""
         from provalume.review.duplicates import find

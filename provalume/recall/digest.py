@@ -15,6 +15,7 @@ CHARS_PER_TOKEN = 4
 LONGEST_ITEM = 700
 # Less than this of an item would mislead more than it tells.
 _SHORTEST_ITEM = 120
+SHORTENED = "shortened to some of its sentences; `explain` has them all"
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def compose(results: Sequence[RecallResult], budget: int, include_reasons: bool)
     text = DIGEST_BANNER
     items: list[DigestItem] = []
     for result in distinct.values():
-        body = shorten(result.text, LONGEST_ITEM)
+        body = shorten(result.extract or result.text, LONGEST_ITEM)
         block = _block(result, body, include_reasons)
         excess = len(text) + len(block) - budget
         if excess > 0 and not items and len(body) - excess >= _SHORTEST_ITEM:
@@ -96,10 +97,14 @@ def heading(result: RecallResult) -> str:
 
 def _block(result: RecallResult, body: str, include_reasons: bool) -> str:
     lines = [heading(result), *quoted(body)]
-    lines += [f"Note: {warning}." for warning in result.explanation.warnings]
+    lines += [f"Note: {warning}." for warning in _warnings(result)]
     if include_reasons:
         lines.append(f"Why: {'; '.join(result.explanation.reasons)}.")
     return "\n\n" + "\n".join(lines)
+
+
+def _warnings(result: RecallResult) -> tuple[str, ...]:
+    return (*result.explanation.warnings, *([SHORTENED] if result.extract else []))
 
 
 def _item(result: RecallResult, body: str, chars: int) -> DigestItem:
@@ -111,6 +116,6 @@ def _item(result: RecallResult, body: str, chars: int) -> DigestItem:
         result.trust_label,
         result.provenance_summary,
         why.reasons,
-        why.warnings,
+        _warnings(result),
         chars,
     )

@@ -88,3 +88,7 @@ class RecallResult(Value):
     stale: bool
     stale_reason: str
     presentable_as_current_truth: bool
+    # The passages of `text` that an extension picked for digests. Empty for all of it.
+    extract: str = ""
+
+    _hidden = ("extract",)

@@ -7,6 +7,7 @@ from provalume.errors import UnknownId, ValidationError
 from provalume.git import refs
 from provalume.git.process import Git, GitUnknown
 from provalume.memory.events import Event
+from provalume.memory.subjects import claim_subject
 from provalume.project import Project
 from provalume.review.coverage import claims_under, reviewable
 from provalume.track import strays
@@ -22,7 +23,7 @@ class Standing(NamedTuple):
     strays: set[str]
 
 
-def claims_at_tip(project: Project, branch: str) -> tuple[str, list[Event]]:
+def claims_at_tip(project: Project, branch: str) -> Standing:
     """A branch's tip, and its claims whose trees that tip holds. A reviewer saw no others."""
     found = standing_at_tip(project, branch)
     if found.strays and not found.claims:
@@ -30,7 +31,7 @@ def claims_at_tip(project: Project, branch: str) -> tuple[str, list[Event]]:
             f"Nothing was reviewed. The evidence from {project.label(branch)} is not of its tip,"
             f" because {strays.explain(found.strays)}."
         )
-    return found.tip, found.claims
+    return found
 
 
 def standing_at_tip(project: Project, branch: str) -> Standing:
@@ -42,7 +43,7 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
         trees = {it: tested_on(it) for it in reviewable(claims_under(project, "branch", branch))}
     git = Git(git.directory, SCAN_SECONDS)
     reached = refs.in_history(git, (it.commit or "" for it in trees.values() if it), tip)
-    in_the_way: set[str] = set()
+    in_the_way: dict[Tested | None, list[str]] = {}
 
     def stands(tested: Tested) -> bool:
         if tested.partial or (not tested.uncommitted and reached.get(tested.commit or "")):
@@ -53,7 +54,7 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
             return False
         if inspector.arrival(change, tip) is Found.PRESENT:
             return True
-        in_the_way.update(strays.in_the_way(change, inspector, tip))
+        in_the_way[tested] = strays.in_the_way(change, inspector, tip)
         return False
 
     try:
@@ -61,7 +62,11 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
             standing = {tested for tested in set(trees.values()) if tested and stands(tested)}
     except GitUnknown as unknown:
         raise ValidationError(f"Nothing was reviewed, because {unknown}: try again.") from None
-    return Standing(tip, [it for it, tested in trees.items() if tested in standing], in_the_way)
+    claims = [it for it, tested in trees.items() if tested in standing]
+    # A command that was run again without the strays has lost nothing by them.
+    covered = set(map(claim_subject, claims))
+    left = {tested for it, tested in trees.items() if claim_subject(it) not in covered}
+    return Standing(tip, claims, {path for it in left for path in in_the_way.get(it, ())})
 
 
 def check_landing(project: Project, git: Git, revision: str) -> tuple[str, bool]:

@@ -28,6 +28,8 @@ from provalume.review.branches import check_landing, claims_at_tip
 from provalume.review.coverage import claims_under, covered, landed_with, of_same_work
 from provalume.review.submission import refuse_if_final, shared_if_approved
 
+_MOST_STRAYS = 100
+
 
 def naming(draft: Draft, claims: Iterable[Event]) -> Draft:
     named = list(claims)
@@ -102,7 +104,9 @@ def record_review(project: Project, draft: Draft) -> Event:
 def review_branch(project: Project, draft: Draft) -> Event:
     """Review a branch's claims as they stand at its tip."""
     branch = text(draft.payload, "reviewed_branch")
-    tip, claims = claims_at_tip(project, branch)
+    tip, claims, strays = claims_at_tip(project, branch)
+    if strays:
+        draft = replace(draft, payload=draft.payload | {"strays": sorted(strays)[:_MOST_STRAYS]})
     placed = replace(draft, context=draft.context | {"branch": branch, "commit_sha": tip})
     with project.journal.writing():
         if draft.kind != EventType.REVIEW_APPROVED:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from provalume.agents.mcp.limits import LARGEST_ANSWER, size_of
+from provalume.extensions.notes import notes_of
 from provalume.memory.labels import DIGEST_BANNER, name, quoted
 from provalume.memory.memories import Memory
 from provalume.memory.values import Json, plain
@@ -14,6 +15,7 @@ from provalume.recall.digest import compose, heading
 from provalume.recall.drafts import Proposal, tell
 from provalume.recall.provenance import Provenance
 from provalume.recall.results import RecallResult
+from provalume.review.feedback import Votes
 from provalume.text.cleaning import shorten
 
 _LONGEST_RESULT = 1_500
@@ -134,7 +136,15 @@ def receipt(draft: Memory) -> Answer:
     data = {"event_id": draft.memory_id, "memory_id": draft.memory_id, "label": label}
     data |= {"trust_state": str(draft.trust_state), "author": draft.author_agent or ""}
     said = f"[{label}] {draft.memory_type} {draft.memory_id[:12]} is saved as a draft."
+    if notes := notes_of(draft.content):
+        lines = "\n".join([said, *(f"Note: {it}." for it in notes)])
+        return _bannered([lines], data | {"notes": notes}).noting(outlook)
     return _bannered([said], data).noting(outlook)
+
+
+def tally(memory_id: str, counts: Votes) -> Answer:
+    said = f"{memory_id[:12]}: {counts.helpful:,} helpful, {counts.harmful:,} harmful."
+    return _bannered([said], {"memory_id": memory_id} | counts._asdict())
 
 
 def submission(draft: Proposal) -> Answer:

@@ -16,6 +16,7 @@ from provalume.agents.mcp.view import View
 from provalume.capture.context import envelope
 from provalume.client import Provalume
 from provalume.errors import PolicyViolation
+from provalume.extensions.config import enabled
 from provalume.memory import labels
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import iso_time
@@ -51,7 +52,9 @@ class Service:
         self._launch = launch
         self._calls = Allowance(launch.rate_limit, 60, clock)
         self._refusals = Allowance(REFUSALS_AN_HOUR, _HOUR, clock)
-        self.tools = [it for it in TOOLS.values() if not (it.writes and launch.read_only)]
+        extended = _has_extensions()
+        self._known = {name: it for name, it in TOOLS.items() if extended or not it.optional}
+        self.tools = [it for it in self._known.values() if not (it.writes and launch.read_only)]
 
     def call(self, name: str, given: Mapping[str, Any]) -> Answer:
         """Never raises: a refusal or a fault is an answer that says so."""
@@ -76,7 +79,7 @@ class Service:
                 f"The limit is {self._calls.most} calls a minute: wait {math.ceil(wait)} s.",
                 rule="rate-limit",
             )
-        tool = TOOLS.get(name)
+        tool = self._known.get(name)
         if tool is None:
             offered = ", ".join(it.name for it in self.tools)
             message = f"There is no tool {labels.name(name)}: use {offered}."
@@ -121,6 +124,13 @@ class Service:
                 recent = Provalume(project).events(event_types=[draft.kind], since=since)
                 if len(recent) < REFUSALS_AN_HOUR:
                     project.journal.append(replace(draft, payload=said))
+
+
+def _has_extensions() -> bool:
+    try:
+        return bool(enabled())
+    except errors.ValidationError:
+        return True  # The server still starts, and each call that needs them names the fault.
 
 
 def _safe(error: Exception) -> str:

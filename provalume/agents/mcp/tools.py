@@ -53,6 +53,7 @@ class Propose(Arguments):
     scope: str = Field("", description="As in acme/shop/api.")
     tags: list[str] = []
     links: list[str] = Field([], description="Each as depends_on:ID or references:ID.")
+    extra: dict[str, Any] = {}
     cite: list[str] = Field([], description="What it is about, as in src/a.py:10-20.")
     replaces: str = Field("", description="Id of a memory that this corrects.")
     revises: str = Field("", description="Id of your earlier attempt at this.")
@@ -67,6 +68,11 @@ class Drafts(Arguments):
     limit: int = Field(10, ge=1, le=50)
 
 
+class Feedback(Arguments):
+    memory_id: str = Field(description="A memory, or a rule that a result names.")
+    helpful: bool = Field(description="False if it misled you.")
+
+
 class Tool(NamedTuple):
     name: str
     description: str
@@ -74,6 +80,8 @@ class Tool(NamedTuple):
     writes: bool = False
     # Whether it may send text to the model reviewer.
     sends: bool = False
+    # Whether only an extension can make use of it.
+    optional: bool = False
 
     def definition(self) -> Json:
         schema = self.arguments.model_json_schema()
@@ -148,5 +156,12 @@ TOOLS = {
             sends=True,
         ),
         Tool("drafts", "List your own proposals, and why any was turned down.", Drafts),
+        Tool(
+            "feedback",
+            "Say whether a memory or a playbook rule helped. It may change ranking, never trust.",
+            Feedback,
+            writes=True,
+            optional=True,
+        ),
     )
 }

@@ -1,11 +1,15 @@
 """A project's memory as one agent may see it, and add to it."""
 
+from dataclasses import replace
+from functools import partial
+
 from provalume.agents.mcp import answers, tools
 from provalume.agents.mcp.answers import Answer
 from provalume.capture.drafts import is_by
 from provalume.capture.filing import read_links
 from provalume.client import Provalume
 from provalume.errors import UnknownId
+from provalume.extensions.config import enabled
 from provalume.journal.members import require_memory
 from provalume.memory import labels
 from provalume.memory.memories import Memory
@@ -15,8 +19,9 @@ from provalume.recall.presenting import Scored, present
 from provalume.recall.provenance import Provenance
 from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
-from provalume.recall.search import followed
+from provalume.recall.search import followed, recall
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
+from provalume.review.feedback import votes
 from provalume.track.viewpoint import Viewpoint
 
 
@@ -30,10 +35,7 @@ class View:
         self._read_only = read_only
 
     def recall(self, asked: tools.Recall) -> Answer:
-        if asked.min_trust == "quarantined":
-            results = self._with_drafts(asked)
-        else:
-            results = self._search(asked, asked.min_trust, asked.limit)
+        results = self._results(asked)
         if asked.char_budget:
             return answers.digest(results, asked.char_budget)
         # An agent that looks around learns which scopes there are to narrow to.
@@ -67,6 +69,12 @@ class View:
     def drafts(self, asked: tools.Drafts) -> Answer:
         return answers.drafts(self._pv.drafts(agent=self._agent, limit=asked.limit))
 
+    def feedback(self, asked: tools.Feedback) -> Answer:
+        identity = self._visible(asked.memory_id).memory_id
+        self._pv.record_feedback(identity, helpful=asked.helpful, agent=self._agent or "agent")
+        with self._project.store.reading():
+            return answers.tally(identity, votes(self._project.store, identity))
+
     def _visible(self, typed: str) -> Provenance:
         found = self._pv.explain(typed)
         if not found or not (_has_risen(found) or self._is_own(self._memory(found.memory_id))):
@@ -74,13 +82,27 @@ class View:
             raise UnknownId(f"No memory has the id {labels.name(typed)}: use recall.")
         return found
 
-    def _search(self, asked: tools.Recall, least: str, limit: int) -> list[RecallResult]:
-        narrowing = asked.model_dump(include={"memory_types", "scopes", "tags"})
-        narrowing["follow_links"] = asked.follow_links and asked.min_trust != "quarantined"
-        return self._pv.recall(asked.query, min_trust=least, limit=limit, **narrowing).results
+    def _results(self, asked: tools.Recall) -> list[RecallResult]:
+        narrowing = asked.model_dump(exclude={"char_budget"})
+        narrowing["agent_profile"] = self._agent
+        if asked.min_trust != "quarantined":
+            return self._pv.recall(**narrowing).results
+        query = replace(RecallQuery(**narrowing), follow_links=False)
+        if extensions := enabled():
+            from provalume.extensions.recalling import arranged
 
-    def _with_drafts(self, asked: tools.Recall) -> list[RecallResult]:
-        found = self._search(asked, TrustState.QUARANTINED, MOST_RESULTS)
+            # Others' drafts are taken out first, so that no extension can repeat them.
+            shown = arranged(self._project, extensions, query, partial(self._with_drafts, query))
+        else:
+            shown = self._with_drafts(query, asked.limit)
+        return self._with_links(shown) if asked.follow_links else shown
+
+    def _search(self, query: RecallQuery, least: str, limit: int) -> list[RecallResult]:
+        widened = replace(query, min_trust=least, limit=limit)
+        return recall(self._project, widened, RankingPolicy()).results
+
+    def _with_drafts(self, query: RecallQuery, limit: int) -> list[RecallResult]:
+        found = self._search(query, TrustState.QUARANTINED, MOST_RESULTS)
         visible = {
             it.memory_id: it
             for it in found
@@ -89,12 +111,11 @@ class View:
         }
         if len(found) == MOST_RESULTS:
             # A flood of other agents' drafts must not crowd out what is proved.
-            for result in self._search(asked, TrustState.OBSERVED, asked.limit):
+            for result in self._search(query, TrustState.OBSERVED, limit):
                 visible.setdefault(result.memory_id, result)
-        shown = list(visible.values())[: asked.limit]
-        return self._with_links(asked, shown) if asked.follow_links else shown
+        return list(visible.values())[:limit]
 
-    def _with_links(self, asked: tools.Recall, shown: list[RecallResult]) -> list[RecallResult]:
+    def _with_links(self, shown: list[RecallResult]) -> list[RecallResult]:
         """Links are followed from what this agent may see, and lead to no draft."""
         query = RecallQuery(project_id=self._pv.project_id)
         return shown + followed(

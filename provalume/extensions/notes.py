@@ -1,0 +1,24 @@
+"""Where extensions' notes on a proposal are kept: among its details, which a reviewer is shown."""
+
+from collections.abc import Sequence
+
+from provalume.memory import labels
+from provalume.memory.events import mapping, texts
+from provalume.memory.values import Json
+
+_KEY = "extension_notes"
+_LONGEST = 400
+
+
+def with_notes(payload: Json, notes: Sequence[str]) -> Json:
+    """A payload with these notes, and none that its author wrote in an extension's name."""
+    details = mapping(payload.get("content"))
+    if not notes and _KEY not in details:
+        return payload
+    details = {name: value for name, value in details.items() if name != _KEY}
+    return payload | {"content": details | ({_KEY: list(notes)} if notes else {})}
+
+
+def notes_of(content: Json) -> list[str]:
+    """The notes on the memory that has this content."""
+    return [labels.name(it, _LONGEST) for it in texts(mapping(content.get("proposed")), _KEY)]
