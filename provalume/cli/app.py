@@ -11,6 +11,7 @@ from provalume.cli import (
     capturing,
     checking,
     feedback,
+    embedding,
     following,
     governing,
     hooking,
@@ -36,7 +37,7 @@ _COMMANDS: tuple[Callable[..., object], ...] = (
     *(governing.supersede, governing.reject, merging.duplicates, feedback.feedback),
     *(following.scan, following.verify),
     *sharing.COMMANDS,
-    *(checking.audit, checking.rebuild),
+    *(checking.audit, checking.rebuild, embedding.vectors),
 )
 for _command in _COMMANDS:
     # What follows the program's name in `run` is the program's, even if it looks like an option.

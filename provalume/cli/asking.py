@@ -86,6 +86,12 @@ def recall(
     withdrawn: Annotated[
         bool, Option("--include-withdrawn", help="Also the invalidated, superseded and rejected.")
     ] = False,
+    vectors: Annotated[
+        bool | None,
+        Option(
+            "--vectors/--no-vectors", help="Search by meaning too. Your config sets the default."
+        ),
+    ] = None,
     explained: Annotated[bool, Option("--explain", help="Show each score's parts.")] = False,
     digest: Annotated[
         int | None, Option(metavar="CHARS", help="Print a digest of at most this size.")
@@ -111,6 +117,7 @@ def recall(
             scopes=scopes or (),
             tags=tags or (),
             follow_links=follow_links,
+            use_vectors=vectors,
         )
     if digest is not None:
         brief = response.digest(char_budget=digest, include_reasons=explained)

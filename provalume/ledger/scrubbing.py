@@ -9,6 +9,7 @@ from provalume.journal.intake import UNSCRUBBED
 from provalume.ledger.tombstones import Tombstones, bury, echoes
 from provalume.memory.terms import Source
 from provalume.project import Project
+from provalume.store import vector_file
 from provalume.store.segments import exclusively
 
 STILL_IN_LOG = (
@@ -44,6 +45,7 @@ def scrub(project: Project) -> list[str]:
         remove_folder(cache_folder(store.path))
         # A hook's error may quote what it was given.
         Path(f"{store.path}-hooks", "errors.log").unlink(missing_ok=True)
+    vector_file.prune(store)
     if not store.scrub():
         return [STILL_IN_LOG]
     with store.writing():

@@ -9,8 +9,8 @@ from provalume.memory.terms import MemoryType
 from provalume.memory.wording import fixes_of
 from provalume.text.indexing import index_terms
 
-# A text names its subject first: the command, the title or the question. That counts double.
-LEADING_WORDS = 12
+# A text names its subject first: a title, or a command and its error. That line counts for more.
+HEADLINE_WORDS, HEADLINE_WEIGHT = 24, 3
 
 
 def search_text(memory: Memory) -> str:
@@ -29,14 +29,14 @@ def search_text(memory: Memory) -> str:
 def term_counts(said: str) -> tuple[dict[str, int], int]:
     """How much each term counts in a search text, and that text's length in terms."""
     found = index_terms(said)
-    leading = index_terms(" ".join(said.split(None, LEADING_WORDS)[:LEADING_WORDS]))
-    return Counter(found + leading), len(found)
+    headline = index_terms(" ".join(said.partition("\n")[0].split()[:HEADLINE_WORDS]))
+    return Counter(found + headline * (HEADLINE_WEIGHT - 1)), len(found)
 
 
 def _words_of_run(memory: Memory) -> Iterator[str]:
     content = memory.content
-    yield from (text(content, name) for name in ("command", "purpose", "error_kind"))
-    yield from texts(content, "causes")
+    yield " ".join([text(content, "command"), *texts(content, "causes")]).replace("\n", " ")
+    yield from (text(content, name) for name in ("purpose", "error_kind"))
     if memory.memory_type is not MemoryType.GOTCHA:
         yield from texts(content, "files")
         return

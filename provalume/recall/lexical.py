@@ -14,7 +14,7 @@ from provalume.store.tables import Store
 from provalume.text.indexing import Asked, is_everyday
 
 MOST_TERMS = 64
-SATURATION, LENGTH_NORM = 1.2, 0.75
+SATURATION, LENGTH_NORM = 0.9, 0.75
 # An identifier's words have each counted already.
 WHOLE_WEIGHT = 0.5
 # A term that this share of memories have, and at least this many, says little.

@@ -9,7 +9,7 @@ from provalume.errors import EmbedderUnavailable
 from provalume.memory.memories import Memory
 from provalume.memory.terms import rung
 from provalume.project import Project
-from provalume.recall.candidates import Search, Weighted, past_asked, states_asked
+from provalume.recall.candidates import Search, Weighted, past_asked, states_asked, wanted_by
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
 from provalume.recall.linked import linked
@@ -17,6 +17,7 @@ from provalume.recall.presenting import Scored, present
 from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
+from provalume.store import vector_file
 from provalume.text.indexing import Asked, asked_terms
 from provalume.track.viewpoint import Viewpoint
 
@@ -53,19 +54,36 @@ class RecallResponse(Sequence[RecallResult]):
 
 
 def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> RecallResponse:
-    if query.use_vectors:
-        raise EmbedderUnavailable("This release searches by words only: leave out use_vectors.")
-    asked = asked_terms(project.guard.safe(query.query or ""))
+    said = project.guard.safe(query.query or "")
+    asked = asked_terms(said)
+    viewpoint = Viewpoint(project, query.branch, query.commit_sha)
+    near = _near(project, query, said if asked else "")
     if (query.query or "").strip() and not asked:
         return RecallResponse([], query)
-    viewpoint = Viewpoint(project, query.branch, query.commit_sha)
     with project.store.reading():
-        found, contradictions = Search(project.store, query, policy, asked).candidates(viewpoint)
+        search = Search(project.store, query, policy, asked, near)
+        found, contradictions = search.candidates(viewpoint)
         rivals = [contradictions.of(memory) for memory, _ in found]
     results = judged(project, viewpoint, query, policy, asked, found, rivals)
     if query.follow_links:
         results += followed(project, viewpoint, query, policy, results, contradictions)
     return RecallResponse(results, query)
+
+
+def _near(project: Project, query: RecallQuery, said: str) -> list[bytes]:
+    """Vectors that were asked for must work. Those that are merely on give way to words."""
+    unasked = query.use_vectors is None
+    if not (query.use_vectors or (unasked and said and vector_file.exists(project.store))):
+        return []
+    from provalume.recall import vectors
+
+    try:
+        wanted = wanted_by(query)
+        return vectors.near(project, wanted, said) if not unasked or vectors.is_on() else []
+    except EmbedderUnavailable:
+        if unasked:
+            return []
+        raise
 
 
 def followed(
@@ -108,7 +126,7 @@ def judged(
     rivals: Sequence[Sequence[Memory]],
 ) -> list[RecallResult]:
     """Score and label the candidates, best first. `rivals` holds what contradicts each."""
-    viewpoint.prepare(memory for memory, _ in found)
+    viewpoint.prepare((memory for memory, _ in found), fates=False)
     now = project.journal.clock()
     scored = []
     for (memory, lexical), against in zip(found, rivals, strict=True):
@@ -120,6 +138,7 @@ def judged(
     scored.sort(key=lambda it: (-it.parts.total, it.memory.memory_id))
     scored = _proof_first(scored)
     top = scored[: min(query.limit, MOST_RESULTS)]
+    viewpoint.prepare(it.memory for it in top)
     return present(project, viewpoint, query, asked, top)
 
 

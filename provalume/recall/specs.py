@@ -74,7 +74,8 @@ class RecallQuery(Value):
     tags: Sequence[str] = ()
     follow_links: bool = False
     limit: int = 10
-    use_vectors: bool = False
+    # None follows the user's own config.
+    use_vectors: bool | None = None
     as_of: str | datetime | None = None
 
 

@@ -102,6 +102,11 @@ class Postings:
         found = [it[0] for shelf in self.sizes(term) for it in self.newest(term, shelf, each)]
         return sorted(found, key=newest_first)[:most]
 
+    def checksums(self) -> dict[bytes, int]:
+        """Every memory's place, with the checksum of its text."""
+        rows = (it for shelf in self.sizes(EVERY) for it in self.newest(EVERY, shelf))
+        return {place: checksum for place, _, checksum in rows}
+
     def _read(self, statement: str, shelf: int, **values: object) -> Iterator[Posting]:
         values["low"], values["high"] = span(shelf)
         return self._run(statement + self._conditions + _NEWEST, values | self._filters)

@@ -9,10 +9,10 @@ from provalume.text.words import STOP_WORDS, terms, unaccented
 
 LONGEST_TERM = 64
 
-_IDENTIFIER = lazy(r"[A-Za-z0-9]+(?:(?:[-./\\:'’]|_+|::)[A-Za-z0-9]+)*")
+_IDENTIFIER = lazy(r"[A-Za-z0-9]+(?:(?:[-./:'’]|_+|::)[A-Za-z0-9]+)*")
 # An identifier is also found by its pieces: the path, each name in it, then each dotted part.
-_BOUNDARIES = (lazy(":+"), lazy(r"[/\\]"), lazy(r"\."))
-_JOINERS = str.maketrans("", "", "-./\\:'’_")
+_BOUNDARIES = ":/."
+_JOINERS = lazy("[-./:'’_]")
 _ERROR_CODE = lazy(r"\b[A-Z]{1,5}(\d{3,6})\b")
 _HAN = lazy("[\u3400-\u9fff\U00020000-\U0003134f]")
 # Pairs of hiragana are mostly particles and endings.
@@ -26,6 +26,9 @@ _EVERYDAY = """add after again all also always am anything back bad because befo
     pass please problem put really right run same say see set show some something still take tell
     test than thing think those time today too try two under up use very want way well while without
     won work wrong yet 什么 为什 怎么 如何 为何 我们 这个 那个 一个 没有 可以 是否 问题"""
+
+
+_stem = memo(stem)
 
 
 class Asked(NamedTuple):
@@ -45,7 +48,8 @@ def index_terms(text: str) -> list[str]:
 
 @memo
 def _stored(chunk: str) -> tuple[str, ...]:
-    found = [*map(stem, terms(chunk)), *_wholes(chunk), *_ERROR_CODE.findall(chunk)]
+    found = [*map(_stem, terms(chunk)), *_wholes(chunk)]
+    found += [] if chunk.islower() else _ERROR_CODE.findall(chunk)
     # One Han character is often a word.
     found += [] if chunk.isascii() else _HAN.findall(chunk)
     return tuple(term[:LONGEST_TERM] for term in found)
@@ -55,12 +59,17 @@ def _wholes(chunk: str) -> dict[str, str]:
     """Each identifier of several words, spelled by its letters and digits alone."""
     if chunk.isalnum():
         return {}
-    pieces = _IDENTIFIER.findall(unaccented(chunk))
-    found = [*pieces]
-    for boundary in _BOUNDARIES:
-        pieces = [part for piece in pieces for part in boundary.split(piece)]
-        found += pieces
-    return {stem(it.translate(_JOINERS).lower()): it for it in found if not it.isalnum()}
+    found = _IDENTIFIER.findall(unaccented(chunk).replace("\\", "/"))
+    pieces = found = [it for it in found if not it.isalnum()]
+    for boundary in _BOUNDARIES if found else "":
+        if boundary in chunk or "\\" in chunk:
+            pieces = [it for piece in pieces for it in piece.split(boundary) if _is_joined(it)]
+            found = found + pieces
+    return {_stem("".join(_JOINERS.split(it)).lower()): it for it in dict.fromkeys(found)}
+
+
+def _is_joined(piece: str) -> bool:
+    return bool(piece) and not piece.isalnum()
 
 
 def asked_terms(query: str) -> list[Asked]:

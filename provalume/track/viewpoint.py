@@ -36,14 +36,17 @@ class Viewpoint:
         self._fates: dict[str, Where] = {}
         self._on_trunk: bool | None = None
 
-    def prepare(self, memories: Iterable[Memory]) -> None:
-        """Look up, all at once, the commits behind the memories that are about to be judged."""
+    def prepare(self, memories: Iterable[Memory], *, fates: bool = True) -> None:
+        """Look up, all at once, the commits behind the memories that are about to be judged.
+
+        Only `of_fix` needs the `fates` of their fixes.
+        """
         places: list[Where] = []
         for memory in memories:
             fixes = fixes_of(memory.content) if "open" in memory.content else []
             away = [it for it in (memory.context, *fixes) if not self._is_own_branch(it)]
             places += [*away, *([memory.landing] if away else [])]
-            places += [self._fate_of(fix) for fix in fixes]
+            places += [self._fate_of(fix) for fix in fixes if fates]
         self.look_up(text(place, "commit_sha") for place in places)
 
     def look_up(self, commits: Iterable[str]) -> None:
