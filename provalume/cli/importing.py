@@ -76,7 +76,7 @@ def _export_pages(project: Project, out: Path, *, as_json: bool) -> int:
         changes = f"{len(done.written):,} written, {len(done.removed):,} removed"
         show(f"Exported {counted(done.memories, 'record')} to {done.directory}: {changes}.")
         if done.restored:
-            show(f"Note: edits to front matter were undone in {listed(list(done.restored), 5)}.")
+            show(f"Note: undid edits that propose nothing in {listed(list(done.restored), 5)}.")
         _list("Left as it is", done.kept)
     return OK if done.ok else FAILED
 

@@ -31,11 +31,9 @@ class Edits:
 
     def is_pending(self, page: Page) -> bool:
         """Whether a page says something that the store does not hold."""
-        if page.id and not page.is_edited:
+        if not self._asks(page):
             return False
         original, words = self.original(page), self._words(page)
-        if original and words == plain_words(original.text) and not _refiles(page, original):
-            return False
         named = Draft(EventType.AGENT_PROPOSAL, Source.IMPORT, {}, {"external_id": self.name(page)})
         if already_recorded(self._project, named):
             return False
@@ -45,6 +43,17 @@ class Edits:
             (not page.id or it.corrects == corrected) and not _refiles(page, it)
             for it in self._statements.get(words, ())
         )
+
+    def is_idle(self, page: Page) -> bool:
+        """Whether a page was changed, but in no way that a proposal could carry."""
+        return bool(page.id) and not page.is_untouched and not self._asks(page)
+
+    def _asks(self, page: Page) -> bool:
+        if page.id and not page.is_edited:
+            return False
+        original = self.original(page)
+        same = original and self._words(page) == plain_words(original.text)
+        return not (original and same) or _refiles(page, original)
 
     def _words(self, page: Page) -> str:
         return plain_words(self._project.guard.safe(page.document.body))

@@ -1,7 +1,8 @@
 """`import` of Markdown pages. Whoever wrote one, and whatever it says, it is only a proposal."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from provalume.audit.replay import Progress
@@ -16,7 +17,7 @@ from provalume.ledger.markdown.pages import FOLDERS, New, Page
 from provalume.ledger.moving.documents import Document, read_document
 from provalume.ledger.moving.fields import Unreadable, checked
 from provalume.ledger.moving.porter import Porter, whole_text
-from provalume.memory.events import Event
+from provalume.memory.events import text
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, MemoryType, Source
@@ -26,7 +27,7 @@ from provalume.project import Project
 ORIGIN = "Markdown"
 
 _PROPOSED = "became a proposal: see `provalume review`."
-_IGNORED = "had edits to front matter that only Provalume writes, which change nothing."
+_IGNORED = "had edits that change nothing: only a new text, subject, scope, tags or links count."
 _NOT_HERE = "showed a record that this store does not hold: `provalume sync` may bring it."
 
 
@@ -69,7 +70,7 @@ class _Reader:
             self._noted[_NOT_HERE] += 1
             return
         self._result.skipped_duplicates += 1
-        if page.id and not page.is_edited and not page.is_untouched:
+        if self._edits.is_idle(page):
             self._noted[_IGNORED] += 1
 
     def _propose(self, name: str, page: Page) -> None:
@@ -81,13 +82,13 @@ class _Reader:
         else:
             said["memory_type"] = _kind_of(name, page)
         told = {"external_id": self._edits.name(page), "imported_file": name}
-        earlier = self._waiting_from(porter.project.label(name))
+        earlier = self._waiting[porter.project.label(name)]
         draft = porter.draft(EventType.AGENT_PROPOSAL, Source.IMPORT, said, None, **told)
         event = record_proposal(porter.project, draft)
         for attempt in earlier:
             revised = {"successor": event.event_id}
             ending = porter.draft(EventType.DRAFT_REVISED, Source.IMPORT, revised, None)
-            porter.append(replace(ending, targets=(attempt.event_id,)))
+            porter.append(replace(ending, targets=(attempt,)))
         self._noted[_PROPOSED] += 1
 
     def _correctable(self, page: Page) -> Memory:
@@ -113,13 +114,15 @@ class _Reader:
             )
         return original
 
-    def _waiting_from(self, name: str) -> list[Event]:
-        """The drafts that earlier edits of a file made, and that nobody has acted on."""
-        drafts = self._store.linked(key("drafts", ""))
-        ours = (it for it in drafts if it.private and it.context.get("imported_file") == name)
-        return [
-            it for it in ours if (found := self._store.memory(it.event_id)) and found.is_current
-        ]
+    @cached_property
+    def _waiting(self) -> dict[str, list[str]]:
+        """By file, the drafts that earlier edits made, and that nobody has acted on."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for draft in self._store.linked(key("drafts", "")):
+            memory = self._store.memory(draft.event_id) if draft.private else None
+            if memory and memory.is_current:
+                found[text(draft.context, "imported_file")].append(draft.event_id)
+        return found
 
 
 def _kind_of(name: str, page: Page) -> MemoryType:

@@ -12,7 +12,7 @@ from provalume.ledger.arrivals import Issue
 from provalume.ledger.exporting import refuse_unless_sound
 from provalume.ledger.markdown.edits import Edits
 from provalume.ledger.markdown.folder import MARKER, mark
-from provalume.ledger.markdown.pages import FOLDERS, Page, name_of, render
+from provalume.ledger.markdown.pages import FOLDERS, Page, name_of, plain_words, render
 from provalume.ledger.moving.documents import markdown_files, parse, read_text
 from provalume.ledger.moving.fields import Unreadable
 from provalume.memory.memories import Memory
@@ -31,7 +31,7 @@ class MarkdownExport(Value):
     files: tuple[str, ...]
     written: tuple[str, ...]
     removed: tuple[str, ...]
-    # Written over, though front matter that only Provalume writes had been edited.
+    # Written over, though they had edits of a kind that proposes nothing.
     restored: tuple[str, ...]
     # Left as they were found, and so out of date.
     kept: tuple[Issue, ...]
@@ -111,7 +111,9 @@ class _Writer:
                 return self._keep(name, "it is not this record's page: move it away")
             if self._edits.is_pending(page):
                 return self._keep(name, _EDITED)
-            self._restored += [] if page.is_edited or page.is_untouched else [name]
+            body, wanted = page.document.body, parse(fresh).body
+            respaced = body != wanted and plain_words(body) == plain_words(wanted)
+            self._restored += [name] if respaced or self._edits.is_idle(page) else []
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{path.name}.{os.getpid()}")
         try:

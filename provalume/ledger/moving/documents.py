@@ -120,7 +120,8 @@ def load(source: str) -> Json:
         _refuse_bombs(source)
         fields = yaml.load(source, _Loader)
     except (yaml.YAMLError, ValueError) as error:
-        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
+        mark = error.problem_mark if isinstance(error, yaml.MarkedYAMLError) else None
+        line = mark.line + 1 if mark else 1
         problem = getattr(error, "problem", None) or "a value is malformed"
         raise Unreadable(f"its YAML cannot be read ({problem})", line=line) from None
     if fields is not None and not isinstance(fields, dict):
@@ -136,4 +137,5 @@ def _refuse_bombs(source: str) -> None:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent) or depth > _DEEPEST:
             problem = "is nested too deeply" if depth > _DEEPEST else "uses an alias: write it out"
-            raise Unreadable(f"its YAML {problem}", line=event.start_mark.line + 1)
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise Unreadable(f"its YAML {problem}", line=line)

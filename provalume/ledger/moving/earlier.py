@@ -45,6 +45,7 @@ from provalume.memory.wording import Fix, counted
 from provalume.project import Project
 from provalume.review.submission import shared_if_approved
 from provalume.review.verdicts import naming, pass_verdict
+from provalume.text.shell import Line as ShellLine
 
 ORIGIN = "Provalume 0.1"
 
@@ -107,6 +108,7 @@ class _Mover:
         self._porter, self._project, self._store = porter, porter.project, porter.store
         self._history, self._names = history, names
         self._as_own = porter.options.as_own
+        self._last_runs: dict[bytes, int] = {}
         self.noted: Counter[str] = Counter()
 
     def take(self, step: _Step) -> None:
@@ -149,7 +151,7 @@ class _Mover:
         elif kind in WITHDRAWALS:
             self._record_withdrawal(old, draft)
         elif kind in _COMPLETIONS:
-            record_completion(self._project, draft)
+            self._record_completion(old, draft)
         elif kind.startswith("warning."):
             self._record_warning(old, draft)
         else:
@@ -166,15 +168,26 @@ class _Mover:
         if draft.kind in PASSES:
             for failure in self._names.claims(self._history.mended_by(old))[:1]:
                 payload["resolves_signature"] = failure_signature(failure.payload)
-        elif source is not Source.AGENT:
-            # An old failure must not reopen, or come after, what has been seen here since.
-            uses = key("uses", "exact", forms_of(main_parts(line))["exact"])
-            native = (
+        elif source is not Source.AGENT and self._last_run_here(line) > old.recorded_at:
+            # An old failure must not reopen what has been fixed since, so it groups apart.
+            source = Source.IMPORT
+        record_verdict(project, replace(draft, payload=payload, source=source), line, output)
+
+    def _last_run_here(self, line: ShellLine) -> int:
+        uses = key("uses", "exact", forms_of(main_parts(line))["exact"])
+        if uses not in self._last_runs:
+            runs = (
                 it for it in self._store.linked_newest(uses) if "imported_from" not in it.context
             )
-            latest = next(native, None)
-            source = Source.IMPORT if latest and latest.wall_ms > old.recorded_at else source
-        record_verdict(project, replace(draft, payload=payload, source=source), line, output)
+            self._last_runs[uses] = next((it.wall_ms for it in runs), 0)
+        return self._last_runs[uses]
+
+    def _record_completion(self, old: OldEvent, draft: Draft) -> None:
+        if stand_in := self._names.event(old.id):
+            # The work must not count as done already on account of its own stand-in.
+            self._porter.append(replace(draft, payload=stand_in.payload))
+        else:
+            record_completion(self._project, draft)
 
     def _cover(self, draft: Draft, claims: list[Event]) -> Event:
         with self._porter.at(draft.wall_ms or 0):

@@ -40,6 +40,7 @@ class History:
         self.memories = {it.record.id: it.record for it in export.memories}
         self._allowed = [it for it in export.transitions if it.record.allowed]
         self._members = {it.id: self._members_of(it) for it in self.memories.values()}
+        self._asserting = {(name, it.id) for name, made in self._members.items() for it in made}
         self._naming: dict[str, dict[str, OldMemory]] = defaultdict(dict)
         for memory in self.memories.values():
             for identity in memory.source_event_ids:
@@ -70,12 +71,6 @@ class History:
         """The events that assert a memory, as opposed to those that judged or mended it."""
         return self._members.get(memory_id, [])
 
-    def asserted_by(self, event: OldEvent) -> list[OldMemory]:
-        return [it for it in self._naming[event.id].values() if self._is_member(event, it)]
-
-    def _is_member(self, event: OldEvent, memory: OldMemory) -> bool:
-        return any(it is event for it in self.members(memory.id))
-
     def may_have_been_withdrawn(self, event: OldEvent) -> bool:
         """Whether a claim's memory is unreadable, in an export where one such was withdrawn."""
         return self._lost_a_withdrawal and event.event_type in CLAIMS and not self._naming[event.id]
@@ -84,7 +79,7 @@ class History:
         named = dict(self._naming[verdict.id])
         typed = self.memories.get(text(verdict.payload, "memory_id"))
         named |= {typed.id: typed} if typed and verdict.source in AUTHORITIES else {}
-        return [it for it in named.values() if not self._is_member(verdict, it)]
+        return [it for it in named.values() if (it.id, verdict.id) not in self._asserting]
 
     def ended_by(self, verdict: OldEvent) -> list[OldEvent]:
         """The claims that a withdrawal or a changed fact put an end to."""

@@ -54,7 +54,7 @@ def _readings(spelled: str) -> list[datetime]:
             readings.append(datetime.strptime(plain, day + clock + zone))
     if not readings and re.match(r"[A-Za-z]{3},? ", spelled):
         with suppress(ValueError):
-            readings.append(parsedate_to_datetime(spelled))
+            readings.append(parsedate_to_datetime(spelled.removesuffix("Z")))
     return readings
 
 
