@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from provalume.memory.filing import in_scopes
 from provalume.memory.memories import Memory
@@ -32,18 +32,21 @@ _LEADERS = "SELECT standing FROM leaders WHERE kind = ? ORDER BY standing LIMIT 
 
 _COLUMNS = "SELECT p.place, p.uses, p.length"
 _BY_TERM = f"{_COLUMNS} FROM postings p WHERE p.term = :term AND p.place BETWEEN :low AND :high"
-_BY_OTHER = (
-    f"{_COLUMNS} FROM ({{}}) other CROSS JOIN postings p"
-    " WHERE p.term = :term AND p.place = other.place"
+_BY_LABEL = (
+    f"{_COLUMNS} FROM postings other CROSS JOIN postings p WHERE other.term = :other"
+    " AND other.place BETWEEN :low AND :high AND p.term = :term AND p.place = other.place"
 )
-_ON_SHELF = "SELECT place FROM postings WHERE place BETWEEN :low AND :high AND term"
-_BY_LABELS = _BY_OTHER.format(f"{_ON_SHELF} {_ANY_OF.format(':labels')} LIMIT -1")
-_BY_PAIR = _BY_OTHER.format(f"{_ON_SHELF} = :other ORDER BY place LIMIT :reach")
+_BY_PAIR = (
+    f"{_COLUMNS} FROM (SELECT place FROM postings WHERE term = :other"
+    " AND place BETWEEN :low AND :high ORDER BY place LIMIT :reach) other"
+    " CROSS JOIN postings p WHERE p.term = :term AND p.place = other.place"
+)
 _FILED = (
     " AND EXISTS (SELECT 1 FROM postings f INDEXED BY postings_of_filing"
     f" WHERE f.place = p.place AND f.term < '%' AND +f.term {_ANY_OF})"
 )
-_NEWEST = " ORDER BY p.place LIMIT :most"
+# A glob that names many large scopes is quicker to test than to walk.
+_FEW_LABELS, _FEW_FILED = 16, 2_000
 _AT_ONCE = 64
 _AT = f"{_COLUMNS} FROM postings p WHERE term = ? AND place IN ({', '.join('?' * _AT_ONCE)})"
 
@@ -77,18 +80,23 @@ class Postings:
     def sizes(self, term: str) -> dict[int, int]:
         """For each shelf that may have any, the most memories with this term that it can have."""
         counts = self._counts.get(term, {}).items()
-        found = {it: min(count, self._narrowest.get(it, (0, ""))[0]) for it, count in counts}
+        found = {it: min(count, self._narrowest.get(it, (0, []))[0]) for it, count in counts}
         return {number: count for number, count in found.items() if count}
 
     def newest(self, term: str, shelf: int, most: int = -1) -> Iterator[Posting]:
         """It walks along the term's list or the filter's, whichever is shorter."""
         filed, labels = self._narrowest[shelf]
-        statement = _BY_LABELS if labels and filed < self._counts[term][shelf] else _BY_TERM
-        return self._read(statement, shelf, term=term, labels=labels, most=most)
+        few = len(labels) <= _FEW_LABELS or filed <= _FEW_FILED
+        if not (labels and few and filed < self._counts[term][shelf]):
+            return self._read(_BY_TERM, "p", shelf, term=term, most=most)
+        each = (
+            self._read(_BY_LABEL, "other", shelf, term=term, other=it, most=most) for it in labels
+        )
+        return islice(sorted(chain.from_iterable(each)), None if most < 0 else most)
 
     def shared(self, term: str, other: str, shelf: int, reach: int, most: int) -> Iterator[Posting]:
         """The term's postings among the newest `reach` memories that have the other."""
-        return self._read(_BY_PAIR, shelf, term=term, other=other, reach=reach, most=most)
+        return self._read(_BY_PAIR, "other", shelf, term=term, other=other, reach=reach, most=most)
 
     def at(self, term: str, places: Sequence[bytes]) -> Iterator[Posting]:
         """The term's postings at places that another method gave."""
@@ -107,17 +115,17 @@ class Postings:
         rows = (it for shelf in self.sizes(EVERY) for it in self.newest(EVERY, shelf))
         return {place: checksum for place, _, checksum in rows}
 
-    def _read(self, statement: str, shelf: int, **values: object) -> Iterator[Posting]:
+    def _read(self, statement: str, walked: str, shelf: int, **values: object) -> Iterator[Posting]:
         values["low"], values["high"] = span(shelf)
-        return self._run(statement + self._conditions + _NEWEST, values | self._filters)
+        newest = f"{statement}{self._conditions} ORDER BY {walked}.place LIMIT :most"
+        return self._run(newest, values | self._filters)
 
-    def _narrowest_on(self, shelf: int) -> tuple[int, str]:
-        """The group of labels that the fewest memories on a shelf have, with their number."""
-        sizes = [
-            (sum(self._counts.get(label, {}).get(shelf, 0) for label in group), labels)
-            for group, labels in zip(self._groups, self._filters.values(), strict=True)
-        ]
-        return min(sizes, default=(self._counts[EVERY][shelf], ""))
+    def _narrowest_on(self, shelf: int) -> tuple[int, list[str]]:
+        """The group of labels that the fewest memories on a shelf have, after their number."""
+        counts = self._counts
+        here = ([it for it in group if shelf in counts.get(it, ())] for group in self._groups)
+        sizes = ((sum(counts[it][shelf] for it in labels), labels) for labels in here)
+        return min(sizes, default=(counts[EVERY][shelf], []))
 
 
 def memory_at(store: Store, place: bytes) -> Memory | None:

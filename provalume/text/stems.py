@@ -4,13 +4,14 @@ Stems are stored, and teammates' stores must agree on them, so they follow no li
 """
 
 _VOWELS = frozenset("aeiouy")
-# Each with what replaces it, and the fewest letters that must stand before it.
+# Tried in turn. Each with what replaces it, and the fewest letters that must stand before it.
 _DERIVED = (
     ("ization", "iz", 3),
     ("isation", "iz", 3),
     ("ification", "ifi", 2),
-    ("uration", "ur", 4),
-    ("ation", "at", 3),
+    ("ation", "ate", 2),
+    ("ate", "", 5),
+    ("at", "", 5),
     ("tion", "t", 4),
     ("ssion", "ss", 4),
     ("ment", "", 5),
@@ -30,7 +31,6 @@ def stem(word: str) -> str:
     for ending, replacement, least in _DERIVED:
         if word.endswith(ending) and len(word) - len(ending) >= least:
             word = word.removesuffix(ending) + replacement
-            break
     if len(word) > 3 and word[-1] == "y":
         return word[:-1] + "i"
     # `note` is not `not`, and `plane` is not `plan`.

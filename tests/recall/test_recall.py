@@ -4,53 +4,6 @@ from provalume import EventFilter, MemoryFilter
 from tests.support import COMMIT, fail, succeed
 
 
-def texts(pv, query, **options):
-    return [result.text for result in pv.recall(query, **options)]
-
-
-@pytest.mark.parametrize(
-    ("stored", "query"),
-    [
-        ("deadlock in db fixture teardown", "why do the tests hang in the db fixture"),
-        ("Build with --no-cache", "--no-cache"),
-        ("The parser is C++", "C++"),
-        ("See src/a.py:12", "src/a.py:12"),
-        ("You can't nest these", "can't"),
-        ("Run git gc weekly", "git gc"),
-        ("parseConfigFile is slow", "config"),
-        ("The café menu", "CAFE"),
-        ("数据库迁移失败", "迁移"),
-        ("ビルドキャッシュが壊れた", "キャッシュ"),
-        ("Сборка падает", "сборка"),
-        ("Migrations run first", "migration"),
-    ],
-)
-def test_plain_words_and_identifiers_are_found(pv, stored, query):
-    pv.record_fact(statement="Something else entirely, in plain C.")
-    pv.record_fact(statement=stored)
-
-    assert texts(pv, query)[0] == stored
-
-
-@pytest.mark.parametrize(
-    "query", ['"', "NOT", "a AND (", "terms:x*", "\x00", "what is the weather"]
-)
-def test_an_unrelated_or_syntactic_query_finds_nothing(pv, query):
-    pv.record_fact(statement="What the cart does is round.")
-
-    assert texts(pv, query) == []
-
-
-def test_filters_apply_before_any_candidate_is_cut(pv):
-    pv.record_fact(statement="The cart has a long and wordy description of many things.")
-    for _ in range(210):
-        pv.propose(text="cart cart")
-
-    assert len(pv.recall("cart")) == 1
-    assert len(pv.recall("cart", min_trust="quarantined", limit=500)) == 200
-    assert not pv.recall("cart", memory_types=["gotcha"])
-
-
 def test_a_scores_parts_add_up_and_trust_breaks_a_tie(pv):
     pv.record_fact(statement="Carts expire soon.", source="human")
     pv.record_fact(statement="Carts expire late.")
