@@ -59,7 +59,9 @@ def main() -> None:
                 figures[index] |= stage(python, name, copy, options.events)
     ours, peer = figures[0], figures[1] if options.peer else {}
     print(
-        f"| At {options.events:,} events | This release | Provalume 0.1.4 | Ratio |\n| --- | --- | --- | --- |"
+        f"| At {options.events:,} events | This release | Provalume 0.1.4 | Ratio |",
+        "| --- | --- | --- | --- |",
+        sep="\n",
     )
     for name, title in ROWS.items():
         theirs = f"{shown(name, peer[name])} | {peer[name] / ours[name]:.1f}" if peer else "- | -"

@@ -151,6 +151,7 @@ def open_project(
     use_git: bool = True,
     threshold: float = 0.5,
     lock_wait: float = LOCK_WAIT_SECONDS,
+    hurried: bool = False,
 ) -> Project:
     """Open a place's store, creating it if there is none."""
     settings = place.settings()
@@ -164,7 +165,7 @@ def open_project(
             home.make_home(place.database, _checkout_around(place))
     store = Store(place.database, wait=lock_wait)
     try:
-        journal = Journal(store, guard)
+        journal = Journal(store, guard, hurried=hurried)
         _label(store, guard, project_id, place.main_root.name)
     except BaseException:
         store.close()

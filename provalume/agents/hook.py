@@ -93,7 +93,7 @@ class _Run:
             return None
         if isinstance(moment, About | Ran) and client.reports_final_cwd:
             moment = _from_its_start(moment, traces, call)
-        project = open_project(place, lock_wait=LOCK_WAIT_SECONDS)
+        project = open_project(place, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
         with closing(project.store):
             talk = Conversation(project, client, payload, traces)
             said = talk.respond(moment, hold=self._hold)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from provalume.errors import ValidationError
+from provalume.errors import StoreError, ValidationError
 from provalume.journal.admission import LARGEST_BODY, Draft, Guard, admit
 from provalume.journal.projection import Projector, is_current, mark_stale, refold
 from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
@@ -19,13 +19,23 @@ from provalume.store.writer import current_writer, leave_mark
 if TYPE_CHECKING:
     from provalume.journal.intake import Intake
 
+_QUICKLY_REFOLDED = 1_000
+
 
 def wall_clock() -> int:
     return time.time_ns() // 1_000_000
 
 
 class Journal:
-    def __init__(self, store: Store, guard: Guard, clock: Callable[[], int] = wall_clock) -> None:
+    def __init__(
+        self,
+        store: Store,
+        guard: Guard,
+        clock: Callable[[], int] = wall_clock,
+        *,
+        hurried: bool = False,
+    ) -> None:
+        """A `hurried` caller has a deadline, within which only a short journal can be refolded."""
         self.store = store
         self.guard = guard
         self.clock = clock
@@ -33,6 +43,8 @@ class Journal:
         self._last: Event | None = None
         with store.reading():
             current = is_current(store)
+            if hurried and not current and store.last_lamport() > _QUICKLY_REFOLDED:
+                raise StoreError("Another release folded this store: run `provalume rebuild`.")
         if not current:
             with self.writing():
                 pass  # Starting to write folds the journal again.

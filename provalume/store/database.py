@@ -115,33 +115,35 @@ class Database:
             for name, value in PRAGMAS.items():
                 self.connection.execute(f"PRAGMA {name} = {value}")
             with self.reading():
-                if self._is_ours():
+                if self._format() == SCHEMA_VERSION:
                     return
             self._use_write_ahead_log()
         except sqlite3.Error as error:
             raise self._explained(error) from None
         from provalume.store import schema
 
+        # One transaction, so that an interruption leaves the file as it was.
         with self.writing():
-            # Another process may have created the store while this one waited for the lock.
-            if not self._is_ours():
-                schema.create(self.connection)
-                self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-                self.connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+            # Another process may have done this while this one waited for the lock.
+            found = self._format()
+            for step in schema.steps(found, SCHEMA_VERSION):
+                step(self.connection)
+            self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 
-    def _is_ours(self) -> bool:
-        """True for a store, False for an empty file. Anything else is refused before any write."""
+    def _format(self) -> int:
+        """A store's format, or 0 for an empty file. Anything else is refused before any write."""
         application, version = self.pragma("application_id"), self.pragma("user_version")
         if application == APPLICATION_ID:
-            if version != SCHEMA_VERSION:
+            if version not in range(1, SCHEMA_VERSION + 1):
                 raise SchemaVersionError(
                     f"{self.path} has format {version}, and this release reads {SCHEMA_VERSION}:"
                     " upgrade Provalume."
                 )
-            return True
+            return int(str(version))
         tables = {name for (name,) in self.connection.execute("SELECT name FROM sqlite_master")}
         if not tables and not application:
-            return False
+            return 0
         owner = "Provalume 0.1" if {"events", "memories"} <= tables else "another program"
         raise StoreError(
             f"{self.path} belongs to {owner}: move it away, or name another with --db."

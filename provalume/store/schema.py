@@ -1,7 +1,7 @@
 """The tables, and how a store is created or brought up to this release's format."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Text, text
 from sqlalchemy.dialects import sqlite
@@ -102,6 +102,18 @@ _TRIGGERS = (
     "CREATE TRIGGER events_refuse_replace BEFORE INSERT ON events"
     f" WHEN EXISTS (SELECT 1 FROM events WHERE id = NEW.id OR n = NEW.n) {_REFUSE}",
 )
+
+
+Step = Callable[[sqlite3.Connection], None]
+
+# From each format to the next. A step never rewrites an event's bytes, and needs no care for the
+# projections: raising FOLD_VERSION makes those again.
+MIGRATIONS: dict[int, Step] = {}
+
+
+def steps(found: int, wanted: int) -> list[Step]:
+    """What brings a store from one format to another. An empty file's format is 0."""
+    return [MIGRATIONS[it] for it in range(found, wanted)] if found else [create]
 
 
 def create(connection: sqlite3.Connection) -> None:
