@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, Self
 
 import pydantic
@@ -38,16 +39,15 @@ class _Match(pydantic.BaseModel, extra="forbid"):
     age_gt_days: float | None = None
 
     def holds(self, record: Record, now: str) -> bool:
-        age = (milliseconds(now) - milliseconds(record.recorded_at)) / _DAY_MS
-        state, below = TrustState(record.trust_state), self.trust_below
+        below = self.trust_below
         return (
             self.memory_type in (None, record.memory_type)
             and set(self.tags_include) <= set(record.tags)
             and not set(self.tags_exclude) & set(record.tags)
-            and (below is None or rung(state) < rung(TrustState(below)))
-            and (self.age_lt_days is None or age < self.age_lt_days)
-            and (self.age_gt_days is None or age > self.age_gt_days)
-            and (not self.words or set(terms(" ".join(self.words))) <= set(terms(record.text)))
+            and (below is None or rung(TrustState(record.trust_state)) < rung(TrustState(below)))
+            and (self.age_lt_days is None or _age(record, now) < self.age_lt_days)
+            and (self.age_gt_days is None or _age(record, now) > self.age_gt_days)
+            and (not self.words or _terms(" ".join(self.words)) <= _terms(record.text))
         )
 
 
@@ -148,6 +148,15 @@ def _flags(rules: Sequence[_Rule]) -> list[str]:
         for it in rules
         if it.terms.rule_type == "anti_pattern"
     ]
+
+
+def _age(record: Record, now: str) -> float:
+    return (milliseconds(now) - milliseconds(record.recorded_at)) / _DAY_MS
+
+
+@lru_cache(maxsize=512)
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
 
 
 def _bounded(factor: float) -> float:

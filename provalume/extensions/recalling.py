@@ -14,7 +14,7 @@ from provalume.extensions.passages import extract
 from provalume.extensions.values import Lookups, Record, context_of, of_result
 from provalume.memory.terms import TrustState, rung
 from provalume.project import Project
-from provalume.recall.digest import SHORTENED
+from provalume.recall.digest import LONGEST_EXTRACT, SHORTENED
 from provalume.recall.results import RecallResult
 from provalume.recall.search import RecallResponse, followed, recall
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
@@ -109,7 +109,8 @@ def _extract(record: Record, picked: Sequence[int]) -> str:
     if not all(0 <= it < len(record.passages) for it in picked):
         raise ValidationError("it kept a passage that the record does not have")
     shorter = extract(record.passages, picked)
-    return shorter if len(shorter) + len(SHORTENED) < len(record.text) else ""
+    saves = len(shorter) + len(SHORTENED) < len(record.text)
+    return shorter if saves and len(shorter) <= LONGEST_EXTRACT else ""
 
 
 def _proof_first(project: Project, results: list[RecallResult]) -> list[RecallResult]:

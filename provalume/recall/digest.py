@@ -1,7 +1,7 @@
 """A digest: recall's results as text for a prompt. Banner first, labelled, never over budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from provalume.errors import BudgetExceeded
 from provalume.memory.labels import DIGEST_BANNER, quoted
@@ -13,6 +13,7 @@ from provalume.text.cleaning import one_line, shorten
 DEFAULT_BUDGET = 4_000
 CHARS_PER_TOKEN = 4
 LONGEST_ITEM = 700
+LONGEST_EXTRACT = 2 * LONGEST_ITEM
 # Less than this of an item would mislead more than it tells.
 _SHORTEST_ITEM = 120
 SHORTENED = "shortened to some of its sentences; `explain` has them all"
@@ -73,9 +74,15 @@ def compose(results: Sequence[RecallResult], budget: int, include_reasons: bool)
     text = DIGEST_BANNER
     items: list[DigestItem] = []
     for result in distinct.values():
-        body = shorten(result.extract or result.text, LONGEST_ITEM)
+        body = result.extract or shorten(result.text, LONGEST_ITEM)
         block = _block(result, body, include_reasons)
         excess = len(text) + len(block) - budget
+        if excess > 0 and not items and result.extract:
+            # An extract promises that no negation is missing, so it is never cut in its turn.
+            result = replace(result, extract="")
+            body = shorten(result.text, LONGEST_ITEM)
+            block = _block(result, body, include_reasons)
+            excess = len(text) + len(block) - budget
         if excess > 0 and not items and len(body) - excess >= _SHORTEST_ITEM:
             # Part of the best match is worth more than the whole of a worse one.
             body = shorten(body, len(body) - excess)

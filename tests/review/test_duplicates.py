@@ -1,7 +1,7 @@
 import pytest
 
 from provalume import PolicyViolation
-from tests.support import fail, trust
+from tests.support import fail, receive, records, scratch, trust
 
 TEXT = "Invoice totals are stored as integer cents in the billing database."
 NEARLY = "Invoice totals are always stored as integer cents in the billing database"
@@ -81,3 +81,17 @@ def test_a_plan_is_refused_whole_once_one_of_its_records_has_changed(pv, changed
     with pytest.raises(PolicyViolation, match="have changed"):
         pv.merge_duplicates(plan)
     assert trust(pv, bystander) == "observed"
+
+
+def test_two_clones_never_merge_one_pair_in_opposite_directions(pv):
+    older, newer = fact(pv), fact(pv)
+    with scratch() as other:
+        receive(other, records(pv))
+        for clone, liked in ((pv, older), (other, newer)):
+            verdict = {"reviewer": "operator", "source": "human", "memory_id": liked.event_id}
+            clone.record_review(approved=True, **verdict)
+            clone.merge_duplicates(clone.duplicates())
+        assert "the other way" in other.duplicates().duplicates[0].left_because
+        receive(pv, records(other))
+
+    assert [it.memory_id for it in pv.recall("invoice")] == [older.event_id]

@@ -66,3 +66,17 @@ def test_a_review_that_covers_nothing_names_the_file_in_the_way(tracked, passed)
         approve(tracked)
 
     assert trust(tracked, passed) == "verified"
+
+
+def test_a_review_that_covers_only_some_names_the_file_that_kept_out_the_rest(
+    repo, tracked, passed
+):
+    repo.write({"notes.txt": None})
+    succeed(tracked, "make", agent_profile="a")
+
+    done = cli("review", "--branch", "side", "--approve")
+
+    assert done.returncode == 0 and "make" in done.stdout
+    assert "not reviewed" in done.stderr and "notes.txt" in done.stderr
+    succeed(tracked, agent_profile="a")
+    assert "strays" not in approve(tracked).payload
