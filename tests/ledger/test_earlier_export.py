@@ -288,3 +288,16 @@ def test_an_export_without_its_memories_is_refused(pv, export):
 
     with pytest.raises(InterchangeError, match="what was withdrawn"):
         pv.import_records(export)
+
+
+def test_lost_lines_are_noticed_where_another_file_names_them(pv, export):
+    rewrite(export / "events.jsonl", "two decimal", lambda _: "")
+
+    assert "lacks 1 record" in pv.import_records(export).rejected[0].reason
+
+
+def test_a_payload_matches_its_hash_however_it_is_spelled(pv, export):
+    rewrite(export / "events.jsonl", "café", lambda it: it.replace("é", "e\u0301"))
+    rewrite(export / "events.jsonl", "Unauthorized", lambda it: it.replace(":22,", ":22.0,"))
+
+    assert pv.import_records(export).ok

@@ -3,10 +3,11 @@
 import hashlib
 import io
 import json
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import IO, Annotated, Any, Generic, Literal, NamedTuple, TypeVar
 
 import pydantic
 
@@ -18,6 +19,7 @@ from provalume.ledger.moving.documents import is_utf16
 from provalume.ledger.moving.fields import Loose, Lowered, Text, Texts, Time, Unreadable, checked
 from provalume.memory.terms import MemoryType, Source, TrustState
 from provalume.memory.values import CONTEXT_FIELDS, Json
+from provalume.memory.wording import counted
 
 RECORD_VERSION = 1
 
@@ -111,7 +113,24 @@ def read_export(folder: Path) -> OldExport:
     export.events += _lines(folder / EVENTS, OldEvent, export)
     export.memories += _lines(folder / MEMORIES, OldMemory, export)
     export.transitions += _lines(folder / TRANSITIONS, OldTransition, export)
+    export.unreadable += _gaps(export)
     return export
+
+
+def _gaps(export: OldExport) -> list[Issue]:
+    """An export has no manifest, so a lost line shows only where another file names it."""
+    events = {it for line in export.memories for it in line.record.source_event_ids}
+    memories = {line.record.memory_id for line in export.transitions}
+    lost = {
+        EVENTS: events - {it.record.id for it in export.events},
+        MEMORIES: memories - {it.record.id for it in export.memories},
+    }
+    explained = {it.file for it in (*export.unreadable, *export.too_new)}
+    return [
+        Issue(file, 0, f"it lacks {counted(len(ids), 'record')} that the other files name")
+        for file, ids in lost.items()
+        if ids and file not in explained
+    ]
 
 
 def _lines(path: Path, model: type[_Kind], export: OldExport) -> Iterator[Line[_Kind]]:
@@ -136,7 +155,7 @@ def _decoded(raw: bytes) -> Json:
     if len(raw) > LONGEST_LINE:
         raise Unreadable(f"it is longer than {LONGEST_LINE >> 20} MiB")
     try:
-        record = json.loads(raw.decode())
+        record = json.loads(raw.decode(), parse_float=_number)
     except UnicodeDecodeError:
         raise Unreadable("it is not UTF-8: save it in that encoding") from None
     except (ValueError, RecursionError):
@@ -147,11 +166,19 @@ def _decoded(raw: bytes) -> Json:
         if record.get(name, RECORD_VERSION) not in (RECORD_VERSION, str(RECORD_VERSION)):
             found = str(record[name])[:20]
             raise UnknownRecordVersion(f"it has {name} {found}, and this release reads 1")
-    if (stated := record.get("payload_hash")) and stated != payload_hash(record.get("payload")):
-        raise Unreadable("its payload does not match its payload_hash")
+    stated, payload = record.get("payload_hash"), record.get("payload")
+    if stated and stated != payload_hash(payload) and stated != payload_hash(payload, "NFC"):
+        raise Unreadable("its payload has been changed, and does not match its payload_hash")
     return record
 
 
-def payload_hash(payload: object) -> str:
+def _number(spelled: str) -> float:
+    """0.1 hashed a whole number as an integer, however it is spelled now."""
+    number = float(spelled)
+    return int(number) if number.is_integer() else number
+
+
+def payload_hash(payload: object, form: Literal["NFC"] | None = None) -> str:
     spelled = json.dumps(payload, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    spelled = unicodedata.normalize(form, spelled) if form else spelled
     return f"sha256:{hashlib.sha256(spelled.encode(errors='replace')).hexdigest()}"
