@@ -1,17 +1,20 @@
 """The commands, in the order in which `--help` lists them."""
 
+import re
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from provalume._version import __version__
 from provalume.cli import (
     asking,
     capturing,
     checking,
-    feedback,
     embedding,
+    feedback,
     following,
     governing,
     hooking,
@@ -25,27 +28,51 @@ from provalume.cli import (
 from provalume.cli.outcome import OK, UNUSABLE, note
 from provalume.cli.usage import Command
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+_SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
+    "Start": (starting.init, starting.demo, wiring.setup, starting.doctor, starting.status),
+    "Capture": (
+        *(capturing.run, capturing.record, capturing.fact, capturing.decide),
+        *(capturing.propose, capturing.submit, hooking.hook, hooking.pause, hooking.resume),
+    ),
+    "Ask": (
+        *(asking.preflight, asking.recall, asking.explain, asking.memories, asking.scopes),
+        *(asking.events, reporting.report, wiring.serve_mcp, embedding.vectors),
+    ),
+    "Govern": (
+        *(governing.review, governing.promote, governing.invalidate, governing.supersede),
+        *(governing.reject, merging.duplicates, feedback.feedback, sharing.erase),
+    ),
+    "Follow git": (following.scan, following.verify),
+    "Share": (
+        *(sharing.sync, sharing.enrol, sharing.pin),
+        *(importing.export, importing.import_, importing.replay),
+    ),
+    "Check": (checking.audit, checking.rebuild, checking.evaluate),
+}
+_RENAMED = {"import_": "import", "evaluate": "eval", "serve_mcp": "serve-mcp"}
 
-_COMMANDS: tuple[Callable[..., object], ...] = (
-    *(starting.init, starting.demo, starting.doctor, starting.status, wiring.setup),
-    *(capturing.run, capturing.record, capturing.fact, capturing.decide, capturing.propose),
-    *(capturing.submit, hooking.hook, hooking.pause, hooking.resume),
-    *(asking.preflight, asking.recall, asking.explain, asking.memories, asking.scopes),
-    *(asking.events, reporting.report, wiring.serve_mcp),
-    *(governing.review, governing.promote, governing.invalidate),
-    *(governing.supersede, governing.reject, merging.duplicates, feedback.feedback),
-    *(following.scan, following.verify),
-    *sharing.COMMANDS,
-    *(checking.audit, checking.rebuild, embedding.vectors),
+
+def _name(command: Callable[..., object]) -> str:
+    return _RENAMED.get(command.__name__, command.__name__)
+
+
+class _Sectioned(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Each command's whole first sentence, under a heading."""
+        width = max(map(len, self.commands))
+        for heading, commands in _SECTIONS.items():
+            said = {_name(it): re.split(r"(?<=\.)\s", it.__doc__ or "")[0] for it in commands}
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), it) for name, it in said.items()])
+
+
+app = typer.Typer(
+    cls=_Sectioned, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for _command in _COMMANDS:
+for _command in chain(*_SECTIONS.values()):
     # What follows the program's name in `run` is the program's, even if it looks like an option.
-    app.command(
-        cls=Command, context_settings={"allow_interspersed_args": _command is not capturing.run}
-    )(_command)
-app.command("import", cls=Command)(importing.import_)
-app.command("eval", cls=Command)(checking.evaluate)
+    _settings = {"allow_interspersed_args": _command is not capturing.run}
+    app.command(_name(_command), cls=Command, context_settings=_settings)(_command)
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -20,6 +20,7 @@ from provalume.journal.journal import wall_clock
 from provalume.memory import labels
 from provalume.project import locate, open_project
 from provalume.recall.overview import overview
+from provalume.scenarios import unconfigured
 
 _FILES = {
     "cart.py": "def total(price, count):\n    return price * count\n",
@@ -55,7 +56,7 @@ def play(*, keep: bool, html: str | None = None) -> None:
     with made as folder:
         shop = Path(folder).resolve() / "shop"
         shop.mkdir()
-        with chdir(shop), _python_on_path() as python:
+        with chdir(shop), unconfigured(folder), _python_on_path() as python:
             _Story(shop, [python, "test_cart.py"], page).tell()
         if keep:
             show(f"Kept. Look around with: cd {shop} && provalume memories")

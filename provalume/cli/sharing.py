@@ -1,14 +1,12 @@
 """Commands for a team: sync, enrol, pin and erase."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from provalume.cli.governing import operator_only
-from provalume.cli.importing import export, replay
 from provalume.cli.options import OPERATOR, AsJson, Db, Label, Reason
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import progress, show, show_table
@@ -252,6 +250,3 @@ def _confirm(events: list[Event]) -> None:
 def _user(project: Project) -> str:
     git = project.git()
     return (git and git.text("config", "user.name")) or OPERATOR
-
-
-COMMANDS: tuple[Callable[..., object], ...] = (sync, enrol, pin, erase, export, replay)

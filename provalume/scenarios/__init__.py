@@ -1,7 +1,9 @@
 """Trust scenarios: short histories in which memory must not be fooled, played on real stores."""
 
+import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,9 +44,21 @@ def play(names: Sequence[str] = ()) -> Json:
     }
 
 
+@contextmanager
+def unconfigured(folder: str) -> Iterator[None]:
+    """Hide the user's config, whose extensions and reviewer have no part in a made-up story."""
+    before = os.environ.get("XDG_CONFIG_HOME")
+    os.environ["XDG_CONFIG_HOME"] = folder
+    try:
+        yield
+    finally:
+        del os.environ["XDG_CONFIG_HOME"]
+        os.environ.update({} if before is None else {"XDG_CONFIG_HOME": before})
+
+
 def _play(name: str) -> Verdict:
     scenario, checks = SCENARIOS[name], {}
-    with tempfile.TemporaryDirectory(prefix="provalume-eval-") as folder:
+    with tempfile.TemporaryDirectory(prefix="provalume-eval-") as folder, unconfigured(folder):
         try:
             for expectation, held in scenario(Path(folder)):
                 checks[expectation] = held

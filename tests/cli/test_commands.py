@@ -226,7 +226,15 @@ def test_the_quick_commands_load_nothing_heavy(tracked, arguments):
     loaded = subprocess.run([sys.executable, "-c", spy, *arguments], capture_output=True, text=True)
 
     assert "provalume.client" in loaded.stdout.split()
-    assert not {"sqlalchemy", "pydantic", "typer", "rich", "socket"} & set(loaded.stdout.split())
+    assert not {
+        "sqlalchemy",
+        "pydantic",
+        "typer",
+        "rich",
+        "socket",
+        "dataclasses",
+        "tree_sitter",
+    } & set(loaded.stdout.split())
 
 
 @pytest.mark.parametrize("name", quick.OPTIONS)
