@@ -38,6 +38,7 @@ eval: $(READY) $(PEER)
 
 bench: $(READY) $(PEER)
 	$(BIN)/python eval/speed.py $(if $(PEER),--peer $(PEER))
+	WORKLOAD=bare $(BIN)/python eval/speed.py $(if $(PEER),--peer $(PEER))
 
 scale: $(READY)
 	$(BIN)/python eval/scale.py

@@ -3,13 +3,17 @@
 Work comes in bouts of ten events on one test file: failures, the passes that follow, routine
 commands and a fact. Each bout has its own file and its own errors, so the store's memories grow in
 step with its events. Only calls that Provalume 0.1.4 shares are used.
+
+With WORKLOAD=bare, an error is one line and no event names a run or an agent.
 """
 
+import os
 import random
 import subprocess
 from contextlib import nullcontext
 from pathlib import Path
 
+BARE = os.environ.get("WORKLOAD") == "bare"
 BOUT = 10
 ROUTINE = ("ruff check .", "mypy src", "npm run build", "make docs", "cargo test", "go vet ./...")
 HOT = "make integration"
@@ -57,6 +61,8 @@ def failure(bout: int, fault: int, dice: random.Random) -> str:
     names = {"area": area(bout), "Area": area(bout).title(), "word": word(bout)}
     names |= {"name": f"{word(bout)}_{word(fault + 7)}", "other": word(bout * 31 % 5_000)}
     error = _ERRORS[(bout + fault) % len(_ERRORS)].format(**names)
+    if BARE:
+        return error
     varying = {"line": dice.randint(10, 400), "seconds": dice.uniform(0.1, 9)}
     return _REPORT.format(**names, **varying, error=error, kind=error.partition(":")[0])
 
@@ -65,7 +71,8 @@ def write(pv, number: int, where: dict) -> None:
     """Record the history's event with this number."""
     bout, step = divmod(number, BOUT)
     dice = random.Random(number)
-    fields = where | {"run_id": f"run-{bout // 5}", "agent_profile": f"agent-{bout % 3}"}
+    work = {"run_id": f"run-{bout // 5}", "agent_profile": f"agent-{bout % 3}"}
+    fields = where if BARE else where | work
     if step == 9 and bout % 10 == 0:
         pv.record_decision(
             selected=f"Use {word(bout)} for {area(bout)}", rejected=[f"lib{word(bout)}"], **where
