@@ -28,9 +28,11 @@ def search_text(memory: Memory) -> str:
 
 def term_counts(said: str) -> tuple[dict[str, int], int]:
     """How much each term counts in a search text, and that text's length in terms."""
-    found = index_terms(said)
-    headline = index_terms(" ".join(said.partition("\n")[0].split()[:HEADLINE_WORDS]))
-    return Counter(found + headline * (HEADLINE_WEIGHT - 1)), len(found)
+    first, _, later = said.partition("\n")
+    words = first.split(None, HEADLINE_WORDS)
+    headline = index_terms(" ".join(words[:HEADLINE_WORDS]))
+    rest = index_terms(" ".join([*words[HEADLINE_WORDS:], later]))
+    return Counter(headline * HEADLINE_WEIGHT + rest), len(headline) + len(rest)
 
 
 def _words_of_run(memory: Memory) -> Iterator[str]:

@@ -19,6 +19,8 @@ SATURATION, LENGTH_NORM = 0.9, 0.75
 WHOLE_WEIGHT = 0.5
 # A term that this share of memories have, and at least this many, says little.
 WEAK_SHARE, WEAK_COUNT = 0.5, 50
+# Nor is one term that so many have an answer, at less than this share of the best weight.
+OUTDONE = 0.5
 
 # The work for one query, in postings: those read whole, the best that common terms are added to,
 # the newest taken of a common term, and how far back two common terms are sought together.
@@ -121,10 +123,16 @@ class Matches:
 
     def _telling(self, asked: Sequence[Asked]) -> dict[bytes, float]:
         """Weak words alone make a match only where they are most of what was asked."""
-        strong = sum(bit for term, bit in self._bits.items() if term not in self._weak)
+        bits, holding = self._bits, self._index.holding
+        strong = sum(bit for term, bit in bits.items() if term not in self._weak)
         half = sum(not it.whole for it in asked) / 2
-        return {
-            place: weight
+        found = [
+            (place, weight, held)
             for place, (weight, held) in self._found.items()
             if held & strong or not strong or held.bit_count() > half
+        ]
+        widespread = {bit for term, bit in bits.items() if holding[term] >= WEAK_COUNT}
+        least = OUTDONE * max((weight for _, weight, _ in found), default=0)
+        return {
+            it: weight for it, weight, held in found if weight >= least or held not in widespread
         }

@@ -1,5 +1,6 @@
 """The terms of the search index. Stored text and queries go through the same steps."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from provalume.text.memo import memo
@@ -28,7 +29,7 @@ _EVERYDAY = """add after again all also always am anything back bad because befo
     won work wrong yet 什么 为什 怎么 如何 为何 我们 这个 那个 一个 没有 可以 是否 问题"""
 
 
-_stem = memo(stem)
+_stem = lru_cache(4_096)(stem)
 
 
 class Asked(NamedTuple):
@@ -48,11 +49,11 @@ def index_terms(text: str) -> list[str]:
 
 @memo
 def _stored(chunk: str) -> tuple[str, ...]:
-    found = [*map(_stem, terms(chunk)), *_wholes(chunk)]
+    found = [*map(_stem, [it[:LONGEST_TERM] for it in terms(chunk)]), *_wholes(chunk)]
     found += [] if chunk.islower() else _ERROR_CODE.findall(chunk)
     # One Han character is often a word.
     found += [] if chunk.isascii() else _HAN.findall(chunk)
-    return tuple(term[:LONGEST_TERM] for term in found)
+    return tuple(found)
 
 
 def _wholes(chunk: str) -> dict[str, str]:
@@ -65,7 +66,7 @@ def _wholes(chunk: str) -> dict[str, str]:
         if boundary in chunk or "\\" in chunk:
             pieces = [it for piece in pieces for it in piece.split(boundary) if _is_joined(it)]
             found = found + pieces
-    return {_stem("".join(_JOINERS.split(it)).lower()): it for it in dict.fromkeys(found)}
+    return {stem(_JOINERS.sub("", it).lower()[:LONGEST_TERM]): it for it in dict.fromkeys(found)}
 
 
 def _is_joined(piece: str) -> bool:
@@ -77,12 +78,12 @@ def asked_terms(query: str) -> list[Asked]:
     words, chunks = terms(query), query.split()
     # A common word that is asked for by itself is meant.
     meant = [it for it in words if it not in STOP_WORDS] or (words if len(chunks) == 1 else [])
-    found = [Asked(stem(word)[:LONGEST_TERM], word) for word in meant]
+    found = [Asked(_stem(word[:LONGEST_TERM]), word) for word in meant]
     for chunk in chunks:
         wholes = _wholes(chunk).items()
         # "can't" and "it's" are grammar, unless they are all that is asked for.
         if len(chunks) == 1 or not ("'" in chunk or "’" in chunk) or len(terms(chunk)) > 2:
-            found += [Asked(term[:LONGEST_TERM], word, whole=True) for term, word in wholes]
+            found += [Asked(term, word, whole=True) for term, word in wholes]
     distinct: dict[str, Asked] = {}
     return [it for it in found if distinct.setdefault(it.term, it) is it]
 

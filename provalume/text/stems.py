@@ -22,13 +22,14 @@ _DERIVED = (
     ("ability", "abl", 3),
     ("ly", "", 5),
 )
+_ENDINGS = tuple(ending for ending, _, _ in _DERIVED)
 
 
 def stem(word: str) -> str:
     if len(word) < 4 or not (word.isascii() and word.isalpha()):
         return word
     word = _uninflected(word)
-    for ending, replacement, least in _DERIVED:
+    for ending, replacement, least in _DERIVED if word.endswith(_ENDINGS) else ():
         if word.endswith(ending) and len(word) - len(ending) >= least:
             word = word.removesuffix(ending) + replacement
     if len(word) > 3 and word[-1] == "y":
@@ -38,6 +39,8 @@ def stem(word: str) -> str:
 
 
 def _uninflected(word: str) -> str:
+    if word[-1] not in "sdg":
+        return word
     if word.endswith(("ies", "ied")):
         return word[:-3] + ("y" if len(word) > 4 else "ie")
     if word.endswith(("xes", "sses")):

@@ -148,6 +148,16 @@ def test_a_word_that_most_memories_have_is_no_match_by_itself(pv):
     assert len(texts(pv, "acme")) == 10
 
 
+def test_one_widespread_word_is_no_answer_beside_a_far_better_one(pv):
+    remember(
+        pv, *(f"{area} part {n} is blue." for area in ("Cart", "Till", "Mail") for n in range(50))
+    )
+    remember(pv, "The cart rounds down.", "Invoices round up.")
+
+    assert texts(pv, "cart rounding") == ["The cart rounds down.", "Invoices round up."]
+    assert len(texts(pv, "cart zebra")) == 10
+
+
 def test_a_failure_is_found_by_the_work_that_met_it_or_ended_it(repo, tracked):
     repo.switch("feature/gift-vouchers", create=True)
     repo.write({"loyalty/points.py": "rate = 1\n"})
