@@ -8,13 +8,17 @@ AGENT_RUNS ?= $(wildcard ../shared/data/agent-runs.jsonl.gz)
 BUG_REPORTS ?= $(wildcard ../shared/data/bug-reports.jsonl.gz)
 PEER ?= .peer/bin/python
 
-.PHONY: demo test test-clients lint docs eval bench scale clean
+.PHONY: demo test stress test-clients lint docs eval bench scale clean
 
 demo: $(READY)
 	@$(BIN)/provalume demo
 
 test: $(READY)
 	$(BIN)/pytest -q -n auto
+
+# The long versions of the tests that kill, damage and fuzz. See docs/recovery.md.
+stress: $(READY)
+	PROVALUME_STRESS=1 $(BIN)/pytest -q -rP tests/stress tests/hostile
 
 # Drives the real agent clients against a scripted model. Needs Linux, Node 20, unshare and ip.
 test-clients: $(READY) .clients/ready
