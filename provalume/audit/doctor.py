@@ -1,5 +1,6 @@
 """`doctor`: is this installation, here, able to remember?"""
 
+import json
 import os
 import platform
 import sqlite3
@@ -10,20 +11,26 @@ from pathlib import Path
 
 from provalume import user_config
 from provalume._version import __version__
-from provalume.errors import ProvalumeError
+from provalume.audit import auditor
+from provalume.errors import IntegrityError, ProvalumeError
 from provalume.extensions.config import enabled
 from provalume.git.checkout import STORE_FOLDER
 from provalume.git.home import is_sheltered
 from provalume.git.process import Git
+from provalume.journal.intake import UNSCRUBBED
 from provalume.memory.values import Value
+from provalume.memory.wording import counted
 from provalume.project import Place, Project, open_project
 from provalume.review.questions import FIELDS
 from provalume.review.reviewer import configured
 from provalume.settings import SETTINGS_NAME, agent_shell
 from provalume.store import inspection, queries
+from provalume.store.writer import lost_tail
 
 OLDEST_SQLITE = (3, 35)
 _LOCK_WAIT = 2.0
+_MOST_AUDITED = 20_000
+_RECOVER = "run `provalume recover`, which keeps the old file and every intact event."
 
 
 @dataclass(frozen=True)
@@ -140,10 +147,14 @@ def _store(place: Place) -> Iterator[Check]:
             step = "integrity"
             yield from _contents(project)
             step = "writable"
-            yield _writable(project)
+            yield (writable := _writable(project))
+            yield from _unfinished(project) if writable.ok else ()
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
-        yield Check(step, cause, _RESTORE if "doctor" in remedy else remedy)
+        yield Check(step, cause, _RECOVER if isinstance(error, IntegrityError) else remedy)
+        return
+    except Exception as error:  # A damaged row may hold a value of any type.
+        yield Check(step, f"{place.database} cannot be read ({type(error).__name__})", _RECOVER)
         return
     if place.checkout and place.database and place.database.parent.name == STORE_FOLDER:
         inside = place.database.is_relative_to(place.main_root)
@@ -152,26 +163,52 @@ def _store(place: Place) -> Iterator[Check]:
             yield Check("shelter", "`git clean -fdx` would delete the store", remedy, False)
 
 
-_RESTORE = "run `provalume rebuild`; if that fails, restore a copy or move the store away."
-
-
 def _contents(project: Project) -> Iterator[Check]:
     store = project.store
     with store.reading():
         newest = queries.list_events(store, ascending=False, limit=1)
         complaint = inspection.damage(store)
         altered = ", ".join(name for _, name in inspection.schema_differences(store))
+        is_long = store.last_lamport() > _MOST_AUDITED
+        for name in ("forks", "keys", "ledger"):
+            json.loads(store.setting(name) or "{}")
     last = f"last event at {newest[0].recorded_at}" if newest else "no events yet"
     yield Check("store", f"{store.path}, {last}")
-    fault = complaint or (altered and f"missing or altered: {altered}")
-    yield Check(
-        "integrity", fault or "sound; `provalume audit` checks the hashes", fault and _RESTORE
-    )
+    if fault := complaint or (altered and f"missing or altered: {altered}"):
+        yield Check("integrity", fault, _RECOVER)
+    elif is_long:
+        yield Check("integrity", "hashes not checked, as the journal is long: `provalume audit`")
+    else:
+        yield _audited(project)
+
+
+def _audited(project: Project) -> Check:
+    # A secret, or a body that the ledger lacks, is for `audit` to report: neither is damage here.
+    errors = auditor.audit(project, deep=True).errors
+    for fault in (it for it in errors if it.check not in ("credential_scan", "missing_body")):
+        cause, _, remedy = fault.message.rpartition(": ")
+        derived = fault.check == "projection_consistency" and "rebuild" in remedy
+        return Check("integrity", cause, "run `provalume rebuild`." if derived else _RECOVER)
+    return Check("integrity", "sound: every hash matches, and the memories are the journal's")
+
+
+def _unfinished(project: Project) -> Iterator[Check]:
+    with project.store.writing(wait=_LOCK_WAIT):
+        unscrubbed, (_, lost) = project.store.setting(UNSCRUBBED), lost_tail(project.store)
+    if unscrubbed:
+        detail = "erased text may still be in the store's files"
+        yield Check("erasure", detail, "run `provalume erase --finish`.", False)
+    if lost:
+        detail = f"{counted(lost, 'event')} written last went missing, in a power cut or a restore"
+        remedy = "run `provalume sync`, or `provalume import BACKUP --as-own`, or carry on."
+        yield Check("history", detail, remedy, False)
 
 
 def _writable(project: Project) -> Check:
     path = project.store.path
     if path and not all(os.access(it, os.W_OK) for it in (path, path.parent)):
-        return Check("writable", "no", "make the store and its folder writable.")
+        return Check(
+            "writable", "no", "make the store, the files beside it and their folder writable."
+        )
     with project.store.writing(wait=_LOCK_WAIT):
         return Check("writable", "yes")

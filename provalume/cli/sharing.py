@@ -1,4 +1,4 @@
-"""Commands for a team: sync, enrol, pin and erase."""
+"""Commands for a team: sync, enrol, pin and erase, and recover."""
 
 import sys
 from pathlib import Path
@@ -14,7 +14,7 @@ from provalume.cli.stores import opened
 from provalume.errors import PolicyViolation, StoreError, ValidationError
 from provalume.memory.events import Event, text
 from provalume.memory.wording import counted
-from provalume.project import Project
+from provalume.project import Project, locate
 from provalume.text.cleaning import one_line, shorten
 
 if TYPE_CHECKING:
@@ -227,6 +227,25 @@ def erase(
     for remark in done.notes:
         note(remark)
     return FAILED if done.notes else OK
+
+
+def recover(db: Db = None, as_json: AsJson = False) -> int:
+    """Replace a damaged store with one that holds every event that is still intact.
+
+    Example: provalume recover
+    """
+    from provalume.ledger import recovery
+
+    operator_only("recover a store")
+    with progress("Reading events") as tick:
+        done = recovery.recover(locate(db), tick)
+    if as_json:
+        print_json(done)
+    else:
+        show(f"Recovered {counted(done.events, 'event')}. The old files are in {done.directory}.")
+        for remark in done.notes:
+            note(remark)
+    return OK if done.complete else FAILED
 
 
 def _confirm(events: list[Event]) -> None:

@@ -29,9 +29,6 @@ class LedgerRef:
         self.refusal = ""
 
     def fetch(self) -> None:
-        # Callers take turns, so a lock that is here was left by a process that was killed.
-        for lock in (*self.outpost.folder.glob("*.lock"), *self.outpost.folder.glob("refs/*.lock")):
-            lock.unlink(missing_ok=True)
         self.tip = self.outpost.fetch(self.ref, _FETCHED)
         listing = self._ask("ls-tree", "-r", "-l", "-z", self.tip) if self.tip else b""
         self.files = {}
@@ -76,7 +73,7 @@ class LedgerRef:
     def _commit(self, blobs: Mapping[str, str], dropped: Iterable[str], *, afresh: bool) -> str:
         # The commit names no one: signatures say who wrote what.
         lines = [f"reset {_NEXT}", f"commit {_NEXT}", "mark :1"]
-        lines += [f"committer Provalume <> {int(time.time())} +0000", "data 5", "Sync"]
+        lines += [f"committer Provalume <> {max(0, int(time.time()))} +0000", "data 5", "Sync"]
         if self.tip and afresh:
             tree = self._ask("rev-parse", f"{self.tip}^{{tree}}").decode().strip()
             lines.append(f'M 040000 {tree} ""')
@@ -93,7 +90,7 @@ class LedgerRef:
         if status != 0:
             raise StoreError(
                 f"`git {arguments[0]}` failed in {self.outpost.folder} ({complaint(git)}):"
-                " that folder is only a cache, so delete it and try again."
+                " check that its disk is not full, and try again."
             )
         return output
 

@@ -99,7 +99,15 @@ class Outpost:
         tips = [it for it in said if not it.startswith("ref: ")]
         return (name or next(iter(named), "HEAD"), tips[0]) if tips else None
 
+    def is_sound(self) -> bool:
+        return self.git().call("fsck", "--no-dangling", "--no-progress").status == 0
+
     def unreachable(self, git: Git) -> RemoteError:
+        if b"No space left on device" in git.complaint:
+            return RemoteError(
+                f"A disk is full, here or at the remote {self.remote}:"
+                " free some space and try again."
+            )
         return RemoteError(
             f"The remote {self.remote} cannot be reached ({complaint(git)}):"
             " check the network and your access, then try again."
@@ -127,7 +135,9 @@ def remove_folder(folder: Path) -> None:
         # Git writes its objects read-only, and Windows will not delete those.
         for path in folder.rglob("*") if os.name == "nt" else ():
             path.chmod(0o700)
-        if folder.exists():
+        if folder.is_symlink() or folder.is_file():
+            folder.unlink()
+        elif folder.exists():
             shutil.rmtree(folder)
     except OSError as error:
         raise StoreError(f"Cannot delete {folder} ({error.strerror}): delete it by hand.") from None

@@ -27,6 +27,10 @@ _HIDDEN = re.compile(f"[{_CONTROLS}]")
 _BREAK = re.compile(r"\n")
 
 
+class BadBody(IntegrityError):
+    """The fault is in what was offered, and not in the store."""
+
+
 class Intake:
     """One batch, inside the caller's transaction. Nothing is complete until `finish`.
 
@@ -88,9 +92,11 @@ class Intake:
     def _complete(self, known: Event, other: Event) -> None:
         """A second copy may bring a body that was missing, or a better signature."""
         named = known.event_id in self._tombstones
-        body = other.body if known.body is None and not named else known.body
         weak = known.signed_with == UNSIGNED or (known.capped and (self._bound or not other.capped))
         origin = other.origin if weak and other.signed_with != UNSIGNED else known.origin
+        # A tombstone's right was judged by the key that the event had then.
+        gone = named and (origin is None or origin == known.origin)
+        body = other.body if known.body is None and not gone else known.body
         # An own event always has its body, unless it was erased.
         origin = known.origin if origin is None and body is None and not named else origin
         if origin and any((it.origin or "").endswith(SUSPECT) for it in (known, other)):
@@ -116,14 +122,14 @@ def offered(store: Store, header: str, body: str | None, origin: str | None) -> 
     if body is None:
         return event
     if len(body) > LARGEST_BODY or body_hash(body) != event.payload_hash:
-        raise IntegrityError(f"{named} does not match its hash")
+        raise BadBody(f"{named} does not match its hash")
     with suppress(IntegrityError):
         event = store.read_event(header, body, origin)
         labels = [it for it in event.context.values() if isinstance(it, str)]
         said = event.payload, event.context
         if all(_is_plain(it, _HIDDEN) for it in said) and _is_plain(labels, _BREAK):
             return event
-    raise IntegrityError(f"{named} has a body that is not plain JSON")
+    raise BadBody(f"{named} has a body that is not plain JSON")
 
 
 def _is_plain(value: object, forbidden: re.Pattern[str], depth: int = 0) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from provalume.memory import subjects
 from provalume.memory.events import text
 from provalume.memory.policy import UNSIGNED
 from provalume.project import Project
+from provalume.store.database import flush_path
 from provalume.store.tables import Store
 from provalume.store.writer import retire_writer, stored_writer
 
@@ -111,9 +113,23 @@ def _first_key(project: Project) -> Key:
             return key
     if project.store.path is None:
         raise ValidationError(f"A scratch store has no key of its own: set {VARIABLE}.")
-    if not _store_key(project).exists():
-        ssh.generate(_store_key(project))
+    with project.store.writing():  # Two processes must not each make one.
+        if not _store_key(project).exists():
+            _make_key(_store_key(project))
     return read_key(str(_store_key(project)))
+
+
+def _make_key(path: Path) -> None:
+    """The key appears whole or not at all, and is on the disk before a chain names it."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=f"{path.name}.") as folder:
+            ssh.generate(Path(folder, "key"))
+            for suffix in (".pub", ""):
+                flush_path(made := Path(folder, f"key{suffix}"))
+                made.replace(f"{path}{suffix}")
+    except OSError as error:
+        raise ValidationError(f"Cannot write {path} ({error.strerror}): check its disk.") from None
+    flush_path(path.parent)
 
 
 def _users_keys(project: Project) -> Iterator[str]:

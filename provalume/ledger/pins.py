@@ -73,6 +73,7 @@ def pin(project: Project, *, accept_forks: bool) -> PinReport:
         pins = _furthest(store, before | heads)
     if not pins:
         raise StoreError("There is nothing to pin: the store holds no shared events yet.")
+    store.flush()  # A pin must not outlast the event that it names.
     changed = worktree.write(path, _lock_file(pins))
     notes = _merge_by_union(project.place.root) if project.checkout else []
     if waiting:

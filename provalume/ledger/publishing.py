@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from provalume.errors import PolicyViolation
+from provalume.errors import IntegrityError, InterchangeError, PolicyViolation
 from provalume.journal.admission import Draft, secrets_in
 from provalume.journal.intake import forks_in
 from provalume.ledger import keys
@@ -15,6 +15,7 @@ from provalume.ledger.segments import (
     ancestry,
     events_in,
     names_of,
+    read_segment,
     sealed,
     written,
 )
@@ -124,7 +125,9 @@ class Rewrite(NamedTuple):
     shared: int
 
 
-def rewrite(project: Project, name: Name, segment: Held, tombstones: Tombstones) -> Rewrite:
+def rewrite(
+    project: Project, name: Name, segment: Held, tombstones: Tombstones, ledger: str
+) -> Rewrite:
     events = events_in(project.store, name)
     shared = [it for it in events if not it.private]
     # Whoever blanked a body may know of a key that this clone has not heard of yet.
@@ -132,7 +135,14 @@ def rewrite(project: Project, name: Name, segment: Held, tombstones: Tombstones)
     blank = tuple(it.event_id for it in shared if it.body is None or it.event_id in withheld)
     if not segment.blob:
         refuse_secrets(project, shared)
-    return Rewrite(written(segment.manifest, events, set(blank)), blank, len(shared))
+    content = written(segment.manifest, events, set(blank))
+    try:
+        read_segment(name, content, ledger)
+    except InterchangeError as error:
+        raise IntegrityError(
+            f"This store's copy of {name.path[:42]} is damaged ({error}): run `provalume recover`."
+        ) from None
+    return Rewrite(content, blank, len(shared))
 
 
 def refuse_secrets(project: Project, events: list[Event]) -> None:

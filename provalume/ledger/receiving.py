@@ -11,16 +11,16 @@ from provalume.errors import (
     UnknownRecordVersion,
 )
 from provalume.git.ledger import LedgerRef
-from provalume.journal.intake import UNSCRUBBED
+from provalume.journal.intake import UNSCRUBBED, offered
 from provalume.journal.journal import Journal
 from provalume.ledger.keys import bound_key
 from provalume.ledger.lines import LONGEST_JUMP
 from provalume.ledger.membership import COVER
 from provalume.ledger.segments import LARGEST_READ, Name, Segment, name_of, read_segment
-from provalume.memory.events import Event, link_problem, read_event, text
+from provalume.memory.events import Event, link_problem, text
 from provalume.memory.policy import UNSIGNED
 from provalume.memory.subjects import key
-from provalume.memory.terms import EventType
+from provalume.memory.terms import PRIVATE, EventType
 from provalume.memory.values import Value
 from provalume.store import segments
 from provalume.store.tables import Store
@@ -80,12 +80,15 @@ class Receiver:
         return sorted(names, key=lambda name: (name.key_id not in policy.signers, name))
 
     def _try(self, name: Name, ledger_id: str) -> None:
+        segment = None
         try:
             with self._store.attempt():
                 segment = read_segment(name, self._ledger.read(name.path), ledger_id)
                 self._take(name, segment)
             self.set_aside.pop(name.path, None)
         except (InterchangeError, IntegrityError, SchemaVersionError) as error:
+            if segment and type(error) is IntegrityError:
+                raise  # The damage is this store's, and a sound file must not be pruned for it.
             self.set_aside[name.path] = str(error).partition(": run `")[0].rstrip(".")
             self._waiting += [name] if isinstance(error, _Early) else []
             if isinstance(error, UnknownRecordVersion | SchemaVersionError):
@@ -95,13 +98,15 @@ class Receiver:
         store, policy = self._store, self._store.policy()
         self._check_place(name, segment.headers)
         bound = self._check_key(name, segment)
+        self._distrust_a_revoked_fork(name, segment.headers)
         # A store that was restored or copied meets its own writer's later events here.
         own = name.key_id in policy.own_keys and _is_own_chain(store, segment.headers[0])
         received = 0
         with self._journal.receiving(bound=bound) as intake:
             for line, header in zip(segment.lines, segment.headers, strict=True):
                 before = intake.added
-                intake.take(line.header, line.body, None if own and line.body else name.key_id)
+                ours = own and line.body and _may_be_own(store, name, header)
+                intake.take(line.header, line.body, None if ours else name.key_id)
                 received += intake.added > before and not header.private
                 if header.event_type == EventType.EVENT_ERASED and intake.added > before:
                     store.set(UNSCRUBBED, "yes")  # The cache may hold what the store never did.
@@ -112,6 +117,19 @@ class Receiver:
         segments.hold(store, segments.Held(name.path, segment.manifest, blob, blank))
         self.received += received
         self.erased += intake.erased
+
+    def _distrust_a_revoked_fork(self, name: Name, headers: list[Event]) -> None:
+        """Whoever has a revoked key could write anew below the position up to which it counts."""
+        store, policy = self._store, self._store.policy()
+        signer = policy.signers.get(name.key_id)
+        if not signer or signer.until is None:
+            return
+        reached = min(signer.until.get(name.writer, 0), (store.head(name.writer) or (0,))[0])
+        rivals = (it.seq for it in headers if it.seq <= reached and not store.event(it.event_id))
+        if fork := next(rivals, None):
+            lowered = signer._replace(until={**signer.until, name.writer: fork - 1})
+            signers = {**policy.signers, name.key_id: lowered}
+            self._journal.adopt(policy._replace(signers=signers), {})
 
     def _check_place(self, name: Name, headers: list[Event]) -> None:
         previous = headers[0].prev_event_hash
@@ -127,7 +145,7 @@ class Receiver:
     def _check_key(self, name: Name, segment: Segment) -> bool:
         """Refuse new events from a key that is not their writer's. True if it is known to be."""
         joins = [
-            text(read_event(line.header, line.body).payload, "key_id")
+            text(offered(self._store, line.header, line.body, UNSIGNED).payload, "key_id")
             for line, header in zip(segment.lines, segment.headers, strict=True)
             if header.event_type == EventType.WRITER_JOINED
         ]
@@ -149,3 +167,12 @@ class Receiver:
 def _is_own_chain(store: Store, event: Event) -> bool:
     starts = store.linked(key("writers"))
     return any(it.is_own and it.writer == event.writer for it in starts)
+
+
+def _may_be_own(store: Store, name: Name, event: Event) -> bool:
+    """A thief may have signed with a revoked key, and no store shares its policy or its notes."""
+    policy = store.policy()
+    revoked = name.key_id in policy.signers and not policy.signer(
+        name.key_id, name.writer, event.seq
+    )
+    return not revoked and event.event_type not in PRIVATE

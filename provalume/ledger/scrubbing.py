@@ -1,11 +1,11 @@
 """Clearing erased text out of every file that a store keeps."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from provalume.git.remotes import remove_folder
 from provalume.journal.intake import UNSCRUBBED
+from provalume.ledger import cache
 from provalume.ledger.tombstones import Tombstones, bury, echoes
 from provalume.memory.terms import Source
 from provalume.project import Project
@@ -17,19 +17,21 @@ STILL_IN_LOG = (
     " close that process, then run `provalume erase --finish`."
 )
 _TURN_SECONDS = 120
+_UNDER_WAY = "under way"
 
 
-def cache_folder(database: Path) -> Path:
-    """The bare repository that holds the ledger's git objects."""
-    return Path(f"{database}-ledger")
+def damaged_copies(database: Path) -> Path:
+    """The folder in which `recover` keeps the files that it replaced."""
+    return Path(f"{database}-damaged")
 
 
-@contextmanager
-def taking_turns(project: Project) -> Iterator[None]:
+def taking_turns(project: Project) -> AbstractContextManager[None]:
     """Keeps syncs and erasures of one store apart. Recording goes on meanwhile."""
-    path = project.store.path
-    with exclusively(Path(f"{path}-turn"), _TURN_SECONDS) if path else nullcontext():
-        yield
+    return turn_at(project.store.path) if project.store.path else nullcontext()
+
+
+def turn_at(database: Path) -> AbstractContextManager[None]:
+    return exclusively(Path(f"{database}-turn"), _TURN_SECONDS)
 
 
 def scrub(project: Project) -> list[str]:
@@ -41,13 +43,18 @@ def scrub(project: Project) -> list[str]:
     with project.journal.writing():
         notes = echoes(store, Tombstones(store).erased())
         bury(project.journal, notes, Source.KERNEL, "", "it repeated what was erased")
+        store.set(UNSCRUBBED, _UNDER_WAY)
+    store.flush()
     if store.path:
-        remove_folder(cache_folder(store.path))
+        remove_folder(damaged_copies(store.path))
+        cache.discard(store.path)
         # A hook's error may quote what it was given.
         Path(f"{store.path}-hooks", "errors.log").unlink(missing_ok=True)
     vector_file.prune(store)
     if not store.scrub():
         return [STILL_IN_LOG]
     with store.writing():
-        store.set(UNSCRUBBED, "")
+        # A scan takes no turn, and may have honoured another tombstone meanwhile.
+        if store.setting(UNSCRUBBED) == _UNDER_WAY:
+            store.set(UNSCRUBBED, "")
     return []

@@ -9,7 +9,7 @@ from provalume.errors import IntegrityError, InterchangeError
 from provalume.ledger import ssh
 from provalume.ledger.keys import Key
 from provalume.ledger.lines import EventLine, Strict, decoded, encoded, versioned
-from provalume.memory.events import FORMAT, Event, link_problem, read_event
+from provalume.memory.events import FORMAT, Event, body_hash, link_problem, read_event
 from provalume.store.segments import Held
 from provalume.store.tables import Store
 
@@ -101,7 +101,11 @@ def ancestry(store: Store, head: str | None) -> Iterator[Event]:
     while head:
         event = store.event(head)
         if event is None:
-            raise IntegrityError(f"Event {head[:12]} is missing: run `provalume audit`.")
+            raise IntegrityError(f"Event {head[:12]} is missing: run `provalume doctor`.")
+        # Signing a damaged event would have teammates refuse all that follows it.
+        altered = event.body is not None and body_hash(event.body) != event.payload_hash
+        if altered or event.event_id != head:
+            raise IntegrityError(f"Event {head[:12]} is damaged: run `provalume recover`.")
         yield event
         head = event.prev_event_hash
 

@@ -12,11 +12,11 @@ from provalume.git.ledger import LedgerRef
 from provalume.git.process import GitUnknown
 from provalume.git.remotes import Outpost
 from provalume.journal.intake import UNSCRUBBED
-from provalume.ledger import keys, membership, publishing
+from provalume.ledger import cache, keys, membership, publishing
 from provalume.ledger.faults import ledger_faults, untrusted_writers
 from provalume.ledger.membership import COVER, Address, Cover
 from provalume.ledger.receiving import Receiver, SetAside
-from provalume.ledger.scrubbing import cache_folder, scrub, taking_turns
+from provalume.ledger.scrubbing import scrub, taking_turns
 from provalume.ledger.segments import names_of
 from provalume.ledger.tombstones import Tombstones
 from provalume.memory.events import Event, journal_order
@@ -78,11 +78,14 @@ def sync(project: Project, request: Request, progress: Callable[[], None] = quie
     if request.fetch_only and request.prune:
         raise ValidationError("--prune changes the ledger, and --fetch-only sends nothing.")
     at = membership.address(project, request.remote, request.ledger)
+
+    def exchange(outpost: Outpost) -> SyncReport:
+        return _Exchange(project, LedgerRef(outpost, at.ref), at, request, progress).run()
+
     with taking_turns(project):
         notes = follow_policy(project)
-        outpost = Outpost(cache_folder(project.store.path), at.remote, project.checkout)
         try:
-            report = _Exchange(project, LedgerRef(outpost, at.ref), at, request, progress).run()
+            report = cache.through_cache(project.store.path, at.remote, project.checkout, exchange)
         finally:
             notes += scrub(project)
     return replace(report, notes=(*notes, *report.notes))
@@ -143,15 +146,18 @@ class _Exchange:
         """False if the push was turned down."""
         ledger, set_aside = self._ledger, self._receiver.set_aside
         self._notes = publishing.seal_own(self._project, self._key, cover.ledger)
-        written, sent, restored = self._write_segments()
+        written, sent, restored = self._write_segments(cover)
         blobs = {it.path: it.blob for it in written}
         if (blobs or ledger.files) and membership.read_cover(ledger) != cover:
             blobs[COVER] = ledger.write(cover.content())
         junk = set_aside.keys() - blobs.keys() - self._receiver.too_new
         dropped = sorted(junk) if self._request.prune else []
         removes = dropped or blobs.keys() & ledger.files.keys() or any(it.blank for it in written)
-        if (blobs or dropped) and not ledger.push(blobs, dropped, afresh=bool(removes)):
-            return False
+        if blobs or dropped:
+            # A store that lost what it had published, and wrote on, would fork its chain.
+            self._store.flush()
+            if not ledger.push(blobs, dropped, afresh=bool(removes)):
+                return False
         with self._project.journal.writing():
             for segment in written:
                 segments.hold(self._store, segment)
@@ -163,7 +169,7 @@ class _Exchange:
         self._notes += [f"Pruned {counted(len(dropped), 'file')}."] if dropped else []
         return True
 
-    def _write_segments(self) -> tuple[list[segments.Held], int, int]:
+    def _write_segments(self, cover: Cover) -> tuple[list[segments.Held], int, int]:
         """Those that the ledger lacks, with a count of new events and one of lost files."""
         files, written, sent, restored = self._ledger.files, [], 0, 0
         with self._store.reading():
@@ -178,7 +184,7 @@ class _Exchange:
         for name in due:
             segment = held[name.path]
             with self._store.reading():
-                file = publishing.rewrite(self._project, name, segment, tombstones)
+                file = publishing.rewrite(self._project, name, segment, tombstones, cover.ledger)
             written.append(
                 segment._replace(blob=self._ledger.write(file.content), blank=file.blank)
             )

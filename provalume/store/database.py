@@ -1,10 +1,11 @@
 """One SQLite connection: opening it safely, transactions, and errors that a person can act on."""
 
+import os
 import sqlite3
 import time
 from _thread import RLock  # `threading` adds nothing to it but start-up time.
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from provalume.errors import IntegrityError, SchemaVersionError, StoreError
@@ -12,9 +13,10 @@ from provalume.errors import IntegrityError, SchemaVersionError, StoreError
 SCHEMA_VERSION = 1
 APPLICATION_ID = 0x50564C4D  # "PVLM"
 LOCK_WAIT_SECONDS = 10.0
+_LAST_LIKELY_VERSION = 100
 
 # With a write-ahead log, NORMAL survives a killed process. A power cut may lose the last commits
-# but leaves the store whole.
+# but leaves the store whole. What must outlast one is followed by `flush`.
 PRAGMAS = {"trusted_schema": 0, "synchronous": 1, "secure_delete": 1}
 
 
@@ -33,6 +35,9 @@ class Database:
         # What has been read in the current transaction, and is worth not reading twice.
         self.remembered: dict[str, object] = {}
         name = path or ("" if spill else ":memory:")
+        if path and not os.path.lexists(path):
+            with suppress(OSError):
+                mark_of(path).unlink()  # It is that of a store that was deleted or moved away.
         try:
             self.connection = sqlite3.connect(
                 name, timeout=wait, isolation_level=None, check_same_thread=False
@@ -64,6 +69,7 @@ class Database:
         try:
             yield
         except Exception:
+            self.remembered.clear()
             if self.connection.in_transaction:
                 self.connection.execute("ROLLBACK TO attempt")
                 self.connection.execute("RELEASE attempt")
@@ -98,6 +104,18 @@ class Database:
         finally:
             self.connection.execute(f"PRAGMA busy_timeout = {int(self._wait * 1000)}")
 
+    def flush(self) -> None:
+        """Have all that is committed outlast a power cut. Not for use inside a transaction."""
+        with self._lock:
+            self.connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = 1")
+            try:
+                with self.writing():
+                    # A commit syncs the whole log, but only if it has a page to write.
+                    self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            finally:
+                usual = f"PRAGMA synchronous = {PRAGMAS['synchronous']}; PRAGMA fullfsync = 0"
+                self.connection.executescript(usual)
+
     def scrub(self) -> bool:
         """Leave no deleted byte in the file or its log. False if a reader kept the log in use."""
         with self._lock:
@@ -120,12 +138,16 @@ class Database:
             self._use_write_ahead_log()
         except sqlite3.Error as error:
             raise self._explained(error) from None
+        except UnicodeDecodeError:  # SQLite's complaint quotes the damaged schema.
+            raise self._damaged("its schema cannot be read") from None
         from provalume.store import schema
 
         # One transaction, so that an interruption leaves the file as it was.
         with self.writing():
             # Another process may have done this while this one waited for the lock.
             found = self._format()
+            if not found and self._was_written():
+                raise self._damaged("it has been emptied")
             for step in schema.steps(found, SCHEMA_VERSION):
                 step(self.connection)
             self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
@@ -135,6 +157,8 @@ class Database:
         """A store's format, or 0 for an empty file. Anything else is refused before any write."""
         application, version = self.pragma("application_id"), self.pragma("user_version")
         if application == APPLICATION_ID:
+            if version not in range(1, _LAST_LIKELY_VERSION):
+                raise self._damaged("its format number is none that a release gives")
             if version not in range(1, SCHEMA_VERSION + 1):
                 raise SchemaVersionError(
                     f"{self.path} has format {version}, and this release reads {SCHEMA_VERSION}:"
@@ -144,6 +168,8 @@ class Database:
         tables = {name for (name,) in self.connection.execute("SELECT name FROM sqlite_master")}
         if not tables and not application:
             return 0
+        if self._was_written():
+            raise self._damaged("it does not start as a store does")
         owner = "Provalume 0.1" if {"events", "memories"} <= tables else "another program"
         raise StoreError(
             f"{self.path} belongs to {owner}: move it away, or name another with --db."
@@ -165,11 +191,45 @@ class Database:
         where, code = self.path or "The scratch store", _code(error)
         if isinstance(error, sqlite3.ProgrammingError) and "closed" in str(error):
             return StoreError(f"{where} has been closed: open it again.")
+        if code == "NOTADB" and self._was_written():
+            return self._damaged("it does not start as a store does")
         if code in _REMEDIES:
             return StoreError(f"{where} {_REMEDIES[code]}")
         if "no such module" in str(error):
             return StoreError("This Python's SQLite has no FTS5: use a build of Python that has.")
-        return IntegrityError(f"{where} is damaged ({error}): run `provalume doctor`.")
+        return self._damaged(str(error))
+
+    def _damaged(self, how: str) -> IntegrityError:
+        where = self.path or "The scratch store"
+        return IntegrityError(f"{where} is damaged ({how}): run `provalume doctor`.")
+
+    def _was_written(self) -> bool:
+        return self.path is not None and os.path.lexists(mark_of(self.path))
+
+
+def mark_of(database: Path) -> Path:
+    """The file that names the last event written. See writer.py."""
+    return Path(f"{database}-mark")
+
+
+def is_open_elsewhere(database: Path) -> bool:
+    """Whether any connection has a store open, as far as a damaged file lets SQLite tell."""
+    try:
+        with closing(sqlite3.connect(database, timeout=1, isolation_level=None)) as probe:
+            probe.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        return isinstance(error, sqlite3.Error) and _code(error) == "BUSY"
+    return False
+
+
+def flush_path(path: Path) -> None:
+    """Write a file, or a folder's list of files, to the disk. Not every system can."""
+    with suppress(OSError):
+        handle = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 _REMEDIES = {
@@ -177,7 +237,8 @@ _REMEDIES = {
     "LOCKED": "is locked by another process: try again when it has finished.",
     "FULL": "cannot grow because the disk is full: free some space and try again.",
     "IOERR": "could not be read or written: check that its disk is not full or failing.",
-    "READONLY": "is read-only: make the file and its folder writable.",
+    # SQLite gives the log the mode of the store, so that may have become read-only too.
+    "READONLY": "is read-only: make it, the files beside it and their folder writable.",
     "CANTOPEN": "cannot be opened: check that it is a file in a folder that you can write to.",
     "NOTADB": "is not a Provalume store: move it away, or name another with --db.",
 }

@@ -41,9 +41,11 @@ def exclusively(path: Path, wait: float) -> Iterator[None]:
     try:
         connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
     except sqlite3.Error as error:
-        raise StoreError(f"Cannot open {path} ({error}): check its folder.") from None
+        raise StoreError(f"Cannot open {path} ({error}): make its folder writable.") from None
     with closing(connection):
         try:
+            # With no journal the lock needs no space, and leaves nothing behind a kill.
+            connection.execute("PRAGMA journal_mode = OFF")
             connection.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
             if "locked" not in str(error):

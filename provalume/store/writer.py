@@ -13,6 +13,7 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from provalume.errors import StoreError
+from provalume.store.database import mark_of
 from provalume.store.tables import Store
 
 
@@ -59,7 +60,7 @@ def leave_mark(store: Store, writer: str, seq: int) -> None:
     if store.path:
         with suppress(OSError):
             # Written in place and at a fixed width, so that a reader never sees half of one.
-            mark = os.open(f"{store.path}-mark", os.O_WRONLY | os.O_CREAT, 0o644)
+            mark = os.open(mark_of(store.path), os.O_WRONLY | os.O_CREAT, 0o644)
             try:
                 os.write(mark, f"{writer} {seq:015d}".encode())
             finally:
@@ -80,11 +81,17 @@ def _anchor(database: Path) -> str:
 
 
 def _rolled_back(store: Store, writer: Writer) -> bool:
-    if store.path is None:
-        return False
-    try:
-        with open(f"{store.path}-mark", "rb", buffering=0) as mark:  # noqa: PTH123
+    return lost_tail(store)[0] == writer.id
+
+
+def lost_tail(store: Store) -> tuple[str, int]:
+    """The writer that wrote last and how many of its events the store lacks, if it lacks any.
+
+    It expects a write transaction: in a snapshot, another process's new event would seem lost.
+    """
+    if store.path:
+        with suppress(OSError, ValueError), mark_of(store.path).open("rb", buffering=0) as mark:
             marked, seq = mark.read(64).decode().split()
-        return marked == writer.id and int(seq) > (store.head(marked) or (0,))[0]
-    except (OSError, ValueError):
-        return False
+            if (lost := int(seq) - (store.head(marked) or (0,))[0]) > 0:
+                return marked, lost
+    return "", 0
