@@ -229,11 +229,18 @@ def to_reviewed(case: Case) -> Step | None:
     state = TrustState.REVIEWED
     if changes_wanted(case):
         return None
-    if approved := approvals(case, state):
+    if approved := tuple(it for it in approvals(case, state) if not _is_own_say(case, it)):
         return Step(state, "independent-review", approved)
     if case.is_operators_word:
         return Step(state, "operator-authority", (case.claim,))
     return _reviewed_in_git(case)
+
+
+def _is_own_say(case: Case, approval: Event) -> bool:
+    """An operator who approves what they stated themselves has given no second opinion."""
+    claim = case.claim
+    same_store = approval.writer == claim.writer or (approval.is_own and claim.is_own)
+    return case.is_operators_word and same_store and not claim.agent_profile
 
 
 def _reviewed_in_git(case: Case) -> Step | None:
