@@ -105,7 +105,10 @@ def _gotcha(content: Content) -> str:
         where = f" on branch {branch}" if branch and branch != content.get("branch") else ""
         lines.append(f"What later worked{where}: {what_worked(fix)}.")
     if content.get("reopened"):
-        lines.append("It has failed again since.")
+        # That branch may never have had the fix.
+        own = text(content, "branch")
+        apart = own and text(mapping(content.get("resolution")), "branch") not in ("", own)
+        lines.append(f"It has failed again since{f', on branch {own}' if apart else ''}.")
     return "\n".join(lines)
 
 

@@ -62,7 +62,7 @@ def preflight(project: Project, request: Request) -> PreflightResult:
     best = hits[:MOST_MATCHES]
     viewpoint = Viewpoint(project, request.branch)
     viewpoint.prepare(hit.memory for hit in best)
-    matches = tuple(_match(hit, viewpoint, causes) for hit in best)
+    matches = tuple(_match(project, hit, viewpoint, causes) for hit in best)
     matches = _with_reverts(project, matches, best) if viewpoint.is_worktree else matches
     blocks = request.may_block and any(map(_would_block, matches))
     likely = forecast.reason if forecast else ""
@@ -159,13 +159,15 @@ def _would_block(match: PreflightMatch) -> bool:
     return certain and match.occurrences > 1 and not match.resolved
 
 
-def _match(hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]) -> PreflightMatch:
+def _match(
+    project: Project, hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]
+) -> PreflightMatch:
     memory, content = hit.memory, hit.memory.content
     fixes = fixes_of(content)
     attempt, evidence = _what_happened(memory, causes)
     worked = [fix_here(fix, viewpoint) for fix in fixes]
     if content.get("reopened"):
-        worked[0] += "; it has failed again since"
+        worked[0] += _since_the_fix(project, memory, viewpoint)
     return PreflightMatch(
         memory_id=memory.memory_id,
         memory_type=memory.memory_type,
@@ -183,6 +185,23 @@ def _match(hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]) -> PreflightMa
         match_reasons=hit.reasons,
         confidence=hit.confidence,
     )
+
+
+def _since_the_fix(project: Project, gotcha: Memory, viewpoint: Viewpoint) -> str:
+    """A failure counts against a fix only if it may have had that fix."""
+    fix = fixes_of(gotcha.content)[0]
+    with project.store.reading():
+        failure = project.store.event(gotcha.source_event_ids[-1])
+    if failure and failure.branch != fix.get("branch") and viewpoint.git:
+        if (
+            viewpoint.of_fix(fix) is Applicability.CROSS_SCOPE
+            and failure.branch == viewpoint.branch
+        ):
+            return ""
+        arrival = viewpoint.arrival_of(fix) if fix.get("kind") == Fix.CHANGE else ""
+        if arrival and viewpoint.came_without(failure, arrival):
+            return f"; the last failure was on a commit without {arrival[:12]}, which brought this"
+    return "; it has failed again since"
 
 
 def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:

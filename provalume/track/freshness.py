@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from provalume.capture.fixes import tree_of
 from provalume.git.trees import Tree, changed_between, snapshot
+from provalume.memory.events import text
 from provalume.memory.indexes import forms_of
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_of
@@ -36,7 +37,11 @@ def _has_failed_since(project: Project, viewpoint: Viewpoint, memory: Memory) ->
         return False
     uses = key("uses", "exact", forms_of(work_of(memory.content))["exact"])
     last = next(project.store.linked_newest(uses), None) if viewpoint.is_worktree else None
-    return bool(last and last.event_type in FAILURES and last.branch == viewpoint.branch)
+    if not last or last.event_type not in FAILURES or last.branch != viewpoint.branch:
+        return False
+    # The branch went on failing while the fix waited to land, which says nothing against the fix.
+    landed = text(memory.landing, "commit_sha") if memory.is_landed else ""
+    return not (landed and viewpoint.came_without(last, landed))
 
 
 def out_of_date(project: Project, viewpoint: Viewpoint, memories: Sequence[Memory]) -> set[str]:

@@ -5,7 +5,9 @@ from typing import Any
 
 from provalume.errors import ValidationError
 from provalume.git import refs
-from provalume.memory.events import text
+from provalume.git.trees import is_object_id
+from provalume.memory.content import changes_of
+from provalume.memory.events import Event, text
 from provalume.memory.memories import Memory
 from provalume.memory.rules import in_branch_order
 from provalume.memory.subjects import key
@@ -14,6 +16,8 @@ from provalume.memory.wording import fixes_of
 from provalume.project import Project
 
 Where = Mapping[str, Any]
+# Each costs two git calls. Beyond these, a failure may have had any commit.
+_MOST_FAILURES_PLACED = 3
 
 
 class Viewpoint:
@@ -34,6 +38,7 @@ class Viewpoint:
         self._pinned = bool(at)
         self._in_history: dict[str, bool] = {}
         self._fates: dict[str, Where] = {}
+        self._lacked: dict[tuple[str, str], bool] = {}
         self._on_trunk: bool | None = None
 
     def prepare(self, memories: Iterable[Memory], *, fates: bool = True) -> None:
@@ -81,6 +86,23 @@ class Viewpoint:
         return (
             self._of_landing(fate) if fate and recorded is not Applicability.CURRENT else recorded
         )
+
+    def came_without(self, failure: Event, commit: str) -> bool:
+        """Whether git shows that a failure's tree was clean, and did not have a commit."""
+        tested = failure.commit_sha or ""
+        if not self.git or not is_object_id(tested) or changes_of(failure.context) != {}:
+            return False
+        if (commit, tested) not in self._lacked and len(self._lacked) < _MOST_FAILURES_PLACED:
+            found = refs.in_history(self.git, [commit], tested)
+            self._lacked[commit, tested] = found.get(commit) is False
+        return self._lacked.get((commit, tested), False)
+
+    def arrival_of(self, fix: Where) -> str:
+        """The commit that brought a fix: its landing, or else the one that it passed on."""
+        fate = self._fate_of(fix)
+        if fate:
+            return "" if fate.get("reverted") else text(fate, "commit_sha")
+        return "" if fix.get("dirty") else text(fix, "commit_sha")
 
     def _of_place(self, where: Where) -> Applicability:
         branch, commit = text(where, "branch"), text(where, "commit_sha")
