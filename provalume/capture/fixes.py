@@ -7,7 +7,7 @@ from provalume.git import refs
 from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
 from provalume.journal.admission import Draft
 from provalume.memory.content import changes_of
-from provalume.memory.events import Event, text, texts
+from provalume.memory.events import Event, mapping, text, texts
 from provalume.memory.lookups import fix_keys
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of, work_texts
@@ -24,6 +24,7 @@ MOST_DESCRIBED = 25
 _MOST_FILES = 10
 _MOST_INSTALLS = 3
 _MOST_EDITS = 100
+_OUR_FILES = ("allowed_signers", "provalume.lock", "provalume.toml")
 _CLOSING = (Relation.SAME, Relation.BROADER)
 
 
@@ -124,7 +125,7 @@ class Fixes:
             return None
         if failure is None or (how.relation is Relation.VARIANT and answered):
             return None
-        between, unchanged = self._between(failure)
+        between, unchanged = self._between(failure, gotcha)
         kind = _kind(gotcha, how, between, unchanged=unchanged)
         # Another run, with its own installs, might have passed without the variation.
         elsewhere = "installs" in between and (failure.run_id or self._run) != self._run
@@ -133,7 +134,7 @@ class Fixes:
         said = {"difference": how.difference, "broader": how.relation is Relation.BROADER}
         return {"event_id": failure.event_id, "kind": kind} | between | _present(said)
 
-    def _between(self, failure: Event) -> tuple[Json, bool]:
+    def _between(self, failure: Event, gotcha: Memory) -> tuple[Json, bool]:
         """What changed since a failure, and whether it is known that nothing did."""
         installs = self._since(failure, "installs", _MOST_INSTALLS)[::-1]
         edits = self._since(failure, "edits", _MOST_EDITS)
@@ -148,6 +149,7 @@ class Fixes:
         unchanged = files == [] or (files is None and watched and self._idle_since(failure))
         # An edit to an ignored file leaves the tree as it was, and is a change all the same.
         named = files or sorted({path for edit in edits for path in texts(edit.payload, "files")})
+        named = _likeliest_first(named, gotcha)
         between = {
             "installs": list(dict.fromkeys(" && ".join(work_texts(it.payload)) for it in installs)),
             "after_commit": commit if moved and files != [] else "",
@@ -168,6 +170,12 @@ class Fixes:
 
     def _idle_since(self, failure: Event) -> bool:
         return not self._store.linked_since(key("activity", self._run), failure.lamport + 1)
+
+
+def _likeliest_first(files: list[str], gotcha: Memory) -> list[str]:
+    """Only the first few are shown: those that mended it before, and housekeeping last."""
+    known = texts(mapping(gotcha.content.get("resolution")), "files")
+    return sorted(files, key=lambda it: (it not in known, it.startswith(".") or it in _OUR_FILES))
 
 
 def _kind(gotcha: Memory, how: Comparison, between: Json, *, unchanged: bool) -> Fix:
