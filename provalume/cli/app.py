@@ -102,6 +102,7 @@ def dispatch(arguments: Sequence[str]) -> int:
         if not hasattr(error, "format_message"):
             raise
         path = getattr(getattr(error, "ctx", None), "command_path", "provalume")
-        note(f"{error.format_message().replace('Value error, ', '')} See `{path} --help`.")
+        said = error.format_message().replace("Value error, ", "")
+        note(f"{said}{'' if said.endswith(('.', '?')) else '.'} See `{path} --help`.")
         return UNUSABLE
     return status if isinstance(status, int) else OK

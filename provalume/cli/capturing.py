@@ -17,6 +17,7 @@ from provalume.client import Provalume
 from provalume.errors import ValidationError
 from provalume.extensions.notes import notes_of
 from provalume.memory.events import Event
+from provalume.memory.runs import is_screened
 from provalume.memory.terms import MemoryType, Source
 from provalume.memory.values import Json
 from provalume.memory.wording import sentence
@@ -44,6 +45,8 @@ Links = Annotated[
     Option("--link", metavar="[TYPE:]ID", help="As in depends_on:3f2a9c. May be repeated."),
 ]
 Extra = Annotated[str, Option(metavar="JSON", help="Metadata, as a JSON object.")]
+
+_DRAFT_WAITS = "this private draft waits in `provalume review`. `provalume submit {}` shares it."
 
 
 def run(
@@ -225,8 +228,10 @@ def propose(
         )
         if at_once:
             _submit(found, event.event_id, None, as_json=as_json)
-        else:
-            report(found, event.event_id, event, as_json=as_json)
+            return
+        report(found, event.event_id, event, as_json=as_json)
+        if not as_json and not is_screened(event):
+            show(f"Next: {_DRAFT_WAITS.format(event.event_id[:12])}", "dim")
 
 
 def submit(

@@ -1,6 +1,8 @@
 """Commands that follow git and run checks."""
 
 import sys
+from functools import partial
+from itertools import groupby
 from typing import Annotated
 
 import typer
@@ -12,16 +14,22 @@ from provalume.cli.outcome import FAILED, OK, UNUSABLE, note, print_json
 from provalume.cli.screen import show, show_table
 from provalume.cli.stores import opened
 from provalume.client import Provalume
+from provalume.git import refs
 from provalume.memory import labels
-from provalume.memory.wording import counted
+from provalume.memory.memories import Memory
+from provalume.memory.wording import counted, listed
 from provalume.project import Project
+from provalume.recall import listing
 from provalume.settings import agent_shell
 from provalume.text.cleaning import one_line, shorten
 from provalume.track import checks
-from provalume.track.report import ScanReport
+from provalume.track.report import ScanFinding, ScanReport
 from provalume.track.scan import SCAN_SECONDS
 
+_HOW_TO_ACCEPT = 'an operator must read it, then run `provalume verify --accept "ITS TEXT"`.'
 _MOST_LISTED = 10
+_MOST_AWAITING = 3
+_LONGEST_GIST = 70
 
 
 def scan(
@@ -43,6 +51,8 @@ def scan(
             print_json(report)
         elif report.integration_branch:
             show_scan(pv, report)
+            _show_unpushed(found)
+            show_awaiting(found, pv.status()["awaiting_review"] if report.landed else 0)
     if report.complete:
         return OK
     note(f"The scan is incomplete, because {report.problem}")
@@ -55,26 +65,47 @@ def show_scan(pv: Provalume, report: ScanReport) -> None:
     tally = ", ".join(f"{len(findings):,} {kind}" for kind, findings in found.items())
     tip = f"{report.integration_branch} at {(report.commit or '')[:12]}"
     show(f"Scanned {tip}: {tally or 'no news'}.")
-    rows = []
+    if found:
+        show(labels.DIGEST_BANNER)
     for kind, findings in found.items():
-        for finding in findings[:_MOST_LISTED]:
-            where = f"from {labels.name(finding.branch)}: " if finding.branch else ""
-            commit = (
-                f" ({finding.commit_sha[:12]})"
-                if finding.commit_sha and kind != "abandoned"
-                else ""
-            )
-            rows.append((kind, finding.memory_id[:12], f"{where}{finding.reason}{commit}"))
-        rows += [(kind, "...", "see --json for the rest")] if findings[_MOST_LISTED:] else []
-    show_table(rows)
+        for heading, alike in groupby(findings[:_MOST_LISTED], partial(_heading, kind)):
+            show(f"\n{heading}")
+            memories = filter(None, (pv.memories.get(it.memory_id) for it in alike))
+            show_table([("", *_gist(it)) for it in memories])
+        if more := len(findings[_MOST_LISTED:]):
+            show(f"  and {more:,} more, which --json lists")
     for line in report.notes:
         show(line)
-    if report.landed and (waiting := pv.status()["awaiting_review"]):
-        show(awaiting(waiting), "dim")
 
 
-def awaiting(count: int) -> str:
-    return f"Landed, and waiting only for a review: {count:,} (see `provalume memories`)."
+def _heading(kind: str, finding: ScanFinding) -> str:
+    commit = finding.commit_sha if kind != "abandoned" else None
+    where = [f" from {labels.name(finding.branch)}" if finding.branch else ""]
+    where += [f" at {commit[:12]}" if commit else ""]
+    return f"[{kind}]{''.join(where)}: {one_line(finding.reason)}"
+
+
+def _gist(memory: Memory) -> tuple[str, str, str]:
+    said = labels.QUOTE + shorten(one_line(memory.text), _LONGEST_GIST)
+    return memory.memory_id[:12], memory.memory_type, said
+
+
+def _show_unpushed(project: Project) -> None:
+    git = project.git()
+    trunk = project.trunk(git)
+    if not (git and trunk and trunk.local and trunk.remote):
+        return
+    if refs.in_history(git, [trunk.local], trunk.remote).get(trunk.local) is False:
+        show(f"Note: your {labels.name(trunk.name)} has commits that count once they are pushed.")
+
+
+def show_awaiting(project: Project, count: int) -> None:
+    if count:
+        ids = [it.memory_id[:12] for it in listing.awaiting_review(project, _MOST_AWAITING)]
+        named = listed(ids, _MOST_AWAITING, count - len(ids))
+        show(
+            f"Landed, and waiting only for a review: {named}. Use `provalume review ID --approve`."
+        )
 
 
 def verify(
@@ -119,6 +150,7 @@ def _accept(project: Project, ids: list[str], given: list[str], *, ask: bool) ->
         command = checks.check_of(fact)
         if ask:
             lines = [
+                f"{labels.DIGEST_BANNER}\n",
                 f"{fact.memory_id[:12]} ({labels.origin(fact)}) says:",
                 *labels.quoted(fact.text),
             ]
@@ -137,5 +169,5 @@ def _show_checks(report: checks.VerifyReport) -> None:
         lines += ["", f"[{result.outcome.replace('_', ' ')}] {result.memory_id[:12]}{detail}"]
         lines += labels.quoted(f"{shorten(one_line(result.statement), 200)}\n$ {result.command}")
     if waiting := sum(result.outcome == "not_accepted" for result in report.results):
-        lines += ["", f"{counted(waiting, 'check')} not run. Read each, then give it to --accept."]
+        lines += ["", f"{counted(waiting, 'check')} not run: {_HOW_TO_ACCEPT}"]
     show("\n".join(lines))

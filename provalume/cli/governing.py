@@ -18,10 +18,13 @@ from provalume.memory import labels
 from provalume.memory.events import Event, texts
 from provalume.memory.needs import RULES
 from provalume.memory.terms import EventType, Source, TrustState
-from provalume.memory.wording import counted
+from provalume.memory.wording import counted, listed
 from provalume.project import Project
+from provalume.recall.contradictions import Contradictions
 from provalume.settings import agent_shell
 from provalume.track import strays
+
+_MOST_RIVALS = 3
 
 
 def operator_only(action: str) -> None:
@@ -37,6 +40,7 @@ def report(project: Project, typed: str, event: Event | None, *, as_json: bool) 
     """Say how a memory stands after a command."""
     with project.store.reading():
         memory = require_memory(project.store, typed)
+        rivals = Contradictions(project.store, project.branch()).of(memory)
     notes = notes_of(memory.content) if memory.awaits_approval else []
     if as_json:
         written = ({"event_id": event.event_id} if event else {}) | (
@@ -53,6 +57,9 @@ def report(project: Project, typed: str, event: Event | None, *, as_json: bool) 
         line += f", superseding {labels.name(memory.supersedes_id[:12])}"
         line += " once it lands" if "on_landing" in memory.content else ""
     show("\n".join([line, *labels.quoted(memory.text), *(f"Note: {it}." for it in notes)]))
+    if rivals:
+        named = listed([it.memory_id[:12] for it in rivals], _MOST_RIVALS)
+        show(f"Note: it contradicts {named}. Withdraw the wrong one with `provalume invalidate`.")
     if memory.poisoning_matches and memory.trust_state is TrustState.QUARANTINED:
         note(f"It stays quarantined: {RULES['instruction-like-text']}.")
 
@@ -80,8 +87,11 @@ def review(
     Example: provalume review --branch round-totals --approve
     """
     queued = memory_id is None and branch is None and not (approve or reject or reason)
-    if not queued and (approve == reject or (memory_id is None) == (branch is None)):
-        raise ValidationError("Give a memory's id or --branch, and either --approve or --reject.")
+    if not queued and (memory_id is None) == (branch is None):
+        raise ValidationError("Give either a memory's id or --branch.")
+    if not queued and approve == reject:
+        first = " To read it first, use `provalume explain`." if memory_id else ""
+        raise ValidationError(f"Give either --approve or --reject.{first}")
     operator_only("review drafts" if queued else "approve or reject a memory")
     checks.required(reviewer, "The reviewer")
     with opened(db, project, missing="refuse") as found:
@@ -116,6 +126,9 @@ def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
         states = [{"memory_id": it.memory_id, "trust_state": it.trust_state} for it in covered]
         print_json({"ok": True, "event_id": verdict.event_id, "memories": states, "strays": stray})
     else:
+        did = "Approved" if verdict.event_type == EventType.REVIEW_APPROVED else "Rejected"
+        show(f"{did} what stands at the tip of {labels.place(verdict.context)}.")
+        show(f"{labels.DIGEST_BANNER}\n")
         for memory in covered:
             report(project, memory.memory_id, None, as_json=False)
 
@@ -125,9 +138,10 @@ def _raise_if_refused(pv: Provalume, verdict: Event) -> None:
     provenance = pv.explain(verdict.payload["memory_id"])
     steps = provenance.transitions if provenance else ()
     ours = [step for step in steps if verdict.event_id in step["evidence_event_ids"]]
-    if ours and not any(step["allowed"] for step in ours):
+    if provenance and ours and not any(step["allowed"] for step in ours):
         rule = ours[0]["policy_rule"]
-        raise TrustError(f"Refused ({rule}): {RULES[rule]}.", rule=rule)
+        stays = f"{provenance.memory_id[:12]} stays {provenance.trust_state}"
+        raise TrustError(f"{stays} ({rule}): {RULES[rule]}.", rule=rule)
 
 
 def promote(

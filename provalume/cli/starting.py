@@ -6,8 +6,9 @@ from typer import Option
 
 from provalume.agents.health import hook_checks
 from provalume.agents.setup import wiring_checks
+from provalume.agents.traces import Traces
 from provalume.audit.doctor import diagnose
-from provalume.cli.following import awaiting
+from provalume.cli.following import show_awaiting
 from provalume.cli.governing import operator_only
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
@@ -25,6 +26,7 @@ _WORDS = {
     "digests_given": "digests given",
     "characters_injected": "characters injected",
 }
+_WORDS_FOR_ONE = _WORDS | {"fixes_offered": "fix offered", "digests_given": "digest given"}
 
 
 def init(
@@ -95,25 +97,28 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
     """
     with opened(db, project, missing="refuse") as found:
         report = Provalume(found).status()
-    if as_json:
-        print_json(report)
-    else:
+        if as_json:
+            print_json(report)
+            return
         show_table(_status_rows(report))
-        if report["awaiting_review"]:
-            show(awaiting(report["awaiting_review"]))
+        show_awaiting(found, report["awaiting_review"])
         if drafts := report["drafts_waiting"]:
-            show(f"{counted(drafts, 'draft')} to read: run `provalume review`.")
+            show(f"{counted(drafts, 'draft')} waiting: run `provalume review`.")
+        if found.place.database and Traces(found.place.database).paused:
+            show("Note: the hooks are paused until `provalume resume`.")
 
 
 def _status_rows(report: Json) -> list[tuple[str, str]]:
     def tally(counts: Json, order: list[str]) -> str:
-        named = [f"{counts[it]:,} {_WORDS.get(it, it)}" for it in order if counts.get(it)]
+        found = [(counts[it], it) for it in order if counts.get(it)]
+        named = [f"{n:,} {(_WORDS_FOR_ONE if n == 1 else _WORDS).get(it, it)}" for n, it in found]
         return ", ".join(named) or "none"
 
     git = "not in use"
     if report["git_available"]:
-        git = f"{report['branch'] or 'detached head'} at {(report['commit'] or 'no commit')[:12]}"
-        git += f"; work lands on {report['integration_branch'] or 'an unknown branch'}"
+        git = report["branch"] or "detached head"
+        git += f" at {report['commit'][:12]}" if report["commit"] else ", with no commit yet"
+        git += f"; the integration branch is {report['integration_branch'] or 'not known yet'}"
     head = f", chain head {report['chain_head'][:12]}" if report["chain_head"] else ""
     return [
         ("Project", report["project_id"]),

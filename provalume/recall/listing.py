@@ -143,6 +143,15 @@ def _flags(project: Project, current: Sequence[Memory]) -> dict[str, list[str]]:
         }
 
 
+def awaiting_review(project: Project, most: int) -> list[Memory]:
+    """The newest memories that have landed, and lack only a review."""
+    store, wanted = project.store, Wanted(rungs_from(TrustState.QUARANTINED), [], [], [])
+    with store.reading():
+        return postings.memories_at(
+            store, postings.Postings(store, wanted, [LANDED]).places(LANDED, most)
+        )
+
+
 def _counted(store: Store, by: str) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for shelf, count in postings.count_shelves(store).items():
@@ -160,6 +169,7 @@ def status(project: Project) -> Json:
         kinds = queries.count_events(store)
         told = queries.characters_told(store, _TELLING)
         outcomes = ("shown", "heeded", "ignored", "false_positive")
+        warned = queries.count_readable(store, [f"warning.{name}" for name in outcomes])
         return {
             "project_id": store.project_id,
             "repository_id": project.repository_id,
@@ -173,7 +183,7 @@ def status(project: Project) -> Json:
             "memories_by_type": _counted(store, "kind"),
             "awaiting_review": sum(postings.count_shelves(store, LANDED).values()),
             "drafts_waiting": drafts,
-            "warnings": {name: kinds.get(f"warning.{name}", 0) for name in outcomes},
+            "warnings": {name: warned.get(f"warning.{name}", 0) for name in outcomes},
             "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],
             "digests_given": told.get(EventType.HOOK_BRIEFED, (0, 0))[0],
             "characters_injected": sum(chars for _, chars in told.values()),

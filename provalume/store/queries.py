@@ -117,6 +117,12 @@ def count_events(store: Store) -> dict[str, int]:
     return dict(_rows(store, select(events.c.kind, func.count()).group_by(events.c.kind)))
 
 
+def count_readable(store: Store, kinds: Sequence[str]) -> dict[str, int]:
+    """Leaves out the bare headers that a teammate's private events arrive as."""
+    query = select(events.c.kind, func.count(events.c.body)).where(events.c.kind.in_(kinds))
+    return dict(_rows(store, query.group_by(events.c.kind)))
+
+
 def characters_told(store: Store, kinds: Sequence[str]) -> dict[str, tuple[int, int]]:
     """For each kind of event, how many put text before a model, and how much in all."""
     chars = func.json_extract(events.c.body, "$.payload.chars")

@@ -1,6 +1,5 @@
 """The operator's queue on a real terminal, and the commands around it."""
 
-import json
 import os
 import re
 import select
@@ -9,20 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from provalume.cli.app import dispatch
-from provalume.cli.outcome import guarded
 from tests.reference import reference
 from tests.support import PROGRAM, fail, succeed, trust
-
-
-@pytest.fixture
-def run(capsys):
-    def ran(*arguments, status=0):
-        assert guarded(lambda: dispatch(arguments), as_json=False) == status
-        printed = capsys.readouterr()
-        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
-
-    return ran
 
 
 @contextmanager

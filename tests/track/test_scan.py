@@ -485,6 +485,6 @@ def test_a_branch_is_reviewed_as_it_stands_at_its_tip(repo, tracked):
     assert {trust(tracked, it) for it in (dropped, later)} == {"verified"}
 
     repo.switch("main"), squash(repo)
-    assert "waiting only for a review: 1" in cli("scan").stdout
-    assert "waiting only for a review: 1" in cli("status").stdout
+    assert f"waiting only for a review: {later.event_id[:12]}." in cli("scan").stdout
+    assert f"waiting only for a review: {later.event_id[:12]}." in cli("status").stdout
     assert trust(tracked, kept) == "integrated"

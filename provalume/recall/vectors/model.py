@@ -118,8 +118,8 @@ def _library(name: str) -> Any:
         return import_module(name)
     except ImportError:
         raise EmbedderUnavailable(
-            f"Vector search needs the `vectors` extra, and {name} is missing: install"
-            f" huggingface-hub, numpy, onnxruntime and tokenizers for {sys.executable}."
+            f"Vector search needs the `vectors` extra, and {name} is missing: run"
+            f" `{sys.executable} -m pip install huggingface-hub numpy onnxruntime tokenizers`."
         ) from None
 
 

@@ -1,0 +1,122 @@
+"""What the commands say in an ordinary week: only what is shown, and what to do next."""
+
+import pytest
+
+from provalume.memory.labels import DIGEST_BANNER
+from tests.support import Repo, fail, match, rules, succeed
+
+
+def fix_on_a_branch(repo, pv):
+    fail(pv)
+    repo.switch("fix", create=True)
+    repo.commit({"cart.py": "total = 2\n"})
+    passed = succeed(pv)
+    repo.switch("main")
+    return passed
+
+
+def squash(repo):
+    repo.git("merge", "--squash", "fix")
+    return repo.commit()
+
+
+@pytest.fixture
+def remote(repo, tmp_path_factory):
+    bare = tmp_path_factory.mktemp("remote")
+    repo.git("init", "--quiet", "--bare", "--initial-branch=main", bare)
+    repo.git("remote", "add", "origin", bare)
+    repo.git("push", "--quiet", "origin", "main")
+    return bare
+
+
+def test_an_operator_is_no_independent_reviewer_of_their_own_fact(tracked, run):
+    fact = tracked.record_fact(statement="The port is 80.", source="human", check="true")
+    tracked.verify()
+
+    assert "[reviewed, vouched]" in run("review", fact.event_id, "--approve")
+    assert rules(tracked, fact) == ["operator-stated", "check-passed", "operator-authority"]
+
+
+def test_failing_while_a_fix_waits_to_land_is_not_held_against_it(repo, tracked, run):
+    passed = fix_on_a_branch(repo, tracked)
+    repo.commit({"other.py": "1\n"})
+    fail(tracked)
+    assert match(tracked).what_later_worked.endswith("not seen here)")
+    assert "It has failed again since, on branch main." in run("recall", "pytest")
+
+    landing = squash(repo)
+    tracked.scan()
+    assert f"on a commit without {landing[:12]}" in match(tracked).what_later_worked
+    assert "stale" not in run("explain", passed.event_id).lower()
+
+    fail(tracked)
+    assert match(tracked).what_later_worked.endswith("; it has failed again since")
+    assert "it has failed on this branch since" in run("explain", passed.event_id)
+
+
+def test_a_failure_on_a_tree_that_may_have_had_the_fix_counts_against_it(repo, tracked, run):
+    passed = fix_on_a_branch(repo, tracked)
+    repo.git("merge", "--squash", "fix")
+    fail(tracked)
+    repo.commit(), tracked.scan()
+
+    assert match(tracked).what_later_worked.endswith("; it has failed again since")
+    assert "it has failed on this branch since" in run("explain", passed.event_id)
+
+
+def test_housekeeping_does_not_crowd_code_out_of_a_fix(repo, tracked):
+    fail(tracked)
+    repo.write(dict.fromkeys((".a", ".b", ".c", "provalume.lock", "tax.py"), "# 1\n"))
+    succeed(tracked)
+
+    assert "changes to tax.py, .a" in match(tracked).what_later_worked
+
+
+def test_a_scan_says_what_landed_and_what_waits_for_a_push(repo, tracked, remote, run):
+    passed = fix_on_a_branch(repo, tracked)
+    landing = squash(repo)
+    assert "once they are pushed" in run("scan")
+
+    repo.git("push", "--quiet", "origin", "main")
+    shown = run("scan")
+    assert f"[landed] from fix at {landing[:12]}" in shown and "pushed" not in shown
+    assert shown.index(DIGEST_BANNER) < shown.index("| `pytest` passed once.")
+    assert f"waiting only for a review: {passed.event_id[:12]}." in shown
+
+
+def test_a_new_clone_is_sent_to_sync_and_counts_only_its_own_warnings(
+    repo, tracked, remote, run, tmp_path_factory, monkeypatch
+):
+    fail(tracked), tracked.preflight(command="pytest")
+    run("sync"), run("pin"), repo.commit()
+    repo.git("push", "--quiet", "origin", "main")
+    assert run("status", "--json")["warnings"]["shown"] == 1
+    clone = Repo(tmp_path_factory.mktemp("clone"))
+    clone.git("clone", "--quiet", remote, ".")
+    monkeypatch.chdir(clone.path)
+
+    assert "`provalume sync`" in run("status", status=2)
+    run("sync")
+    assert run("status", "--json")["warnings"]["shown"] == 0
+
+
+def test_stating_a_rival_fact_says_so_at_once(repo, run):
+    first = run("fact", "The port is 80.", "--subject", "port", "--json")["memory_id"]
+
+    assert f"contradicts {first[:12]}" in run("fact", "The port is 90.", "--subject", "port")
+    assert "contradicts" not in run("fact", "The port is 70.", "--subject", "port", "--changed")
+
+
+def test_status_says_that_the_hooks_are_paused(tracked, run):
+    run("pause")
+    assert "paused" in run("status")
+    run("resume")
+    assert "paused" not in run("status")
+
+
+def test_a_refusal_names_the_memory_and_how_it_stands(tracked, run):
+    fact = tracked.record_fact(statement="The port is 80.").event_id
+    run("invalidate", fact)
+
+    assert f"{fact[:12]} stays invalidated" in run("invalidate", fact, status=1)
+    assert "provalume explain" in run("review", fact, status=2)
