@@ -156,10 +156,8 @@ def _objects(connection: sqlite3.Connection) -> _Objects:
 def _alike(item: tuple[str, str], expected: _Objects, found: _Objects) -> bool:
     if item not in expected or item not in found:
         return False
-    # FTS5 words its own tables as its version sees fit, and SQLAlchemy its white space.
-    return item[1].startswith("search_") or "".join(expected[item].split()) == "".join(
-        found[item].split()
-    )
+    # SQLAlchemy's white space differs between its versions.
+    return "".join(expected[item].split()) == "".join(found[item].split())
 
 
 def damage(store: Store) -> str | None:

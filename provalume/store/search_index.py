@@ -56,8 +56,7 @@ class _Entry(NamedTuple):
 
 
 def reset(connection: sqlite3.Connection) -> None:
-    # Stores made before these tables have an FTS5 index.
-    for name in ("search", *_TABLES):
+    for name in _TABLES:
         connection.execute(f"DROP TABLE IF EXISTS {name}")
     for name, (key, rest) in _TABLES.items():
         columns = ", ".join(f"{column} NOT NULL" for column in (*key, *rest))
