@@ -254,6 +254,7 @@ def events(
 def _event_row(event: Event) -> tuple[str, ...]:
     gist = next(filter(None, (text(event.payload, name) for name in _GIST)), "")
     gist = gist or " ".join(target[:12] for target in event.targets[:3])
+    gist = "(erased or private)" if event.body is None else gist
     when = event.recorded_at[:19].replace("T", " ")
     return event.event_id[:12], when, event.event_type, event.source, gist
 

@@ -55,12 +55,15 @@ def sync(
 
     Example: provalume sync --dry-run
     """
+    from provalume.git.remotes import find_remote
     from provalume.ledger import membership
     from provalume.ledger import sync as exchange
 
     if join or prune:
         operator_only("join or prune a ledger")
     request = exchange.Request(remote, ledger, fetch_only, join, prune)
+    if not (place := locate(db)).has_store:
+        find_remote(place.checkout, remote or "origin")  # A slip must not leave a store behind.
     with opened(db, project, missing="empty" if dry_run else "create") as found:
         at = membership.address(found, remote, ledger)
         if at.remote.where != membership.last_remote(found) and not dry_run:
@@ -249,7 +252,9 @@ def recover(db: Db = None, as_json: AsJson = False) -> int:
 
 
 def _confirm(events: list[Event]) -> None:
-    listing = ["  ".join(_row(it)) for it in events[:_MOST_SHOWN]]
+    rows = [_row(it) for it in events[:_MOST_SHOWN]]
+    width = max(len(kind) for _, kind, _ in rows)
+    listing = [f"{short}  {kind:<{width}}  {gist}" for short, kind, gist in rows]
     listing += [f"and {len(events) - _MOST_SHOWN:,} more"] if events[_MOST_SHOWN:] else []
     print(*listing, sep="\n", file=sys.stderr)
     if not sys.stdin.isatty():

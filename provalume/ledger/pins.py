@@ -21,7 +21,8 @@ from provalume.text.cleaning import clean
 
 LOCK_NAME = "provalume.lock"
 _HEADING = (
-    "# Written by `provalume pin`: a writer, the number of its last event, and that event's id."
+    "# Written by `provalume pin`: a writer, the number of its last event, and that event's id.\n"
+    "# The numbered lines keep writers apart, so that git can merge their pins."
 )
 _PIN = re.compile(r"([0-9a-f]{16})\s+(\d{1,15})\s+([0-9a-f]{64})", re.ASCII)
 _CONFLICT = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")

@@ -201,8 +201,8 @@ class _Exchange:
             trusted = self._store.policy().trusts(self._key.id)
         if self._sent and not trusted:
             self._notes.append(
-                "Your key is not enrolled, so teammates hold your evidence at `observed`:"
-                " run `provalume enrol`."
+                "Teammates hold your evidence at `observed` until your key is in allowed_signers"
+                " on the integration branch: `provalume enrol` adds it, and that change must land."
             )
         if newcomers:
             self._notes.append(

@@ -42,7 +42,7 @@ def _block(match: PreflightMatch) -> list[str]:
     if match.memory_type is MemoryType.DECISION:
         heading = "A decision rejected this."
         rows = [("Rejected", quoted(match.previous_attempt))]
-        rows.append(("Decision", quoted(match.failure_evidence)))
+        rows.append(("In full", quoted(match.failure_evidence)))
     elif not match.failure_signature:
         heading = "A review found fault here."
         rows = [("Finding", quoted(match.failure_evidence))]
