@@ -7,12 +7,15 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from provalume.errors import ValidationError
 from provalume.memory.policy import REVIEW_RULES, Policy
 
 SETTINGS_NAME = "provalume.toml"
+LARGEST_SETTINGS = 64 << 10
+MOST_PATTERNS = 200
+_MOST_DOTS = 500
 _KNOWN = {
     "redaction": {"patterns"},
     "review": set(REVIEW_RULES),
@@ -83,7 +86,8 @@ def load_settings(folders: Iterable[Path]) -> Settings:
                 table.keys() - _KNOWN[name] if name in _KNOWN and isinstance(table, dict) else None
             )
             unknown += [name] if keys is None else [f"{name}.{key}" for key in sorted(keys)]
-    return Settings(_once(patterns), _once(commands), _once(paths), _once(unknown))
+    distinct = tuple({it.pattern: it for it in patterns}.values())
+    return Settings(distinct, _once(commands), _once(paths), _once(unknown))
 
 
 def _once(items: list[Any]) -> tuple[Any, ...]:
@@ -92,17 +96,29 @@ def _once(items: list[Any]) -> tuple[Any, ...]:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        raw = path.read_bytes() if path.is_file() else None
+        if not path.is_file():
+            return {}
+        if path.is_symlink() and not path.resolve().is_relative_to(path.parent.resolve()):
+            raise ValidationError(f"{path} is a link out of the project: replace it with a file.")
+        with path.open("rb") as file:
+            return parse_toml(file.read(LARGEST_SETTINGS + 1), str(path))
     except OSError as error:
         raise ValidationError(f"Cannot read {path} ({error.strerror}): check its owner.") from None
-    return {} if raw is None else parse_toml(raw, str(path))
 
 
 def parse_toml(raw: bytes, name: str) -> dict[str, Any]:
     import tomllib
 
+    if len(raw) > LARGEST_SETTINGS:
+        raise ValidationError(f"{name} is over {LARGEST_SETTINGS >> 10} KiB: shorten it.")
+    # A dotted key takes memory by the square of its length.
+    if any(line.count(b".") > _MOST_DOTS for line in raw.split(b"\n")):
+        raise ValidationError(f"{name} has a line with over {_MOST_DOTS} dots: split it.")
     try:
-        return tomllib.loads(raw.decode("utf-16" if raw[:2] == b"\xff\xfe" else "utf-8-sig"))
+        wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
+        return tomllib.loads(raw.decode("utf-16" if wide else "utf-8-sig"))
+    except UnicodeError:
+        raise ValidationError(f"{name} is not UTF-8 text: save it as that.") from None
     except (ValueError, RecursionError) as error:
         raise ValidationError(f"{name} is not valid TOML ({error}): correct it.") from None
 
@@ -125,12 +141,11 @@ def _listed(path: Path, tables: dict[str, Any], section: str, name: str) -> list
 
 
 def _patterns(path: Path, listed: list[str]) -> list[re.Pattern[str]]:
-    compiled = []
-    for index, pattern in enumerate(listed, start=1):
-        try:
-            compiled.append(re.compile(pattern))
-        except (re.error, OverflowError, RecursionError) as error:
-            raise ValidationError(
-                f"{path}: redaction pattern {index} is not a regular expression ({error})."
-            ) from None
-    return compiled
+    if not listed:
+        return []
+    if len(listed) > MOST_PATTERNS:
+        raise ValidationError(f"{path} has over {MOST_PATTERNS} redaction patterns: join some.")
+    from provalume.project_patterns import read_pattern
+
+    named = (read_pattern(it, f"{path}: redaction pattern {n}") for n, it in enumerate(listed, 1))
+    return cast("list[re.Pattern[str]]", list(named))

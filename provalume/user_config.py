@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from provalume.errors import ValidationError
 from provalume.settings import parse_toml
+from provalume.text.cleaning import clean
 
 if TYPE_CHECKING:
     import pydantic
@@ -78,7 +79,7 @@ def read_private(file: Path) -> str:
                 raise ValidationError(f"{file} is not a regular file: name one that is.")
             if sys.platform != "win32" and (about.st_mode & 0o077 or about.st_uid != os.geteuid()):
                 raise ValidationError(f"{file} is not yours alone: own it, and `chmod 600` it.")
-            return os.read(descriptor, _LONGEST_SECRET).decode("utf-8-sig", errors="replace")
+            return clean(os.read(descriptor, _LONGEST_SECRET))
         finally:
             os.close(descriptor)
     except OSError as error:

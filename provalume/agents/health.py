@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from provalume.agents.traces import Traces
 from provalume.audit.doctor import Check
+from provalume.errors import StoreError
+from provalume.git.home import refuse_if_tracked
 from provalume.memory.wording import counted
 from provalume.project import Place
 
@@ -11,6 +13,11 @@ from provalume.project import Place
 def hook_checks(place: Place) -> Iterator[Check]:
     if place.database is None or not place.has_store:
         return
+    try:
+        if place.checkout:
+            refuse_if_tracked(place.database, place.checkout)
+    except StoreError:
+        return  # The store's own check says so. Its log could be a link to any file.
     traces = Traces(place.database)
     last, errors = traces.last_capture(), traces.errors()
     captured = f"last good capture at {last}" if last else "no hook has captured anything yet"

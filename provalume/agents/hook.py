@@ -1,6 +1,7 @@
 """One run of a hook: read the payload, act on it, reply. Whatever goes wrong, the agent goes on."""
 
 import json
+import math
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from provalume.agents.moments import About, Client, Compacted, Moment, Opening, 
 from provalume.agents.traces import Traces
 from provalume.errors import ValidationError, describe
 from provalume.frozen import replace
+from provalume.git.home import refuse_if_tracked
 from provalume.memory.events import text
 from provalume.memory.values import Json
 from provalume.project import Place, locate, open_project
@@ -27,6 +29,7 @@ OPENING_SECONDS = 4.0
 _GIT_SHARE = 0.6
 LOCK_WAIT_SECONDS = 0.4
 LARGEST_PAYLOAD = 128 << 20
+_MOST_VALUES = 4_000_000
 _MOVES = lazy(r"\b(?:cd|pushd|popd)\b")
 
 
@@ -87,14 +90,15 @@ class _Run:
         traces, session = Traces(place.database or Path()), text(payload, "session_id")
         call = f"{session} {text(payload, 'tool_use_id')}"
         if isinstance(moment, Compacted):
+            _require_own(place)
             traces.keep(f"{session} compacted", "yes")
             return None
         if isinstance(moment, About) and not (client.hears_before or self._hold):
             return None
-        if isinstance(moment, About | Ran) and client.reports_final_cwd:
-            moment = _from_its_start(moment, traces, call)
         project = open_project(place, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
         with closing(project.store):
+            if isinstance(moment, About | Ran) and client.reports_final_cwd:
+                moment = _from_its_start(moment, traces, call)
             talk = Conversation(project, client, payload, traces)
             said = talk.respond(moment, hold=self._hold)
         if not said:
@@ -109,14 +113,24 @@ class _Run:
         with suppress(Exception):
             place = self._place or locate(self._db)
             if place.database and place.has_store:
+                _require_own(place)
                 said = shorten(one_line(redact(problem)[0]), 300)
                 Traces(place.database).failed(client if client in CLIENTS else "hook", said)
+
+
+def _require_own(place: Place) -> None:
+    """Nothing is left beside a store that came with a clone: its files may lead anywhere."""
+    if place.database and place.checkout:
+        refuse_if_tracked(place.database, replace(place.checkout, until=math.inf))
 
 
 def _payload() -> Json:
     raw = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
     if len(raw) > LARGEST_PAYLOAD:
         raise ValidationError("A payload of more than 128 MiB was left unread.")
+    # Parsed, a value takes some twenty times its size.
+    if len(raw) > _MOST_VALUES and sum(map(raw.count, b",[{")) > _MOST_VALUES:
+        raise ValidationError(f"A payload of more than {_MOST_VALUES:,} values was left unread.")
     with suppress(ValueError, RecursionError):
         if isinstance(payload := json.loads(raw.decode("utf-8-sig", errors="replace")), dict):
             return payload

@@ -9,6 +9,8 @@ import threading
 from collections import deque
 from contextlib import suppress
 
+from provalume.git.programs import environment, program
+
 # Output beyond these is passed on but not kept: the middle of it is dropped.
 KEPT_HEAD = 8 << 20
 KEPT_TAIL = 24 << 20
@@ -63,7 +65,8 @@ class Channel:
         """A process that the command left running must be able to go on writing after we exit."""
         with suppress(OSError):
             relay = subprocess.Popen(
-                ["cat"],
+                [program("cat")],
+                env=environment(os.environ),
                 stdin=self._source,
                 stdout=self._destination,
                 stderr=subprocess.DEVNULL,

@@ -10,6 +10,9 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from provalume.errors import ValidationError
 
 LARGEST_REPORT = 64 << 20
+MOST_ELEMENTS = 1_000_000
+DEEPEST = 100
+_MOST_FOLDERS = 40
 
 
 class Result(NamedTuple):
@@ -21,7 +24,19 @@ class Result(NamedTuple):
     output: str = ""
 
 
-class _NoDoctype(TreeBuilder):
+class _Bounded(TreeBuilder):
+    _seen = _depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str], /) -> Element:
+        self._seen, self._depth = self._seen + 1, self._depth + 1
+        if self._seen > MOST_ELEMENTS or self._depth > DEEPEST:
+            raise ParseError(f"it may hold {MOST_ELEMENTS:,} elements, nested {DEEPEST} deep")
+        return super().start(tag, attributes)
+
+    def end(self, tag: str, /) -> Element:
+        self._depth -= 1
+        return super().end(tag)
+
     def doctype(self, *_: object) -> None:
         # Entities can only be declared in one, and no test runner writes one.
         raise ParseError("it has a DOCTYPE, which is never read")
@@ -29,11 +44,14 @@ class _NoDoctype(TreeBuilder):
 
 def parse(raw: bytes, name: str, root: Path) -> list[Result]:
     """One result for each test. `root` is where pytest's module names are looked for."""
-    parser = XMLParser(target=_NoDoctype())
-    # Runners copy escape codes into their reports, and XML forbids those.
+    # A shell that saves a report as UTF-16 leaves its declaration saying UTF-8.
     wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
+    parser = XMLParser(target=_Bounded(), encoding="utf-8" if wide else None)
     try:
-        parser.feed(raw if wide else _legal(raw))
+        legal = _legal(raw.decode("utf-16").encode() if wide else raw)
+        # In pieces, since the parser goes on to the end of one after a fault.
+        for start in range(0, len(legal), 1 << 20):
+            parser.feed(legal[start : start + (1 << 20)])
         document = parser.close()
     except (ParseError, ValueError, LookupError) as error:
         raise ValidationError(f"{name} is not a JUnit report ({error}): check the file.") from None
@@ -50,6 +68,7 @@ def parse(raw: bytes, name: str, root: Path) -> list[Result]:
 
 
 def _legal(raw: bytes) -> bytes:
+    """Runners copy escape codes into their reports, and XML forbids those."""
     raw = re.sub(rb"(?:\x1b|&#27;|&#x1[bB];|#x1B)\[[0-9;]*[A-Za-z]", b"", raw)
     return re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b"", raw).removeprefix(b"\xef\xbb\xbf").lstrip()
 
@@ -103,7 +122,8 @@ def _node_id(group: str, name: str, file: str | None, root: Path) -> str:
     """pytest joins the module's path and the classes with dots, so the two must be told apart."""
     # A module that cannot be imported is reported under its own name, with no class.
     parts, tests = (group.split("."), [name]) if group else (name.split("."), [])
-    modules = ["/".join(parts[:count]) + ".py" for count in range(len(parts), 0, -1)]
+    counts = range(min(len(parts), _MOST_FOLDERS), 0, -1)
+    modules = ["/".join(parts[:count]) + ".py" for count in counts]
     known = (it for it in modules if it == file or _exists(root / it))
     guessed = (it for it in modules if not it.rpartition("/")[2][0].isupper())
     module = next(known, None) or next(guessed, modules[0])
@@ -113,5 +133,5 @@ def _node_id(group: str, name: str, file: str | None, root: Path) -> str:
 def _exists(path: Path) -> bool:
     try:
         return path.is_file()
-    except OSError:
+    except (OSError, ValueError):
         return False

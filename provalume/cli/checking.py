@@ -16,6 +16,7 @@ from provalume.cli.screen import progress, show, show_table
 from provalume.cli.sharing import Ledger
 from provalume.cli.stores import opened
 from provalume.errors import StoreError, ValidationError
+from provalume.git.home import refuse_committed_links
 from provalume.memory.wording import counted
 from provalume.text.cleaning import clean, one_line
 
@@ -120,6 +121,8 @@ def evaluate(
 
     Example: provalume eval --scenario poisoning
     """
+    if out:
+        refuse_committed_links(out)
     report = scenarios.play(names or ())
     try:
         if out:

@@ -10,6 +10,7 @@ from provalume.cli.governing import operator_only
 from provalume.cli.options import Db
 from provalume.cli.screen import show
 from provalume.errors import StoreError
+from provalume.git.home import refuse_if_tracked
 from provalume.project import locate
 
 
@@ -51,4 +52,6 @@ def _traces(db: str | None) -> Traces:
     place = locate(db)
     if place.database is None or not place.has_store:
         raise StoreError("There is no store here, so hooks capture nothing: see `provalume setup`.")
+    if place.checkout:
+        refuse_if_tracked(place.database, place.checkout)
     return Traces(place.database)

@@ -14,6 +14,7 @@ from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import progress, show
 from provalume.cli.stores import opened
 from provalume.errors import InterchangeError, ValidationError
+from provalume.git.home import refuse_committed_links
 from provalume.ledger.arrivals import ImportResult, Issue, Options
 from provalume.memory.wording import counted, listed
 from provalume.project import Project
@@ -51,6 +52,7 @@ def export(
 
     if form is Format.MARKDOWN and sign:
         raise ValidationError("Markdown carries no trust, so it is not signed: leave out --sign.")
+    refuse_committed_links(out)
     with opened(db, project, missing="refuse") as found:
         if form is Format.MARKDOWN:
             return _export_pages(found, out.expanduser(), as_json=as_json)
@@ -135,14 +137,14 @@ def replay(
     path = _usable(path, options)
     with opened(db, project, missing="create") as found:
         result = _imported(found, path, options)
-        with progress("Folding events") as tick:
+        with progress("Replaying events") as tick:
             stats = rebuild(found, check_only=False, progress=tick)
     if as_json:
         counts = {"rebuilt_from": stats.events_processed, "memories": stats.memories_written}
         print_json({"imported": result.accepted} | counts | result.as_dict())
     else:
         _show(result, "Imported")
-        show(f"Folded {counted(stats.events_processed, 'event')} again.")
+        show(f"Derived every memory again from {counted(stats.events_processed, 'event')}.")
     return OK if result.ok else FAILED
 
 

@@ -25,14 +25,15 @@ _FAILURES = (
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(plain(value), indent=2))
+    # The same JSON, spelt so that a CI runner finds no `##[command]` in it.
+    print(json.dumps(plain(value), indent=2).replace("##", "#\\u0023"))
 
 
 def note(message: str) -> None:
     """One line on stderr. It may repeat what the user typed, so it is redacted too."""
     with suppress(OSError):
         if sys.stderr:
-            safe = shorten(one_line(redact(clean(message))[0]), 600)
+            safe = shorten(one_line(redact(clean(message))[0]), 600).replace("##", "# #")
             print(f"provalume: {safe}", file=sys.stderr, flush=True)
 
 

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ OPTIONS = {
     "run": {**_COMMON, "--purpose": "purpose", "--task-id": "task_id", "--agent": "agent"},
 }
 _SWITCHES = ("as_json", "block")
+_LARGEST_ERROR = 64 << 20
 NOTHING_KNOWN = "Nothing is known against this."
 _WAITING = "The command has ended. Waiting to record it: another process has the store locked."
 
@@ -121,9 +122,13 @@ def preflight(
 
 def _read(name: str) -> bytes:
     try:
-        return sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+        with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+            raw = file.read(_LARGEST_ERROR + 1)
     except OSError as error:
         raise ValidationError(f"Cannot read {name} ({error.strerror}): check the path.") from None
+    if len(raw) > _LARGEST_ERROR:
+        raise ValidationError(f"{name} is over {_LARGEST_ERROR >> 20} MiB: give only its end.")
+    return raw
 
 
 def run(

@@ -12,6 +12,7 @@ from provalume.cli.outcome import print_json
 from provalume.cli.screen import progress, show
 from provalume.cli.stores import opened
 from provalume.errors import ValidationError
+from provalume.git.home import refuse_committed_links
 from provalume.memory.wording import counted
 from provalume.recall.overview import Overview, overview
 from provalume.report.page import SIGNATURE, render
@@ -49,6 +50,7 @@ def report(
 def destination(typed: str) -> Path:
     """Where a page may go. A slip must not replace a source file, or the store."""
     try:
+        refuse_committed_links(Path(typed))
         path = Path(os.path.realpath(Path(typed).expanduser()))
         if path.exists() and not path.is_file():
             raise ValidationError(f"{path} is not a file: name one, such as memory.html.")

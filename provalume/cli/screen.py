@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from provalume.memory.labels import DIGEST_BANNER
+from provalume.memory.labels import DIGEST_BANNER, inert
 from provalume.text.cleaning import clean, one_line
 
 _COLOURS = {
@@ -44,8 +44,13 @@ def console() -> Console:
     return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+def _plain(text: str) -> str:
+    """In a GitHub Actions log, a line that starts with `::` is a command."""
+    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", inert(clean(text)))
+
+
 def show(text: str, style: str = "") -> None:
-    styled = Text(clean(text), style=style)
+    styled = Text(_plain(text), style=style)
     for pattern, colour in _STYLES.items():
         styled.highlight_regex(f"(?m){pattern}", colour)
     console().print(styled)
@@ -54,7 +59,7 @@ def show(text: str, style: str = "") -> None:
 def show_table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
     """Aligned columns. On a terminal a listing's last column is cut to fit."""
     out = console()
-    cells = [[one_line(clean(cell)) for cell in row] for row in (header, *rows) if row]
+    cells = [[one_line(_plain(cell)) for cell in row] for row in (header, *rows) if row]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for index, row in enumerate(cells):
         line = Text(style="bold" if header and index == 0 else "")

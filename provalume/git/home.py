@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from provalume.errors import StoreError
-from provalume.git.checkout import STORE_FOLDER, Checkout
+from provalume.errors import PathConfinementError, StoreError
+from provalume.git.checkout import STORE_FOLDER, Checkout, find_checkout
 from provalume.git.process import Git
 
 DATABASE_NAME = "provalume.db"
@@ -32,15 +32,28 @@ def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
         name = ours.relative_to(worktree).as_posix()
         if not _may_be_listed(checkout, worktree, name):
             return
-        git = Git(worktree, checkout.git().seconds_left)
-        listed = git.text("ls-files", "-z", "--", name) or ""
-        # The folder itself is listed when it was committed as a link or a submodule.
-        if {name, database.relative_to(worktree).as_posix()} & set(listed.split("\0")):
+        # Some file systems ignore case, and git does not.
+        git = Git(worktree, checkout.git().seconds_left, {"GIT_LITERAL_PATHSPECS": "0"})
+        listed = git.text("ls-files", "-z", "--", f":(icase,literal){name}") or ""
+        # The folder itself is listed when it was committed as a link or a submodule. Any file in
+        # it may be a link that we would write through, a key, or a config that git would obey.
+        if tracked := set(listed.split("\0")) - {"", f"{name}/.gitignore"}:
             raise StoreError(
-                f"{database} is tracked by git, so it cannot be trusted:"
+                f"{worktree / min(tracked)} is tracked by git, so the store cannot be trusted:"
                 f" run `git rm -r --cached {name}` and delete it unless it is your own."
             )
         return
+
+
+def refuse_committed_links(path: Path) -> None:
+    """The user says where output goes. A link that came with a clone would say otherwise."""
+    whole = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+    for link in filter(os.path.islink, (whole, *whole.parents)):
+        folder = Path(os.path.realpath(link.parent))
+        if find_checkout(folder) and Git(folder).text("ls-files", "--", link.name):
+            raise PathConfinementError(
+                f"{link} is a link that git tracks, so it is not followed: name the place itself."
+            )
 
 
 def _may_be_listed(checkout: Checkout, worktree: Path, name: str) -> bool:
@@ -61,7 +74,7 @@ def make_home(database: Path, checkout: Checkout | None) -> None:
     folder = database.parent
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.name == STORE_FOLDER and not (folder / ".gitignore").exists():
+        if folder.name == STORE_FOLDER and not os.path.lexists(folder / ".gitignore"):
             (folder / ".gitignore").write_text("*\n")
     except OSError as error:
         raise StoreError(

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from provalume.git.programs import environment, program
+
 if TYPE_CHECKING:
     import subprocess
 
@@ -63,9 +65,9 @@ class Git:
         started = time.monotonic()
         try:
             process = subprocess.Popen(
-                ["git", "-c", "core.fsmonitor=false", *arguments],
+                [program("git"), "-c", "core.fsmonitor=false", *arguments],
                 cwd=self.directory,
-                env={**inherited, **_QUIET, **self._env},
+                env={**environment(inherited), **_QUIET, **self._env},
                 stdin=subprocess.DEVNULL if feed is None else subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -43,6 +43,8 @@ def decoded(model: type[_Model], line: bytes) -> _Model:
         return model.model_validate_json(line)
     except pydantic.ValidationError as error:
         first = error.errors(include_input=False)[0]
+        if b"\0" in line[:8]:
+            raise InterchangeError("it is not UTF-8 text") from None
         if not first["loc"]:
             raise InterchangeError("it is not a JSON object") from None
         raise InterchangeError(f"its {first['loc'][0]} is missing or malformed") from None

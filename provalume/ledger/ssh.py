@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from provalume.errors import SignatureError, ValidationError
+from provalume.git.programs import environment, program
 from provalume.text.allowed_signers import NAMESPACE, key_id, public_key
 
 # A hardware key waits for a touch.
@@ -22,6 +23,17 @@ def sign(source: str, message: bytes) -> str | None:
     with _as_file(source) as path:
         status, output = _run("-Y", "sign", "-n", NAMESPACE, "-f", path, feed=message)
     return "".join(output.decode().splitlines()[1:-1]) if status == 0 else None
+
+
+def is_misspelt(source: str) -> bool:
+    """Whether a key's file was saved in a way that `ssh-keygen` cannot read."""
+    try:
+        with Path(source).open("rb") as file:
+            raw = file.read(20_000)
+    except (OSError, ValueError):
+        return False
+    sound = raw.startswith(b"-----BEGIN") and raw.endswith(b"\n") and b"\r" not in raw
+    return not sound and b"PRIVATE KEY" in raw.replace(b"\0", b"")
 
 
 def verify(signature: str, message: bytes) -> str:
@@ -91,11 +103,11 @@ def _field(raw: bytes) -> bytes:
 def _run(*arguments: str, feed: bytes = b"") -> tuple[int, bytes]:
     try:
         done = subprocess.run(
-            ["ssh-keygen", *arguments],
+            [program("ssh-keygen"), *arguments],
             input=feed,
             capture_output=True,
             timeout=_SECONDS,
-            env={**os.environ, "SSH_ASKPASS_REQUIRE": "never"},
+            env={**environment(os.environ), "SSH_ASKPASS_REQUIRE": "never"},
             start_new_session=True,
             check=False,
         )

@@ -19,7 +19,9 @@ def read(path: Path) -> bytes:
         raise ValidationError(f"Cannot read {path} ({error.strerror}): check the file.") from None
     if len(raw) > LARGEST_READ:
         raise ValidationError(f"{path} is larger than {LARGEST_READ >> 20} MiB: check the file.")
-    return raw
+    # A line added to UTF-16 as UTF-8 could never be read.
+    wide = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return raw.decode("utf-16", errors="replace").encode() if wide else raw
 
 
 def write(path: Path, text: str | bytes) -> bool:

@@ -10,6 +10,11 @@ from provalume.memory.values import Json, iso_time
 from provalume.memory.wording import WORKAROUNDS, Fix
 
 _FILES_KEPT = 20
+# Readers take these for what the fold made of runs, decisions and proposals, so no fact has them.
+_RESERVED = frozenset(
+    {"text", "drafted_as", "proposed", "selected", "rejected", "occurrences", "causes", "open"}
+    | {"resolution", "workaround", "worked_around", "reopened", "failure_signature", *FILING_KEYS}
+)
 
 
 def grown(before: Json, subject: Subject, event: Event) -> Json:
@@ -127,11 +132,7 @@ def _statement(event: Event) -> Json:
         return said | {"findings": texts(payload, "findings"), "verdict": kind.partition(".")[2]}
     if kind == EventType.AGENT_OUTCOME_REPORT:
         return _picked(payload, "outcome", "task_category", "note")
-    extra = {
-        name: value
-        for name, value in payload.items()
-        if name not in ("text", "drafted_as", *FILING_KEYS)
-    }
+    extra = {name: value for name, value in payload.items() if name not in _RESERVED}
     if event.capped and "replaces" in extra:
         extra["corrects"] = extra.pop("replaces")
     statement = text(payload, "statement") or text(payload, "text")

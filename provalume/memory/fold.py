@@ -9,6 +9,7 @@ from provalume.frozen import replace
 from provalume.memory import rules
 from provalume.memory.content import fixed, grown
 from provalume.memory.events import Event, journal_order, text
+from provalume.memory.filing import FULL_ID
 from provalume.memory.memories import Memory, memory_of
 from provalume.memory.policy import Policy
 from provalume.memory.rules import Case, Step
@@ -200,7 +201,8 @@ def _ended(memory: Memory, case: Case) -> Memory:
         return memory
     step = rules.climb(case)[-1]
     reason = text(verdict.payload, "reason") or text(verdict.payload, "finding")
-    cause = text(verdict.payload, "successor") or verdict.event_id
+    successor = text(verdict.payload, "successor")
+    cause = successor if FULL_ID.fullmatch(successor) else verdict.event_id
     ending = {"rule": step.rule, "event": cause, "at": verdict.wall_ms, "reason": reason}
     return replace(memory, trust_state=step.to_state, ending=ending, awaits_approval=False)
 

@@ -3,7 +3,7 @@
 from provalume.memory.events import text
 from provalume.memory.memories import Memory
 from provalume.memory.policy import UNSIGNED
-from provalume.memory.terms import Source, TrustState
+from provalume.memory.terms import WITNESSES, Source, TrustState
 from provalume.memory.values import Json, iso_time
 from provalume.text.cleaning import clean, one_line, shorten
 
@@ -13,6 +13,7 @@ DIGEST_BANNER = (
 QUOTE = "| "
 
 _BRACKETS = str.maketrans("[]", "()")
+_SEPARATORS = str.maketrans(',"“”', ";'''")
 _TELLERS = {
     Source.HUMAN: "from the operator",
     Source.KERNEL: "reported by the host program",
@@ -27,9 +28,23 @@ def name(stored: str, limit: int = 60) -> str:
     return shorten(one_line(clean(stored)).translate(_BRACKETS), limit)
 
 
+def who(stored: str, limit: int = 60) -> str:
+    """A name among the commas of a label. One that could be read as our words is in quotes."""
+    safe = name(stored, limit)
+    plain = (
+        all(it.isalnum() or it in "-_./@:+#…" for it in safe) and safe != _TELLERS[Source.IMPORT]
+    )
+    return safe if plain else f'"{safe.translate(_SEPARATORS)}"'
+
+
+def inert(shown: str) -> str:
+    """CI runners obey `##[` and `##vso[` wherever in a line they stand."""
+    return shown.replace("##[", "## [").replace("##vso[", "## vso[")
+
+
 def quoted(stored: str) -> list[str]:
     """Every line carries the mark, so there is no closing one for stored text to imitate."""
-    return [QUOTE + line for line in clean(stored).splitlines() if line.strip()]
+    return [QUOTE + line for line in inert(clean(stored)).splitlines() if line.strip()]
 
 
 def trust_label(memory: Memory) -> str:
@@ -45,22 +60,23 @@ def teller(source: Source, context: Json) -> str:
     """Tells what Provalume saw from what it was told."""
     if capped := context.get("capped"):
         return "imported" if capped == UNSIGNED else "from a key that is not trusted"
-    said = "run by Provalume" if context.get("ran") else _TELLERS[source]
+    seen = source in WITNESSES
+    said = "run by Provalume" if seen and context.get("ran") else _TELLERS[source]
     said = (
         "read from a test report"
         if context.get("test_report") and source is Source.KERNEL
         else said
     )
-    said = "seen in git" if context.get("scanned") else said
+    said = "seen in git" if seen and context.get("scanned") else said
     if origin := text(context, "imported_from"):
-        imported = f"imported from {name(origin)}"
+        imported = f"imported from {name(origin).translate(_SEPARATORS)}"
         return imported if source is Source.IMPORT else f"{said}, {imported}"
     shell = text(context, "agent_shell")
-    return f"{said} in a {name(shell)} shell" if shell and source is not Source.AGENT else said
+    return f"{said} in a {who(shell)} shell" if shell and source is not Source.AGENT else said
 
 
 def place(context: Json) -> str:
-    branch, commit = name(text(context, "branch")), name(text(context, "commit_sha")[:12])
+    branch, commit = who(text(context, "branch")), who(text(context, "commit_sha")[:12])
     where = " at ".join(filter(None, [branch and f"branch {branch}", commit]))
     dirty = context.get("dirty") or context.get("changes")
     return f"{where} with uncommitted changes".strip() if dirty else where
@@ -68,7 +84,7 @@ def place(context: Json) -> str:
 
 def origin(memory: Memory) -> str:
     """Where a memory came from, in one line."""
-    agent = memory.agent_profile and name(memory.agent_profile)
+    agent = memory.agent_profile and who(memory.agent_profile)
     parts = [agent, teller(memory.source, memory.context), place(memory.context)]
-    scope = memory.scope_path and f"scope {name(memory.scope_path)}"
+    scope = memory.scope_path and f"scope {who(memory.scope_path)}"
     return ", ".join(filter(None, [scope, *parts, iso_time(memory.last_ms)[:10]]))

@@ -28,13 +28,16 @@ CONTEXT_FIELDS = (
     "occurred_at",
 )
 
+# The end of the year 2999. Another store may state a later time, which Windows cannot spell.
+_LATEST_MS = 32_503_679_999_999
+
 canonical = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
 ).encode
 
 
 def iso_time(milliseconds: int) -> str:
-    seconds, rest = divmod(milliseconds, 1000)
+    seconds, rest = divmod(min(milliseconds, _LATEST_MS), 1000)
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{rest:03d}Z"
 
 

@@ -109,14 +109,14 @@ def happening(event: Event) -> str:
         said = "showed a failure" if event.event_type in FAILURES else "ran, status hidden"
     if actor := actor_of(event):
         said += (
-            f" by {labels.name(actor)}"
+            f" by {labels.who(actor)}"
             if actor != event.agent_profile
-            else f" ({labels.name(actor)})"
+            else f" ({labels.who(actor)})"
         )
     if reviewers := texts(event.payload, "reviewed_by"):
-        said += f" with Reviewed-by: {labels.name(', '.join(reviewers))}"
+        said += f" with Reviewed-by: {labels.name('; '.join(reviewers).replace(',', ';'))}"
     where = labels.place(event.context)
-    signed = event.signed_by and f"signed by {labels.name(event.signed_by)}"
+    signed = event.signed_by and f"signed by {labels.who(event.signed_by)}"
     return ", ".join(
         filter(None, [said, where, labels.teller(event.source, event.context), signed])
     )
