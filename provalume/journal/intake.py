@@ -121,7 +121,9 @@ def offered(store: Store, header: str, body: str | None, origin: str | None) -> 
     event = store.read_event(header, None, origin)
     if body is None:
         return event
-    if len(body) > LARGEST_BODY or body_hash(body) != event.payload_hash:
+    if len(body) > LARGEST_BODY:
+        raise BadBody(f"{named} has a body of over {LARGEST_BODY >> 10} KiB")
+    if body_hash(body) != event.payload_hash:
         raise BadBody(f"{named} does not match its hash")
     with suppress(IntegrityError):
         event = store.read_event(header, body, origin)

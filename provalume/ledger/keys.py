@@ -31,6 +31,11 @@ class Key(NamedTuple):
         signature = ssh.sign(self.source, message)
         if signature is None or ssh.signer_of(signature) != (self.public, self.id):
             where = "that was given" if ssh.is_literal(self.source) else f"in {self.source}"
+            if ssh.is_misspelt(self.source):
+                raise ValidationError(
+                    f"ssh-keygen cannot read the key {where}: save it as ASCII with LF line ends,"
+                    " nothing before its first line and a newline after its last."
+                )
             raise ValidationError(
                 f"Cannot sign with the key {where}: unlock it with `ssh-add`,"
                 " or choose another with `provalume enrol --key FILE`."
