@@ -144,6 +144,8 @@ def fact(
             if changed and "replaces" not in event.payload:
                 note("Nothing was superseded: --changed needs the --subject of an earlier fact.")
         report(found, event.event_id, event, as_json=as_json)
+        if check and not as_json and not agent_shell():
+            show("Next: `provalume verify` runs its check, which has not run yet.", "dim")
 
 
 def decide(

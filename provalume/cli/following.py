@@ -11,15 +11,15 @@ from typer import Argument, Option
 from provalume.cli.governing import operator_only
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, UNUSABLE, note, print_json
+from provalume.cli.queue import show_awaiting
 from provalume.cli.screen import show, show_table
 from provalume.cli.stores import opened
 from provalume.client import Provalume
 from provalume.git import refs
 from provalume.memory import labels
 from provalume.memory.memories import Memory
-from provalume.memory.wording import counted, listed
+from provalume.memory.wording import counted
 from provalume.project import Project
-from provalume.recall import listing
 from provalume.settings import agent_shell
 from provalume.text.cleaning import one_line, shorten
 from provalume.track import checks
@@ -28,7 +28,6 @@ from provalume.track.scan import SCAN_SECONDS
 
 _HOW_TO_ACCEPT = 'an operator must read it, then run `provalume verify --accept "ITS TEXT"`.'
 _MOST_LISTED = 10
-_MOST_AWAITING = 3
 _LONGEST_GIST = 70
 
 
@@ -97,15 +96,6 @@ def _show_unpushed(project: Project) -> None:
         return
     if refs.in_history(git, [trunk.local], trunk.remote).get(trunk.local) is False:
         show(f"Note: your {labels.name(trunk.name)} has commits that count once they are pushed.")
-
-
-def show_awaiting(project: Project, count: int) -> None:
-    if count:
-        ids = [it.memory_id[:12] for it in listing.awaiting_review(project, _MOST_AWAITING)]
-        named = listed(ids, _MOST_AWAITING, count - len(ids))
-        show(
-            f"Landed, and waiting only for a review: {named}. Use `provalume review ID --approve`."
-        )
 
 
 def verify(

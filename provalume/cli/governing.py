@@ -131,6 +131,8 @@ def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
         show(f"{labels.DIGEST_BANNER}\n")
         for memory in covered:
             report(project, memory.memory_id, None, as_json=False)
+        if any(it.trust_state is TrustState.OBSERVED and "text" in it.content for it in covered):
+            show("Note: a draft stays observed until you approve it by id, or its check passes.")
 
 
 def _raise_if_refused(pv: Provalume, verdict: Event) -> None:

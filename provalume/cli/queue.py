@@ -9,13 +9,14 @@ from provalume.cli.screen import ask, is_interactive, show
 from provalume.client import Provalume
 from provalume.errors import TrustError, UnknownId
 from provalume.memory import labels
-from provalume.memory.wording import counted
+from provalume.memory.wording import counted, listed
 from provalume.project import Project
-from provalume.recall import drafts
+from provalume.recall import drafts, listing
 from provalume.recall.drafts import Proposal
 from provalume.text.cleaning import shorten
 
 _LONGEST_NEIGHBOUR = 600
+_MOST_AWAITING = 3
 _CHOICES = {"a": "approve", "r": "reject", "s": "skip", "q": "quit"}
 
 # Takes a memory's id, whether it is approved, and the reason.
@@ -49,6 +50,16 @@ def work_through(project: Project, judge: Judge, *, as_json: bool) -> None:
         note(
             f"{counted(len(waiting), 'draft')} waiting. Run this in a terminal to step through"
             " them, or give an id with --approve or --reject."
+        )
+    show_awaiting(project, pv.status()["awaiting_review"])
+
+
+def show_awaiting(project: Project, count: int) -> None:
+    if count:
+        ids = [it.memory_id[:12] for it in listing.awaiting_review(project, _MOST_AWAITING)]
+        named = listed(ids, _MOST_AWAITING, count - len(ids))
+        show(
+            f"Landed, and waiting only for a review: {named}. Use `provalume review ID --approve`."
         )
 
 

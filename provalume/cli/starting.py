@@ -8,10 +8,10 @@ from provalume.agents.health import hook_checks
 from provalume.agents.setup import wiring_checks
 from provalume.agents.traces import Traces
 from provalume.audit.doctor import diagnose
-from provalume.cli.following import show_awaiting
 from provalume.cli.governing import operator_only
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
+from provalume.cli.queue import show_awaiting
 from provalume.cli.screen import show, show_table
 from provalume.cli.stores import opened
 from provalume.client import Provalume

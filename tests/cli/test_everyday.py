@@ -120,3 +120,25 @@ def test_a_refusal_names_the_memory_and_how_it_stands(tracked, run):
 
     assert f"{fact[:12]} stays invalidated" in run("invalidate", fact, status=1)
     assert "provalume explain" in run("review", fact, status=2)
+
+
+def test_a_review_says_what_still_waits_for_the_operator(repo, tracked, run):
+    passed = fix_on_a_branch(repo, tracked)
+    repo.switch("fix")
+    tracked.propose(text="The total is 2.", agent="builder")
+    repo.switch("main"), squash(repo), tracked.scan()
+    assert f"waiting only for a review: {passed.event_id[:12]}." in run("review")
+
+    assert "stays observed until" in run("review", "--branch", "fix", "--approve")
+    assert run("review") == "No drafts are waiting.\n"
+
+
+def test_a_sync_with_no_remote_leaves_no_store_behind(repo, run):
+    assert "no remote" in run("sync", status=2)
+    assert not (repo.path / ".provalume").exists()
+
+
+def test_an_erased_event_is_listed_as_such(tracked, run):
+    tracked.erase(tracked.record_fact(statement="Call 555-0100.").event_id, reason="a number")
+
+    assert "(erased or private)" in run("events", "--type", "fact.observed")
