@@ -13,6 +13,7 @@ from provalume.errors import IntegrityError, SchemaVersionError, StoreError
 SCHEMA_VERSION = 1
 APPLICATION_ID = 0x50564C4D  # "PVLM"
 LOCK_WAIT_SECONDS = 10.0
+_MOST_WAITS = 12
 _LAST_LIKELY_VERSION = 100
 
 # With a write-ahead log, NORMAL survives a killed process. A power cut may lose the last commits
@@ -95,6 +96,9 @@ class Database:
                 raise self._explained(error) from error
 
     def _begin(self, statement: str, wait: float | None) -> None:
+        if wait is None and statement != "BEGIN" and self._wait >= LOCK_WAIT_SECONDS:
+            self._begin_in_a_crowd(statement)
+            return
         if wait is None or wait >= self._wait:
             self.connection.execute(statement)
             return
@@ -103,6 +107,17 @@ class Database:
             self.connection.execute(statement)
         finally:
             self.connection.execute(f"PRAGMA busy_timeout = {int(self._wait * 1000)}")
+
+    def _begin_in_a_crowd(self, statement: str) -> None:
+        """SQLite keeps no queue, so a writer may lose every race. Wait on while others commit."""
+        for waits_left in reversed(range(_MOST_WAITS)):
+            seen = self.pragma("data_version")
+            try:
+                self.connection.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != "BUSY" or not waits_left or self.pragma("data_version") == seen:
+                    raise
 
     def flush(self) -> None:
         """Have all that is committed outlast a power cut. Not for use inside a transaction."""

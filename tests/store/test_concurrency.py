@@ -1,11 +1,16 @@
 import random
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 
-from provalume import Provalume
+import pytest
+
+from provalume import Provalume, StoreError
+from provalume.store.tables import Store
 from tests.support import fail
 
 WRITER = """
@@ -78,3 +83,24 @@ def test_threads_may_share_one_object(tmp_path):
             assert all(pool.map(work, range(80)))
         assert sum(it.content["occurrences"] for it in pv.memory_records()) == 80
         assert pv.audit().ok
+
+
+@pytest.mark.parametrize("others_commit", [True, False])
+def test_a_writer_waits_on_only_while_others_commit(tmp_path, monkeypatch, others_commit):
+    monkeypatch.setattr("provalume.store.database.LOCK_WAIT_SECONDS", 0.01)
+    path, races = tmp_path / "m.db", []
+    with closing(Store(path, wait=0.01)) as store, closing(sqlite3.connect(path)) as rival:
+
+        def win_three_races(statement):
+            if statement == "BEGIN IMMEDIATE":
+                races.append(statement)
+                rival.commit() if others_commit else None
+                if len(races) <= 3:
+                    rival.execute("INSERT INTO meta VALUES (?, '')", (len(races),))
+
+        rival.execute("INSERT INTO meta VALUES ('first', '')")
+        store.connection.set_trace_callback(win_three_races)
+        with suppress(StoreError), store.writing():
+            races.append("won")
+
+    assert (len(races), races[-1] == "won") == ((5, True) if others_commit else (1, False))
