@@ -11,6 +11,8 @@ from provalume.memory.values import Json, Value
 from provalume.text.patterns import lazy
 
 FILING_KEYS = ("scope", "tags", "links", "extra")
+# Far more than a writer admits. Listing a scope's ancestry takes the square of its length.
+_LONGEST_SCOPE = 1_000
 FULL_ID = lazy(r"[0-9a-f]{64}")
 
 
@@ -43,7 +45,7 @@ def links_of(source: Mapping[str, Any]) -> tuple[Link, ...]:
 def filing_of(source: Mapping[str, Any]) -> Json:
     """The filing keys that are set, in their proper shapes, whoever wrote them."""
     filed = {
-        "scope": text(source, "scope"),
+        "scope": text(source, "scope")[:_LONGEST_SCOPE],
         "tags": texts(source, "tags"),
         "links": [link.as_dict() for link in links_of(source)],
         "extra": mapping(source.get("extra")),

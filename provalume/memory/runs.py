@@ -12,6 +12,8 @@ from provalume.text.shell import Line, Role, Work, read_line
 from provalume.text.signatures import signature
 
 LONGEST_COMMAND = 2_000
+# As many as the shell reader gives for one line. Another store could list thousands.
+_MOST_PARTS = 400
 
 
 def main_parts(line: Line) -> tuple[Work, ...]:
@@ -30,7 +32,8 @@ def gives_up(line: Line) -> bool:
 
 def work_texts(payload: Mapping[str, Any]) -> list[str]:
     """The shell text that a result is about, which may be one part of the line that was typed."""
-    return texts(payload, "work") or [text(payload, "command")]
+    work = texts(payload, "work")
+    return work if 0 < len(work) <= _MOST_PARTS else [text(payload, "command")]
 
 
 def work_of(payload: Mapping[str, Any]) -> tuple[Work, ...]:
