@@ -6,7 +6,6 @@ READY := .venv/ready
 # `make eval` scores these too when they are there. See docs/benchmarks.md.
 AGENT_RUNS ?= $(wildcard ../shared/data/agent-runs.jsonl.gz)
 BUG_REPORTS ?= $(wildcard ../shared/data/bug-reports.jsonl.gz)
-BUG_REPORTS ?= $(wildcard ../shared/data/bug-reports.jsonl.gz)
 PEER ?= .peer/bin/python
 
 .PHONY: demo test stress test-clients lint docs eval bench scale clean
@@ -36,7 +35,6 @@ docs: $(READY)
 
 eval: $(READY) $(PEER)
 	$(BIN)/python eval/compare.py $(if $(PEER),--peer $(PEER)) $(if $(AGENT_RUNS),--agent-runs $(AGENT_RUNS))
-	$(if $(BUG_REPORTS),$(BIN)/python eval/recalling.py $(BUG_REPORTS) $(if $(PEER),--peer $(PEER)))
 	$(if $(BUG_REPORTS),$(BIN)/python eval/recalling.py $(BUG_REPORTS) $(if $(PEER),--peer $(PEER)))
 	$(BIN)/python eval/following.py
 	$(BIN)/python eval/syncing.py
