@@ -184,7 +184,7 @@ class Database:
         if not tables and not application:
             return 0
         if self._was_written():
-            raise self._damaged("it does not start as a store does")
+            raise self._damaged("it is not a Provalume store any more")
         owner = "Provalume 0.1" if {"events", "memories"} <= tables else "another program"
         raise StoreError(
             f"{self.path} belongs to {owner}: move it away, or name another with --db."
@@ -207,7 +207,7 @@ class Database:
         if isinstance(error, sqlite3.ProgrammingError) and "closed" in str(error):
             return StoreError(f"{where} has been closed: open it again.")
         if code == "NOTADB" and self._was_written():
-            return self._damaged("it does not start as a store does")
+            return self._damaged("it is not a Provalume store any more")
         if code in _REMEDIES:
             return StoreError(f"{where} {_REMEDIES[code]}")
         if "no such module" in str(error):

@@ -203,3 +203,13 @@ def test_recovery_leaves_alone_a_store_in_use_or_of_a_later_format_and_refuses_a
     monkeypatch.setenv("CLAUDECODE", "1")
     assert "agent" in command("recover", "--db", stored).err
     assert not stored.with_name("m.db-damaged").exists()
+
+
+def test_a_store_with_a_damaged_format_number_can_be_set_aside_by_hand(stored):
+    before, folder = state(stored), stored.with_name("m.db-damaged") / "0001"
+    flip(stored, 63, 1)
+    folder.mkdir(parents=True)
+    stored.rename(folder / "store")
+
+    assert command("recover", "--db", stored).status == 0
+    assert state(stored) == before
