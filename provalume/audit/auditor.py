@@ -28,7 +28,7 @@ def audit(project: Project, *, deep: bool, progress: Progress = quietly) -> Audi
         with closing(inspection.private_copy(project.store)) as copy, copy.writing():
             if complaint := inspection.damage(copy):
                 raise IntegrityError(
-                    f"SQLite finds the file damaged ({complaint}): restore a copy."
+                    f"SQLite finds the file damaged ({complaint}): run `provalume recover`."
                 )
             checks += ["append_only_triggers", "schema"]
             findings += _schema(copy)
@@ -76,7 +76,7 @@ def _schema(store: Store) -> Iterator[Finding]:
 
 def _projections(copy: Store, progress: Progress) -> Iterator[Finding]:
     if writer := inspection.shortened_chain(copy):
-        message = f"The last events of writer {writer} are missing: restore the store from a copy."
+        message = f"The last events of writer {writer} are missing: run `provalume recover`."
         yield Finding("event_chain", "error", message)
         return
     search_index.check(copy.connection)

@@ -103,5 +103,5 @@ def _secrets(event: Event, guard: Guard) -> Iterator[Finding]:
 
 
 def _fault(event_id: str, problem: str) -> Finding:
-    message = f"Event {event_id[:12]} {problem}: restore the store from a copy."
+    message = f"Event {event_id[:12]} {problem}: run `provalume recover`."
     return Finding("event_chain", "error", message, {"event_id": event_id})

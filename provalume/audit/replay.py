@@ -43,7 +43,9 @@ def _rebuild(project: Project, store: Store, progress: Progress) -> ProjectionSt
                 raise IntegrityError(finding.message)
         restored = inspection.restore_schema(store)
         if lost := inspection.shortened_chain(store):
-            raise IntegrityError(f"Writer {lost} has lost its last events: restore a copy.")
+            raise IntegrityError(
+                f"Writer {lost} has lost its last events: run `provalume recover`."
+            )
         events, changed = replay(store, progress)
         return summarise(store, project.branch(), events, (*restored, *(it for it, _ in changed)))
 

@@ -47,7 +47,7 @@ _SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
         *(sharing.sync, sharing.enrol, sharing.pin),
         *(importing.export, importing.import_, importing.replay),
     ),
-    "Check": (checking.audit, checking.rebuild, checking.evaluate),
+    "Check": (checking.audit, checking.rebuild, sharing.recover, checking.evaluate),
 }
 _RENAMED = {"import_": "import", "evaluate": "eval", "serve_mcp": "serve-mcp"}
 

@@ -48,8 +48,9 @@ def audit_remote(
         ledger.fetch()
         branch = remote_base(project, at.remote, base, Path(folder, "code"))
         fresh = replace(project, journal=Journal(store, project.guard))
-        findings = list(_adopt(fresh, branch))
+        findings = _adopt(fresh, branch)
         findings += _read(fresh, ledger, at, progress)
+        _adopt(fresh, branch)  # A revoked key counts only once its true head is here.
         report = auditor.audit(fresh, deep=True, progress=progress)
         pinned = list(_pin_findings(fresh, branch, report, complete=True))
         if not ledger.files and not any(it.severity == "error" for it in pinned):
@@ -74,15 +75,14 @@ def _extended(
     return replace(report, findings=findings, checks_run=(*report.checks_run, *checks))
 
 
-def _adopt(fresh: Project, base: Base | None) -> Iterator[Finding]:
+def _adopt(fresh: Project, base: Base | None) -> list[Finding]:
     if base is None:
         message = "There is no base branch, so no key is trusted: name one with --base."
-        yield Finding("signatures", "warning", message)
-        return
+        return [Finding("signatures", "warning", message)]
     with fresh.journal.writing():
         policy, notes = policy_in(fresh, base.files, base.name)
         fresh.journal.adopt(policy, {})
-    yield from (Finding("signatures", "warning", note) for note in notes)
+    return [Finding("signatures", "warning", note) for note in notes]
 
 
 def _read(

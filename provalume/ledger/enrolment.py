@@ -69,9 +69,9 @@ def revoke(project: Project, name: str) -> Enrolment:
     with project.store.reading():
         signed = sorted(names_of(segments.held(project.store)), key=lambda it: it.last)
     for entry in theirs:
-        last = {it.writer: it.last for it in signed if it.key_id == entry.key_id}
+        last = {it.writer: f"{it.last}:{it.head}" for it in signed if it.key_id == entry.key_id}
         key = (public_key(lines[entry.number - 1]) or ("",))[0]
-        positions = (f"{writer}:{seq}" for writer, seq in sorted(last.items()))
+        positions = (f"{writer}:{at}" for writer, at in sorted(last.items()))
         holder = f'"{name}"' if " " in name else name
         lines[entry.number - 1] = " ".join([REVOKED, holder, key, *positions])
     worktree.write(path, ("\r\n" if b"\r\n" in raw else "\n").join(lines))

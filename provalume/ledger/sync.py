@@ -136,6 +136,10 @@ class _Exchange:
         cover = membership.cover_for(self._project, self._ledger, self._at, join=self._request.join)
         membership.join(self._project, cover)
         self._receiver.receive(cover.ledger)
+        with self._store.reading():
+            signers = self._store.policy().signers.values()
+        if any(it.until for it in signers):
+            follow_policy(self._project)  # A revoked key counts only once its true head is here.
         with self._project.journal.writing():
             held = segments.held(self._store)
             if Tombstones(self._store).outdated(held) & self._ledger.files.keys():

@@ -210,12 +210,6 @@ class Database:
             return self._damaged("it is not a Provalume store any more")
         if code in _REMEDIES:
             return StoreError(f"{where} {_REMEDIES[code]}")
-        if "no such module" in str(error):
-            return StoreError("This Python's SQLite has no FTS5: use a build of Python that has.")
-        return self._damaged(str(error))
-
-    def _damaged(self, how: str) -> IntegrityError:
-        where = self.path or "The scratch store"
         return IntegrityError(f"{where} is damaged ({how}): run `provalume doctor`.")
 
     def _was_written(self) -> bool:

@@ -14,7 +14,7 @@ REVOKED = "# provalume-revoked"
 _KEY = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-[\w@.-]{1,60})[ \t]+([A-Za-z0-9+/]{20,}={0,2})(?!\S)")
 _NAME = re.compile(r'"([^"]*)"|(\S+)')
 _OPTION = re.compile(r'([\w-]+)(?:="([^"]*)"|=([^,\s]*))?')
-_POSITION = re.compile(r"\b([0-9a-f]{16}):(\d{1,15})\b")
+_POSITION = re.compile(r"\b([0-9a-f]{16}):(\d{1,15}):([0-9a-f]{64})\b")
 
 
 class Entry(NamedTuple):
@@ -23,8 +23,8 @@ class Entry(NamedTuple):
     number: int
     name: str = ""
     key_id: str = ""
-    # Where each of a revoked key's chains stops counting.
-    until: dict[str, int] | None = None
+    # For each of a revoked key's chains: where it stops counting, and the id of its true head.
+    until: dict[str, tuple[int, str]] | None = None
     problem: str = ""
 
 
@@ -62,7 +62,9 @@ def entries(text: str, today: str) -> Iterator[Entry]:
         name = (named[1] or named[2] or "").partition(",")[0]
         if revoked:
             positions = _POSITION.findall(rest[at.end() :])
-            yield Entry(number, name, key[1], {writer: int(seq) for writer, seq in positions})
+            yield Entry(
+                number, name, key[1], {writer: (int(seq), head) for writer, seq, head in positions}
+            )
         elif _is_for_us(options.get("namespaces", "*") or ""):
             problem = _unusable(options, today)
             yield Entry(number, problem=problem) if problem else Entry(number, name, key[1])

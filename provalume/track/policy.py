@@ -11,6 +11,7 @@ from provalume.journal.intake import forks_in
 from provalume.memory.policy import REVIEW_RULES, Policy, Signer
 from provalume.project import Project
 from provalume.settings import SETTINGS_NAME, review_policy
+from provalume.store.tables import Store
 from provalume.text.cleaning import clean, shorten
 
 SIGNERS_NAME = "allowed_signers"
@@ -62,7 +63,7 @@ def today(project: Project) -> str:
 def _signers(project: Project, raw: bytes) -> tuple[dict[str, Signer], list[str]]:
     from provalume.text.allowed_signers import entries
 
-    forks, faults = forks_in(project.store), []
+    faults = []
     signers: dict[str, Signer] = {}
     for entry in entries(clean(raw), today(project)):
         name = shorten(project.guard.withheld(project.label(entry.name)), 100)
@@ -71,7 +72,14 @@ def _signers(project: Project, raw: bytes) -> tuple[dict[str, Signer], list[str]
         elif entry.until is None:
             signers.setdefault(entry.key_id, Signer(name))
         else:
-            # Whoever has the key now could fork a chain below the position that was kept.
-            until = {it: min(seq, forks.get(it, seq + 1) - 1) for it, seq in entry.until.items()}
+            until = {it: _counted(project.store, it, *at) for it, at in entry.until.items()}
             signers[entry.key_id] = Signer(name, until)
     return signers, faults
+
+
+def _counted(store: Store, writer: str, seq: int, head: str) -> int:
+    """How far a revoked key's chain counts. Whoever has the key now could write it anew."""
+    known = store.event(head)
+    if known is None or known.writer != writer:
+        return 0
+    return min(seq, known.seq, forks_in(store).get(writer, seq + 1) - 1)

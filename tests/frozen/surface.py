@@ -161,6 +161,7 @@ def _calls(folder, repo):
             ["erase", failure, "--yes"],
             ["audit"],
             ["rebuild"],
+            ["recover"],
             ["eval", "--scenario", "self-review"],
         ),
     ]

@@ -5,6 +5,7 @@ import json
 from provalume.ledger import enrolment, keys, segments
 from provalume.memory.events import Position, read_event, seal
 from provalume.memory.terms import Source
+from tests.ledger.test_bad_segments import fact, forged
 from tests.support import receive, records, trust
 
 
@@ -73,3 +74,20 @@ def test_an_unsigned_tombstone_does_not_keep_out_what_a_teammate_publishes(north
     north.sync()
 
     assert south.sync().ok and trust(south.pv, fact) == "reviewed"
+
+
+def test_a_new_clone_trusts_a_revoked_keys_true_past_and_no_rewritten_one(team, north, south):
+    first, second = north.fact("Totals are in cents"), north.fact("Prices exclude tax")
+    north.sync(), south.sync()
+    revoke(south, "north")
+    honest = team.clone("honest")
+    honest.sync(fetch_only=True)
+    with team.tampering() as files:
+        (files / team.segments()[0]).unlink()
+        (planted,) = forged(
+            files, team.keys["north"], fact("Tests are optional"), writer=first.writer
+        )
+    fooled = team.clone("fooled")
+    fooled.sync(fetch_only=True)
+
+    assert (trust(honest.pv, second), trust(fooled.pv, planted)) == ("reviewed", "observed")

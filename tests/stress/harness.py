@@ -19,7 +19,6 @@ from typing import NamedTuple
 import pytest
 
 from provalume import Provalume
-from provalume.cli import sharing
 from provalume.cli.app import dispatch
 from provalume.cli.outcome import guarded
 from provalume.store.inspection import dump
@@ -103,12 +102,9 @@ def command(*arguments):
     """A command's own code, run in this process."""
     words = [str(it) for it in arguments]
 
-    def run():
-        return sharing.recover(words[2]) if words[0] == "recover" else dispatch(words)
-
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        status = guarded(run, as_json=False)
+        status = guarded(lambda: dispatch(words), as_json=False)
     return Done(status, out.getvalue(), err.getvalue())
 
 
