@@ -210,6 +210,10 @@ class Database:
             return self._damaged("it is not a Provalume store any more")
         if code in _REMEDIES:
             return StoreError(f"{where} {_REMEDIES[code]}")
+        return self._damaged(str(error))
+
+    def _damaged(self, how: str) -> IntegrityError:
+        where = self.path or "The scratch store"
         return IntegrityError(f"{where} is damaged ({how}): run `provalume doctor`.")
 
     def _was_written(self) -> bool:
