@@ -2,6 +2,7 @@
 
 import re
 import signal
+import sys
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -33,10 +34,12 @@ class ProjectPattern(NamedTuple):
         return iter(self._timed(lambda: list(self.compiled.finditer(text)), len(text)))
 
     def _timed(self, search: Callable[[], _Found], length: int) -> _Found:
+        if sys.platform == "win32":
+            return search()
         try:
             before = signal.signal(signal.SIGVTALRM, self._give_up)
-        except (AttributeError, ValueError):
-            return search()  # Only a main thread has this timer, and none does on Windows.
+        except ValueError:
+            return search()  # Only a main thread has this timer.
         try:
             signal.setitimer(signal.ITIMER_VIRTUAL, PATTERN_SECONDS * (1 + length / 1e6))
             return search()

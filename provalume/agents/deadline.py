@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,7 +18,7 @@ def _interrupt(*_: object) -> None:
 @contextmanager
 def within(seconds: float) -> Iterator[None]:
     """Raise `Overdue` in the main thread, which rolls back its write and kills its git."""
-    if not hasattr(signal, "setitimer"):
+    if sys.platform == "win32":
         # Without a timer signal, all that can be done is to leave. SQLite drops an open write.
         import threading
 

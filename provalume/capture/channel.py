@@ -76,9 +76,9 @@ class Channel:
 
     def _read(self) -> bytes | None:
         """Empty at the end. None when the command is over and another process holds the pipe."""
-        while os.name == "posix":
+        while sys.platform != "win32":
             ended = self._ended
-            if _ready(self._source, select.POLLIN):
+            if _ready(self._source, to_read=True):
                 break
             if ended:
                 return None
@@ -92,7 +92,7 @@ class Channel:
             try:
                 chunk = chunk[os.write(self._destination, chunk) :]
             except BlockingIOError:
-                _ready(self._destination, select.POLLOUT)
+                _ready(self._destination, to_read=False)
             except BrokenPipeError:
                 raise
             except OSError as error:
@@ -111,13 +111,15 @@ class Channel:
             self._dropped = True
 
 
-def _ready(descriptor: int, event: int) -> bool:
+def _ready(descriptor: int, *, to_read: bool) -> bool:
+    if sys.platform == "win32":
+        return True  # Its pipes cannot be polled, and reading one simply waits.
     # `select` cannot take a high descriptor, and `poll` does not work on a macOS terminal.
     if sys.platform == "darwin":
-        wanted = ([descriptor], []) if event == select.POLLIN else ([], [descriptor])
+        wanted = ([descriptor], []) if to_read else ([], [descriptor])
         return any(select.select(*wanted, [], 0.1))
     poll = select.poll()
-    poll.register(descriptor, event)
+    poll.register(descriptor, select.POLLIN if to_read else select.POLLOUT)
     return bool(poll.poll(100))
 
 

@@ -1,6 +1,7 @@
 """Running git: with a closed stdin, no optional locks, and a deadline that calls share."""
 
 import os
+import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -110,6 +111,6 @@ def kill_group(process: "subprocess.Popen[bytes]") -> None:
     import signal
 
     with suppress(OSError):
-        if hasattr(os, "killpg"):
+        if sys.platform != "win32":
             os.killpg(process.pid, signal.SIGKILL)
         process.kill()

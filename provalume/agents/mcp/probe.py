@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple, TextIO, cast
 
 import anyio
 from mcp import Client, StdioServerParameters, stdio_client, types
@@ -35,7 +35,7 @@ def call_once(
 
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
-            return anyio.run(ask, errors)
+            return anyio.run(ask, cast(TextIO, errors))
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
