@@ -68,9 +68,11 @@ class Conversation:
         self._note(events)
         audience.settle(pending, ran.command, events)
         failures = [event for event in events if event.event_type in FAILURES]
-        if notice := failures and fix_after(project.at(ran.cwd), audience, failures[-1]):
+        if not failures:
+            return ""
+        if notice := fix_after(project.at(ran.cwd), audience, failures[-1]):
             return audience.offer(notice)
-        return audience.warn(foreseen, ran.command, late=True) if foreseen and failures else ""
+        return audience.warn(foreseen, ran.command, late=True) if foreseen else ""
 
     def _edited(self, edited: Edited) -> None:
         pending = self._audience.pending_warning()

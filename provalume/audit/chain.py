@@ -45,7 +45,8 @@ class ChainCheck:
             if problem := self._problem(event, indexed=indexed):
                 yield _fault(stored_id, f"(number {event.seq} of writer {event.writer}) {problem}")
             self._note(event)
-            yield from _secrets(event, self._guard) if self._guard else ()
+            if self._guard:
+                yield from _secrets(event, self._guard)
         yield from self._missing_bodies()
 
     def _problem(self, event: Event, *, indexed: bool) -> str | None:

@@ -148,7 +148,8 @@ def _store(place: Place) -> Iterator[Check]:
             yield from _contents(project)
             step = "writable"
             yield (writable := _writable(project))
-            yield from _unfinished(project) if writable.ok else ()
+            if writable.ok:
+                yield from _unfinished(project)
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
         yield Check(step, cause, _RECOVER if isinstance(error, IntegrityError) else remedy)

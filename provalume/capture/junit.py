@@ -110,7 +110,7 @@ def _command(runner: str, group: str, name: str, file: str | None, root: Path) -
     if runner == "pytest":
         return ["pytest", _node_id(group, name, file, root)]
     if runner == "jest":
-        return ["jest", *([file] if file else []), "-t", name]
+        return ["jest", file, "-t", name] if file else ["jest", "-t", name]
     if runner == "maven":
         return ["mvn", "test", f"-Dtest={group}#{name}"]
     if runner == "go":

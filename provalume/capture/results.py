@@ -28,7 +28,9 @@ def record_result(
     command, secrets = project.guard.redact(draft.payload["command"])
     command = clip(command.strip(), LONGEST_COMMAND)
     work = [part.text for part in parts]
-    payload = draft.payload | {"command": command} | ({"work": work} if work != [command] else {})
+    payload = draft.payload | {"command": command}
+    if work != [command]:
+        payload["work"] = work
     if draft.kind in FAILURES:
         payload |= output.of_failure()
         if not output.causes and text(payload, "error_kind"):
@@ -47,7 +49,8 @@ def record_result(
         ):
             declared = text(payload, "resolves_signature")
             targets, fixes = Fixes(project, draft).find(parts, line, declared)
-            payload |= {"fixes": fixes} if fixes else {}
+            if fixes:
+                payload["fixes"] = fixes
         redacted = (*secrets, *output.redacted)
         return project.journal.append(
             replace(draft, payload=payload, targets=targets, redacted=redacted)
@@ -70,7 +73,8 @@ def _place_in_history(project: Project, draft: Draft, parts: Sequence[Work]) -> 
             again.append(name)
         elif failed:
             last = next(store.linked_newest(key("uses", name, form)), None)
-            returned += [name] if last and last.event_type not in FAILURES else []
+            if last and last.event_type not in FAILURES:
+                returned.append(name)
     return {name: forms for name, forms in (("again", again), ("returned", returned)) if forms}
 
 

@@ -84,5 +84,6 @@ def _group(copies: list[Duplicate]) -> str:
         kind = "an exact" if it.exact else "a near"
         fate = f"left, as {it.left_because}" if it.left_because else "to be merged"
         lines.append(f"[{it.trust_label}] {it.memory_id[:12]} is {kind} duplicate: {fate}")
-        lines += [] if it.exact else labels.quoted(it.text)
+        if not it.exact:
+            lines += labels.quoted(it.text)
     return "\n".join(lines)

@@ -88,7 +88,8 @@ def _show_sync(report: "SyncReport", *, fetch_only: bool) -> None:
     did += [
         f"received {counted(report.received, 'event') if fetch_only else f'{report.received:,}'}"
     ]
-    did += [f"erased {report.erased:,}"] if report.erased else []
+    if report.erased:
+        did.append(f"erased {report.erased:,}")
     show(f"Synced with {report.remote} ({report.ref}): {', '.join(did)}.")
     for remark in report.notes:
         show(f"Note: {remark}")
@@ -255,7 +256,8 @@ def _confirm(events: list[Event]) -> None:
     rows = [_row(it) for it in events[:_MOST_SHOWN]]
     width = max(len(kind) for _, kind, _ in rows)
     listing = [f"{short}  {kind:<{width}}  {gist}" for short, kind, gist in rows]
-    listing += [f"and {len(events) - _MOST_SHOWN:,} more"] if events[_MOST_SHOWN:] else []
+    if len(events) > _MOST_SHOWN:
+        listing.append(f"and {len(events) - _MOST_SHOWN:,} more")
     print(*listing, sep="\n", file=sys.stderr)
     if not sys.stdin.isatty():
         raise ValidationError(

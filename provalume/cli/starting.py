@@ -85,7 +85,8 @@ def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int
         for check in checks:
             verdict = "ok" if check.ok else "failed" if check.fatal else "warning"
             rows.append((verdict, check.check, check.detail))
-            rows += [("", "", f"Remedy: {check.remedy}")] if check.remedy else []
+            if check.remedy:
+                rows.append(("", "", f"Remedy: {check.remedy}"))
         show_table(rows)
     return OK if ok else FAILED
 

@@ -103,7 +103,8 @@ def _show_file(file: "FileReport", *, applied: bool) -> None:
 
 def _show_wiring(report: "SetupReport") -> None:
     parts = ["holding hooks" if report.hold else "hooks"] if report.hooks else []
-    parts += ["MCP"] if report.mcp else []
+    if report.mcp:
+        parts.append("MCP")
     changed = any(file.action != "unchanged" for file in report.files)
     if report.entry:
         print(json.dumps(report.entry, indent=2))
@@ -112,7 +113,8 @@ def _show_wiring(report: "SetupReport") -> None:
     rows = []
     for check in report.checks:
         rows.append(("ok" if check.ok else "failed", check.check, check.detail))
-        rows += [("", "", f"Remedy: {check.remedy}")] if check.remedy else []
+        if check.remedy:
+            rows.append(("", "", f"Remedy: {check.remedy}"))
     show_table(rows)
     for caution in report.notes:
         show(f"Note: {caution}")
@@ -183,6 +185,7 @@ def _serve_http(service: "Service", port: int, token_file: Path | None, hosts: l
         app = http.application(service, token.value, hosts)
         base = f"http://{http.LOOPBACK}:{listener.getsockname()[1]}"
         lines = [f"URL    {base}{http.MCP_PATH}", f"Ready  {base}{http.READY_PATH}"]
-        lines += [f"Token  {token.value}"] if token.generated else []
+        if token.generated:
+            lines.append(f"Token  {token.value}")
         print(*lines, sep="\n", flush=True)
         http.serve_http(app, listener)

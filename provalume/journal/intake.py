@@ -106,7 +106,8 @@ class Intake:
             mark_stale(self._store)
             # Who may erase what depends on the keys behind both events.
             tombstones = [*self._tombstones.get(known.event_id, ())]
-            tombstones += [known] if known.event_type == EventType.EVENT_ERASED else []
+            if known.event_type == EventType.EVENT_ERASED:
+                tombstones.append(known)
             for it in tombstones:
                 self.erased += carry_out(self._store, self._store.event(it.event_id) or it)
 

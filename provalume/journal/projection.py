@@ -80,10 +80,12 @@ class Projector:
 
     def _judged(self, event: Event) -> tuple[set[Subject], list[bytes]]:
         """The subjects that an event names, and a waiting list for each target not yet here."""
+        # A warning or a tombstone names events too, and changes no memory by that.
+        if not may_judge(event):
+            return set(), []
         subjects: set[Subject] = set()
         missing = []
-        # A warning or a tombstone names events too, and changes no memory by that.
-        for target_id in event.targets if may_judge(event) else ():
+        for target_id in event.targets:
             if target := self._store.event(target_id):
                 subjects.update(judged_subjects(event, target))
             else:

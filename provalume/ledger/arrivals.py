@@ -52,7 +52,8 @@ class ImportResult(Value):
 
     def accept(self, event: Event, options: Options) -> None:
         self.accepted += 1
-        self.events += [event] if options.keep_events else []
+        if options.keep_events:
+            self.events.append(event)
 
     def as_dict(self) -> Json:
         issues = {name: getattr(self, name) for name in ("conflicts", "rejected", "quarantined")}

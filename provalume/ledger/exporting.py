@@ -73,7 +73,9 @@ def export(
         if key:
             (stage / SIGNATURE).write_bytes(key.sign(statement(manifest)).encode() + b"\n")
         (folder / SIGNATURE).unlink(missing_ok=True)
-    names = (*files, MANIFEST, *([SIGNATURE] if key else []))
+    names = [*files, MANIFEST]
+    if key:
+        names.append(SIGNATURE)
     events, memories, transitions = (it.lines for it in files.values())
     paths = tuple(str(folder / it) for it in names)
     return ExportResult(str(folder), events, memories, transitions, paths)

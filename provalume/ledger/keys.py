@@ -141,6 +141,7 @@ def _users_keys(project: Project) -> Iterator[str]:
     git = project.git()
     if git and git.text("config", "gpg.format") == "ssh":
         named = (git.text("config", "--type=path", "user.signingkey") or "").removeprefix("key::")
-        yield from [named if ssh.is_literal(named) else str(git.directory / named)] if named else []
+        if named:
+            yield named if ssh.is_literal(named) else str(git.directory / named)
     usual = (Path.home() / ".ssh" / name for name in _USUAL)
     yield from (str(path) for path in usual if os.path.exists(path))  # noqa: PTH110

@@ -52,7 +52,8 @@ def unsealed(store: Store, tip: str, heads: set[str]) -> Iterator[Event]:
         if event.event_id in heads:
             return
         started = started or (event.is_own and not event.private)
-        yield from [event] if started else []
+        if started:
+            yield event
 
 
 def outgoing(store: Store) -> Iterator[Event]:

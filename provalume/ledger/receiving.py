@@ -90,7 +90,8 @@ class Receiver:
             if segment and type(error) is IntegrityError:
                 raise  # The damage is this store's, and a sound file must not be pruned for it.
             self.set_aside[name.path] = str(error).partition(": run `")[0].rstrip(".")
-            self._waiting += [name] if isinstance(error, _Early) else []
+            if isinstance(error, _Early):
+                self._waiting.append(name)
             if isinstance(error, UnknownRecordVersion | SchemaVersionError):
                 self.too_new.add(name.path)
 

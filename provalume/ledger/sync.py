@@ -170,7 +170,8 @@ class _Exchange:
             set_aside.pop(path, None)
         if restored:
             self._notes.append(f"Gave the ledger {counted(restored, 'file')} that it lacked.")
-        self._notes += [f"Pruned {counted(len(dropped), 'file')}."] if dropped else []
+        if dropped:
+            self._notes.append(f"Pruned {counted(len(dropped), 'file')}.")
         return True
 
     def _write_segments(self, cover: Cover) -> tuple[list[segments.Held], int, int]:

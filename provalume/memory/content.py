@@ -141,7 +141,8 @@ def _statement(event: Event) -> Json:
 
 def _episode(before: Json, event: Event) -> Json:
     level, name = episode_of(event) or ("", "")
-    told = _picked(event.context, "agent_profile", *(["task_id"] if level == "attempt" else []))
+    names = ("agent_profile", "task_id") if level == "attempt" else ("agent_profile",)
+    told = _picked(event.context, *names)
     if event.event_type in RUNS:
         result = "failed" if event.event_type in FAILURES else "passed"
         hidden = result == "passed" and event.payload.get("masked")

@@ -142,9 +142,9 @@ def link_problem(before: Event | None, event: Event) -> str | None:
         or not same_writer
     ):
         return "does not follow the event before it"
-    return (
-        "is not later than the one before" if before and event.lamport <= before.lamport else None
-    )
+    if before and event.lamport <= before.lamport:
+        return "is not later than the one before"
+    return None
 
 
 # A body may come from any release or program, so the fold reads it through these and never fails.

@@ -80,7 +80,9 @@ def _claim_keys(claim: Event) -> Iterator[bytes]:
         yield key("drafts", claim.agent_profile or "")
     if topic := named_topic(claim.payload) or named_topic(mapping(claim.payload.get("content"))):
         yield key("topic", topic)
-    for tag in texts(claim.payload, "tags")[:32] if "tags" in claim.payload else ():
+    if "tags" not in claim.payload:
+        return
+    for tag in texts(claim.payload, "tags")[:32]:
         extra = mapping(claim.payload.get("extra"))
         named = sorted(name for name in extra if name.endswith("_id"))[:8]
         yield tag_key(tag)
@@ -109,12 +111,14 @@ def _tracking_keys(event: Event) -> Iterator[bytes]:
         paths = [*texts(payload, "paths"), *texts(payload, "renamed")]
         yield from (key("watches"), key("watches", event.branch or ""))
         yield from (key("watched-path", path) for path in paths)
-        yield from [] if paths else [key("watched-commit", event.commit_sha or "")]
+        if not paths:
+            yield key("watched-commit", event.commit_sha or "")
     elif kind in WITHDRAWALS:
         yield from (key("withdrawn", target) for target in event.targets)
     elif kind in LANDINGS or kind in DOUBTS:
         yield from (key("fate", target) for target in event.targets)
-        yield from [key("fate", watch)] if (watch := text(payload, "watch")) else []
+        if watch := text(payload, "watch"):
+            yield key("fate", watch)
 
 
 def forms_of(parts: Sequence[Work]) -> dict[str, str]:
@@ -132,13 +136,21 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
     counts = witnessed or (run and event.is_own and event.source is Source.IMPORT)
     if not counts or event.body is None or (kind not in RUNS and kind != EventType.COMMAND_NOTED):
         return {}
-    parts, keys, first = work_of(event.payload), [key("activity", run)] if run else [], []
+    parts = work_of(event.payload)
+    keys = [key("activity", run)] if run else []
     # What a teammate installed, in no particular run, was not installed here.
     installs = any(part.role is Role.INSTALL for part in parts) and (run or event.is_own)
-    keys += [key("installs", run)] if installs and kind not in FAILURES else []
-    for name, form in forms_of(parts).items() if witnessed else ():
-        keys += [key("uses", name, form), *([key("uses", name, form, run)] if run else [])]
-        first += [] if name in texts(event.payload, "again") else [key("first-uses", name, form)]
+    if installs and kind not in FAILURES:
+        keys.append(key("installs", run))
+    if not witnessed:
+        return dict.fromkeys(keys)
+    first = []
+    for name, form in forms_of(parts).items():
+        keys.append(key("uses", name, form))
+        if run:
+            keys.append(key("uses", name, form, run))
+        if name not in texts(event.payload, "again"):
+            first.append(key("first-uses", name, form))
     note = FailureNote.of(event).packed() if first and kind in FAILURES else None
     return dict.fromkeys(keys) | dict.fromkeys(first, note)
 

@@ -30,7 +30,8 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
     if memory.memory_type is MemoryType.GOTCHA:
         return set(_gotcha_keys(memory))
     keys = [key("topic", memory.subject_key)] if memory.subject_key else []
-    keys += [key("corrects", memory.corrects)] if memory.corrects else []
+    if memory.corrects:
+        keys.append(key("corrects", memory.corrects))
     for alternative in texts(memory.content, "rejected"):
         # Every word of an alternative must be in a command, so any one of them is index enough.
         keys += [key("alternative", word) for word in keywords(alternative)[:1]]

@@ -88,8 +88,9 @@ def fixes_of(content: Content) -> list[dict[str, Any]]:
 
 def error_of(content: Content) -> str:
     causes = texts(content, "causes")
-    more = len(causes) - SHOWN_CAUSES
-    shown = [*causes[:SHOWN_CAUSES], *([f"(and {more} more)"] if more > 0 else [])]
+    shown = causes[:SHOWN_CAUSES]
+    if len(causes) > SHOWN_CAUSES:
+        shown.append(f"(and {len(causes) - SHOWN_CAUSES} more)")
     return "\n".join(shown) or f"exit code {content.get('exit_code')}, with no output on record"
 
 

@@ -79,7 +79,8 @@ def units(line: Line) -> list[Sequence[Work]]:
     chain = main_parts(line)
     parts = (it for it in dict.fromkeys(line.parts) if not only_relays(it, line))
     found: list[Sequence[Work]] = [[part] for part in parts]
-    found += [chain] if len(chain) > 1 else []
+    if len(chain) > 1:
+        found.append(chain)
     return [*found, line.parts] if gives_up(line) else found
 
 
@@ -120,7 +121,8 @@ def _by_reported_test(store: Store, question: Question) -> Iterator[Hit]:
     """A report does not say which command wrote it, so its failures bear on any that runs them."""
     for part in (it for it in question.line.parts if it.role is Role.WORK and not it.routine):
         places = fix_keys(part, "open-test")
-        places += [] if part.targets else [key("open-test", part.family, ".")]
+        if not part.targets:
+            places.append(key("open-test", part.family, "."))
         listed = (found for place in places for found in store.ranked(place))
         included = (it for it in listed if may_include(part, work_of(it.content)[0]))
         for gotcha in islice(included, _MOST_READ):

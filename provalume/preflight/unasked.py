@@ -40,14 +40,14 @@ def warning_before(
         return None
     gotcha = forecast.gotcha
     lines = [labels.DIGEST_BANNER, "", f"Likely to fail: {forecast.reason}.", _heading(gotcha)]
-    lines += _quoted("Tried", gotcha.content["command"]) + _quoted(
-        "Error", error_of(gotcha.content)
-    )
+    lines += _quoted("Tried", gotcha.content["command"])
+    lines += _quoted("Error", error_of(gotcha.content))
     best = _best_fix(project, gotcha.content, gotcha.content["causes"][:1])
     if best is None or audience.knows_of(best[1]):
         return Notice("\n".join(lines), gotcha.memory_id)
     source, passed, said = best
-    lines += [] if source.memory_id == gotcha.memory_id else _same_error(source)
+    if source.memory_id != gotcha.memory_id:
+        lines += _same_error(source)
     return Notice("\n".join(lines + _worked(said)), gotcha.memory_id, (passed.event_id,))
 
 

@@ -74,7 +74,8 @@ def tell(draft: Proposal) -> str:
     lines += labels.quoted(draft.text)
     if draft.replaces and draft.status in ("draft", "submitted"):
         lines.append(f"Would replace {labels.name(draft.replaces[:12])}, once approved.")
-    lines += ["The reviewer's reason:", *labels.quoted(draft.reason)] if draft.reason else []
+    if draft.reason:
+        lines += ["The reviewer's reason:", *labels.quoted(draft.reason)]
     if draft.advice and draft.status == "submitted":
         lines += [_ADVICE[draft.advice["verdict"]], *labels.quoted(text(draft.advice, "reason"))]
     return "\n".join(lines)

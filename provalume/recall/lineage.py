@@ -46,7 +46,8 @@ class Lineage:
                 pending = old is not None and old.is_current and memory.is_current
                 yield "would_replace" if pending else "meant_to_replace", memory.corrects or ""
         for fix in fixes_of(memory.content) if "open" in memory.content else ():
-            yield from [("followed_by", text(fix, "event_id"))] if text(fix, "command") else []
+            if text(fix, "command"):
+                yield "followed_by", text(fix, "event_id")
         yield from ((f"link:{link.type}", link.target) for link in memory.links)
 
     def _successor(self, memory: Memory) -> str:

@@ -37,5 +37,6 @@ def _line(store: Store, link: Link, past: Past | None) -> Iterator[Memory]:
         if memory and past:
             (then,) = past.memories([subject_of(store, memory)]).values()
             memory = {it.memory_id: it for it in then}.get(memory.memory_id)
-        yield from [memory] if memory else []
+        if memory:
+            yield memory
         identity = memory.superseded_by_id if memory else None

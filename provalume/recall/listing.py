@@ -132,15 +132,18 @@ def _flags(project: Project, current: Sequence[Memory]) -> dict[str, list[str]]:
     dated = stale(project, viewpoint, current)
     with project.store.reading():
         rivalry = Contradictions(project.store, viewpoint.branch)
-        return {
-            it.memory_id: [
-                *(["stale"] if it.memory_id in dated else []),
-                *(["reverted"] if it.integration_state is IntegrationState.REVERTED else []),
-                *([it.doubt] if it.doubt else []),
-                *(["contradicted"] if rivalry.any_of(it) else []),
-            ]
-            for it in current
-        }
+        flags: dict[str, list[str]] = {}
+        for memory in current:
+            words = flags[memory.memory_id] = []
+            if memory.memory_id in dated:
+                words.append("stale")
+            if memory.integration_state is IntegrationState.REVERTED:
+                words.append("reverted")
+            if memory.doubt:
+                words.append(memory.doubt)
+            if rivalry.any_of(memory):
+                words.append("contradicted")
+    return flags
 
 
 def awaiting_review(project: Project, most: int) -> list[Memory]:

@@ -127,7 +127,8 @@ def _adviser(advice: Event) -> str:
     told = [labels.name(text(said, name), 200) for name in ("model", "endpoint")]
     details = [" at ".join(filter(None, told))]
     for name in ("probability", "threshold"):
-        details += [f"{name} {said[name]:g}"] if isinstance(said.get(name), float) else []
+        if isinstance(said.get(name), float):
+            details.append(f"{name} {said[name]:g}")
     return f" ({', '.join(details)})" if any(details) else ""
 
 

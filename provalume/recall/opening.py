@@ -67,7 +67,8 @@ def _candidates(store: Store) -> Iterator[Memory]:
         useful = "test" not in procedure.content and not any(part.cut for part in parts)
         if useful and (not narrow or procedure.content["occurrences"] >= _HABIT):
             family = tuple(part.family for part in parts)
-            yield from [] if family in families else [procedure]
+            if family not in families:
+                yield procedure
             families.add(family)
 
 

@@ -42,10 +42,14 @@ def present(
     stale = freshness.stale(project, viewpoint, shown)
     dated = freshness.out_of_date(project, viewpoint, shown)
     filters = [f"trust is {query.min_trust} or more"]
-    filters += [] if query.include_terminal else ["not withdrawn"]
-    filters += ["of a requested type"] if query.memory_types else []
-    filters += ["in a requested scope"] if query.scopes else []
-    filters += ["has the requested tags"] if query.tags else []
+    if not query.include_terminal:
+        filters.append("not withdrawn")
+    if query.memory_types:
+        filters.append("of a requested type")
+    if query.scopes:
+        filters.append("in a requested scope")
+    if query.tags:
+        filters.append("has the requested tags")
     return [
         _result(
             it,
@@ -73,8 +77,10 @@ def _result(
     flags = [*_standing(memory, stale), *_relations(scored), *undone]
     truth = memory.presentable_as_current_truth and applies is Applicability.CURRENT and not flags
     label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
-    label += ["current truth"] if truth else []
-    label += ["last run is out of date"] if dated else []
+    if truth:
+        label.append("current truth")
+    if dated:
+        label.append("last run is out of date")
     reasons = (*([_match(memory, asked)] if asked else []), f"trust is {label[0]}")
     warnings = tuple(flag.sentence for flag in flags)
     return RecallResult(

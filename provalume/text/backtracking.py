@@ -56,8 +56,9 @@ def _is_fenced(sequence: Any, index: int) -> bool:
     body = sequence[index][1][2]
     if len(body) != 1 or body[0][0].name not in _ONE_CHARACTER:
         return False
-    beside = [sequence[it] for it in (index + 1,) if it < len(sequence)]
-    beside += [sequence[0]] if index == 1 and len(sequence) == 2 else []
+    beside = [sequence[index + 1]] if index + 1 < len(sequence) else []
+    if index == 1 and len(sequence) == 2:
+        beside.append(sequence[0])
     marks = [chr(value) for kind, value in beside if kind.name == "LITERAL"]
     matches = _COMPILER.compile(body, re.DOTALL).match
     return any(it.isascii() and not it.isalpha() and not matches(it) for it in marks)

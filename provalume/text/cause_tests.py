@@ -39,7 +39,8 @@ def marked_exception(lines: list[Line], at: int, source: list[str]) -> list[str]
     for line in lines[at : at + _MARKED_REACH]:
         if not _is_marked(line):
             break
-        run += [line.text] if line.body != "E" else []
+        if line.body != "E":
+            run.append(line.text)
     message = run[0][1:].strip() if run else ""
     if message.startswith('File "'):
         return [run[0], *run[1:2], *run[2:][-1:]]

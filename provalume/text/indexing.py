@@ -50,9 +50,11 @@ def index_terms(text: str) -> list[str]:
 @memo
 def _stored(chunk: str) -> tuple[str, ...]:
     found = [*map(_stem, [it[:LONGEST_TERM] for it in terms(chunk)]), *_wholes(chunk)]
-    found += [] if chunk.islower() else _ERROR_CODE.findall(chunk)
+    if not chunk.islower():
+        found += _ERROR_CODE.findall(chunk)
     # One Han character is often a word.
-    found += [] if chunk.isascii() else _HAN.findall(chunk)
+    if not chunk.isascii():
+        found += _HAN.findall(chunk)
     return tuple(found)
 
 

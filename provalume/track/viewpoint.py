@@ -50,8 +50,10 @@ class Viewpoint:
         for memory in memories:
             fixes = fixes_of(memory.content) if "open" in memory.content else []
             away = [it for it in (memory.context, *fixes) if not self._is_own_branch(it)]
-            places += [*away, *([memory.landing] if away else [])]
-            places += [self._fate_of(fix) for fix in fixes if fates]
+            if away:
+                places += [*away, memory.landing]
+            if fates:
+                places += [self._fate_of(fix) for fix in fixes]
         self.look_up(text(place, "commit_sha") for place in places)
 
     def look_up(self, commits: Iterable[str]) -> None:

@@ -54,7 +54,8 @@ def listing(results: Sequence[RecallResult], scopes: Mapping[str, int]) -> Answe
     while True:
         omitted = len(results) - len(shown)
         blocks = [_block(result) for result in shown] or ["Nothing found."]
-        blocks += [f"{omitted} more left out for space."] if omitted else []
+        if omitted:
+            blocks.append(f"{omitted} more left out for space.")
         data: Json = {"count": len(shown), "results": [_entry(result) for result in shown]}
         if named:
             blocks.append(f"Scopes: {', '.join(named)}")

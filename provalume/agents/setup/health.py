@@ -25,8 +25,10 @@ def wiring_checks(place: Place) -> list[Check]:
         # Settings outside the project are looked at only if setup has written to them.
         if target.servers_file or target.name in recorded:
             check = _check(place, target, recorded.get(target.name))
-            checks += [check] if check else []
-            unwired += [target.name] if target.hooks_file and not check else []
+            if check:
+                checks.append(check)
+            if target.hooks_file and not check:
+                unwired.append(target.name)
     if unwired:
         hint = "" if checks else "; `provalume setup CLIENT` wires one"
         checks.append(Check("clients", f"not wired: {', '.join(unwired)}{hint}", fatal=False))
@@ -45,7 +47,8 @@ def _check(place: Place, target: Target, written: Path | None) -> Check | None:
     if not hooks and not server:
         return None
     programs = [it.hook.program for it in hooks]
-    programs += [launch.server_program(server)] if server else []
+    if server:
+        programs.append(launch.server_program(server))
     if gone := next((it for it in programs if shutil.which(it) is None), None):
         return Check(target.name, f"wired to {gone}, which is gone", f"{again}.", False)
     if fault := next(hook_faults(target, found), None):
@@ -56,7 +59,8 @@ def _check(place: Place, target: Target, written: Path | None) -> Check | None:
     if not named and not sdk.problem():
         return Check(target.name, "partly wired: no MCP server", f"{again}.", False)
     parts = ["holding hooks" if hooks[0].hook.hold else "hooks"] if hooks else []
-    parts += ["MCP"] if server else []
+    if server:
+        parts.append("MCP")
     elsewhere = "" if programs[0] == launch.program()[0] else f" to {programs[0]}"
     return _in_use(place, target, f"wired ({' and '.join(parts)}){elsewhere}")
 

@@ -38,7 +38,10 @@ def program() -> list[str]:
 
 
 def hook_line(client: str, *, hold: bool) -> str:
-    return shlex.join([*program(), "hook", client, *([HOLD] if hold else [])]) + _NEVER_FAILING
+    words = [*program(), "hook", client]
+    if hold:
+        words.append(HOLD)
+    return shlex.join(words) + _NEVER_FAILING
 
 
 def read_hook(line: object) -> Hook | None:

@@ -98,8 +98,10 @@ def server_name(target: Target, root: Path) -> str:
 
 def server_line(target: Target, root: Path) -> list[str]:
     words = [*launch.program(), launch.SERVE]
-    words += [] if target.name == OTHER else ["--agent", target.name]
-    words += [] if target.starts_here else ["--root", str(root)]
+    if target.name != OTHER:
+        words += ["--agent", target.name]
+    if not target.starts_here:
+        words += ["--root", str(root)]
     if target.name == DESKTOP and (distribution := os.environ.get("WSL_DISTRO_NAME")):
         # With --exec no shell splits the words again.
         return ["wsl.exe", "--distribution", distribution, "--exec", *words]

@@ -54,7 +54,8 @@ class Reader:
             return
         asked, setting = self._calls.pop(name)
         if isinstance(asked, Edited):
-            yield from [] if block.get("is_error") else [Step(asked, name, setting)]
+            if not block.get("is_error"):
+                yield Step(asked, name, setting)
             return
         if ended := _ending(asked, block, line.get("toolUseResult")):
             yield Step(Ran(asked["command"], setting.cwd, *ended), name, setting)

@@ -35,7 +35,8 @@ def usual_folders() -> list[Path]:
 
 def candidates(place: Path) -> Iterator[Path]:
     """The file itself, or the files in a folder that are named as transcripts are."""
-    yield from [place] if os.path.isfile(place) else []  # noqa: PTH113
+    if os.path.isfile(place):  # noqa: PTH113
+        yield place
     for folder, inner, names in os.walk(place):
         inner.sort()
         yield from (Path(folder, it) for it in sorted(names) if it.endswith((".jsonl", COMPRESSED)))
@@ -87,4 +88,5 @@ class Worktrees:
         for pointer in self._common.glob("worktrees/*/gitdir") if self._common else ():
             with suppress(OSError, ValueError):
                 named = os.fsdecode(pointer.read_bytes()).strip()
-                yield from [(pointer.parent / named).resolve().parent] if named else []
+                if named:
+                    yield (pointer.parent / named).resolve().parent

@@ -79,7 +79,8 @@ class _Writer:
         written = []
         for name, memory in wanted.items():
             progress()
-            written += [name] if self._put(name, memory) else []
+            if self._put(name, memory):
+                written.append(name)
         current = {it.memory_id for it in wanted.values()}
         gone = [(name, it) for name, it in others.items() if it and it.id not in current]
         removed = [name for name, page in gone if self._remove(name, page)]
@@ -113,7 +114,8 @@ class _Writer:
                 return self._keep(name, _EDITED)
             body, wanted = page.document.body, parse(fresh).body
             respaced = body != wanted and plain_words(body) == plain_words(wanted)
-            self._restored += [name] if respaced or self._edits.is_idle(page) else []
+            if respaced or self._edits.is_idle(page):
+                self._restored.append(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{path.name}.{os.getpid()}")
         try:

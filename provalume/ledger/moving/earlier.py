@@ -76,7 +76,8 @@ def import_earlier(
     result.memories = [it.record.id for it in export.memories]
     result.transitions = [it.record.id for it in export.transitions]
     steps: list[_Step] = [it for it in export.events if it.record.event_type in _KNOWN_KINDS]
-    steps += history.promotions() if options.as_own else []
+    if options.as_own:
+        steps += history.promotions()
     porter.each(sorted(steps, key=lambda it: order(it.record)), mover.take, _issue)
     ended = [it for it in export.memories if it.record.trust_state in FINAL]
     porter.each(ended, lambda it: mover.end(it.record), _issue)
