@@ -9,12 +9,10 @@ from provalume.memory.events import Event, text, texts
 from provalume.memory.filing import filing_of
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key, succeeded
-from provalume.memory.terms import AUTHORITIES, EventType, MemoryType, TrustState
+from provalume.memory.terms import AUTHORITIES, STATEMENTS, EventType, MemoryType, TrustState
 from provalume.memory.topics import topic_of
 from provalume.memory.values import Json
 from provalume.project import Project
-
-_STATEMENTS = (MemoryType.SEMANTIC, MemoryType.DECISION)
 
 
 def record_change(project: Project, draft: Draft) -> Event:
@@ -78,7 +76,7 @@ def complete_supersessions(project: Project, landing: Event) -> None:
 
 
 def is_statement(memory: Memory) -> bool:
-    return memory.memory_type in _STATEMENTS or "text" in memory.content
+    return memory.memory_type in STATEMENTS or "text" in memory.content
 
 
 def replaceable(project: Project, typed: str) -> Memory:

@@ -20,9 +20,9 @@ from provalume.text.cleaning import clean
 from provalume.text.patterns import lazy
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
+from provalume.text.shell.model import DOERS
 
 _OUR_RUN = lazy(r"\bprovalume(?:\.exe)?\s+run\s")
-DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
 
 
 class _Note(NamedTuple):

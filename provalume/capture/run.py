@@ -14,13 +14,13 @@ from provalume.capture.process import Finished, execute
 from provalume.capture.results import record_result, record_verdict
 from provalume.errors import StoreError, ValidationError, describe
 from provalume.frozen import dataclass, replace
-from provalume.journal.admission import MARKER, Draft, Guard
+from provalume.journal.admission import Draft, Guard
 from provalume.memory.events import Event
 from provalume.memory.runs import main_parts
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Value
 from provalume.project import Project, StrPath
-from provalume.text.redaction import is_secret_name
+from provalume.text.redaction import MARKER, is_secret_name
 
 # A result may have taken an hour to get, so it is worth the store's whole wait, but not in silence.
 _SILENT_WAIT = 1.0

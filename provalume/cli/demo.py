@@ -9,7 +9,7 @@ from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 
 from provalume.cli.asking import show_results
-from provalume.cli.demo_fortnight import DAY_MS, DAYS, Fortnight
+from provalume.cli.demo_fortnight import DAYS, Fortnight
 from provalume.cli.following import show_scan
 from provalume.cli.reporting import destination, write
 from provalume.cli.screen import console, show
@@ -18,6 +18,7 @@ from provalume.errors import ProvalumeError, TrustError
 from provalume.git.process import Git
 from provalume.journal.journal import wall_clock
 from provalume.memory import labels
+from provalume.memory.values import DAY_MS
 from provalume.project import locate, open_project
 from provalume.recall.overview import overview
 from provalume.scenarios import unconfigured

@@ -6,10 +6,9 @@ import textwrap
 from collections.abc import Callable
 
 from provalume.client import Provalume
+from provalume.memory.values import DAY_MS
 from provalume.project import Project
 from provalume.review.submission import submit
-
-DAY_MS = 86_400_000
 
 _CHECK = textwrap.dedent(
     """\

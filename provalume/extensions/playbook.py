@@ -12,13 +12,12 @@ from provalume.extensions.calling import Shape, fault_in
 from provalume.extensions.values import Context, Record
 from provalume.memory.filing import ancestry
 from provalume.memory.terms import MemoryType, TrustState, rung
-from provalume.memory.values import Json, milliseconds, plain
+from provalume.memory.values import DAY_MS, Json, milliseconds, plain
 from provalume.text.cleaning import one_line, shorten
 from provalume.text.words import terms
 
 TAG = "ace-playbook"
 WEAKEST, STRONGEST = 0.5, 2.0
-_DAY_MS = 86_400_000
 _LONGEST_QUOTE = 180
 
 
@@ -151,7 +150,7 @@ def _flags(rules: Sequence[_Rule]) -> list[str]:
 
 
 def _age(record: Record, now: str) -> float:
-    return (milliseconds(now) - milliseconds(record.recorded_at)) / _DAY_MS
+    return (milliseconds(now) - milliseconds(record.recorded_at)) / DAY_MS
 
 
 @lru_cache(maxsize=512)

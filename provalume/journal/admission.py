@@ -15,7 +15,7 @@ from provalume.memory.terms import FACTS, REVIEWS, RUNS, EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json
 from provalume.text.cleaning import clean, clip, one_line, shorten
 from provalume.text.patterns import lazy
-from provalume.text.redaction import is_secret_name, redact
+from provalume.text.redaction import MARKER, is_secret_name, redact
 from provalume.text.screening import screen, withhold
 
 LARGEST_BODY = 256 * 1024
@@ -23,7 +23,6 @@ LONGEST_TEXT = 20_000
 LONGEST_LABEL = 500
 DEEPEST_NESTING = 16
 MOST_VALUES = 10_000
-MARKER = "[REDACTED]"
 
 # Under these names a hexadecimal string is a git or event id. It is no secret, and a project's
 # pattern for hexadecimal keys would otherwise cut the links between records.

@@ -13,6 +13,7 @@ from provalume.memory.policy import Policy
 from provalume.memory.runs import is_screened, is_witnessed
 from provalume.memory.subjects import WITHDRAWALS, Subject, plain_kind
 from provalume.memory.terms import (
+    APPROVALS,
     AUTHORITIES,
     CHECKS,
     DOUBTS,
@@ -20,6 +21,7 @@ from provalume.memory.terms import (
     LADDER,
     LANDINGS,
     RUNS,
+    STATEMENTS,
     EventType,
     IntegrationState,
     MemoryType,
@@ -28,8 +30,6 @@ from provalume.memory.terms import (
     TrustState,
 )
 
-_APPROVALS = (EventType.REVIEW_APPROVED, EventType.HUMAN_PROMOTION)
-_PROSE = (MemoryType.SEMANTIC, MemoryType.DECISION)
 NEVER_INTEGRATED = (MemoryType.GOTCHA, MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 VOUCHING_RULES = frozenset({"operator-vouched", "operator-authority"})
 # No later rung reads a model's advice, so what rests on it alone stays observed.
@@ -78,7 +78,7 @@ class Case:
 
     @property
     def is_operators_word(self) -> bool:
-        own = self.claim.source is Source.HUMAN and self.subject.memory_type in _PROSE
+        own = self.claim.source is Source.HUMAN and self.subject.memory_type in STATEMENTS
         return own and not self.is_agents_word
 
     @property
@@ -139,7 +139,7 @@ def approvals(case: Case, target: TrustState) -> tuple[Event, ...]:
 
     # An operator can vouch from any of their machines. It is just no second opinion.
     harmless = (None,) if target is TrustState.REVIEWED else (None, "same-key")
-    counted = filter(reaches, case.counted(*_APPROVALS))
+    counted = filter(reaches, case.counted(*APPROVALS))
     return tuple(it for it in counted if objection(case, it) in harmless)
 
 
@@ -151,7 +151,7 @@ def read_approvals(case: Case) -> tuple[Event, ...]:
 def changes_wanted(case: Case) -> list[Event]:
     """Requests for changes that neither their reviewer nor an operator has approved since."""
     waiting: list[Event] = []
-    for verdict in case.counted(EventType.REVIEW_CHANGES_REQUESTED, *_APPROVALS):
+    for verdict in case.counted(EventType.REVIEW_CHANGES_REQUESTED, *APPROVALS):
         if plain_kind(verdict) == EventType.REVIEW_CHANGES_REQUESTED:
             waiting.append(verdict)
         elif verdict.body is not None and verdict.source is Source.HUMAN:
@@ -213,7 +213,7 @@ def to_verified(case: Case) -> Step | None:
     if claim.event_type in RUNS and not case.subject.tally:
         rule = "command-failed" if claim.event_type in FAILURES else "command-passed"
         return Step(state, rule, (claim,)) if is_witnessed(claim) else None
-    if case.subject.memory_type not in _PROSE:
+    if case.subject.memory_type not in STATEMENTS:
         return None
     if checked := _checked(case):
         return Step(state, "check-passed", checked)
@@ -307,7 +307,7 @@ def refusals(case: Case) -> Iterator[Step]:
         elif not case.heeds(verdict):
             rule = "untrusted-key" if verdict.capped else "untrusted-source"
         else:
-            rule = objection(case, verdict) if kind in _APPROVALS else None
+            rule = objection(case, verdict) if kind in APPROVALS else None
         if rule and wanted:
             yield Step(wanted, rule, (verdict,), allowed=False)
         over = over or verdict is ended

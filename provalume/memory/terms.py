@@ -37,6 +37,10 @@ class MemoryType(StrEnum):
     PERFORMANCE = "performance"
 
 
+# The kinds that are stated in words, and not derived from runs.
+STATEMENTS = (MemoryType.SEMANTIC, MemoryType.DECISION)
+
+
 class Source(StrEnum):
     """How an event came in. Nothing in a payload can change it."""
 
@@ -183,6 +187,7 @@ FACTS = _kinds("fact.observed", "fact.changed")
 # What can close a failure.
 FIXES = PASSES | _kinds("fix.")
 REVIEWS = _kinds("review.")
+APPROVALS = (EventType.REVIEW_APPROVED, EventType.HUMAN_PROMOTION)
 LANDINGS = _kinds("integration.landed", "integration.reverted")
 DOUBTS = _kinds("integration.uncertain", "integration.abandoned")
 CHECKS = _kinds("check.passed", "check.failed")

@@ -10,6 +10,8 @@ from provalume.frozen import field_names
 
 Json = dict[str, Any]
 
+DAY_MS = 86_400_000
+
 # Where and by whom an event was recorded. Callers may give any of these.
 CONTEXT_FIELDS = (
     "repository_id",

@@ -12,11 +12,10 @@ from provalume.memory.terms import (
     VerificationState,
     rung,
 )
+from provalume.memory.values import DAY_MS
 from provalume.recall.results import ScoreBreakdown
 from provalume.recall.specs import RankingPolicy
 from provalume.store.places import Shelf
-
-_DAY_MS = 86_400_000
 
 # For each kind: how much a reader usually wants it, and the days in which its recency halves.
 _KINDS = {
@@ -64,7 +63,7 @@ def score(
         memory.is_landed,
     )
     # Whole days, so that a score does not drift between two calls.
-    age = max(0, now_ms - memory.last_ms) // _DAY_MS
+    age = max(0, now_ms - memory.last_ms) // DAY_MS
     ran = memory.memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL)
     runs = memory.content.get("occurrences", 0) if ran else 0
     signals = (

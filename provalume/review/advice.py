@@ -5,7 +5,6 @@ from dataclasses import replace
 from provalume import user_config
 from provalume.capture.context import envelope
 from provalume.errors import ValidationError
-from provalume.journal.admission import MARKER
 from provalume.journal.members import cases_of, require_memory
 from provalume.memory.events import Event
 from provalume.memory.memories import Memory
@@ -14,6 +13,7 @@ from provalume.memory.terms import EventType, Source, TrustState
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cleaning import shorten
+from provalume.text.redaction import MARKER
 
 _LONGEST_REASON = 1_000
 

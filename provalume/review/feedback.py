@@ -9,11 +9,11 @@ from provalume.journal.members import require_memory
 from provalume.memory.events import Event, journal_order
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source, TrustState
+from provalume.memory.values import DAY_MS
 from provalume.project import Project
 from provalume.review.submission import refuse_if_final
 from provalume.store.tables import Store
 
-_DAY_MS = 86_400_000
 _Ballot = tuple[str | None, str | None, int]
 
 
@@ -37,7 +37,7 @@ def record_feedback(project: Project, typed: str, *, helpful: bool, agent: str) 
                 rule="still-quarantined",
                 memory_id=memory.memory_id,
             )
-        ballot = None, project.label(agent) or None, project.journal.clock() // _DAY_MS
+        ballot = None, project.label(agent) or None, project.journal.clock() // DAY_MS
         earlier = _ballots(project.store, memory.memory_id).get(ballot)
         if earlier and earlier.event_type == kind:
             return earlier
@@ -57,7 +57,7 @@ def _ballots(store: Store, memory_id: str) -> dict[_Ballot, Event]:
     """Each voter's last word of each day, so that a loop cannot outvote a team."""
     given = sorted(store.linked(key("feedback", memory_id)), key=journal_order)
     return {
-        (it.signed_with, it.agent_profile, it.wall_ms // _DAY_MS): it
+        (it.signed_with, it.agent_profile, it.wall_ms // DAY_MS): it
         for it in given
         if not it.capped and it.source is not Source.IMPORT
     }

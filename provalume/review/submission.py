@@ -10,10 +10,8 @@ from provalume.memory import rules
 from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
 from provalume.memory.memories import Memory
 from provalume.memory.runs import is_screened
-from provalume.memory.terms import AGENT_CLAIMS, EventType
+from provalume.memory.terms import AGENT_CLAIMS, APPROVALS
 from provalume.project import Project
-
-_APPROVALS = (EventType.REVIEW_APPROVED, EventType.HUMAN_PROMOTION)
 
 
 def submit(project: Project, typed: str, author: str | None) -> Event:
@@ -38,7 +36,7 @@ def shared_if_approved(project: Project, verdict: Draft, claims: Iterable[Event]
     """The claims for a verdict to name, with a shared copy for each draft that it will lift."""
     named = list(claims)
     drafts = [it for it in named if it.private and it.event_type in AGENT_CLAIMS]
-    if verdict.kind not in _APPROVALS or not drafts:
+    if verdict.kind not in APPROVALS or not drafts:
         return named
     trial, copies = trial_of(project, verdict), {}
     for memory in filter(None, (project.store.memory(it.event_id) for it in drafts)):

@@ -11,7 +11,7 @@ from provalume.capture.context import envelope, situated
 from provalume.capture.output import Output
 from provalume.errors import ValidationError
 from provalume.git.process import kill_group
-from provalume.journal.admission import MARKER, Draft
+from provalume.journal.admission import Draft
 from provalume.journal.members import require_memory
 from provalume.memory.events import Event, text
 from provalume.memory.memories import Memory
@@ -19,6 +19,7 @@ from provalume.memory.subjects import key
 from provalume.memory.terms import AUTHORITIES, Applicability, EventType, Source
 from provalume.memory.values import Value
 from provalume.project import Project
+from provalume.text.redaction import MARKER
 from provalume.track.refuting import excuse
 from provalume.track.viewpoint import Viewpoint
 

@@ -6,7 +6,7 @@ import re
 from provalume.frozen import dataclass
 from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import describe
-from provalume.text.shell.model import Line, Role, Work
+from provalume.text.shell.model import DOERS, Line, Role, Work
 from provalume.text.shell.words import locate
 
 INTERRUPTED = (124, 129, 130, 137, 143)
@@ -15,7 +15,6 @@ BROKEN_PIPE = (120, 141)
 SEARCHED_LINES = 400
 LONGEST_SEARCHED_LINE = 400
 
-_DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
 _ESCAPE = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
 _TROUBLE = lazy(
     r"(?i)error|fatal|fail|traceback|not found|no such|cannot|can't|denied|invalid|unable|\(\d+\) "
@@ -65,7 +64,7 @@ class _Run:
         self.lines = [_ESCAPE.sub("", text[:LONGEST_SEARCHED_LINE]) for text in lines]
 
     def does_work(self, index: int) -> bool:
-        return self.parts[index].role in _DOERS
+        return self.parts[index].role in DOERS
 
     def explain_status(self, code: int, *, failure_shown: bool) -> dict[int, tuple[bool, bool]]:
         """Find the part behind a failing status, and the parts that must have passed before it."""

@@ -17,6 +17,10 @@ class Role(StrEnum):
     WORK = "work"
 
 
+# The roles of the commands that a line is run for.
+DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
+
+
 class UnreadableError(Exception):
     """The text is not shell that can be taken apart with confidence."""
 
