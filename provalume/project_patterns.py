@@ -3,6 +3,7 @@
 import re
 import signal
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -55,8 +56,15 @@ def read_pattern(source: str, name: str) -> ProjectPattern:
     if len(source) > LONGEST_PATTERN:
         raise ValidationError(f"{name} is over {LONGEST_PATTERN:,} characters: split it.")
     try:
-        compiled = re.compile(source)
-        explodes = can_explode(compiled)
+        with warnings.catch_warnings(action="error", category=FutureWarning):
+            compiled = re.compile(source)
+            explodes = can_explode(compiled)
+    except FutureWarning as doubt:
+        # Accepted, `[[:alpha:]]` would miss the secrets that its author meant it to find.
+        raise ValidationError(
+            f"{name} is ambiguous ({str(doubt).lower()}): put a backslash before that character,"
+            " or spell out a class such as [:alpha:] as A-Za-z."
+        ) from None
     except (re.error, OverflowError, RecursionError, ValueError) as error:
         raise ValidationError(f"{name} is not a regular expression ({error}).") from None
     if explodes:
