@@ -15,6 +15,7 @@ from provalume.errors import UnknownId
 from provalume.memory import labels
 from provalume.memory.events import Event, text
 from provalume.memory.terms import Source, TrustState
+from provalume.memory.values import milliseconds
 from provalume.recall.digest import heading
 from provalume.recall.listing import flagged_labels
 from provalume.recall.results import RecallResult
@@ -104,6 +105,8 @@ def recall(
 
     Example: provalume recall "why do the tests hang" --explain
     """
+    if as_of is not None:
+        milliseconds(as_of, "--as-of")  # The SDK's error would name its own argument.
     with opened(db, project, missing="empty") as found:
         response = Provalume(found).recall(
             query,
