@@ -16,9 +16,10 @@ from provalume.memory import labels
 from provalume.memory.events import Event, text
 from provalume.memory.terms import Source, TrustState
 from provalume.memory.values import milliseconds
+from provalume.recall import listing
 from provalume.recall.digest import heading
-from provalume.recall.listing import flagged_labels
 from provalume.recall.results import RecallResult
+from provalume.recall.specs import MemoryFilter, combined
 from provalume.text.cleaning import one_line, shorten
 
 Branch = Annotated[
@@ -182,20 +183,17 @@ def memories(
 ) -> None:
     """List memories, newest first, withdrawn ones included.
 
+    Episodes with no outcome are listed only with --type episodic.
+
     Example: provalume memories --trust quarantined
     """
     with opened(db, project, missing="empty") as found:
         pv = Provalume(found)
-        listed = pv.memory_records(
-            trust_states=trust,
-            memory_types=types,
-            scopes=scopes,
-            tags=tags,
-            include_terminal=True,
-            limit=limit,
-        )
+        filters = {"trust_states": trust, "memory_types": types, "scopes": scopes, "tags": tags}
+        spec = combined(MemoryFilter, MemoryFilter(include_terminal=True, limit=limit), filters)
+        listed = listing.memories(found, spec, bare_episodes=bool(types))
         stories = [pv.explain(it.memory_id) for it in listed] if explained and not as_json else []
-        standing = flagged_labels(found, listed)
+        standing = listing.flagged_labels(found, listed)
     if as_json:
         labelled = zip(listed, standing, strict=True)
         print_json([it.as_dict() | {"trust_label": label} for it, label in labelled])

@@ -125,9 +125,11 @@ def wanted_by(query: RecallQuery) -> Wanted:
     """The filters that the index applies. It knows only what memories are now."""
     filed, states = filing_asked(query), states_asked(query)
     types = terms_of(MemoryType, query.memory_types, "A memory type")
+    bare = bool(types or (query.query or "").strip())
     if query.as_of is not None or query.commit_sha:
-        return Wanted(list(TrustState), types, *filed)
-    return Wanted(states, types, *filed, terms_of(ScopeLevel, query.exclude_scopes, "A scope"))
+        return Wanted(list(TrustState), types, *filed, bare_episodes=bare)
+    excluded = terms_of(ScopeLevel, query.exclude_scopes, "A scope")
+    return Wanted(states, types, *filed, excluded, bare_episodes=bare)
 
 
 def states_asked(query: RecallQuery) -> list[TrustState]:

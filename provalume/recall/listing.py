@@ -62,7 +62,7 @@ def events(project: Project, spec: EventFilter) -> list[Event]:
         )
 
 
-def memories(project: Project, spec: MemoryFilter) -> list[Memory]:
+def memories(project: Project, spec: MemoryFilter, *, bare_episodes: bool = True) -> list[Memory]:
     final = FINAL if spec.include_terminal or not spec.current_only else ()
     states = terms_of(TrustState, spec.trust_states, "A trust state")
     context = _wanted(project, spec, _PLACES)
@@ -71,6 +71,7 @@ def memories(project: Project, spec: MemoryFilter) -> list[Memory]:
         states or [*rungs_from(spec.min_trust), *final],
         terms_of(MemoryType, spec.memory_types, "A memory type"),
         *filing_asked(spec),
+        bare_episodes=bare_episodes,
     )
     with project.store.reading():
         found = _listed(project.store, spec, wanted, context)

@@ -36,7 +36,7 @@ _SCOPES = {
 
 def prior(shelf: Shelf, policy: RankingPolicy) -> float:
     """What trust and kind add to the score of everything on one shelf of the index."""
-    wanted = 0.0 if shelf.single_test else _KINDS[shelf.kind][0]
+    wanted = 0.0 if shelf.minor else _KINDS[shelf.kind][0]
     return policy.w_trust * _height(shelf.trust) + policy.w_type * wanted
 
 

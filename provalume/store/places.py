@@ -25,18 +25,26 @@ _ID_BYTES = 8
 class Shelf(NamedTuple):
     trust: TrustState
     kind: MemoryType
-    # One passing test, of which a report may bring thousands.
-    single_test: bool
+    # One passing test, of which a report may bring thousands, or an episode that only counts
+    # commands, of which each conversation leaves one.
+    minor: bool
     level: ScopeLevel
 
 
 def place_of(memory: Memory) -> bytes:
     trust, kind = memory.trust_state, memory.memory_type
-    single_test = kind is MemoryType.PROCEDURAL and "test" in memory.content
     on_branch = trust is not TrustState.INTEGRATED and bool(memory.branch)
-    number = _STATES.index(trust) << 5 | _TYPES.index(kind) << 2 | single_test << 1 | on_branch
+    number = (
+        _STATES.index(trust) << 5 | _TYPES.index(kind) << 2 | _is_minor(memory) << 1 | on_branch
+    )
     age = _OLDEST - min(memory.lamport, _OLDEST)
     return (number << 40 | age).to_bytes(6) + bytes.fromhex(memory.memory_id[: 2 * _ID_BYTES])
+
+
+def _is_minor(memory: Memory) -> bool:
+    if memory.memory_type is MemoryType.EPISODIC:
+        return memory.content.keys().isdisjoint(("outcome", "summary", "note", "text"))
+    return memory.memory_type is MemoryType.PROCEDURAL and "test" in memory.content
 
 
 def id_start(place: bytes) -> bytes:
@@ -73,7 +81,11 @@ class Wanted(NamedTuple):
     scopes: Collection[str] = ()
     tags: Collection[str] = ()
     excluded_levels: Collection[str] = ()
+    # Whether to let in the episodes that only count commands.
+    bare_episodes: bool = True
 
     def admits(self, shelf: Shelf) -> bool:
+        if shelf.minor and shelf.kind is MemoryType.EPISODIC and not self.bare_episodes:
+            return False
         typed = not self.types or shelf.kind in self.types
         return typed and shelf.trust in self.states and shelf.level not in self.excluded_levels
