@@ -66,12 +66,13 @@ def preflight(project: Project, request: Request) -> PreflightResult:
     matches = _with_reverts(project, matches, best) if viewpoint.is_worktree else matches
     blocks = request.may_block and any(map(_would_block, matches))
     likely = forecast.reason if forecast else ""
+    trust = {hit.memory.memory_id: labels.trust_label(hit.memory) for hit in best}
     result = PreflightResult(
         matched=True,
         likely_to_fail=forecast is not None,
         should_block=blocks,
         matches=matches,
-        summary=summarise(matches, more=len(hits) > len(best), likely=likely, blocks=blocks),
+        summary=summarise(matches, trust, more=len(hits) > len(best), likely=likely, blocks=blocks),
     )
     return _recorded(project, request, result, viewpoint.branch) if request.record else result
 

@@ -1,6 +1,6 @@
 """A warning as text: the banner, then one short aligned block for each match."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from provalume.memory.labels import DIGEST_BANNER, quoted
 from provalume.memory.terms import Applicability, MemoryType
@@ -18,15 +18,22 @@ _APPLIES = {
 }
 
 
-def summarise(matches: Sequence[PreflightMatch], *, more: bool, likely: str, blocks: bool) -> str:
-    """`likely` says why the command is likely to fail, and is empty when it is not."""
+def summarise(
+    matches: Sequence[PreflightMatch],
+    trust: Mapping[str, str],
+    *,
+    more: bool,
+    likely: str,
+    blocks: bool,
+) -> str:
+    """`trust` has each memory's label. `likely` says why the command is likely to fail, if so."""
     # Beside a failure that stands, or a certain one, old failures that were mended are noise.
     first = matches[0]
     shown = [it for it in matches if it is first or not it.resolved][:MOST_SHOWN]
     if first.confidence == 1:
         shown = [it for it in shown if it.confidence == 1]
     sections = [DIGEST_BANNER, *([f"Likely to fail: {likely}."] if likely else [])]
-    sections += ["\n".join(_block(match)) for match in shown]
+    sections += ["\n".join(_block(match, trust[match.memory_id])) for match in shown]
     if more:
         sections.append("More records are not shown: see `provalume recall`.")
     elif len(matches) > len(shown):
@@ -38,7 +45,7 @@ def summarise(matches: Sequence[PreflightMatch], *, more: bool, likely: str, blo
     return "\n\n".join(sections)
 
 
-def _block(match: PreflightMatch) -> list[str]:
+def _block(match: PreflightMatch, trust: str) -> list[str]:
     if match.memory_type is MemoryType.DECISION:
         heading = "A decision rejected this."
         rows = [("Rejected", quoted(match.previous_attempt))]
@@ -57,7 +64,7 @@ def _block(match: PreflightMatch) -> list[str]:
     rows += [
         ("Applies here", [_APPLIES[match.applicability]]),
         ("Source", [match.provenance]),
-        ("Trust", [f"{match.trust_state} (memory {match.memory_id[:12]})"]),
+        ("Trust", [f"{trust} (memory {match.memory_id[:12]})"]),
         ("Confidence", [f"{match.confidence:.2f} ({'; '.join(match.match_reasons)})"]),
     ]
     return [heading] + [
