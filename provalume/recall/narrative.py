@@ -55,13 +55,14 @@ _SUCCESSIONS = {
 
 def tell(
     memory: Memory,
+    label: str,
     events: Sequence[Event],
     transitions: Sequence[Transition],
     waiting_for: str | None,
     rivals: Sequence[str],
     stale_reason: str,
 ) -> str:
-    head = f"[{labels.trust_label(memory)}] {memory.memory_type} {memory.memory_id[:12]}"
+    head = f"[{label}] {memory.memory_type} {memory.memory_id[:12]}"
     ladder = [line for transition in transitions for line in _step(transition)]
     if waiting_for and waiting_for not in ("never-integrated", "not-verifiable"):
         ladder.append(f"  {'next':<12} {waiting_for}: {RULES[waiting_for]}")

@@ -64,6 +64,15 @@ def present(
     ]
 
 
+def flagged_label(
+    viewpoint: Viewpoint, memory: Memory, rivals: Sequence[Memory], stale: str
+) -> str:
+    """A memory's state, with each word of caution that a result's label would have."""
+    relations = _relations(memory, rivals, viewpoint.of_memory(memory))
+    flags = [*_standing(memory, stale), *relations, *_undone_fixes(viewpoint, memory)]
+    return ", ".join([labels.trust_label(memory), *(flag.word for flag in flags if flag.word)])
+
+
 def _result(
     scored: Scored,
     rank: int,
@@ -74,7 +83,7 @@ def _result(
     undone: list[_Flag],
 ) -> RecallResult:
     memory, rivals, applies, parts = scored
-    flags = [*_standing(memory, stale), *_relations(scored), *undone]
+    flags = [*_standing(memory, stale), *_relations(memory, rivals, applies), *undone]
     truth = memory.presentable_as_current_truth and applies is Applicability.CURRENT and not flags
     label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
     if truth:
@@ -141,8 +150,7 @@ def _undone_fixes(viewpoint: Viewpoint, memory: Memory) -> Iterator[_Flag]:
         yield _Flag("fix undone", said)
 
 
-def _relations(scored: Scored) -> Iterator[_Flag]:
-    memory, rivals, applies, _ = scored
+def _relations(memory: Memory, rivals: Sequence[Memory], applies: Applicability) -> Iterator[_Flag]:
     if rivals:
         ids = ", ".join(rival.memory_id[:12] for rival in rivals[:3])
         yield _Flag("contradicted", f"contradicts {ids}")

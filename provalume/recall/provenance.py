@@ -36,6 +36,7 @@ from provalume.recall.evidence import (
     Transition,
     VerificationEvidence,
 )
+from provalume.recall.presenting import flagged_label
 from provalume.store.tables import Store
 from provalume.track.freshness import stale
 from provalume.track.viewpoint import Viewpoint
@@ -102,13 +103,12 @@ def explain(project: Project, typed: str) -> Provenance | None:
         if memory is None:
             return None
         cases = cases_of(project.store, memory)
-        rivals = tuple(
-            it.memory_id for it in Contradictions(project.store, viewpoint.branch).of(memory)
-        )
+        against = Contradictions(project.store, viewpoint.branch).of(memory)
         resolves = _gotcha_resolved(project.store, cases)
     viewpoint.prepare([memory])
     stale_reason = stale(project, viewpoint, [memory]).get(memory.memory_id, "")
-    leading = leading_case(cases)
+    label = flagged_label(viewpoint, memory, against, stale_reason)
+    rivals, leading = tuple(it.memory_id for it in against), leading_case(cases)
     events = sorted(
         {it for case in cases for it in (case.claim, *case.verdicts)}, key=journal_order
     )
@@ -146,7 +146,9 @@ def explain(project: Project, typed: str) -> Provenance | None:
         stale_reason=stale_reason,
         waiting_for=lacking(leading),
         transitions=tuple(transition.as_dict() for transition in transitions),
-        story=narrative.tell(memory, events, transitions, lacking(leading), rivals, stale_reason),
+        story=narrative.tell(
+            memory, label, events, transitions, lacking(leading), rivals, stale_reason
+        ),
     )
 
 

@@ -123,7 +123,7 @@ def warning(result: PreflightResult) -> Answer:
 
 
 def explanation(provenance: Provenance, result: RecallResult) -> Answer:
-    # The story's own heading lacks what only a reader's branch can show, such as "other branch".
+    # The story's own heading lacks the memory's origin, and whether it is current truth.
     story = provenance.describe().partition("\n")[2]
     text = "\n".join([heading(result), *_notes(result), story])
     return _fitted(text, _standing(result) | provenance.as_dict())
