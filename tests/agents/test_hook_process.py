@@ -9,8 +9,11 @@ from contextlib import closing
 
 import pytest
 
+from provalume.agents.clients import CLIENTS as DIALECTS
+from provalume.agents.traces import Traces
+from provalume.project import locate
 from tests.agents.hooks import CLIENTS, Agent, send
-from tests.support import PROGRAM, REDIS, Repo, cli, cli_json
+from tests.support import PROGRAM, REDIS, TOKEN, Repo, cli, cli_json
 
 USUAL_DEADLINE = {"PROVALUME_HOOK_SECONDS": ""}
 
@@ -89,6 +92,39 @@ def test_a_locked_store_lets_the_agent_go_on_and_doctor_tells(repo, tracked):
     assert not check("hooks")["ok"]
     hook(failure(repo))
     assert check("hooks")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("client", "fault"), [("claude-code", "locked"), *((it, "corrupt") for it in CLIENTS)]
+)
+def test_no_event_blocks_or_waits_for_its_deadline_on_a_bad_store(repo, client, fault):
+    with repo.open() as pv:
+        pv.record_decision(selected="integer cents")
+    database, agent = locate().database, Agent(repo, "one", client)
+    payloads = [agent.result("pytest", status, REDIS) for status in (0, 1)]
+    payloads += [payloads[0] | {"hook_event_name": it} for it in dict(DIALECTS[client].events)]
+
+    with closing(sqlite3.connect(database, isolation_level=None)) as other:
+        if fault == "locked":
+            other.execute("BEGIN IMMEDIATE")
+        else:
+            database.write_bytes(b"x" * 4096)
+        replies = [send(client, it) for it in payloads]
+
+    assert "deny" not in json.dumps(replies)
+    errors = "".join(Traces(database).errors())
+    assert errors and "deadline" not in errors and "Unexpected" not in errors
+
+
+def test_a_secret_in_an_error_stays_out_of_the_log(repo, tracked):
+    with closing(sqlite3.connect(locate().database)) as database, database:
+        refuse = f"SELECT RAISE(ABORT, 'no room for {TOKEN}')"
+        database.execute(f"CREATE TRIGGER broken BEFORE INSERT ON events BEGIN {refuse}; END")
+
+    send("claude-code", failure(repo))
+
+    (logged,) = Traces(locate().database).errors()
+    assert "no room for" in logged and TOKEN not in logged
 
 
 def test_with_a_corrupt_store_doctor_fails_and_shows_the_last_good_capture(repo):

@@ -387,6 +387,7 @@ def test_gits_own_hooks_work_as_before(repo):
     repo.git("config", "core.hooksPath", "githooks")
     config = Path(".git/config").read_bytes()
 
+    cli_json("init"), cli_json("init")
     wire(), wire()
     repo.commit()
     unwire()
@@ -530,6 +531,7 @@ def test_hooks_run_from_a_path_with_spaces_and_see_the_branch(tmp_path, monkeypa
         assert [it.branch for it in pv.memory_records(memory_types=["gotcha"])] == ["main"]
     script.unlink()
     assert subprocess.run(line, shell=True, capture_output=True).returncode == 0
+    assert repo.head != repo.commit()
     assert "which is gone" in health().detail and not health().ok
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import REDIS, WRONG_TOTAL, fail, match
+from tests.support import REDIS, WRONG_TOTAL, fail, match, trust
 
 TRACEBACK = f'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n{REDIS}\n'
 FAILED_RUN = f"{WRONG_TOTAL}\n1 failed in 0.10s\n"
@@ -44,6 +44,21 @@ def test_a_masked_status_is_never_a_pass(pv, line):
     pv.record_verification(command=line, passed=True)
     assert remembered(pv)[1] == ("procedural", "observed", "pytest")
     assert not match(pv).resolved
+
+
+@pytest.mark.parametrize("line", ["pytest | tail -5", "pytest || true", "pytest; echo done"])
+def test_failing_tests_behind_exit_zero_resolve_nothing_and_promote_no_claim(pv, line):
+    fail(pv, task_id="t")
+    said = {"memory_type": "procedural", "content": {"command": "pytest"}, "task_id": "t"}
+    claim = pv.propose(text="The tests pass.", agent="a", **said)
+
+    pv.observe(command=line, exit_code=0, output=FAILED_RUN, task_id="t")
+
+    assert [it.memory_id for it in pv.memory_records(memory_types=["procedural"])] == [
+        claim.event_id
+    ]
+    assert trust(pv, claim) == "quarantined"
+    assert not any(it.resolved for it in pv.preflight(command="pytest").matches)
 
 
 def test_a_masked_failure_that_shows_plainly_is_remembered_at_observed(pv):

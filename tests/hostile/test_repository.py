@@ -251,6 +251,15 @@ def test_the_patterns_that_people_write_are_accepted(tmp_path, pattern, secret):
     assert compiled.search(secret)[0] == secret
 
 
+@pytest.mark.parametrize("pattern", ["[[a]", "key-[[:alpha:]]+", "[a&&b]"])
+def test_an_ambiguous_pattern_is_refused_without_pythons_warning(tmp_path, recwarn, pattern):
+    with pytest.raises(ValidationError, match=r"is ambiguous .* backslash"):
+        settings_with(tmp_path, pattern)
+
+    assert not recwarn
+    assert settings_with(tmp_path, r"[\[a]").redaction_patterns[0].search("[")
+
+
 def test_a_pattern_that_is_merely_slow_is_stopped_and_the_command_still_runs(repo):
     settings_with(repo.path, ".*.*.*.*=")
 

@@ -6,7 +6,7 @@ from provalume import Provalume, ValidationError
 from tests.support import ORDER, REDIS, TOKEN, fail, match, scratch, stored_bytes, succeed, trust
 
 
-def test_a_secret_in_any_field_never_reaches_the_disk(repo, tracked):
+def test_a_secret_in_any_field_never_reaches_the_disk(repo, tracked, tmp_path):
     fields = dict.fromkeys(("run_id", "task_id", "agent_profile", "model", "branch"), TOKEN)
     nested = {"deep": [{TOKEN: TOKEN}], "password": {"value": "hunter2-hunter2"}}
     nested["argv"] = ["app", "--password", "hunter2-hunter2"]
@@ -29,7 +29,8 @@ def test_a_secret_in_any_field_never_reaches_the_disk(repo, tracked):
     fail(tracked, f"deploy --key {TOKEN}")
     assert tracked.preflight(command=f"deploy --key {TOKEN}", subsystem=TOKEN).warning_event_id
 
-    on_disk = stored_bytes(repo.path / ".provalume").lower()
+    tracked.export(tmp_path / "out")
+    on_disk = (stored_bytes(repo.path / ".provalume") + stored_bytes(tmp_path / "out")).lower()
     assert TOKEN[4:].lower().encode() not in on_disk
     assert b"hunter2" not in on_disk
     assert failure.redaction["families"] == ["github"]

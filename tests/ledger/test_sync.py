@@ -78,11 +78,16 @@ def test_two_corrections_of_one_fact_both_survive_as_a_disagreement(north, south
     north.sync(), south.sync()
     north.pv.supersede(old.event_id, statement="The port is 8080")
     south.pv.supersede(old.event_id, statement="The port is 9090")
+    north.fact("Carts expire"), south.fact("Totals are in cents")
     north.sync(), south.sync(), north.sync()
+    merged = north.shared_state()
+    south.sync(), north.sync()
 
-    assert north.shared_state() == south.shared_state()
-    assert north.texts() == ["The port is 8080", "The port is 9090"]
-    assert all(north.pv.explain(it.memory_id).contradicts for it in north.pv.memory_records())
+    assert north.shared_state() == south.shared_state() == merged
+    rivals = ["The port is 8080", "The port is 9090"]
+    assert north.texts() == ["Carts expire", *rivals, "Totals are in cents"]
+    for memory in north.pv.memory_records():
+        assert bool(north.pv.explain(memory.memory_id).contradicts) is (memory.text in rivals)
 
 
 def test_no_remote_and_an_unreachable_one_are_told_apart(repo, tracked, tmp_path):

@@ -1,6 +1,7 @@
 """Crowds, full and read-only disks, power cuts and clocks that jump."""
 
 import ctypes
+import gc
 import os
 import random
 import shutil
@@ -13,8 +14,11 @@ from pathlib import Path
 import pytest
 
 from provalume import ProvalumeError
+from provalume.agents.mcp.service import Launch, Service
 from provalume.git.ledger import LedgerRef
+from provalume.project import locate
 from provalume.store.database import Database
+from tests.agents.hooks import Agent
 from tests.ledger.team import Clone, Team
 from tests.stress import harness
 from tests.stress.harness import (
@@ -28,7 +32,7 @@ from tests.stress.harness import (
     scaled,
     state,
 )
-from tests.support import fail, records, stored_bytes, succeed, trust
+from tests.support import REDIS, Repo, fail, records, stored_bytes, succeed, trust
 
 pytestmark = [harness.needs_fork, harness.forks_knowingly]
 
@@ -148,6 +152,40 @@ def test_a_read_only_store_refuses_writes_unchanged_and_doctor_says_why(locked):
             file.chmod(0o700)
         assert state(path) == before and remedies(path) == {}, remedies(path)
         assert command("fact", "Prices exclude tax", "--db", path).status == 0
+
+    with tempfile.TemporaryDirectory() as folder:
+        Child(work).wait()
+
+
+def test_no_way_in_takes_an_unwritable_store_for_a_working_one():
+    def work(_):
+        def write_each_way():
+            told = Agent(Repo(Path.cwd()), "one").after("pytest", 1, REDIS)
+            answer = Service(Launch(locate())).call("propose", {"text": "Coupons stack."})
+            return told, answer, command("fact", "Prices exclude tax"), command("doctor")
+
+        def start_in(name):
+            Path(folder, name).mkdir()
+            os.chdir(Path(folder, name))
+            assert command("init").status == 0
+            _, answer, fact, doctor = write_each_way()
+            assert (answer.failed, fact.status, doctor.status) == (False, 0, 0), doctor
+
+        os.environ["HOME"] = folder
+        start_in("warm")
+        if os.getuid() == 0:
+            os.chown(folder, NOBODY, NOBODY)
+            os.setgid(NOBODY), os.setuid(NOBODY)
+        start_in("shop")
+        gc.collect()  # A connection that is still open could go on writing.
+        locate().database.chmod(0o400)
+
+        told, answer, fact, doctor = write_each_way()
+
+        assert told == ""
+        assert answer.failed and "writ" in answer.text and "event_id" not in answer.data, answer
+        assert fact.status == 2 and "writ" in fact.err, fact
+        assert doctor.status == 1 and "last good capture at" in doctor.out, doctor
 
     with tempfile.TemporaryDirectory() as folder:
         Child(work).wait()

@@ -1,3 +1,6 @@
+import json
+import os
+
 import pytest
 
 from provalume import ValidationError
@@ -99,3 +102,14 @@ def test_only_text_in_this_worktree_can_be_cited(repo, tracked, citation):
     with pytest.raises(ValidationError):
         cited(tracked, citation)
     assert tracked.events() == []
+
+
+def test_a_path_with_the_systems_own_slash_is_one_file_and_is_exported_forward(tracked, tmp_path):
+    for slash in (os.sep, "/"):
+        tracked.record_fact(statement="Sessions last an hour.", cite=[f"src{slash}app.py"])
+
+    tracked.export(tmp_path / "out")
+
+    lines = (tmp_path / "out" / "memories.jsonl").read_text().splitlines()
+    paths = {it["path"] for line in lines for it in json.loads(line)["content"]["citations"]}
+    assert paths == {"src/app.py"}

@@ -100,7 +100,18 @@ def test_a_pass_is_out_of_date_once_the_code_changes_but_not_when_it_is_committe
     assert tracked.recall("pytest")[0].trust_label == "verified"
 
     repo.write({"cart.py": "total = 3\n"})
-    assert tracked.recall("pytest")[0].trust_label == "verified, last run is out of date"
+    (result,) = tracked.recall("pytest")
+    assert result.trust_label == "verified, last run is out of date"
+    assert f"at {repo.git('rev-parse', 'HEAD~')[:12]} with uncommitted" in result.provenance_summary
+
+
+def test_an_agents_note_that_the_tests_pass_stays_unproved(tracked):
+    tracked.propose(text="The tests pass.", agent="a")
+    tracked.scan()
+
+    assert not tracked.recall("tests pass")
+    (note,) = tracked.recall("tests pass", min_trust="quarantined")
+    assert note.trust_label == "quarantined, unproved"
 
 
 @pytest.mark.parametrize("clock", [{}, {"commit_sha": "HEAD"}])

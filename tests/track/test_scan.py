@@ -488,3 +488,18 @@ def test_a_branch_is_reviewed_as_it_stands_at_its_tip(repo, tracked):
     assert f"waiting only for a review: {later.event_id[:12]}." in cli("scan").stdout
     assert f"waiting only for a review: {later.event_id[:12]}." in cli("status").stdout
     assert trust(tracked, kept) == "integrated"
+
+
+def test_a_command_proved_on_a_branch_applies_on_main_only_once_it_is_merged(repo, tracked):
+    def applies():
+        tracked.scan()
+        return tracked.recall("just build")[0].explanation.applicability
+
+    repo.switch("side", create=True)
+    repo.commit({"justfile": "build:\n"})
+    succeed(tracked, "just build")
+    repo.switch("main")
+    assert applies() == "cross_scope"
+
+    WAYS["merge"](repo)
+    assert applies() == "current"
