@@ -142,3 +142,46 @@ def test_an_erased_event_is_listed_as_such(tracked, run):
     tracked.erase(tracked.record_fact(statement="Call 555-0100.").event_id, reason="a number")
 
     assert "(erased or private)" in run("events", "--type", "fact.observed")
+
+
+def test_a_time_that_cannot_be_read_is_named_by_its_flag(run):
+    assert "--as-of is not a usable time" in run("recall", "--as-of", "yesterday", status=2)
+
+
+@pytest.mark.parametrize("listing", ["memories", "recall"])
+def test_episodes_with_no_outcome_are_listed_only_on_request(tracked, run, listing):
+    def listed(*options):
+        return " ".join(it["text"] for it in run(listing, *options, "--json"))
+
+    fail(tracked, run_id="first"), fail(tracked, run_id="second")
+    assert "pytest" in listed("--limit", "1") and "no outcome" not in listed()
+    assert listed("--type", "episodic").count("no outcome reported") == 2
+    assert "Run first" in tracked.recall("first")[0].text
+
+    tracked.record_event("run.completed", payload={"outcome": "success"}, run_id="second")
+    assert "Run second: success" in listed() and "Run first" not in listed()
+    assert tracked.audit().findings == ()
+
+
+def test_explain_opens_with_the_flags_that_recall_shows(repo, tracked, run):
+    said = {"subject": "total", "source": "human"}
+    repo.switch("fix", create=True)
+    repo.commit({"cart.py": "total = 2\n"})
+    fact = tracked.record_fact(statement="The total is two.", cite=["cart.py"], **said)
+    repo.switch("main")
+    repo.git("revert", "--no-edit", squash(repo))
+    tracked.scan()
+    rival = tracked.record_fact(statement="The port is 80.", subject="port")
+    tracked.record_fact(statement="The port is 90.", subject="port")
+
+    for event, flags in ((fact, "stale, reverted"), (rival, "contradicted")):
+        (label,) = (it.trust_label for it in tracked.recall() if it.memory_id == event.event_id)
+        assert flags in label and f"[{label}] semantic" in run("explain", event.event_id)
+
+
+def test_a_warning_says_when_trust_rests_on_the_operators_word(tracked, run):
+    tracked.record_decision(selected="Use uv", rejected=["poetry"])
+
+    assert "Trust         integrated, vouched (" in run("preflight", "-c", "poetry install")
+    (found,) = run("preflight", "-c", "poetry install", "--json")["matches"]
+    assert found["trust_state"] == "integrated"
