@@ -130,7 +130,8 @@ def _repeated(verdict: Event, claim: Event) -> Draft:
     lesson = " ".join([text(verdict.payload, "finding"), *texts(verdict.payload, "findings")])
     dropped = ("finding", "findings", "memory_id")
     payload = {name: value for name, value in verdict.payload.items() if name not in dropped}
-    payload |= {"reason": lesson.strip()} if lesson.strip() else {}
+    if lesson.strip():
+        payload["reason"] = lesson.strip()
     context = {name: value for name, value in verdict.context.items() if name != "external_id"}
     named = (claim.event_id,)
     return Draft(

@@ -94,8 +94,9 @@ def run(
         event = None if problem else _record(project, ran, directory, finished)
     except Exception as error:
         problem = describe(error)
-    for number in finished.signals if hosted else ():
-        signal.raise_signal(number)
+    if hosted:
+        for number in finished.signals:
+            signal.raise_signal(number)
     return RunResult(finished.exit_code, event, problem)
 
 

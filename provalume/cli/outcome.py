@@ -19,8 +19,12 @@ _INTERRUPTED = 130
 _READER_LEFT = 141
 
 _FAILURES = (
-    *(errors.PolicyViolation, errors.IntegrityError, errors.UnknownId, errors.BudgetExceeded),
-    *(errors.InterchangeError, errors.RemoteError),
+    errors.PolicyViolation,
+    errors.IntegrityError,
+    errors.UnknownId,
+    errors.BudgetExceeded,
+    errors.InterchangeError,
+    errors.RemoteError,
 )
 
 

@@ -37,7 +37,9 @@ def find_memory(store: Store, typed: str) -> Memory | None:
     if shared := _submission_of(store, identity):
         return shared
     event = store.event(identity)
-    for subject in own_subjects(event)[:1] if event else ():
+    if event is None:
+        return None
+    for subject in own_subjects(event)[:1]:
         for cases in memories_in(store, subject):
             if any(case.claim.event_id == identity for case in cases):
                 return store.memory(memory_id(cases[0]))
@@ -100,7 +102,9 @@ def memories_in(store: Store, subject: Subject) -> list[list[Case]]:
 
 def subject_of(store: Store, memory: Memory) -> Subject:
     first = store.event(memory.source_event_ids[0])
-    for subject in own_subjects(first) if first else ():
+    if first is None:
+        raise _out_of_step()
+    for subject in own_subjects(first):
         if subject.memory_type is memory.memory_type:
             return subject
     raise _out_of_step()

@@ -98,7 +98,8 @@ def _furthest(store: Store, pins: set[Pin]) -> set[Pin]:
         if it.writer not in seen or (it.writer in forked and it.head not in covered):
             kept.add(it)
             seen.add(it.writer)
-            covered |= _history(store, [it.head]) if it.writer in forked else set()
+            if it.writer in forked:
+                covered |= _history(store, [it.head])
     return kept
 
 

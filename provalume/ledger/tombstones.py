@@ -54,7 +54,9 @@ class Tombstones:
         self._store = store
         self._naming: dict[str, list[Event]] = defaultdict(list)
         for tombstone in store.linked(key("tombstones")):
-            for target in tombstone.targets if not tombstone.private else ():
+            if tombstone.private:
+                continue
+            for target in tombstone.targets:
                 self._naming[target].append(tombstone)
 
     def names(self, event_id: str) -> bool:

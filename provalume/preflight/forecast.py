@@ -124,8 +124,9 @@ class Forecaster:
             if not steps:  # An edit of a file, whose content is unknown.
                 return True
             done |= steps
-        for failure in agreeing if done else ():
-            done -= self._steps_before(failure, listings)
+        if done:
+            for failure in agreeing:
+                done -= self._steps_before(failure, listings)
         return bool(done or (in_code and tree_changed(self._project, latest)))
 
     def _steps_before(self, failure: Event, listings: Sequence[str]) -> set[str]:

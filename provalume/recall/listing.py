@@ -48,7 +48,8 @@ def events(project: Project, spec: EventFilter) -> list[Event]:
     with project.store.reading():
         # Kinds that a later release wrote can be asked for once they are in the journal.
         foreign = set(named) - set(EventType)
-        foreign &= queries.count_events(project.store).keys() if foreign else set()
+        if foreign:
+            foreign &= queries.count_events(project.store).keys()
         kinds = terms_of(EventType, [it for it in named if it not in foreign], "An event type")
         return queries.list_events(
             project.store,

@@ -194,7 +194,9 @@ def _transition(memory: Memory, before: TrustState, step: Step) -> Transition:
 def _verification(event: Event) -> VerificationEvidence:
     payload, failed = event.payload, event.event_type in _FAILED
     return VerificationEvidence(
-        *(event.event_id, event.recorded_at, event.source),
+        event_id=event.event_id,
+        recorded_at=event.recorded_at,
+        source=event.source,
         command=text(payload, "command"),
         passed=not failed and not payload.get("masked"),
         exit_code=number(payload, "exit_code"),
@@ -210,7 +212,9 @@ def _reviews(cases: list[Case]) -> Iterator[tuple[str, ReviewEvidence]]:
             yield (
                 event.event_id,
                 ReviewEvidence(
-                    *(event.event_id, event.recorded_at, event.source),
+                    event_id=event.event_id,
+                    recorded_at=event.recorded_at,
+                    source=event.source,
                     reviewer=rules.actor_of(event),
                     verdict=plain_kind(event).partition(".")[2],
                     independent=rules.objection(case, event) is None,
@@ -221,7 +225,9 @@ def _reviews(cases: list[Case]) -> Iterator[tuple[str, ReviewEvidence]]:
 
 def _integration(event: Event) -> IntegrationEvidence:
     return IntegrationEvidence(
-        *(event.event_id, event.recorded_at, event.source),
+        event_id=event.event_id,
+        recorded_at=event.recorded_at,
+        source=event.source,
         commit_sha=event.commit_sha or "",
         branch=text(event.payload, "branch"),
         state=rules.state_after(event),
@@ -231,7 +237,9 @@ def _integration(event: Event) -> IntegrationEvidence:
 def _decision(event: Event) -> DecisionEvidence:
     said = event.payload
     return DecisionEvidence(
-        *(event.event_id, event.recorded_at, event.source),
+        event_id=event.event_id,
+        recorded_at=event.recorded_at,
+        source=event.source,
         selected=text(said, "selected"),
         rejected=tuple(texts(said, "rejected")),
         rationale=text(said, "rationale"),

@@ -152,8 +152,12 @@ def _duplicate(
     exact = _same_words(memory, kept)
     obstacle = _loss(memory, kept, trunks) or _against_the_grain(project, memory, kept)
     return Duplicate(
-        *(memory.memory_id, memory.text, trust_label(memory)),
-        *(kept.memory_id, kept.text, trust_label(kept)),
+        memory.memory_id,
+        memory.text,
+        trust_label(memory),
+        kept.memory_id,
+        kept.text,
+        trust_label(kept),
         exact=exact,
         likeness=1.0 if exact else round(likeness(words_of(memory.text), words_of(kept.text)), 2),
         left_because=obstacle or ("" if exact or near else "its words differ"),
