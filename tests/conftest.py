@@ -1,9 +1,12 @@
+import json
 import os
 import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from provalume.cli.app import dispatch
+from provalume.cli.outcome import guarded
 from tests.support import Repo, scratch
 
 settings.register_profile(
@@ -69,3 +72,15 @@ def tracked(repo):
     """The memory of `repo`."""
     with repo.open() as client:
         yield client
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process, and gives its JSON or all that it printed."""
+
+    def ran(*arguments, status=0):
+        assert guarded(lambda: dispatch(arguments), as_json=False) == status
+        printed = capsys.readouterr()
+        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
+
+    return ran

@@ -1,11 +1,8 @@
-import json
 import sys
 import textwrap
 
 import pytest
 
-from provalume.cli.app import dispatch
-from provalume.cli.outcome import guarded
 from tests.extensions.plugins import configure, lay_out
 
 
@@ -22,13 +19,3 @@ def install(isolated, tmp_path, monkeypatch):
 
     yield installed
     sys.modules.pop("acme_plugin", None)
-
-
-@pytest.fixture
-def run(capsys):
-    def ran(*arguments, status=0):
-        assert guarded(lambda: dispatch(arguments), as_json=False) == status
-        printed = capsys.readouterr()
-        return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
-
-    return ran
