@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from provalume import PolicyViolation
 from provalume.text.cleaning import clean
-from tests.ledger.moving import SAVINGS, edit, everything, save_all, saying
+from tests.ledger.moving.samples import SAVINGS, edit, everything, save_all, saying
 from tests.support import (
     ORDER,
     TOKEN,

@@ -1,4 +1,4 @@
-"""The tools, called as the server calls them. `test_mcp_transports` covers the wire."""
+"""The tools, called as the server calls them. `test_transports` covers the wire."""
 
 import json
 import sqlite3

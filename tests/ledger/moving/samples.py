@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-DATA = Path(__file__).parent.parent / "data"
+DATA = Path(__file__).parents[2] / "data"
 
 # How editors and other systems save the same text.
 SAVINGS = {

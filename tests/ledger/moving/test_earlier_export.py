@@ -7,7 +7,7 @@ import pytest
 from provalume import InterchangeError, Provalume, ScopeError
 from provalume.ledger.moving.earlier_files import payload_hash
 from provalume.memory.terms import FINAL
-from tests.ledger.moving import (
+from tests.ledger.moving.samples import (
     DATA,
     SAVINGS,
     copy_of,

@@ -2,7 +2,7 @@ import pytest
 
 from provalume import SignatureError
 from provalume.ledger.moving.fields import moment
-from tests.ledger.moving import (
+from tests.ledger.moving.samples import (
     DATA,
     SAVINGS,
     copy_of,
