@@ -41,21 +41,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", type=Path, help="a Python that has Provalume 0.1.4 installed")
     parser.add_argument("--events", type=int, default=10_000)
+    parser.add_argument("--keep", type=Path, help="keep the filled stores here, for the next run")
     options = parser.parse_args()
     pythons = [sys.executable, *([options.peer.absolute()] if options.peer else [])]
     figures: list[dict] = [{} for _ in pythons]
     with tempfile.TemporaryDirectory() as scratch:
+        filled = [(options.keep or Path(scratch)).absolute() / it for it in ("ours", "peer")]
         for index, python in enumerate(pythons):
-            Path(scratch, f"filled-{index}").mkdir()
-            figures[index] |= stage(
-                python, "fill", Path(scratch, f"filled-{index}"), options.events
-            )
+            if not filled[index].exists():
+                filled[index].mkdir(parents=True)
+                stage(python, "fill", filled[index], options.events)
+            stored = filled[index] / ".provalume" / "provalume.db"
+            figures[index]["bytes"] = stored.stat().st_size / options.events
         # The two take turns, each stage on a fresh copy, so that a busy spell falls on both.
         for name in (*STAGES, "hooks"):
             for index, python in enumerate(pythons[:1] if name == "hooks" else pythons):
-                copy = shutil.copytree(
-                    Path(scratch, f"filled-{index}"), Path(scratch, f"{name}-{index}")
-                )
+                copy = shutil.copytree(filled[index], Path(scratch, f"{name}-{index}"))
                 figures[index] |= stage(python, name, copy, options.events)
     ours, peer = figures[0], figures[1] if options.peer else {}
     print(

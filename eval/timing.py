@@ -50,7 +50,7 @@ def fill(folder: Path, events: int) -> dict:
     store = folder / ".provalume" / "provalume.db"
     with closing(sqlite3.connect(store)) as database:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    return {"bytes": store.stat().st_size / events}
+    return {}
 
 
 def calls(folder: Path, events: int) -> dict:
