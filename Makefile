@@ -3,6 +3,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
+# The tests start hundreds of processes, each of which would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 # `make eval` scores these too when they are there. See docs/benchmarks.md.
 AGENT_RUNS ?= $(wildcard ../shared/data/agent-runs.jsonl.gz)
 BUG_REPORTS ?= $(wildcard ../shared/data/bug-reports.jsonl.gz)
