@@ -18,8 +18,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A suite that is started in the background inherits an ignored SIGINT, and would pass it on.
+# A suite that is started in the background inherits ignored signals, and would pass that on.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 FOREIGN_PREFIXES = (
     "AI_AGENT",

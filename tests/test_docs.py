@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,10 @@ def run_examples(page):
     return done.stdout
 
 
+@pytest.mark.skipif(
+    f"typer=={version('typer')}\n" not in read("requirements-dev.txt"),
+    reason="Each version of Typer lays out help in its own way.",
+)
 def test_the_command_reference_is_what_help_prints():
     assert read("docs/cli.md") == reference(), "Run `make docs`."
 
