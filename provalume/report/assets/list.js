@@ -49,6 +49,7 @@ function matching(state) {
       set.every((name) => FILTERS[name].values(memory).includes(state[name])) &&
       words.every((word) => holds(memory, word)),
   );
+  if (state.order === "oldest") found.reverse();
   return found.sort((ORDERS.get(state.order) ?? ORDERS.get(""))[1]);
 }
 
