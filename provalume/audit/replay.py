@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from itertools import islice
 
 from provalume.audit.chain import ChainCheck
 from provalume.audit.report import ProjectionStats
@@ -14,6 +15,7 @@ from provalume.store import inspection, queries
 from provalume.store.tables import Store
 
 Progress = Callable[[], None]
+_AT_ONCE = 2_000
 
 
 def quietly() -> None:
@@ -54,10 +56,12 @@ def summarise(
     store: Store, branch: str | None, events: int, differences: tuple[str, ...] = ()
 ) -> ProjectionStats:
     states = queries.count_memories(store, "trust")
-    contradictions, contradicted, refusals = Contradictions(store, branch), 0, 0
-    for memory in store.all_memories():
-        refusals += memory.refusals
-        contradicted += contradictions.any_of(memory)
+    memories, contradicted, refusals = store.all_memories(), 0, 0
+    while batch := list(islice(memories, _AT_ONCE)):
+        # It keeps every topic that it has read, so one must not serve the whole store.
+        contradictions = Contradictions(store, branch)
+        refusals += sum(memory.refusals for memory in batch)
+        contradicted += sum(map(contradictions.any_of, batch))
     return ProjectionStats(
         events_processed=events,
         memories_written=sum(states.values()),
