@@ -13,7 +13,7 @@ from provalume.memory.events import Event
 from provalume.memory.indexes import forms_of
 from provalume.memory.runs import gives_up, main_parts, work_key
 from provalume.memory.subjects import key
-from provalume.memory.terms import EventType, Source
+from provalume.memory.terms import PASSES, EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clean
@@ -28,7 +28,8 @@ _OUR_RUN = lazy(r"\bprovalume(?:\.exe)?\s+run\s")
 class _Note(NamedTuple):
     kind: EventType
     parts: Sequence[Work]
-    masked: bool = False
+    # The outcome, if the output shows it and the exit status does not.
+    read: Outcome | None = None
 
 
 def observe(
@@ -74,7 +75,7 @@ def _observe(project: Project, draft: Draft, line: Line, output: Output) -> list
         notes = list(_notes(project, draft, line, outcomes))[-MOST_PARTS:]
     evidence = any(it.kind not in (EventType.EDIT_NOTED, EventType.COMMAND_NOTED) for it in notes)
     placed = situated(project, draft, tree=True) if evidence else draft
-    passed = {it.work for it in outcomes if it.passed}
+    passed = {it.work for it in outcomes if it.passed and it.certain}
     chain = main_parts(line) if passed.issuperset(main_parts(line)) else ()
     events = []
     with project.journal.writing():
@@ -104,13 +105,17 @@ def _notes(
         if part.role is Role.PROBE:
             continue
         if result and not result.passed:
-            yield _Note(EventType.COMMAND_FAILED, [part], masked=not result.certain)
+            yield _Note(EventType.COMMAND_FAILED, [part], None if result.certain else result)
             if result.certain:
                 return
             continue
         if part.role is Role.EDIT:
             yield _Note(EventType.EDIT_NOTED, [part])
-        if result and (part.role in DOERS or _has_history(project, draft, part)):
+        if result and not result.certain and part.role in DOERS:
+            yield _Note(EventType.OUTPUT_PASSED, [part], result)
+        elif (
+            result and result.certain and (part.role in DOERS or _has_history(project, draft, part))
+        ):
             yield _Note(EventType.COMMAND_SUCCEEDED, [part])
         elif part.role in DOERS and not unexplained:
             yield _Note(EventType.COMMAND_NOTED, [part])
@@ -136,9 +141,12 @@ def _record(
     if note.kind is EventType.COMMAND_NOTED:
         draft = _bare(draft, note.kind, draft.payload)
     payload = dict(draft.payload)
-    if note.masked:
+    if note.read and note.read.passed:
+        payload["known_by"] = note.read.known_by
+        output = Output(project.guard, note.read.said)
+    elif note.read:
         payload["masked"] = True
-    if note.kind is EventType.COMMAND_SUCCEEDED:
+    if note.kind in PASSES:
         payload["exit_code"] = 0
         if note.parts[0].routine or note.parts[0].role not in (Role.WORK, Role.INSTALL):
             payload["one_off"] = True

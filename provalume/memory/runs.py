@@ -6,7 +6,7 @@ from typing import Any
 from blake3 import blake3
 
 from provalume.memory.events import Event, text, texts
-from provalume.memory.terms import WITNESSES, Source
+from provalume.memory.terms import WITNESSES, EventType, Source
 from provalume.text.memo import memo
 from provalume.text.shell import Line, Role, Work, read_line
 from provalume.text.signatures import signature
@@ -66,9 +66,14 @@ def is_screened(event: Event) -> bool:
     return "screened" in event.context
 
 
+def is_read_from_output(event: Event) -> bool:
+    """Whether a result rests on what a step printed, because its exit status was hidden."""
+    return event.event_type == EventType.OUTPUT_PASSED or bool(event.payload.get("masked"))
+
+
 def is_witnessed(event: Event) -> bool:
     """Whether a run was seen by a trusted source, with an exit status that was its own."""
-    return event.source in WITNESSES and not event.payload.get("masked") and not is_screened(event)
+    return event.source in WITNESSES and not is_read_from_output(event) and not is_screened(event)
 
 
 def can_answer(passed: Event, failure_source: Source) -> bool:

@@ -29,7 +29,7 @@ from provalume.memory.terms import (
 
 # Raise this whenever the same events would give other projections, be it through a key, a rule,
 # the matcher or the search terms. A store that another version folded is rebuilt when opened.
-FOLD_VERSION = 9
+FOLD_VERSION = 10
 
 KEY_BYTES = 12
 TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)

@@ -124,6 +124,8 @@ class EventType(StrEnum):
     COMMAND_SUCCEEDED = "command.succeeded"
     COMMAND_FAILED = "command.failed"
     COMMAND_NOTED = "command.noted"
+    # A pass read from a step's output. Release 0.2.0 takes `command.*` kinds for proved.
+    OUTPUT_PASSED = "output.passed"
     EDIT_NOTED = "edit.noted"
     REVIEW_APPROVED = "review.approved"
     REVIEW_REJECTED = "review.rejected"
@@ -180,7 +182,7 @@ def _kinds(*prefixes: str) -> frozenset[str]:
     return frozenset(kind for kind in EventType if kind.startswith(prefixes))
 
 
-PASSES = _kinds("verification.passed", "command.succeeded")
+PASSES = _kinds("verification.passed", "command.succeeded", "output.passed")
 FAILURES = _kinds("verification.failed", "command.failed")
 RUNS = PASSES | FAILURES
 FACTS = _kinds("fact.observed", "fact.changed")
@@ -212,6 +214,7 @@ OURS_ALONE = DOUBTS | _kinds(
     "promotion.",
     "event.",
     "hook.",
+    "output.",
     "writer.",
     "fix.",
     "fact.superseded",

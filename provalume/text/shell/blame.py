@@ -29,6 +29,9 @@ class Outcome:
     work: Work
     passed: bool
     certain: bool
+    # How a pass that is not certain was read, and the line of output that says so, if one does.
+    known_by: str = ""
+    said: str = ""
 
 
 def blame(
