@@ -82,11 +82,12 @@ class Launch:
         tool = NAMES.get(tool, tool)
         self._typed = name
         self.script = ""
+        utility = describe(tool).role in (Role.PROBE, Role.SETUP, Role.EDIT)
         if self._next == "module":
             # `python -m test` is not the shell's `test`.
-            utility = describe(tool).role in (Role.PROBE, Role.SETUP, Role.EDIT)
             return f"{tool}:module" if utility else tool.replace(" ", "_") or "?"
-        installed = _BIN.search(folder) and (tool in TOOLS or folder != "bin")
+        # A project's `bin/rails` is the tool, but its `bin/test` is not the shell's `test`.
+        installed = _BIN.search(folder) and (folder != "bin" or (tool in TOOLS and not utility))
         if installed and not _SCRIPT.search(name):
             # Where a wrapper is installed says nothing about the environment.
             if describe(tool).starts != "wrapper":
