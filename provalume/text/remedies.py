@@ -1,0 +1,221 @@
+"""Which steps can cure a failure, and how closely a step is tied to an error."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+
+from provalume.text.patterns import lazy, verbose
+from provalume.text.shell import Role, Work
+from provalume.text.shell.purposes import Purpose, is_task, purpose_of
+from provalume.text.shell.words import is_temporary
+
+# What a tie is made of. A name that a step shares with an error outweighs any fit of its kind.
+MAY_FIT, FITS, NAMED = 1, 2, 3
+
+_MOST_CAUSES = 5
+_LONGEST_READ = 600
+
+
+class Effect(StrEnum):
+    """What a step changes."""
+
+    INSTALL = "install"
+    BUILD = "build"
+    GENERATION = "generation"
+    MIGRATION = "migration"
+    SERVICE = "service"
+    CLEANING = "cleaning"
+    SETTINGS = "settings"  # variables, a sourced environment, or a copied template
+    FILES = "files"  # any other file that is copied, linked, removed or given rights
+    UNKNOWN = "unknown"  # a project's own script or task, which may do anything
+
+
+# Words in the name of a tool, a subcommand, a task or a script. The first row that fits decides.
+_WORDS = {
+    Effect.MIGRATION: "migrate migration migrations makemigrations alembic flyway liquibase goose "
+    "dbmate createdb initdb seed loaddata db",
+    Effect.GENERATION: "generate gen codegen proto protos protoc protobuf sqlc mockgen mockery "
+    "mocks stubs bindings typegen compilemessages collectstatic autogen autoreconf",
+    Effect.SERVICE: "up start restart serve server runserver dev daemon services uvicorn gunicorn "
+    "mongod mysqld memcached dockerd postgres redis xvfb",
+    Effect.INSTALL: "install bootstrap setup deps dependencies sync restore vendor submodule lfs "
+    "init trust corepack venv",
+    Effect.CLEANING: "clean distclean prune purge",
+    Effect.BUILD: "build rebuild compile configure cmake meson dist",
+}
+_EFFECTS = {word: effect for effect, words in _WORDS.items() for word in words.split()}
+_CHECKING = frozenset(
+    {"test", "tests", "runtests", "check", "lint", "verify", "validate", "bench", "e2e", "ci"}
+    | {"repro", "reproduce", "debug", "scratch", "tmp", "demo", "example"}
+)
+_SHELL_SETTERS = ("export", "unset", "source", ".", "ulimit", "umask", "deactivate")
+_FILE_TOOLS = ("cp", "ln", "mv", "mkdir", "touch", "chmod", "chown", "rm", "tar", "unzip")
+_TEMPLATE = lazy(r"(^|/)\.env|[._-](example|sample|template|dist|default)(\.\w+)?$")
+_BUILT = lazy(
+    r"(^|/)(node_modules|\.?venv|build|dist|target|__pycache__|\.next|\.turbo|\.\w*cache)(/|$)"
+    r"|\.(lock|tsbuildinfo|egg-info)$"
+)
+
+_ABSENT = r"""
+    no\ module\ named | cannot\ find\ (?:module|package) | cannot\ import\ name | importerror
+    | (?:could\ not|failed\ to|cannot|can't|unable\ to)\ (?:resolve|load|locate) | not\ installed
+    | command\ not\ found | \d:\ \S+:\ not\ found | executable\ (?:file\ )?not\ found
+    | cannot\ open\ shared | no\ required\ module | missing\ go\.sum | is\ not\ recognized
+    | could\ not\ find | modulenotfound | err_module_not_found | distributionnotfound
+"""
+_NO_FILE = r"no\ such\ file | \benoent\b | does\ not\ exist | filenotfound | not\ found"
+_NO_SYMBOL = r"undefined(?::|\ reference|\ symbol) | has\ no\ (?:exported\ member|attribute)"
+_NO_SERVICE = r"""
+    connection\ (?:refused|reset) | econnrefused | is\ the\ .{0,40}running | connectionerror
+    | (?:failed\ to|couldn't|could\ not|cannot|can't|unable\ to)\ (?:connect|reach|open\ display)
+"""
+_NO_SCHEMA = r"""
+    no\ such\ (?:table|column) | unknown\ (?:column|database) | migration
+    | undefined(?:table|column)
+    | (?:relation|column|table|database)\ \S+\ (?:does\ not|doesn't)\ exist
+"""
+_NO_SETTING = r"""
+    environment\ variable | unbound\ variable | not\ (?:set|configured)\b | must\ be\ set | \.env\b
+    | keyerror:\ '(?-i:[A-Z_]{3}) | improperlyconfigured | '(?:ascii|charmap|latin-1)'\ codec
+    | locale | too\ many\ open\ files
+"""
+_VERSION = r"requires\ .{0,40}\d | minversion | version\ (?:conflict|mismatch) | incompatible"
+_GENERATED = r"_pb2|\.pb\.|_pb\b | generate | \bgen/ | [._]gen\. | prisma/client"
+_OUTPUT = r"\b(?:dist|build|target|out|bin)/ | \.(?:so|node|wasm)\b | not\ (?:been\ )?built"
+_STALE = r"stale | cache | out\ of\ date | \.lock\b | corrupt | mismatch"
+_REFUSED = r"permission\ denied | \beacces\b | not\ executable"
+
+
+def _any(*patterns: str) -> re.Pattern[str]:
+    return verbose("(?i)" + "|".join(patterns))
+
+
+# For each effect, the errors that it is the usual cure for, and those that it may cure.
+_CURES = {
+    Effect.INSTALL: (_any(_ABSENT, _VERSION), _any(_NO_FILE, r"unrecognized\ arguments")),
+    Effect.BUILD: (_any(_OUTPUT), _any(_ABSENT, _NO_FILE, r"has\ no\ exported")),
+    Effect.GENERATION: (_any(_GENERATED), _any(_ABSENT, _NO_FILE, _NO_SYMBOL, _STALE)),
+    Effect.MIGRATION: (_any(_NO_SCHEMA), _any(r"operationalerror | programmingerror")),
+    Effect.SERVICE: (_any(_NO_SERVICE), _any(r"timed\ out | fetch\ failed")),
+    Effect.CLEANING: (_any(_STALE), _any(_ABSENT, r"no\ space\ left")),
+    Effect.SETTINGS: (_any(_NO_SETTING), _any(_ABSENT, _VERSION, _NO_SERVICE)),
+    Effect.UNKNOWN: (_any(r"(?!)"), _any(_ABSENT, _NO_SERVICE, _NO_SCHEMA)),
+}
+_ABOUT_A_FILE = _any(_NO_FILE, _REFUSED, _STALE)
+_WORD = lazy(r"[a-z0-9]+")
+_NAME = lazy(r"[a-z][a-z0-9]*(?:[_.-][a-z0-9]+)*|\d{4,5}")
+# Words that so many commands and errors hold that sharing one shows nothing.
+_COMMON = frozenset(
+    """all and app bin build cannot command config dev error example exit failed file find for found
+    from import index init install js json lib local main make module name named node not npm
+    package packages path pip py python python3 requirements run script scripts server setup sh site
+    src test tests the tmp true ts txt type usr value venv version with""".split()  # noqa: SIM905
+)
+
+
+def may_change(step: Work) -> bool:
+    """Tell whether a step is known to change the environment, the build or a service.
+
+    A project's own script, or a copy of any file, may too: `tie` shows when one did.
+    """
+    return effect_of(step) not in (None, Effect.FILES, Effect.UNKNOWN)
+
+
+def effect_of(step: Work) -> Effect | None:
+    """What a step changes. None for a look-up, a check, housekeeping, an edit or a one-off."""
+    if step.cut or "\n" in step.text or step.role in (Role.PROBE, Role.SCRIPT):
+        return None
+    if step.role is Role.SETUP:
+        sets = step.action in _SHELL_SETTERS or " " in step.action
+        return Effect.SETTINGS if sets and (step.targets or " " in step.action) else None
+    if step.role is Role.EDIT:
+        return _effect_on_files(step)
+    if step.routine or step.tool == "gh":
+        return None
+    return Effect.INSTALL if step.role is Role.INSTALL else _effect_of_work(step)
+
+
+def _effect_on_files(step: Work) -> Effect | None:
+    if step.action not in _FILE_TOOLS or any(map(is_temporary, step.targets[-1:])):
+        return None
+    if step.action == "rm":
+        return Effect.CLEANING if any(map(_BUILT.search, step.targets)) else Effect.FILES
+    copies = step.action in ("cp", "ln") and any(map(_TEMPLATE.search, step.targets[:1]))
+    return Effect.SETTINGS if copies else Effect.FILES
+
+
+def _effect_of_work(step: Work) -> Effect | None:
+    purpose = purpose_of(step)
+    if purpose not in (None, Purpose.BUILD, Purpose.INSTALL):
+        return None
+    words = _name_words(step)
+    if step.tool in ("docker", "podman") and "run" in words:
+        return Effect.SERVICE if "-d" in step.scope else None
+    if _is_check(words):
+        return None
+    named = {_EFFECTS[word] for word in words if word in _EFFECTS}
+    if effect := next((it for it in _WORDS if it in named), None):
+        return effect
+    if purpose:
+        return Effect(purpose)
+    return Effect.UNKNOWN if is_task(step) or step.action == "./script" else None
+
+
+def _is_check(words: Sequence[str]) -> bool:
+    """The first telling word decides: `db:test:prepare` prepares, and `test:db` tests."""
+    telling = [word for word in words if word in _EFFECTS or word in _CHECKING]
+    return bool(telling) and not _CHECKING.isdisjoint((telling[0], words[-1]))
+
+
+def _name_words(step: Work) -> list[str]:
+    """The words of the tool, its subcommand and its task, without the directory that it ran in."""
+    name = step.family.rpartition(" && ")[2].split(" ")
+    operands = [it for it in step.targets[:2] if "/" not in it and "." not in it]
+    said = " ".join([posixpath.basename(name[0]).removesuffix(".py"), *name[1:], *operands])
+    return _WORD.findall(said.lower()[:_LONGEST_READ])
+
+
+def tie(step: Work, causes: Sequence[str]) -> int:
+    """How closely a step is tied to an error: 0 for no visible tie, and higher for a closer one."""
+    effect = effect_of(step)
+    if effect is None:
+        return 0
+    error = _error_text(causes)
+    named = NAMED * bool(_names_of(step, effect) & _names_in(error))
+    if effect is Effect.FILES:
+        return named if _ABOUT_A_FILE.search(error) else 0
+    usual, possible = _CURES[effect]
+    fit = FITS if usual.search(error) else MAY_FIT if possible.search(error) else 0
+    if not named and _is_particular(step, effect):
+        # It was meant for one package or variable, and the error speaks of another.
+        return min(fit, MAY_FIT)
+    # A task that shares a word with a failing test is no cure for that.
+    return named + fit if fit or _is_particular(step, effect) else 0
+
+
+def _is_particular(step: Work, effect: Effect) -> bool:
+    """Whether a step names the packages that it installs, or the variables that it sets."""
+    if step.action in ("export", "unset"):
+        return True
+    listed = step.role is Role.INSTALL and step.action.endswith(("install", "add", "get"))
+    return listed and effect is Effect.INSTALL and any(it[:1] != "." for it in step.targets)
+
+
+def _error_text(causes: Sequence[str]) -> str:
+    return "\n".join(cause[:_LONGEST_READ] for cause in causes[:_MOST_CAUSES])
+
+
+def _names_of(step: Work, effect: Effect) -> set[str]:
+    operands = [it.partition("=")[0] for it in step.targets[:20]]
+    names = _names_in(" ".join([*map(posixpath.basename, operands), *_name_words(step)[1:]]))
+    if effect is Effect.INSTALL:
+        # A package is often its module's name with the language's added.
+        names |= {it.removeprefix("py") for it in names if len(it) > 4}
+    return names - _COMMON
+
+
+def _names_in(said: str) -> set[str]:
+    whole = {name.replace("-", "_") for name in _NAME.findall(said.lower()[: 5 * _LONGEST_READ])}
+    parts = {part for name in whole for part in name.split(".")}
+    return {name for name in whole | parts if len(name) > 2} - _COMMON
