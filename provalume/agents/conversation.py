@@ -5,7 +5,14 @@ from contextlib import suppress
 
 from provalume.agents import recording
 from provalume.agents.exclusions import Exclusions
-from provalume.agents.moments import About, Client, Edited, Moment, Opening, Ran
+from provalume.agents.hooks.events import (
+    AfterCommand,
+    AfterEdit,
+    BeforeCommand,
+    Client,
+    HookEvent,
+    SessionStart,
+)
 from provalume.agents.traces import Traces
 from provalume.errors import ValidationError
 from provalume.memory.events import Event, text
@@ -28,16 +35,18 @@ class Conversation:
         self._fields = recording.speaker(client.name, Source.ADAPTER, self._session, model)
         self._audience = Audience(project, self._fields, text(payload, "agent_id"))
 
-    def respond(self, moment: Moment, *, hold: bool) -> str:
+    def respond(self, moment: HookEvent, *, hold: bool) -> str:
         """What to tell the model, which is mostly nothing."""
-        if isinstance(moment, Opening):
+        if isinstance(moment, SessionStart):
             return self._opening(resumed=moment.resumed)
-        if isinstance(moment, About | Ran) and self._exclusions.command(moment.command, moment.cwd):
+        if isinstance(moment, BeforeCommand | AfterCommand) and self._exclusions.command(
+            moment.command, moment.cwd
+        ):
             return ""
-        if isinstance(moment, About):
+        if isinstance(moment, BeforeCommand):
             return self._before(moment, hold=hold)
-        said = self._after(moment) if isinstance(moment, Ran) else ""
-        if isinstance(moment, Edited):
+        said = self._after(moment) if isinstance(moment, AfterCommand) else ""
+        if isinstance(moment, AfterEdit):
             self._edited(moment)
         if not said and self._traces.take(f"{self._session} compacted"):
             return self._opening(resumed=False)
@@ -53,11 +62,11 @@ class Conversation:
         digest = opening_digest(self._project)
         return self._audience.brief(digest.text, digest.provenance_refs, resumed=resumed)
 
-    def _before(self, about: About, *, hold: bool) -> str:
+    def _before(self, about: BeforeCommand, *, hold: bool) -> str:
         notice = warning_before(self._project, self._audience, about.command, about.cwd)
         return self._audience.warn(notice, about.command, hold=hold) if notice else ""
 
-    def _after(self, ran: Ran) -> str:
+    def _after(self, ran: AfterCommand) -> str:
         project, audience = self._project, self._audience
         foreseen = None
         if not self._client.hears_before and ran.exit_code:
@@ -74,7 +83,7 @@ class Conversation:
             return audience.offer(notice)
         return audience.warn(foreseen, ran.command, late=True) if foreseen else ""
 
-    def _edited(self, edited: Edited) -> None:
+    def _edited(self, edited: AfterEdit) -> None:
         pending = self._audience.pending_warning()
         # Two edits of one file look alike, so a call's number alone must not make them one.
         identity = recording.identity(self._call, time.time_ns())

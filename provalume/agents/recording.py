@@ -5,7 +5,7 @@ from pathlib import Path
 from blake3 import blake3
 
 from provalume.agents.exclusions import Exclusions
-from provalume.agents.moments import Edited, Ran
+from provalume.agents.hooks.events import AfterCommand, AfterEdit
 from provalume.capture.observe import observe, observe_edits
 from provalume.memory.events import Event
 from provalume.memory.terms import Source
@@ -34,12 +34,12 @@ def identity(call: str, *particulars: object) -> str | None:
     return blake3(said.encode(errors="replace")).hexdigest(12) if call else None
 
 
-def result(project: Project, ran: Ran, fields: Json) -> list[Event]:
+def result(project: Project, ran: AfterCommand, fields: Json) -> list[Event]:
     output = clip(ran.output, LONGEST_OUTPUT)
     return observe(project, ran.command, ran.exit_code, output, cwd=ran.cwd, fields=fields)
 
 
-def edits(project: Project, edited: Edited, cwd: str, fields: Json) -> list[Event]:
+def edits(project: Project, edited: AfterEdit, cwd: str, fields: Json) -> list[Event]:
     paths = [str(Path(cwd, it)) for it in edited.paths[:MOST_EDITED] if it and "\0" not in it]
     inside = [it for it in paths if not Path(project.at(it).directory(it)).is_absolute()]
     if paths and not inside:

@@ -75,7 +75,7 @@ def _parse(words: list[str], known: dict[str, str]) -> tuple[dict[str, Any], lis
 
 def hook(client: str, *, hold: bool, db: str | None) -> int:
     with suppress(Exception, KeyboardInterrupt):
-        from provalume.agents.hook import respond
+        from provalume.agents.hooks.runner import respond
 
         if reply := respond(client, hold=hold, db=db):
             os.write(1, json.dumps(reply).encode() + b"\n")

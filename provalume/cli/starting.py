@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from provalume.agents.health import hook_checks
+from provalume.agents.hooks.health import hook_checks
 from provalume.agents.setup import wiring_checks
 from provalume.agents.traces import Traces
 from provalume.audit.doctor import diagnose

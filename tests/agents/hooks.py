@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from unittest import mock
 
-from provalume.agents.hook import respond
+from provalume.agents.hooks.runner import respond
 
 PAYLOADS = Path(__file__).parent.parent / "data" / "hook-payloads"
 CLIENTS = ("claude-code", "codex", "gemini-cli")

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from provalume.agents.clients import CLIENTS as DIALECTS
+from provalume.agents.hooks.clients import CLIENTS as DIALECTS
 from provalume.agents.traces import Traces
 from provalume.project import locate
 from tests.agents.hooks import CLIENTS, Agent, send

@@ -83,7 +83,7 @@ def target_named(name: str) -> Target:
 
 def hook_events(target: Target) -> dict[str, str | None]:
     """Each event that the client's translator handles, with its matcher."""
-    from provalume.agents.clients import CLIENTS
+    from provalume.agents.hooks.clients import CLIENTS
 
     return dict(CLIENTS[target.name].events) if target.hooks_file else {}
 

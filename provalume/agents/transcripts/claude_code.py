@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from provalume.agents.clients.claude_code import EDIT_TOOLS, edited, failure, success
-from provalume.agents.moments import Edited, Ran
+from provalume.agents.hooks.clients.claude_code import EDIT_TOOLS, edited, failure, success
+from provalume.agents.hooks.events import AfterCommand, AfterEdit
 from provalume.agents.transcripts.steps import Setting, Step
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
@@ -15,7 +15,7 @@ _ONE_COMMAND = re.compile(r"(?:cd [^;&|\n]+&&)?(?:[^;&|\n]|>&)+")
 
 class _Call(NamedTuple):
     # An edit, or the input of a shell call.
-    asked: Edited | Json
+    asked: AfterEdit | Json
     setting: Setting
 
 
@@ -53,12 +53,12 @@ class Reader:
         if not name or name not in self._calls:
             return
         asked, setting = self._calls.pop(name)
-        if isinstance(asked, Edited):
+        if isinstance(asked, AfterEdit):
             if not block.get("is_error"):
                 yield Step(asked, name, setting)
             return
         if ended := _ending(asked, block, line.get("toolUseResult")):
-            yield Step(Ran(asked["command"], setting.cwd, *ended), name, setting)
+            yield Step(AfterCommand(asked["command"], setting.cwd, *ended), name, setting)
         # Calls that were made together run in turn, each from where the last one ended.
         for other, call in self._calls.items() if text(line, "cwd") else ():
             self._calls[other] = call._replace(setting=call.setting._replace(cwd=line["cwd"]))

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from provalume.agents.clients.codex import execution_in, exit_status, patched_paths
-from provalume.agents.moments import Edited, Ran
+from provalume.agents.hooks.clients.codex import execution_in, exit_status, patched_paths
+from provalume.agents.hooks.events import AfterCommand, AfterEdit
 from provalume.agents.recording import LONGEST_OUTPUT
 from provalume.agents.transcripts.steps import Setting, Step
 from provalume.memory.events import mapping, number, text, texts
@@ -60,10 +60,10 @@ class Reader:
     def _item(self, line: Json, item: Json) -> Step | None:
         if item.get("type") == "FileChange" and item.get("status") == "completed":
             paths = tuple(mapping(item.get("changes")))
-            return Step(Edited(paths), text(item, "id"), self._setting)
+            return Step(AfterEdit(paths), text(item, "id"), self._setting)
         if command := _spelt(texts(execution_in(line), "command")):
             cwd = self._directory(text(item, "cwd"))
-            ran = Ran(command, cwd, exit_status(item), text(item, "aggregated_output"))
+            ran = AfterCommand(command, cwd, exit_status(item), text(item, "aggregated_output"))
             return Step(ran, text(item, "id"), self._setting)
         return None
 
@@ -75,9 +75,9 @@ class Reader:
         if tool == "apply_patch" or (tool in _SHELL_TOOLS and words[:1] == ["apply_patch"]):
             patch = text(said, "input") or text(given, "input") or "".join(words[1:])
             setting = self._setting._replace(cwd=cwd)
-            self._calls[call] = Step(Edited(patched_paths(patch)), call, setting)
+            self._calls[call] = Step(AfterEdit(patched_paths(patch)), call, setting)
         elif tool in _SHELL_TOOLS and command:
-            self._calls[call] = Step(Ran(command, cwd, None), call, self._setting)
+            self._calls[call] = Step(AfterCommand(command, cwd, None), call, self._setting)
         elif tool == "write_stdin" and (polled := self._running.get(number(given, "session_id"))):
             self._polls[call] = polled
             if text(given, "chars"):
@@ -89,7 +89,7 @@ class Reader:
         if (step := self._calls.pop(call, None)) is None:
             return None
         status, process, output = _result(said)
-        if isinstance(step.moment, Edited):
+        if isinstance(step.moment, AfterEdit):
             return step if status == 0 else None
         output = clip(step.moment.output + output, LONGEST_OUTPUT)
         step = step._replace(moment=step.moment._replace(exit_code=status, output=output))

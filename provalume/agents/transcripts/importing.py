@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from provalume.agents import recording
 from provalume.agents.exclusions import Exclusions
-from provalume.agents.moments import Edited
+from provalume.agents.hooks.events import AfterEdit
 from provalume.agents.transcripts import finding
 from provalume.agents.transcripts.lines import objects
 from provalume.agents.transcripts.steps import Step
@@ -127,14 +127,14 @@ class _Import:
 
     def _record(self, dated: _Dated) -> list[Event]:
         moment, _, setting = dated.step
-        cwd = setting.cwd if isinstance(moment, Edited) else moment.cwd
+        cwd = setting.cwd if isinstance(moment, AfterEdit) else moment.cwd
         if (view := self._worktrees.around(cwd)) is None:
             return []
         fields = _fields(dated)
         if self._is_known(view, fields) or self._was_hooked(setting.session, dated.wall_ms):
             self.counts["already_known"] += 1
             return []
-        if isinstance(moment, Edited):
+        if isinstance(moment, AfterEdit):
             return recording.edits(view, moment, cwd, fields)
         if Exclusions(view).command(moment.command, cwd):
             self.counts["excluded"] += 1

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from provalume.agents.moments import Edited, Ran
+from provalume.agents.hooks.events import AfterCommand, AfterEdit
 
 
 class Setting(NamedTuple):
@@ -17,6 +17,6 @@ class Setting(NamedTuple):
 class Step(NamedTuple):
     """A tool call that has ended."""
 
-    moment: Ran | Edited
+    moment: AfterCommand | AfterEdit
     call: str
     setting: Setting

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from provalume.agents.clients import CLIENTS
+from provalume.agents.hooks.clients import CLIENTS
 from provalume.agents.mcp import sdk
 from provalume.agents.setup import files, launch, wiring_checks
 from provalume.agents.setup.command import set_up, take_out

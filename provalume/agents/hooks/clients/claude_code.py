@@ -1,7 +1,15 @@
 """Claude Code: a failure has an event of its own, and a time-out looks like a success."""
 
-from provalume.agents.clients.files import tail
-from provalume.agents.moments import About, Client, Edited, Moment, Opening, Ran, denied_tool_use
+from provalume.agents.hooks.clients.files import tail
+from provalume.agents.hooks.events import (
+    AfterCommand,
+    AfterEdit,
+    BeforeCommand,
+    Client,
+    HookEvent,
+    SessionStart,
+    denied_tool_use,
+)
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
 from provalume.text.causes import shows_failure
@@ -18,33 +26,33 @@ _UNFINISHED = ("interrupted", "backgroundTaskId", "timedOutAfterMs")
 _REINTERPRETED = ("exitMeaning", "returnCodeInterpretation")
 
 
-def read(payload: Json) -> Moment | None:
+def read(payload: Json) -> HookEvent | None:
     event, tool = text(payload, "hook_event_name"), text(payload, "tool_name")
     given = mapping(payload.get("tool_input"))
     if event in ("SessionStart", "SubagentStart"):
-        return Opening(resumed=payload.get("source") == "resume")
+        return SessionStart(resumed=payload.get("source") == "resume")
     if event == "PostToolUse" and tool in EDIT_TOOLS:
         return edited(given)
     command, cwd = text(given, "command"), text(payload, "cwd")
     if tool != "Bash" or not command:
         return None
     if event == "PreToolUse":
-        return About(command, cwd)
+        return BeforeCommand(command, cwd)
     if event == "PostToolUse":
         response = payload.get("tool_response")
         if given.get("run_in_background") or not isinstance(response, dict):
-            return Ran(command, cwd, None)
+            return AfterCommand(command, cwd, None)
         status, output = success(response)
         rest = tail(text(response, "persistedOutputPath"), _KEPT_OF_PERSISTED)
-        return Ran(command, cwd, status, rest.decode(errors="replace") or output)
+        return AfterCommand(command, cwd, status, rest.decode(errors="replace") or output)
     if event == "PostToolUseFailure":
         ended = (None, "") if payload.get("is_interrupt") else failure(text(payload, "error"))
-        return Ran(command, cwd, *ended)
+        return AfterCommand(command, cwd, *ended)
     return None
 
 
-def edited(given: Json) -> Edited:
-    return Edited((text(given, "file_path") or text(given, "notebook_path"),))
+def edited(given: Json) -> AfterEdit:
+    return AfterEdit((text(given, "file_path") or text(given, "notebook_path"),))
 
 
 def success(response: Json) -> tuple[int | None, str]:

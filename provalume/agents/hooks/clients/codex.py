@@ -4,8 +4,16 @@ import json
 import re
 from contextlib import suppress
 
-from provalume.agents.clients.files import tail
-from provalume.agents.moments import About, Client, Edited, Moment, Opening, Ran, denied_tool_use
+from provalume.agents.hooks.clients.files import tail
+from provalume.agents.hooks.events import (
+    AfterCommand,
+    AfterEdit,
+    BeforeCommand,
+    Client,
+    HookEvent,
+    SessionStart,
+    denied_tool_use,
+)
 from provalume.memory.events import mapping, number, text
 from provalume.memory.values import Json
 from provalume.text.patterns import lazy
@@ -14,23 +22,23 @@ _SEARCHED_BYTES = (256 << 10, 32 << 20)
 _PATCHED = lazy(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 
 
-def read(payload: Json) -> Moment | None:
+def read(payload: Json) -> HookEvent | None:
     event, tool = text(payload, "hook_event_name"), text(payload, "tool_name")
     command, cwd = text(mapping(payload.get("tool_input")), "command"), text(payload, "cwd")
     if event in ("SessionStart", "SubagentStart"):
-        return Opening(resumed=payload.get("source") == "resume")
+        return SessionStart(resumed=payload.get("source") == "resume")
     if event == "PostToolUse" and tool == "apply_patch":
-        return Edited(patched_paths(command))
+        return AfterEdit(patched_paths(command))
     if tool != "Bash" or not command:
         return None
     if event == "PreToolUse":
-        return About(command, cwd)
+        return BeforeCommand(command, cwd)
     if event != "PostToolUse":
         return None
     item = _execution(text(payload, "transcript_path"), text(payload, "tool_use_id"))
     # After polling, the payload holds only the last chunk of the output.
     output = text(item, "aggregated_output") or text(payload, "tool_response")
-    return Ran(command, cwd, exit_status(item), output)
+    return AfterCommand(command, cwd, exit_status(item), output)
 
 
 def patched_paths(patch: str) -> tuple[str, ...]:

@@ -6,24 +6,24 @@ from typing import NamedTuple
 from provalume.memory.values import Json
 
 
-class Opening(NamedTuple):
+class SessionStart(NamedTuple):
     """A conversation or a subagent starts. When `resumed`, the model remembers what it was told."""
 
     resumed: bool = False
 
 
-class Compacted(NamedTuple):
+class BeforeCompaction(NamedTuple):
     """The model is about to forget, at an event whose reply it will never see."""
 
 
-class About(NamedTuple):
+class BeforeCommand(NamedTuple):
     """A shell line is about to be run."""
 
     command: str
     cwd: str
 
 
-class Ran(NamedTuple):
+class AfterCommand(NamedTuple):
     """A shell line has ended, or has been left running. `exit_code` is None unless it is known."""
 
     command: str
@@ -32,11 +32,11 @@ class Ran(NamedTuple):
     output: str = ""
 
 
-class Edited(NamedTuple):
+class AfterEdit(NamedTuple):
     paths: tuple[str, ...]
 
 
-Moment = Opening | Compacted | About | Ran | Edited
+HookEvent = SessionStart | BeforeCompaction | BeforeCommand | AfterCommand | AfterEdit
 
 
 class Client(NamedTuple):
@@ -45,7 +45,7 @@ class Client(NamedTuple):
     name: str
     # The events to subscribe to, each with its matcher.
     events: Mapping[str, str | None]
-    read: Callable[[Json], Moment | None]
+    read: Callable[[Json], HookEvent | None]
     deny: Callable[[str], Json]
     # Whether context that is given before a command reaches the model at all.
     hears_before: bool = True

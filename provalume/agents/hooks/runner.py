@@ -9,10 +9,18 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from provalume.agents.clients import CLIENTS
 from provalume.agents.conversation import Conversation
-from provalume.agents.deadline import Overdue, within
-from provalume.agents.moments import About, Client, Compacted, Moment, Opening, Ran, with_context
+from provalume.agents.hooks.clients import CLIENTS
+from provalume.agents.hooks.deadline import Overdue, within
+from provalume.agents.hooks.events import (
+    AfterCommand,
+    BeforeCommand,
+    BeforeCompaction,
+    Client,
+    HookEvent,
+    SessionStart,
+    with_context,
+)
 from provalume.agents.traces import Traces
 from provalume.errors import ValidationError, describe
 from provalume.frozen import replace
@@ -70,7 +78,9 @@ class _Run:
             moment = client.read(payload)
         if moment is None:
             return None
-        seconds = _seconds(OPENING_SECONDS if isinstance(moment, Opening) else DEADLINE_SECONDS)
+        seconds = _seconds(
+            OPENING_SECONDS if isinstance(moment, SessionStart) else DEADLINE_SECONDS
+        )
         if place.checkout:
             until = self._started + seconds * _GIT_SHARE
             place = replace(place, checkout=replace(place.checkout, until=until))
@@ -86,24 +96,24 @@ class _Run:
             return locate(self._db)
         return locate(self._db, cwd)
 
-    def _act(self, client: Client, payload: Json, moment: Moment, place: Place) -> Json | None:
+    def _act(self, client: Client, payload: Json, moment: HookEvent, place: Place) -> Json | None:
         traces, session = Traces(place.database or Path()), text(payload, "session_id")
         call = f"{session} {text(payload, 'tool_use_id')}"
-        if isinstance(moment, Compacted):
+        if isinstance(moment, BeforeCompaction):
             _require_own(place)
             traces.keep(f"{session} compacted", "yes")
             return None
-        if isinstance(moment, About) and not (client.hears_before or self._hold):
+        if isinstance(moment, BeforeCommand) and not (client.hears_before or self._hold):
             return None
         project = open_project(place, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
         with closing(project.store):
-            if isinstance(moment, About | Ran) and client.reports_final_cwd:
+            if isinstance(moment, BeforeCommand | AfterCommand) and client.reports_final_cwd:
                 moment = _from_its_start(moment, traces, call)
             talk = Conversation(project, client, payload, traces)
             said = talk.respond(moment, hold=self._hold)
         if not said:
             return None
-        if isinstance(moment, About) and self._hold:
+        if isinstance(moment, BeforeCommand) and self._hold:
             return client.deny(said)
         return with_context(text(payload, "hook_event_name"), said)
 
@@ -137,11 +147,13 @@ def _payload() -> Json:
     raise ValidationError("The payload was not a JSON object: check the client's version.")
 
 
-def _from_its_start(moment: About | Ran, traces: Traces, call: str) -> About | Ran:
+def _from_its_start(
+    moment: BeforeCommand | AfterCommand, traces: Traces, call: str
+) -> BeforeCommand | AfterCommand:
     """A line with the directory in which it started, which only the event before it gives."""
     if not _MOVES.search(moment.command):
         return moment
-    if isinstance(moment, About):
+    if isinstance(moment, BeforeCommand):
         traces.keep(call, moment.cwd)
         return moment
     if started := traces.take(call):

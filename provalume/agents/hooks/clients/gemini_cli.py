@@ -3,7 +3,15 @@
 import re
 from pathlib import PurePath
 
-from provalume.agents.moments import About, Client, Compacted, Edited, Moment, Opening, Ran
+from provalume.agents.hooks.events import (
+    AfterCommand,
+    AfterEdit,
+    BeforeCommand,
+    BeforeCompaction,
+    Client,
+    HookEvent,
+    SessionStart,
+)
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
 from provalume.text.patterns import lazy
@@ -14,25 +22,25 @@ _FOOTER_LINE = lazy(r"(Exit Code|Signal|Background PIDs|Error): (.*)")
 _LAST_LINE = lazy(r"Process Group PGID: \d+")
 
 
-def read(payload: Json) -> Moment | None:
+def read(payload: Json) -> HookEvent | None:
     event, tool = text(payload, "hook_event_name"), text(payload, "tool_name")
     given, response = mapping(payload.get("tool_input")), mapping(payload.get("tool_response"))
     if event == "SessionStart":
-        return Opening(resumed=payload.get("source") == "resume")
+        return SessionStart(resumed=payload.get("source") == "resume")
     if event == "PreCompress":
         # The automatic kind fires before every request, whether or not anything is compressed.
-        return Compacted() if payload.get("trigger") == "manual" else None
+        return BeforeCompaction() if payload.get("trigger") == "manual" else None
     if event == "AfterTool" and tool in _EDIT_TOOLS:
-        return None if response.get("error") else Edited((text(given, "file_path"),))
+        return None if response.get("error") else AfterEdit((text(given, "file_path"),))
     command, cwd = text(given, "command"), PurePath(text(payload, "cwd"), text(given, "dir_path"))
     if tool != _SHELL or not command:
         return None
     if event == "BeforeTool":
-        return About(command, str(cwd))
+        return BeforeCommand(command, str(cwd))
     if event != "AfterTool":
         return None
     ended = (None, "") if given.get("is_background") else _ending(response)
-    return Ran(command, str(cwd), *ended)
+    return AfterCommand(command, str(cwd), *ended)
 
 
 def _ending(response: Json) -> tuple[int | None, str]:

@@ -1,0 +1,1 @@
+"""`provalume hook`: each client's payloads, translated onto a conversation."""
