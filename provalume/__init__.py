@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from provalume.audit.report import AuditReport, ProjectionStats
     from provalume.capture.run import RunResult
     from provalume.client import Provalume
+    from provalume.conversation.asynchronous import AsyncConversation
+    from provalume.conversation.conversation import Advice, Conversation
     from provalume.errors import (
         BudgetExceeded,
         EmbedderUnavailable,
@@ -76,13 +78,18 @@ _HOMES = (
     "recall.search",
     "recall.drafts",
     "review.duplicates",
+    "conversation.conversation",
+    "conversation.asynchronous",
 )
 
 __all__ = [
     "DIGEST_BANNER",
+    "Advice",
     "Applicability",
+    "AsyncConversation",
     "AuditReport",
     "BudgetExceeded",
+    "Conversation",
     "Digest",
     "DuplicatePlan",
     "EmbedderUnavailable",

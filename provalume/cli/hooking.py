@@ -4,11 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from provalume.agents.traces import Traces
 from provalume.cli import quick
 from provalume.cli.governing import operator_only
 from provalume.cli.options import Db
 from provalume.cli.screen import show
+from provalume.conversation.traces import Traces
 from provalume.errors import StoreError
 from provalume.git.home import refuse_if_tracked
 from provalume.project import locate

@@ -6,7 +6,6 @@ from typer import Option
 
 from provalume.agents.hooks.health import hook_checks
 from provalume.agents.setup import wiring_checks
-from provalume.agents.traces import Traces
 from provalume.audit.doctor import diagnose
 from provalume.cli.governing import operator_only
 from provalume.cli.options import AsJson, Db, Label
@@ -15,6 +14,7 @@ from provalume.cli.queue import show_awaiting
 from provalume.cli.screen import show, show_table
 from provalume.cli.stores import opened
 from provalume.client import Provalume
+from provalume.conversation.traces import Traces
 from provalume.memory.terms import MemoryType, TrustState
 from provalume.memory.values import Json
 from provalume.memory.wording import counted

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from provalume import checks
 from provalume.client.claims import Claims
 from provalume.client.commands import Commands
+from provalume.client.conversations import Conversations
 from provalume.client.keeping import Keeping
 from provalume.client.reading import Reading
 from provalume.client.verdicts import Verdicts
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from provalume.recall.specs import RankingPolicy
 
 
-class Provalume(Commands, Claims, Verdicts, Reading, Keeping):
+class Provalume(Commands, Conversations, Claims, Verdicts, Reading, Keeping):
     """One project's memory. Get one from `open`; threads may share it, but a fork may not.
 
     Writers take these as `**fields`: run_id, task_id, attempt_id, agent_profile, adapter, model,

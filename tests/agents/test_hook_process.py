@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from provalume.agents.hooks.clients import CLIENTS as DIALECTS
-from provalume.agents.traces import Traces
+from provalume.conversation.traces import Traces
 from provalume.project import locate
 from tests.agents.hooks import CLIENTS, Agent, send
 from tests.support import PROGRAM, REDIS, TOKEN, Repo, cli, cli_json

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from provalume.agents.mcp.service import Launch, Service
-from provalume.agents.traces import Traces
+from provalume.conversation.traces import Traces
 from provalume.memory.terms import FINAL, TrustState
 from provalume.project import locate
 from tests.agents.hooks import Agent

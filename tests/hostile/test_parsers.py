@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from provalume import InterchangeError, ProvalumeError, ValidationError
-from provalume.agents.traces import Traces
 from provalume.capture import junit
+from provalume.conversation.traces import Traces
 from provalume.ledger import keys, segments
 from provalume.ledger.pins import read_pins
 from provalume.settings import load_settings

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from provalume.agents.traces import Traces
 from provalume.audit.doctor import Check
+from provalume.conversation.traces import Traces
 from provalume.errors import StoreError
 from provalume.git.home import refuse_if_tracked
 from provalume.memory.wording import counted

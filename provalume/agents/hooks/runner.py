@@ -7,13 +7,12 @@ import re
 import sys
 import time
 from contextlib import closing, suppress
-from pathlib import Path
 
-from provalume.agents.conversation import Conversation
 from provalume.agents.hooks.clients import CLIENTS
 from provalume.agents.hooks.deadline import Overdue, within
 from provalume.agents.hooks.events import (
     AfterCommand,
+    AfterEdit,
     BeforeCommand,
     BeforeCompaction,
     Client,
@@ -21,14 +20,14 @@ from provalume.agents.hooks.events import (
     SessionStart,
     with_context,
 )
-from provalume.agents.traces import Traces
+from provalume.conversation.conversation import SILENCE, Advice, Conversation, Participant
+from provalume.conversation.traces import Traces
 from provalume.errors import ValidationError, describe
 from provalume.frozen import replace
 from provalume.git.home import refuse_if_tracked
 from provalume.memory.events import text
 from provalume.memory.values import Json
 from provalume.project import Place, locate, open_project
-from provalume.text.cleaning import one_line, shorten
 from provalume.text.patterns import lazy
 
 DEADLINE_SECONDS = 2.5
@@ -75,17 +74,15 @@ class _Run:
             self._place = place = self._locate(text(payload, "cwd"))
             if not place.database or not place.has_store or Traces(place.database).paused:
                 return None
-            moment = client.read(payload)
-        if moment is None:
+            event = client.read(payload)
+        if event is None:
             return None
-        seconds = _seconds(
-            OPENING_SECONDS if isinstance(moment, SessionStart) else DEADLINE_SECONDS
-        )
+        seconds = _seconds(OPENING_SECONDS if isinstance(event, SessionStart) else DEADLINE_SECONDS)
         if place.checkout:
             until = self._started + seconds * _GIT_SHARE
             place = replace(place, checkout=replace(place.checkout, until=until))
         with within(max(0.01, self._started + seconds - time.monotonic())):
-            return self._act(client, payload, moment, place)
+            return self._act(client, payload, event, place)
 
     def _locate(self, cwd: str) -> Place:
         if re.search("[\0\ud800-\udc7f\udd00-\udfff]", cwd):
@@ -96,36 +93,56 @@ class _Run:
             return locate(self._db)
         return locate(self._db, cwd)
 
-    def _act(self, client: Client, payload: Json, moment: HookEvent, place: Place) -> Json | None:
-        traces, session = Traces(place.database or Path()), text(payload, "session_id")
+    def _act(self, client: Client, payload: Json, event: HookEvent, place: Place) -> Json | None:
+        traces, session = Traces(place.database), text(payload, "session_id")
         call = f"{session} {text(payload, 'tool_use_id')}"
-        if isinstance(moment, BeforeCompaction):
-            _require_own(place)
-            traces.keep(f"{session} compacted", "yes")
-            return None
-        if isinstance(moment, BeforeCommand) and not (client.hears_before or self._hold):
+        if isinstance(event, BeforeCommand) and not (client.hears_before or self._hold):
             return None
         project = open_project(place, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
         with closing(project.store):
-            if isinstance(moment, BeforeCommand | AfterCommand) and client.reports_final_cwd:
-                moment = _from_its_start(moment, traces, call)
-            talk = Conversation(project, client, payload, traces)
-            said = talk.respond(moment, hold=self._hold)
-        if not said:
-            return None
-        if isinstance(moment, BeforeCommand) and self._hold:
-            return client.deny(said)
-        return with_context(text(payload, "hook_event_name"), said)
+            if isinstance(event, BeforeCommand | AfterCommand) and client.reports_final_cwd:
+                event = _from_its_start(event, traces, call)
+            who = _participant(client, payload, hold=self._hold)
+            talk = Conversation(project, who, lambda problem: self.log(client.name, problem))
+            advice = _tell(talk, event, text(payload, "tool_use_id"))
+        if advice.deny:
+            return client.deny(advice.text)
+        return with_context(text(payload, "hook_event_name"), advice.text) if advice else None
 
     def log(self, client: str, problem: str) -> None:
-        from provalume.text.redaction import redact
-
         with suppress(Exception):
             place = self._place or locate(self._db)
             if place.database and place.has_store:
                 _require_own(place)
-                said = shorten(one_line(redact(problem)[0]), 300)
-                Traces(place.database).failed(client if client in CLIENTS else "hook", said)
+                Traces(place.database).failed(client if client in CLIENTS else "hook", problem)
+
+
+def _participant(client: Client, payload: Json, *, hold: bool) -> Participant:
+    return Participant(
+        run_id=text(payload, "session_id"),
+        agent=client.name,
+        adapter=client.name,
+        model=text(payload, "model"),
+        subagent=text(payload, "agent_id"),
+        cwd=text(payload, "cwd"),
+        hold=hold,
+        hears_before=client.hears_before,
+    )
+
+
+def _tell(talk: Conversation, event: HookEvent, call_id: str) -> Advice:
+    match event:
+        case SessionStart(resumed):
+            return Advice(talk.briefing(resumed=resumed))
+        case BeforeCommand(command, cwd):
+            return talk.before(command, cwd=cwd)
+        case AfterCommand(command, cwd, status, output):
+            return talk.after(command, exit_code=status, output=output, cwd=cwd, call_id=call_id)
+        case AfterEdit(paths):
+            return talk.edited(*paths, call_id=call_id)
+        case BeforeCompaction():
+            talk.compacted()
+            return SILENCE
 
 
 def _require_own(place: Place) -> None:
@@ -148,17 +165,17 @@ def _payload() -> Json:
 
 
 def _from_its_start(
-    moment: BeforeCommand | AfterCommand, traces: Traces, call: str
+    event: BeforeCommand | AfterCommand, traces: Traces, call: str
 ) -> BeforeCommand | AfterCommand:
     """A line with the directory in which it started, which only the event before it gives."""
-    if not _MOVES.search(moment.command):
-        return moment
-    if isinstance(moment, BeforeCommand):
-        traces.keep(call, moment.cwd)
-        return moment
+    if not _MOVES.search(event.command):
+        return event
+    if isinstance(event, BeforeCommand):
+        traces.keep(call, event.cwd)
+        return event
     if started := traces.take(call):
-        return moment._replace(cwd=started)
+        return event._replace(cwd=started)
     # That event was missed. A leading `cd` to where the line ended can still be walked back.
-    first = re.match(r"\s*cd\s+(?:\./)?([\w.@+/-]+?)/?\s*(?:&&|;|\n|$)", moment.command)
-    suffix = f"/{first[1]}" if first and moment.exit_code == 0 else ""
-    return moment._replace(cwd=moment.cwd.removesuffix(suffix))
+    first = re.match(r"\s*cd\s+(?:\./)?([\w.@+/-]+?)/?\s*(?:&&|;|\n|$)", event.command)
+    suffix = f"/{first[1]}" if first and event.exit_code == 0 else ""
+    return event._replace(cwd=event.cwd.removesuffix(suffix))

@@ -8,8 +8,8 @@ from provalume.agents.mcp import sdk
 from provalume.agents.setup import backups, launch, targets
 from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired, settings_files
 from provalume.agents.setup.targets import TARGETS, Target
-from provalume.agents.traces import Traces
 from provalume.audit.doctor import Check
+from provalume.conversation.traces import Traces
 from provalume.errors import ProvalumeError
 from provalume.project import Place
 

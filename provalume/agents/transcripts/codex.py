@@ -10,8 +10,8 @@ from urllib.parse import unquote
 
 from provalume.agents.hooks.clients.codex import execution_in, exit_status, patched_paths
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
-from provalume.agents.recording import LONGEST_OUTPUT
 from provalume.agents.transcripts.steps import Setting, Step
+from provalume.conversation.recording import LONGEST_OUTPUT
 from provalume.memory.events import mapping, number, text, texts
 from provalume.memory.values import Json
 from provalume.text.cleaning import clip

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from provalume.agents import recording
-from provalume.agents.exclusions import Exclusions
 from provalume.agents.hooks.events import AfterEdit
 from provalume.agents.transcripts import finding
 from provalume.agents.transcripts.lines import objects
 from provalume.agents.transcripts.steps import Step
 from provalume.capture.context import already_recorded, envelope
+from provalume.conversation import recording
+from provalume.conversation.exclusions import Exclusions
 from provalume.errors import ValidationError
 from provalume.memory.events import Event
 from provalume.memory.subjects import key
@@ -135,11 +135,11 @@ class _Import:
             self.counts["already_known"] += 1
             return []
         if isinstance(moment, AfterEdit):
-            return recording.edits(view, moment, cwd, fields)
+            return recording.edits(view, moment.paths, cwd, fields)
         if Exclusions(view).command(moment.command, cwd):
             self.counts["excluded"] += 1
             return []
-        return recording.result(view, moment, fields)
+        return recording.result(view, recording.CommandResult(*moment), fields)
 
     def _is_known(self, view: Project, fields: Json) -> bool:
         draft = envelope(view, EventType.COMMAND_NOTED, Source.IMPORT, fields)

@@ -1,12 +1,13 @@
-"""Recording what an agent did, the same way whether a hook or a transcript tells of it."""
+"""Recording what an agent did, alike whether a conversation or a transcript tells of it."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from blake3 import blake3
 
-from provalume.agents.exclusions import Exclusions
-from provalume.agents.hooks.events import AfterCommand, AfterEdit
 from provalume.capture.observe import observe, observe_edits
+from provalume.conversation.exclusions import Exclusions
 from provalume.memory.events import Event
 from provalume.memory.terms import Source
 from provalume.memory.values import Json
@@ -18,6 +19,15 @@ from provalume.text.patterns import lazy
 LONGEST_OUTPUT = 300_000
 MOST_EDITED = 50
 _RANDOM = lazy(r"[0-9A-Za-z]{20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class CommandResult(NamedTuple):
+    """A shell line that has ended, or has been left running. `exit_code` is None if unknown."""
+
+    command: str
+    cwd: str
+    exit_code: int | None
+    output: str | bytes = ""
 
 
 def speaker(client: str, source: Source, session: str, model: str) -> Json:
@@ -34,13 +44,13 @@ def identity(call: str, *particulars: object) -> str | None:
     return blake3(said.encode(errors="replace")).hexdigest(12) if call else None
 
 
-def result(project: Project, ran: AfterCommand, fields: Json) -> list[Event]:
-    output = clip(ran.output, LONGEST_OUTPUT)
+def result(project: Project, ran: CommandResult, fields: Json) -> list[Event]:
+    output = clip(ran.output, LONGEST_OUTPUT) if isinstance(ran.output, str) else ran.output
     return observe(project, ran.command, ran.exit_code, output, cwd=ran.cwd, fields=fields)
 
 
-def edits(project: Project, edited: AfterEdit, cwd: str, fields: Json) -> list[Event]:
-    paths = [str(Path(cwd, it)) for it in edited.paths[:MOST_EDITED] if it and "\0" not in it]
+def edits(project: Project, edited: Sequence[str], cwd: str, fields: Json) -> list[Event]:
+    paths = [str(Path(cwd, it)) for it in edited[:MOST_EDITED] if it and "\0" not in it]
     inside = [it for it in paths if not Path(project.at(it).directory(it)).is_absolute()]
     if paths and not inside:
         return []

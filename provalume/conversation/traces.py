@@ -1,4 +1,4 @@
-"""What hooks leave in files beside the store, where it can be read even if the store cannot."""
+"""What conversations leave in files beside the store, to be read even if the store cannot be."""
 
 import os
 import time
@@ -9,19 +9,23 @@ from blake3 import blake3
 
 from provalume.errors import StoreError
 from provalume.memory.values import iso_time
+from provalume.text.cleaning import one_line, shorten
 
 _LARGEST_LOG = 64 << 10
 _STALE_SECONDS = 86_400
 
 
 class Traces:
-    def __init__(self, database: Path) -> None:
+    """With no `database`, as for a scratch store, nothing reaches the disk."""
+
+    def __init__(self, database: Path | None) -> None:
+        self._in_memory: dict[str, str] | None = None if database else {}
         self._folder = Path(f"{database}-hooks")
         self.log = self._folder / "errors.log"
 
     @property
     def paused(self) -> bool:
-        return (self._folder / "paused").exists()
+        return self._in_memory is None and (self._folder / "paused").exists()
 
     def pause(self, paused: bool) -> None:
         flag = self._folder / "paused"
@@ -42,14 +46,20 @@ class Traces:
         """Its time, then its client. Empty if there has been none."""
         return self._read("captured")
 
-    def failed(self, client: str, problem: str) -> None:
-        """`problem` must be one redacted line."""
+    def failed(self, client: str, problem: str) -> str:
+        """Log a problem as one short line without secrets, and return that line."""
+        from provalume.text.redaction import redact
+
+        problem = shorten(one_line(redact(problem)[0]), 300)
+        if self._in_memory is not None:
+            return problem
         with suppress(OSError):
             self._folder.mkdir(exist_ok=True)
             with self.log.open("a", encoding="utf-8", errors="replace") as file:
                 file.write(f"{_now()} {client}: {problem}\n")
             if self.log.stat().st_size > _LARGEST_LOG:
                 self._write(self.log.name, "\n".join(self.errors()[-20:]) + "\n")
+        return problem
 
     def errors(self) -> list[str]:
         """Oldest first. Each starts with its time."""
@@ -60,6 +70,8 @@ class Traces:
         self._write(_note(name), value)
 
     def take(self, name: str) -> str:
+        if self._in_memory is not None:
+            return self._in_memory.pop(_note(name), "")
         if value := self._read(_note(name)):
             with suppress(OSError):
                 (self._folder / _note(name)).unlink()
@@ -73,11 +85,16 @@ class Traces:
                     note.unlink()
 
     def _write(self, name: str, value: str) -> None:
+        if self._in_memory is not None:
+            self._in_memory[name] = value
+            return
         with suppress(OSError):
             self._folder.mkdir(exist_ok=True)
             (self._folder / name).write_bytes(os.fsencode(value))
 
     def _read(self, name: str) -> str:
+        if self._in_memory is not None:
+            return self._in_memory.get(name, "")
         try:
             return os.fsdecode((self._folder / name).read_bytes())
         except OSError:

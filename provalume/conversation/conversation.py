@@ -1,0 +1,217 @@
+"""One agent's conversation with the memory: record what happens, and speak when it helps."""
+
+import os
+import time
+from _thread import RLock  # `threading` adds nothing to it but start-up time.
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from provalume import checks
+from provalume.conversation import recording
+from provalume.conversation.exclusions import Exclusions
+from provalume.conversation.traces import Traces
+from provalume.errors import ValidationError, describe
+from provalume.frozen import dataclass
+from provalume.memory.events import Event
+from provalume.memory.terms import FAILURES, Source
+from provalume.memory.values import Json
+from provalume.preflight.audience import Audience
+from provalume.preflight.unasked import fix_after, warning_before
+from provalume.project import Project, StrPath
+
+SCAN_SECONDS = 1.0
+PYTHON = "python"
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What to tell the model, which is mostly nothing. It is false when there is nothing to tell.
+
+    With `deny`, do not run the command: give the model `text` in place of its output.
+    """
+
+    text: str = ""
+    deny: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def as_dict(self) -> Json:
+        return {"text": self.text, "deny": self.deny}
+
+
+SILENCE = Advice()
+
+
+class Participant(NamedTuple):
+    """Who is talking, and how they want to be spoken to."""
+
+    run_id: str
+    agent: str
+    # A client's name, or PYTHON. It names a file, so it is never a caller's text.
+    adapter: str = PYTHON
+    model: str = ""
+    subagent: str = ""
+    # Where commands run and relative paths start. "" is the project's root.
+    cwd: str = ""
+    # Whether a command that is likely to fail is denied once.
+    hold: bool = False
+    # Whether the model hears what `before` says. If not, a warning comes with the failure.
+    hears_before: bool = False
+
+
+class Conversation:
+    """One agent's run. Get one from `Provalume.conversation`; threads may share it.
+
+    No method raises because the memory failed: it logs the problem, and says nothing. All that
+    was told is kept in the store, so another object with the same `run_id` carries on from here.
+    """
+
+    def __init__(
+        self, project: Project, who: Participant, on_error: Callable[[str], None] | None = None
+    ) -> None:
+        self._project, self._who, self._on_error = project, who, on_error
+        self._traces = Traces(project.place.database)
+        self._exclusions = Exclusions(project)
+        self._fields = recording.speaker(who.adapter, Source.ADAPTER, who.run_id, who.model)
+        self._fields["agent_profile"] = who.agent
+        self._hears_before = who.hears_before
+        self._lock = RLock()
+
+    def briefing(self, *, resumed: bool = False) -> str:
+        """What a model should know as it starts, or has just been compacted. Perhaps empty.
+
+        With `resumed` the model still has what it was told, and is briefed only if there is news.
+        """
+        return self._guarded(lambda audience: self._briefing(audience, resumed=resumed)).text
+
+    def before(self, command: str, *, cwd: StrPath | None = None) -> Advice:
+        """Ask before running a shell line. Do not run it if the advice says `deny`."""
+        self._hears_before = True
+        return self._guarded(lambda audience: self._before(audience, command, self._folder(cwd)))
+
+    def after(
+        self,
+        command: str,
+        *,
+        exit_code: int | None,
+        output: str | bytes = "",
+        cwd: StrPath | None = None,
+        call_id: str = "",
+    ) -> Advice:
+        """Record how a shell line ended. After a failure, the advice is the way out, if known.
+
+        `exit_code` is None if the line was interrupted or left running. `cwd` is where it started.
+        A `call_id` that is given twice is recorded once.
+        """
+
+        def respond(audience: Audience) -> Advice:
+            result = recording.CommandResult(command, self._folder(cwd), exit_code, output)
+            return self._after(audience, result, call_id)
+
+        return self._guarded(respond)
+
+    def edited(self, *paths: StrPath, call_id: str = "") -> Advice:
+        """Note that the agent changed these files."""
+        return self._guarded(lambda audience: self._edited(audience, paths, call_id))
+
+    def compacted(self) -> None:
+        """Note that the model has lost its context. The next advice is the briefing again."""
+
+        def note(_: Audience) -> Advice:
+            self._traces.keep(self._compaction_note, "yes")
+            return SILENCE
+
+        self._guarded(note)
+
+    def subagent(self, name: str) -> "Conversation":
+        """The same run, for a model that shares its files but has not heard what it was told."""
+        who = self._who._replace(subagent=checks.required(name, "name"))
+        return Conversation(self._project, who, self._on_error)
+
+    def _guarded(self, respond: Callable[[Audience], Advice]) -> Advice:
+        try:
+            with self._lock:
+                if self._traces.paused:
+                    return SILENCE
+                return respond(Audience(self._project, self._fields, self._who.subagent))
+        except Exception as error:
+            with suppress(Exception):
+                (self._on_error or self._log)(describe(error))
+            return SILENCE
+
+    def _log(self, problem: str) -> None:
+        import logging
+
+        said = self._traces.failed(self._who.adapter, problem)
+        logging.getLogger("provalume").warning("The agent goes on without memory: %s", said)
+
+    def _briefing(self, audience: Audience, *, resumed: bool) -> Advice:
+        from provalume.recall.opening import opening_digest
+        from provalume.track.scan import scan
+
+        self._traces.sweep()
+        project = self._project.at(self._who.cwd)
+        with suppress(ValidationError):  # There is no repository.
+            scan(project, SCAN_SECONDS)
+        digest = opening_digest(project)
+        return Advice(audience.brief(digest.text, digest.provenance_refs, resumed=resumed))
+
+    def _before(self, audience: Audience, command: str, cwd: str) -> Advice:
+        if self._exclusions.command(checks.words(command, "command"), cwd):
+            return SILENCE
+        notice = warning_before(self._project, audience, command, cwd)
+        if notice is None:
+            return SILENCE
+        return Advice(audience.warn(notice, command, hold=self._who.hold), deny=self._who.hold)
+
+    def _after(self, audience: Audience, result: recording.CommandResult, call_id: str) -> Advice:
+        project, command, cwd = self._project, checks.words(result.command, "command"), result.cwd
+        if self._exclusions.command(command, cwd):
+            return SILENCE
+        foreseen = None
+        if not self._hears_before and result.exit_code:
+            foreseen = warning_before(project, audience, command, cwd, late=True)
+        pending = audience.pending_warning()
+        identity = recording.identity(call_id, self._who.run_id, result)
+        events = recording.result(project, result, self._fields | {"event_id": identity})
+        self._note_capture(events)
+        audience.settle(pending, command, events)
+        failures = [event for event in events if event.event_type in FAILURES]
+        if failures and (notice := fix_after(project.at(cwd), audience, failures[-1])):
+            return Advice(audience.offer(notice))
+        if failures and foreseen:
+            return Advice(audience.warn(foreseen, command, late=True))
+        return self._briefing_if_compacted(audience)
+
+    def _edited(self, audience: Audience, paths: tuple[StrPath, ...], call_id: str) -> Advice:
+        pending = audience.pending_warning()
+        # Two edits of one file look alike, so a call's number alone must not make them one.
+        fields = self._fields | {"event_id": recording.identity(call_id, time.time_ns())}
+        named = checks.several(paths, "paths")
+        events = recording.edits(self._project, named, self._folder(None), fields)
+        self._note_capture(events)
+        audience.settle(pending, "", events)
+        return self._briefing_if_compacted(audience)
+
+    def _briefing_if_compacted(self, audience: Audience) -> Advice:
+        if self._traces.take(self._compaction_note):
+            return self._briefing(audience, resumed=False)
+        return SILENCE
+
+    @property
+    def _compaction_note(self) -> str:
+        return f"{self._who.run_id} {self._who.subagent} compacted"
+
+    def _folder(self, cwd: StrPath | None) -> str:
+        """A command's directory as an absolute path."""
+        start = self._project.place.root / self._who.cwd
+        return os.fspath(start / (checks.path(cwd, "cwd") or ""))
+
+    def _note_capture(self, events: list[Event]) -> None:
+        if events:
+            self._traces.captured(self._who.adapter)
