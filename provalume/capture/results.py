@@ -21,9 +21,17 @@ MOST_PARTS = 20
 
 
 def record_result(
-    project: Project, draft: Draft, parts: Sequence[Work], output: Output, line: Sequence[Work] = ()
+    project: Project,
+    draft: Draft,
+    parts: Sequence[Work],
+    output: Output,
+    line: Sequence[Work] = (),
+    also_fixed: Sequence[Json] = (),
 ) -> Event:
-    """Append a draft about `parts` of its command. `line` is a whole chain that passed."""
+    """Append a draft about `parts` of its command. `line` is a whole chain that passed.
+
+    `also_fixed` holds the fixes of failures that the caller knows a pass to answer.
+    """
     parts = parts[:MOST_PARTS]
     command, secrets = project.guard.redact(draft.payload["command"])
     command = clip(command.strip(), LONGEST_COMMAND)
@@ -49,7 +57,8 @@ def record_result(
         ):
             declared = text(payload, "resolves_signature")
             targets, fixes = Fixes(project, draft).find(parts, line, declared)
-            if fixes:
+            targets += tuple(fix["event_id"] for fix in also_fixed)
+            if fixes := [*fixes, *also_fixed]:
                 payload["fixes"] = fixes
         redacted = (*secrets, *output.redacted)
         return project.journal.append(
