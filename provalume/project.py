@@ -16,6 +16,7 @@ from provalume.store.database import LOCK_WAIT_SECONDS
 from provalume.store.tables import Store
 from provalume.text.cleaning import one_line, shorten
 from provalume.text.shell import Line, read_line
+from provalume.text.shell.content import strip_content
 
 SCRATCH = ":memory:"
 StrPath = str | os.PathLike[str]
@@ -128,9 +129,13 @@ class Project:
         place = replace(self.place, root=there.root, checkout=there)
         return replace(self, place=place, checkout=self.checkout and there)
 
+    def storable(self, command: str) -> str:
+        """A shell line without its secrets, and without the content that it writes to files."""
+        return strip_content(self.guard.safe(command)).line
+
     def read_line(self, command: str, cwd: StrPath | None = None) -> Line:
         """Parse a command as it would be stored, so that no secret shapes a key."""
-        return read_line(self.guard.safe(command), self.directory(cwd), self.place.root.as_posix())
+        return read_line(self.storable(command), self.directory(cwd), self.place.root.as_posix())
 
     def directory(self, cwd: StrPath | None) -> str:
         """A working directory relative to the root, with forward slashes. "" is the root."""

@@ -63,6 +63,8 @@ def record_event(
     if name := _REQUIRED.get(kind):
         checks.required(payload.get(name), name)
     told = {name: value for name, value in payload.items() if name not in _DERIVED}
+    if kind not in RUNS and isinstance(told.get("command"), str):
+        told["command"] = project.storable(told["command"])
     draft = replace(envelope(project, kind, source, fields), payload=told)
     return _ROUTES.get(kind, _record_plain)(project, draft)
 

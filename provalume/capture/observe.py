@@ -20,8 +20,11 @@ from provalume.text.cleaning import clean
 from provalume.text.patterns import lazy
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
+from provalume.text.shell.edits import written_paths
 from provalume.text.shell.model import DOERS
+from provalume.text.shell.words import is_anchored
 
+MOST_FILES = 50
 _OUR_RUN = lazy(r"\bprovalume(?:\.exe)?\s+run\s")
 
 
@@ -80,7 +83,7 @@ def _observe(project: Project, draft: Draft, line: Line, output: Output) -> list
     events = []
     with project.journal.writing():
         for note in notes:
-            events.append(_record(project, placed, note, output, chain))
+            events.append(_record(project, placed, line, note, output, chain))
             # The caller's id stands for the line, and so for its first event only.
             rest = {name: it for name, it in placed.context.items() if name != "external_id"}
             placed = replace(placed, context=rest)
@@ -134,10 +137,11 @@ def _has_history(project: Project, draft: Draft, part: Work) -> bool:
 
 
 def _record(
-    project: Project, draft: Draft, note: _Note, output: Output, chain: Sequence[Work]
+    project: Project, draft: Draft, line: Line, note: _Note, output: Output, chain: Sequence[Work]
 ) -> Event:
     if note.kind is EventType.EDIT_NOTED:
-        return project.journal.append(_bare(draft, note.kind, _edit(note.parts[0])))
+        edit = _edit(project, draft.payload["command"], line, note.parts[0])
+        return project.journal.append(_bare(draft, note.kind, edit))
     if note.kind is EventType.COMMAND_NOTED:
         draft = _bare(draft, note.kind, draft.payload)
     payload = dict(draft.payload)
@@ -155,9 +159,13 @@ def _record(
     return record_result(project, noted, note.parts, output, last)
 
 
-def _edit(part: Work) -> Json:
-    # A heredoc is a file's content, which is never stored.
-    return {} if "\n" in part.text or part.cut else {"work": [part.text]}
+def _edit(project: Project, command: str, line: Line, part: Work) -> Json:
+    """The project's files that a step wrote, and the step itself if it can be run again."""
+    paths = written_paths(part, line.steps[line.parts.index(part)], command) or []
+    files = [it for it in map(project.directory, paths[:MOST_FILES]) if it and not is_anchored(it)]
+    files = [it for it in files if not project.settings.excludes(it)]
+    work = [] if "\n" in part.text or part.cut else [part.text]
+    return {name: it for name, it in (("files", files), ("work", work)) if it}
 
 
 def _bare(draft: Draft, kind: EventType, payload: Json) -> Draft:

@@ -1,14 +1,18 @@
 """What is kept of a command's output: the lines that state a cause, and a short excerpt."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from provalume.journal.admission import Guard
 from provalume.memory.values import Json
 from provalume.text.causes import find_causes, shows_failure
 from provalume.text.cleaning import clip
+from provalume.text.patterns import lazy
 
 FAILURE_EXCERPT = 1_200
 PASS_EXCERPT = 200
+# What `cat -n`, `grep -n` and a diff put before a file's line.
+_LINE_PREFIX = lazy(r"\A(?: *\d+\t|(?:[^\s:]+:)?\d+[:-]|\+)")
 
 
 class Output:
@@ -17,6 +21,19 @@ class Output:
     def __init__(self, guard: Guard, raw: str | bytes) -> None:
         self._guard = guard
         self.text, self.redacted = guard.redact(raw)
+
+    def without(self, content: Iterable[str]) -> "Output":
+        """The output less the lines that repeat a file's content, as `tee` and `cat` print it."""
+        written = {it for piece in content for it in piece.replace("\\n", "\n").splitlines()} - {""}
+        if not written:
+            return self
+        lines = self.text.split("\n")
+        kept = [it for it in lines if written.isdisjoint((it, _LINE_PREFIX.sub("", it)))]
+        if len(kept) == len(lines):
+            return self
+        output = Output(self._guard, "\n".join(kept))
+        output.redacted = self.redacted
+        return output
 
     @cached_property
     def shows_failure(self) -> bool:

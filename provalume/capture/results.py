@@ -16,6 +16,7 @@ from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cleaning import clip
 from provalume.text.shell import Line, Role, Work, blame
+from provalume.text.shell.content import strip_content
 
 MOST_PARTS = 20
 
@@ -34,7 +35,8 @@ def record_result(
     """
     parts = parts[:MOST_PARTS]
     command, secrets = project.guard.redact(draft.payload["command"])
-    command = clip(command.strip(), LONGEST_COMMAND)
+    command, content = strip_content(command)
+    command, output = clip(command.strip(), LONGEST_COMMAND), output.without(content)
     work = [part.text for part in parts]
     payload = draft.payload | {"command": command}
     if work != [command]:
@@ -52,9 +54,7 @@ def record_result(
         payload |= _place_in_history(project, draft, parts)
         if draft.kind in FAILURES:
             payload = _without_repeated_excerpt(project, payload, draft.source)
-        elif (
-            draft.kind in PASSES and draft.source is not Source.AGENT and not payload.get("masked")
-        ):
+        elif _may_close(draft, parts):
             declared = text(payload, "resolves_signature")
             targets, fixes = Fixes(project, draft).find(parts, line, declared)
             targets += tuple(fix["event_id"] for fix in also_fixed)
@@ -64,6 +64,12 @@ def record_result(
         return project.journal.append(
             replace(draft, payload=payload, targets=targets, redacted=redacted)
         )
+
+
+def _may_close(draft: Draft, parts: Sequence[Work]) -> bool:
+    """Whether a result can answer failures. A step that nobody can run again is no one's fix."""
+    passed = draft.kind in PASSES and not draft.payload.get("masked")
+    return passed and draft.source is not Source.AGENT and not any(part.cut for part in parts)
 
 
 def _place_in_history(project: Project, draft: Draft, parts: Sequence[Work]) -> Json:

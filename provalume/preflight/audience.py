@@ -123,7 +123,7 @@ class Audience:
             self._record(kind, named, warning_event_id=warning.event_id)
 
     def _spelt(self, command: str) -> str:
-        return clip(self._project.guard.safe(command).strip(), LONGEST_COMMAND)
+        return clip(self._project.storable(command).strip(), LONGEST_COMMAND)
 
     def _record(self, kind: EventType, targets: Sequence[str], **payload: object) -> None:
         draft = envelope(self._project, kind, Source.ADAPTER, self._fields)

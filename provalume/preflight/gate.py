@@ -230,7 +230,7 @@ def _recorded(
 ) -> PreflightResult:
     fields = {"branch": branch, "run_id": request.run_id}
     payload = {
-        "command": clip(project.guard.safe(request.command), _LONGEST_SHOWN),
+        "command": clip(project.storable(request.command), _LONGEST_SHOWN),
         "subsystem": request.subsystem,
         "top_confidence": result.matches[0].confidence,
         "likely_to_fail": result.likely_to_fail,

@@ -162,7 +162,7 @@ class _Mover:
         project, payload = self._project, dict(draft.payload)
         output = Output(project.guard, payload.pop("excerpt", ""))
         if draft.kind == EventType.AGENT_FAILURE_REPORT:
-            payload |= output.of_failure()
+            payload |= output.of_failure() | {"command": project.storable(payload["command"])}
             self._porter.append(replace(draft, payload=payload, redacted=output.redacted))
             return
         line, source = project.read_line(payload["command"]), draft.source

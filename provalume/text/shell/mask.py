@@ -29,6 +29,7 @@ class Masker:
         self.source = source
         self.masked = bytearray(source.translate(_ASCII_ONLY))
         self.heredocs: dict[int, Heredoc] = {}
+        self.bodies: list[tuple[int, int, str]] = []  # where each heredoc's body is, and its text
         self._open: list[tuple[bytes, int]] = []
         self._waiting: list[tuple[int, bytes, bool]] = []
         self._line_start = 0
@@ -100,6 +101,8 @@ class Masker:
             if indented:
                 body = re.sub(r"(?m)^\t+", "", body)
             self.heredocs[operator] = Heredoc(delimiter.decode(), body)
+            start = position + self.source.startswith(b"\n", position)
+            self.bodies.append((start, stop, body))
             self._fill(position, end, b" ")
             position = end
         self._waiting.clear()

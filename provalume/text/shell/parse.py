@@ -19,7 +19,7 @@ _POWERSHELL = lazy(
     re.M,
 )
 _MAY_REACH_ROOT = lazy(r"""["'\\$]|\.\.|(?<![\w.-])/|:/""")
-_LITERAL_MARK = lazy(r" \[literal:[0-9a-f]{16}\]\Z")
+LITERAL_MARK = lazy(r" \[literal:[0-9a-f]{16}\]\Z")
 _MAY_MASK = lazy(r"[|;\n!`]|(?<![&>])&(?![&>])|\b(?:Start-(?:Process|Job)|setsid)\b")
 _READING_CMDLET = lazy(
     r"(?i)(?:Get|Select|Sort|Measure|Format|Where)-\w+|Test-Path|Out-(?:String|Host)"
@@ -51,16 +51,16 @@ _read_cached = lru_cache(maxsize=1024)(_read)
 
 
 def _parsed(command: str, directory: str, root: str) -> Line | None:
-    if len(command) > LONGEST_LINE or "\0" in command or _LITERAL_MARK.search(command):
+    if len(command) > LONGEST_LINE or "\0" in command or LITERAL_MARK.search(command):
         return None
     try:
         line = walk(command, Shell(directory, root))
     except UnreadableError:
         return None
-    return None if _is_powershell(command) else line
+    return None if is_powershell(command) else line
 
 
-def _is_powershell(command: str) -> bool:
+def is_powershell(command: str) -> bool:
     if command.islower() and "\\" not in command and "$env:" not in command:
         return False
     # Masking first keeps a bash command that only quotes PowerShell readable.
@@ -73,20 +73,21 @@ def _literal(command: str, directory: str) -> Line:
     command = command.strip()
     text = f"cd {spell_path(directory)} && {command}" if directory else command
     key = " ".join(text.split())
-    cut = len(text) > LONGEST_TEXT
-    if cut or _parsed(text, "", ""):
+    marked = bool(LITERAL_MARK.search(command))
+    cut = marked or len(text) > LONGEST_TEXT
+    if len(text) > LONGEST_TEXT or _parsed(text, "", ""):
         # The mark keeps the stored text literal even where what is left of it would parse.
         text = key = f"{key[:KEPT_TEXT].rstrip()} [literal:{digest(key)}]".lstrip()
     tool = "".join(command[:100].split()[:1])
     role = Role.PROBE if not cut and _only_reads(command) else Role.WORK
     work = Work(text, key, key, key, tool, directory=directory, role=role, program=tool, cut=cut)
-    step = Step(proved=not _MAY_MASK.search(command), decides=True)
+    step = Step(proved=not marked and not _MAY_MASK.search(command), decides=True)
     return Line((work,), literal=True, steps=(step,))
 
 
 def _only_reads(command: str) -> bool:
     """Tell whether a PowerShell line is made of readers, with nothing nested or written."""
-    if not _is_powershell(command) or "$(" in command:
+    if not is_powershell(command) or "$(" in command:
         return False
     code = re.sub(r"""'[^']*+'|"[^"]*+"|2>&1""", "_", command)
     stages = [stage.split() for stage in re.split(r"[|;&\n]", code)]
