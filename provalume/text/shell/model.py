@@ -52,6 +52,20 @@ class Work:
     routine: bool = False  # housekeeping: its failure is worth remembering, its success is not
 
 
+# Stands for whatever is not a part, among the causes of a status.
+NO_PART = -1
+
+
+class Status(NamedTuple):
+    """What the exit status of a construct tells. Numbers index `Line.parts`."""
+
+    passes: frozenset[int] = frozenset()  # parts that passed if it is zero
+    causes: frozenset[int] = frozenset()  # parts whose failure can make it non-zero
+
+    def both(self, other: "Status") -> "Status":
+        return Status(self.passes | other.passes, self.causes | other.causes)
+
+
 class Step(NamedTuple):
     """How one part's status and output reach the line's. Numbers index `Line.parts`."""
 
@@ -63,6 +77,14 @@ class Step(NamedTuple):
     writes: tuple[str, ...] = ()  # files that take its output, relative to the root
     hidden: bool = False  # neither of its output streams is shown
     muted: bool = False  # its error stream is not shown
+    diverted: bool = False  # its standard output is not shown
+    joined: bool = False  # its error stream goes where its standard output goes
+    appends: bool = False  # the files that it writes keep what they held
+    words: tuple[str, ...] = ()  # as the first program receives them, wrappers included
+    gates: frozenset[int] = frozenset()  # it ran if none of these failed
+    rescues: frozenset[int] = frozenset()  # one of these failed if it ran, as after `||`
+    loose: bool = False  # it may run out of turn, or more than once
+    reports: Status | None = None  # the status that its words spell out, as in `echo $?`
 
 
 @dataclass(frozen=True)

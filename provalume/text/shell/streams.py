@@ -33,6 +33,7 @@ class Streams(NamedTuple):
     saves: tuple[tuple[str, Word], ...] = ()  # redirections of standard output into files
     stdout_shown: bool = True
     stderr_shown: bool = True
+    joined: bool = False  # standard error goes where standard output goes
 
 
 def redirected(streams: Streams, redirects: tuple[Redirect, ...], shell: Shell) -> Streams:
@@ -80,10 +81,10 @@ def _document(heredoc: Heredoc) -> Input:
 def _output(streams: Streams, operator: str, word: Word) -> Streams:
     if operator.endswith("&") and word.value.isdigit():
         if operator == "2>&" and word.value == "1":
-            return streams._replace(stderr_shown=streams.stdout_shown)
+            return streams._replace(stderr_shown=streams.stdout_shown, joined=True)
         return streams
     if operator.startswith("2"):
-        return streams._replace(stderr_shown=False)
+        return streams._replace(stderr_shown=False, joined=False)
     if operator[0] not in "1>&":
         return streams
     kept = word.value and not word.value.startswith("/dev/")
@@ -91,4 +92,5 @@ def _output(streams: Streams, operator: str, word: Word) -> Streams:
         saves=((">>" if ">>" in operator else ">", word),) if kept else (),
         stdout_shown=False,
         stderr_shown=streams.stderr_shown and "&" not in operator,
+        joined="&" in operator,
     )

@@ -151,7 +151,10 @@ class _Reader:
                 stages.append(self._redirected(stages.pop() if stages else Node("command"), item))
             elif item.type in _STATEMENTS:
                 stages.append(self.statement(item, depth + 1))
-            elif item.type not in ("|", "|&"):
+            elif item.type == "|&" and stages:
+                joined = (*stages[-1].redirects, Redirect("2>&", "1"))
+                stages[-1] = stages[-1]._replace(redirects=joined)
+            elif item.type != "|":
                 raise UnreadableError
         links = [
             stages[0] if len(stages) == 1 else Node("pipeline", tuple(stages))

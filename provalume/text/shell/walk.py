@@ -6,9 +6,10 @@ from typing import NamedTuple
 from provalume.frozen import replace
 from provalume.text.patterns import lazy
 from provalume.text.shell.launch import Launch
-from provalume.text.shell.model import Line, Role, Step, UnreadableError, Work
+from provalume.text.shell.model import NO_PART, Line, Role, Status, Step, UnreadableError, Work
 from provalume.text.shell.nodes import Node, parse
 from provalume.text.shell.state import Shell
+from provalume.text.shell.statuses import Statuses
 from provalume.text.shell.streams import Streams, passed_on, redirected
 from provalume.text.shell.words import (
     ASSIGNMENT,
@@ -27,20 +28,9 @@ MOST_PARTS = 400
 MOST_ROUNDS = 8
 DEEPEST = 48
 LONGEST_COMMAND = 4 * LONGEST_TEXT
-NO_PART = -1
 
 _CAPTURE = lazy(r'\w+=("?)\$\((?!\()(.*)\)\1', re.S)
 _CHDIR = ("-C", "--directory", "--prefix", "--cwd")
-
-
-class _Status(NamedTuple):
-    """What the exit status of a construct tells."""
-
-    passes: frozenset[int] = frozenset()  # parts that passed if it is zero
-    causes: frozenset[int] = frozenset()  # parts whose failure can make it non-zero
-
-    def both(self, other: "_Status") -> "_Status":
-        return _Status(self.passes | other.passes, self.causes | other.causes)
 
 
 class _Context(NamedTuple):
@@ -48,6 +38,10 @@ class _Context(NamedTuple):
     streams: Streams = Streams()
     tested: bool = False  # `set -e` is suspended here
     depth: int = 0
+    gates: frozenset[int] = frozenset()
+    rescues: frozenset[int] = frozenset()
+    loose: bool = False
+    words: tuple[Word, ...] = ()  # of the simple command in hand
 
 
 def walk(text: str, shell: Shell) -> Line:
@@ -70,8 +64,9 @@ class _Walker:
         self.sure_until = MOST_PARTS  # from here on, the line may already have ended with 0
         self._streams = Streams()  # of the latest part
         self._visits = 0
+        self._statuses = Statuses()
 
-    def visit(self, node: Node, shell: Shell, context: _Context) -> _Status:
+    def visit(self, node: Node, shell: Shell, context: _Context) -> Status:
         self._visits += 1
         if context.depth > DEEPEST or len(self.parts) >= MOST_PARTS or self._visits > 5000:
             raise UnreadableError
@@ -93,49 +88,59 @@ class _Walker:
             case _:
                 return self._masked(node, shell, context)
 
-    def _masked(self, node: Node, shell: Shell, context: _Context) -> _Status:
+    def _masked(self, node: Node, shell: Shell, context: _Context) -> Status:
         shell = shell.fork() if node.kind == "background" else shell
-        context = context._replace(tested=True)
+        loose = context.loose or node.kind != "negation"
+        context = context._replace(tested=True, loose=loose)
+        self._statuses.ended(None)
         causes = [self.visit(child, shell, context).causes for child in node.children]
         if node.kind == "maybe":
             # The first statement is the condition, whose failure is not the construct's.
-            return _Status(causes=frozenset().union(*(causes[1:] or causes)))
-        return _Status(causes=frozenset([NO_PART] if node.kind == "negation" else []))
+            return Status(causes=frozenset().union(*(causes[1:] or causes)))
+        return Status(causes=frozenset([NO_PART] if node.kind == "negation" else []))
 
-    def _loop(self, node: Node, shell: Shell, context: _Context) -> _Status:
+    def _loop(self, node: Node, shell: Shell, context: _Context) -> Status:
         name, *raws = node.words
         values = [word for raw in raws for word in expand(raw, shell.known())]
         listed = not any(word.dynamic or re.search(r"[*?{]", word.raw) for word in values)
         rounds = values if listed and 0 < len(values) <= MOST_ROUNDS else []
         causes: frozenset[int] = frozenset()
         shell.forget(name)
+        context = context._replace(loose=context.loose or not rounds)
         for turn in range(len(rounds) or 1):
             if rounds:
                 shell.assign(plain(f"{name}={rounds[turn].value}"))
             for child in node.children:
                 causes |= self.visit(child, shell, context).causes
-        return _Status(causes=causes)
+        return Status(causes=causes)
 
-    def _sequence(self, node: Node, shell: Shell, context: _Context) -> _Status:
-        fatal = last = _Status()
+    def _sequence(self, node: Node, shell: Shell, context: _Context) -> Status:
+        fatal = last = Status()
         for child in node.children:
             strict = shell.errexit and not context.tested
-            last = self.visit(child, shell, context._replace(after=context.after | fatal.passes))
+            gates = context.gates | fatal.causes
+            inner = context._replace(after=context.after | fatal.passes, gates=gates)
+            last = self.visit(child, shell, inner)
+            self._statuses.ended(last, child)
             # `set -e` lets a failure pass in all but the last link of a chain.
             stops = strict and child.kind in ("command", "pipeline", "subshell")
             if stops or _gives_up(child):
                 fatal = fatal.both(last)
             elif strict:
-                fatal = fatal.both(_Status(causes=last.causes))
+                fatal = fatal.both(Status(causes=last.causes))
         return fatal.both(last)
 
-    def _chain(self, node: Node, shell: Shell, context: _Context) -> _Status:
-        status = _Status()
+    def _chain(self, node: Node, shell: Shell, context: _Context) -> Status:
+        status = Status()
         for operator, child in zip(("&&", *node.words), node.children, strict=True):
             inner = context._replace(
                 after=context.after | (status.passes if operator == "&&" else frozenset()),
                 tested=context.tested or child is not node.children[-1],
+                gates=context.gates | (status.causes if operator == "&&" else {NO_PART}),
+                rescues=status.causes if operator == "||" else context.rescues,
             )
+            if child is not node.children[0]:
+                self._statuses.ended(status)
             if operator == "&&":
                 status = status.both(self.visit(child, shell, inner))
             elif _is_failing_exit(child):
@@ -144,12 +149,12 @@ class _Walker:
                 self.visit(child, shell.fork(), inner)
                 self.exits, self.sure_until = exits | status.causes, sure_until
             else:
-                status = _Status(causes=self.visit(child, shell, inner).causes)
+                status = Status(causes=self.visit(child, shell, inner).causes)
         return status
 
-    def _pipeline(self, node: Node, shell: Shell, context: _Context) -> _Status:
-        whole = last = _Status()
-        first = len(self.parts)
+    def _pipeline(self, node: Node, shell: Shell, context: _Context) -> Status:
+        whole = last = Status()
+        first, stages = len(self.parts), []
         for child in node.children:
             start, streams = len(self.parts), context.streams
             if start > first:
@@ -157,12 +162,14 @@ class _Walker:
                 streams = streams._replace(piped=True, stdin=fed or Streams().stdin)
             last = self.visit(child, shell.fork(), context._replace(streams=streams))
             whole = whole.both(last)
+            stages.append(last)
             later = tuple(range(start, len(self.parts)))
             for index in range(first, start):
                 self.steps[index] = self.steps[index]._replace(into=self.steps[index].into + later)
             self._note_log(first, start)
+        self._statuses.piped(node, stages)
         # The agent's shell may have pipefail set already, so any stage can be a cause.
-        return _Status(whole.passes if shell.pipefail else last.passes, whole.causes)
+        return Status(whole.passes if shell.pipefail else last.passes, whole.causes)
 
     def _note_log(self, first: int, index: int) -> None:
         """Treat `work | tee log` as a way of reading the work's output, not as an edit."""
@@ -170,7 +177,7 @@ class _Walker:
             logs = self.parts[first].role not in (Role.PROBE, Role.EDIT)
             self.parts[index] = replace(self.parts[index], role=Role.PROBE if logs else Role.EDIT)
 
-    def _command(self, node: Node, shell: Shell, context: _Context) -> _Status:
+    def _command(self, node: Node, shell: Shell, context: _Context) -> Status:
         count = next((i for i, raw in enumerate(node.words) if not ASSIGNMENT.match(raw)), None)
         known = shell.known()
         assignments = [expand(raw, known, split=False)[0] for raw in node.words[:count]]
@@ -178,13 +185,14 @@ class _Walker:
         if not words:
             return self._assign(assignments, shell, context)
         typed = words
+        context = context._replace(words=(*context.words, *typed))
         words = _localised([*shell.launchers, *words], shell)
         launch = Launch(words, shell.directory)
         if launch.shell_text is not None:
             status = self._nested(launch, assignments, words, shell, context)
         else:
             status = self._simple(launch, assignments, typed, shell, context)
-        return _Status(causes=status.causes) if launch.detached else status
+        return Status(causes=status.causes) if launch.detached else status
 
     def _simple(
         self,
@@ -193,7 +201,7 @@ class _Walker:
         typed: list[Word],
         shell: Shell,
         context: _Context,
-    ) -> _Status:
+    ) -> Status:
         if (short := _bounded(launch)) is not None:
             launch = Launch(short, shell.directory)
         variables = [*shell.exports(), *assignments]
@@ -215,21 +223,35 @@ class _Walker:
         elif typed[0].value == "exec" or _skips_the_rest(work):
             self.sure_until = min(self.sure_until, index + 1)
 
-    def _add(self, work: Work, shell: Shell, context: _Context) -> _Status:
+    def _add(self, work: Work, shell: Shell, context: _Context) -> Status:
         streams = self._streams = context.streams
         files = [word.value for _, word in streams.saves]
         files.extend(work.targets if work.action == "tee" else ())
         writes = tuple(locate(shell.directory, file) for file in files)
         shell.written.update(writes)
         hidden = not (streams.stdout_shown or streams.stderr_shown)
-        step = Step(after=context.after, piped=streams.piped, writes=writes, hidden=hidden)
-        self.steps.append(step._replace(muted=not streams.stderr_shown))
+        step = Step(
+            after=context.after,
+            piped=streams.piped,
+            writes=writes,
+            hidden=hidden,
+            muted=not streams.stderr_shown,
+            diverted=not streams.stdout_shown,
+            joined=streams.joined,
+            appends=any(it == ">>" for it, _ in streams.saves) or "-a" in work.scope,
+            words=tuple(word.value for word in context.words),
+            gates=context.gates,
+            rescues=context.rescues,
+            loose=context.loose,
+            reports=self._statuses.spelt_by(context.words) if work.role is Role.PROBE else None,
+        )
+        self.steps.append(step)
         self.parts.append(work)
         index = frozenset([len(self.parts) - 1])
-        return _Status(index, index)
+        return Status(index, index)
 
-    def _assign(self, assignments: list[Word], shell: Shell, context: _Context) -> _Status:
-        status = _Status()
+    def _assign(self, assignments: list[Word], shell: Shell, context: _Context) -> Status:
+        status = Status()
         for word in assignments:
             if captured := _CAPTURE.fullmatch(word.raw):
                 inner = context._replace(streams=context.streams._replace(stdout_shown=False))
@@ -238,6 +260,7 @@ class _Walker:
                 except UnreadableError:
                     node = Node("negation")
                 status = self.visit(node, shell.fork(), inner)
+            self._statuses.assigned(word)
             shell.assign(shorten(word))
         return status
 
@@ -248,7 +271,7 @@ class _Walker:
         words: list[Word],
         shell: Shell,
         context: _Context,
-    ) -> _Status:
+    ) -> Status:
         if launch.action == "eval":
             # It runs in this very shell, though assignments before it last only as long as it does.
             inner = shell.fork() if assignments else shell
@@ -260,6 +283,10 @@ class _Walker:
             inner.set_options([word.value for word in words])
         for word in (*assignments, *launch.hoisted):
             inner.assign(shorten(word), export=True)
+        # Of the words that started this shell, only a time limit bears on what runs in it.
+        limits = tuple(word for word in context.words if word.value.endswith("timeout"))
+        context = context._replace(words=limits, loose=context.loose or launch.detached)
+        self._statuses.ended(None)
         return self.visit(parse(launch.shell_text or ""), inner, context)
 
 
