@@ -5,6 +5,7 @@ from typing import Literal
 from provalume.frozen import dataclass, replace
 from provalume.text import cause_patterns as patterns
 from provalume.text.cause_bounds import lines_worth_reading
+from provalume.text.cause_surroundings import VERBOSE, WRAPPER, failing_lines
 from provalume.text.memo import memo
 from provalume.text.signatures import is_boilerplate
 
@@ -12,6 +13,8 @@ Kind = Literal[
     "blank",
     "passed",  # a test or step that went well
     "chatter",  # informational logging, and trouble that the program says it survived
+    "verbose",  # debug logging
+    "wrapper",  # the words of whatever started the program
     "warning",
     "advice",  # notes, hints and usage
     "frame",  # an entry of a stack trace
@@ -43,7 +46,7 @@ class Line:
 
 def read_lines(output: str) -> list[Line]:
     """Classify the lines of an output."""
-    raw_lines = lines_worth_reading(output)
+    raw_lines = failing_lines("\n".join(lines_worth_reading(output)))
     known = {raw: _read(raw) for raw in set(raw_lines)}
     lines = [known[raw] for raw in raw_lines]
     if any(patterns.FAILURE_COUNT.search(line.body) for line in known.values()):
@@ -56,10 +59,17 @@ def _read(raw: str) -> Line:
     relayed = patterns.RELAY.sub("", raw)
     inner = patterns.BANNER.sub("", relayed).expandtabs(4)
     body = inner.strip()
-    kind = _kind(body) if body else "blank"
+    kind = _surrounding_kind(relayed) or (_kind(body) if body else "blank")
     if kind in ("text", "trouble") and patterns.BANNER.match(relayed):
         kind = "error"
     return Line(relayed.strip() or raw.strip(), body, len(inner) - len(inner.lstrip()), kind)
+
+
+def _surrounding_kind(text: str) -> Kind | None:
+    # Reports indent the source and the output that they quote, and wrappers hardly do.
+    if not text.startswith(("    ", "\t")) and WRAPPER.match(text.strip()):
+        return "wrapper"
+    return "verbose" if VERBOSE.match(text) else None
 
 
 def _kind(body: str) -> Kind:

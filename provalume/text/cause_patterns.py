@@ -6,11 +6,8 @@ and their length.
 
 from provalume.text.patterns import verbose
 
-# What CI runners, container builds and boxed reports put before another tool's line.
-RELAY = verbose(r"""
-    ^(?: \d{4}-\d\d-\d\dT[\d:.]{16}Z\ | \#\d+\ \d+\.\d+(?:\ |$) | [\w.-]+[-_]\d+\ +\|(?:\ |$)
-       | remote:(?:\ |$) | ==\d+==(?:\ |$) | [│╷╵](?:\ |$) )
-""")
+# What git, Valgrind and boxed reports put before a line. `prefixes` takes off what others do.
+RELAY = verbose(r"^(?: remote: | ==\d+== | [│╷╵] )(?:\ |$)")
 # Tools that label every line of a report, whatever the line says.
 BANNER = verbose(r"^(?: npm\ (?:error|ERR!) | \[ERROR\] | gyp\ ERR! )(?:\ |$)")
 

@@ -6,6 +6,7 @@ from provalume.text.cause_lines import Line, read_lines
 from provalume.text.patterns import verbose
 
 _ENDING_LINES = 3
+_UNSPOKEN = ("frame", "advice", "excerpt", "boilerplate", "wrapper")
 
 FAILED = verbose(r"""
     ^\W*+(?:(?:Tests?|Test\ (?:Suites|Files)|Found):?\ +)?(?:\d+\ [a-z]+,\ ){0,6}
@@ -105,9 +106,9 @@ def shows_failure(output: str) -> bool:
             return True
         if not spoken and (_is_last_word(line) or _ends_traceback(lines, at)):
             return True
-        if line.kind in ("chatter", "passed", "logged"):
+        if line.kind in ("chatter", "verbose", "passed", "logged"):
             spoken = _ENDING_LINES
-        elif line.kind not in ("frame", "advice", "excerpt", "boilerplate") and not line.indent:
+        elif line.kind not in _UNSPOKEN and not line.indent:
             spoken += 1
     return False
 

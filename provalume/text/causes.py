@@ -31,7 +31,7 @@ Reports = list[list[str]]
 
 def find_causes(output: str) -> tuple[str, ...]:
     """Return the lines that state each distinct failure in cleaned output, most telling first."""
-    lines = read_lines(output)
+    lines = _programs_own(read_lines(output))
     readers = (_failed_tests, _diagnostics, _crash, _findings, _loose_errors, _last_resort)
     reports = next(filter(None, (reader(lines) for reader in readers)), [])
     causes: dict[str, str] = {}
@@ -41,6 +41,12 @@ def find_causes(output: str) -> tuple[str, ...]:
         if len(causes) == MAX_CAUSES:
             break
     return tuple(filter(is_specific, causes.values())) or tuple(causes.values())[:1]
+
+
+def _programs_own(lines: list[Line]) -> list[Line]:
+    """Leave out wrappers' lines and debug logging, unless nothing else was said."""
+    own = [line for line in lines if line.kind not in ("wrapper", "verbose")]
+    return own if any(line.text for line in own) else lines
 
 
 def _indexes(lines: list[Line], *kinds: Kind) -> list[int]:

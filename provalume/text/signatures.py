@@ -7,8 +7,10 @@ calling two faults the same.
 from blake3 import blake3
 
 from provalume.text.cause_patterns import BANNER, PASSED, PROGRESS, RELAY, TRAILER, TROUBLE
+from provalume.text.cause_surroundings import WRAPPER
 from provalume.text.memo import memo
 from provalume.text.patterns import verbose
+from provalume.text.prefixes import strip_stamp
 
 _SEGMENT = r"""[^\s/\\:'"`‘’“”()\[\]<>,;|=]"""
 # Directories named with a space are only recognised where a separator follows the last word.
@@ -167,11 +169,17 @@ def is_boilerplate(line: str) -> bool:
 
 
 def _identifies(line: str) -> bool:
-    line = BANNER.sub("", RELAY.sub("", line)).strip()
+    if WRAPPER.match(line):
+        return False
+    line = _unprefixed(line).strip()
     if PASSED.search(line) or (PROGRESS.match(line) and not TROUBLE.search(line)):
         return False
     masked = _mask_line(line)
     return not (is_boilerplate(line) or is_boilerplate(masked) or _BARE_EXCEPTION.match(masked))
+
+
+def _unprefixed(line: str) -> str:
+    return BANNER.sub("", RELAY.sub("", strip_stamp(line)))
 
 
 def _unfold_summary(line: str) -> list[str]:
@@ -187,7 +195,7 @@ def _unfold_summary(line: str) -> list[str]:
 
 @memo
 def _mask_line(line: str) -> str:
-    line = " ".join(BANNER.sub("", RELAY.sub("", line.strip())).split())
+    line = " ".join(_unprefixed(line.strip()).split())
     line = _mask_paths(_PYTEST_MARK.sub("", line))
     for pattern, replacement in _VOLATILE if _MAY_VARY.search(line) else ():
         line = pattern.sub(replacement, line)
