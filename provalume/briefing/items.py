@@ -1,17 +1,15 @@
 """One thing that an agent is told, and the one compact form in which all such things are told."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from provalume.frozen import dataclass
 from provalume.memory import labels
-from provalume.memory.events import Event
 from provalume.memory.memories import Memory
-from provalume.memory.runs import is_screened
 from provalume.memory.terms import MemoryType, Source, TrustState, rung
 from provalume.memory.values import Value
 from provalume.memory.wording import counted
-from provalume.text.cleaning import shorten
+from provalume.text.cleaning import one_line, shorten
 
 # Enough of an id for `explain` to find it among millions.
 SHOWN_ID = 8
@@ -40,10 +38,8 @@ class Item(Value):
     # The ids of the passes that it reports, by which nothing is said twice.
     evidence: tuple[str, ...] = ()
 
-    def block(self) -> str:
-        label = [self.trust, self.runs and counted(self.runs, "run"), self.memory_id[:SHOWN_ID]]
-        title = f"{self.heading} [{', '.join(map(str, filter(None, label)))}] {self.note}"
-        return "\n".join([title.rstrip(), *labels.quoted(self.text)])
+    def block(self, short_id: "ShortId | None" = None) -> str:
+        return _block([self], short_id or _cut)
 
 
 class Message(NamedTuple):
@@ -53,15 +49,46 @@ class Message(NamedTuple):
     items: tuple[Item, ...] = ()
 
 
+ShortId = Callable[[str], str]
+
+
 def render(items: Sequence[Item], budget: int) -> Message:
     """The banner, then each item that still fits in `budget` characters, in the order given."""
-    text, shown = f"{labels.DIGEST_BANNER}\n", []
+    shown: list[Item] = []
     for item in items:
-        block = f"\n{item.block()}"
-        if len(text) + len(block) <= budget:
-            text += block
+        if len(text_of([*shown, item])) <= budget:
             shown.append(item)
-    return Message(text, tuple(shown)) if shown else Message()
+    return Message(text_of(shown), tuple(shown)) if shown else Message()
+
+
+def text_of(items: Sequence[Item], short_id: ShortId | None = None) -> str:
+    """The banner and all of the items. One-line items of a kind share a label, to keep it short."""
+    groups: list[list[Item]] = []
+    for item in items:
+        group = next((it for it in groups if _share_a_label(it[0], item)), None)
+        groups.append([item]) if group is None else group.append(item)
+    blocks = (_block(group, short_id or _cut) for group in groups)
+    return "\n".join([labels.DIGEST_BANNER, "", *blocks])
+
+
+def _share_a_label(first: Item, item: Item) -> bool:
+    plain = all(not it.note and "\n" not in it.text for it in (first, item))
+    return plain and (first.heading, first.trust) == (item.heading, item.trust)
+
+
+def _block(items: Sequence[Item], short_id: ShortId) -> str:
+    """The ids stand in the order of the lines."""
+    first, counts = items[0], sorted(it.runs for it in items)
+    runs = counted(counts[-1], "run") if counts[-1] else ""
+    runs = runs if counts[0] == counts[-1] else f"{counts[0]:,} to {runs}"
+    label = [first.trust, runs, " ".join(short_id(it.memory_id) for it in items)]
+    heading = first.heading + "s" * (len(items) > 1)
+    title = f"{heading} [{', '.join(filter(None, label))}] {first.note}".rstrip()
+    return "\n".join([title, *(line for it in items for line in labels.quoted(it.text))])
+
+
+def _cut(memory_id: str) -> str:
+    return memory_id[:SHOWN_ID]
 
 
 def statement_item(memory: Memory, longest: int = LONGEST_STATEMENT) -> Item:
@@ -69,7 +96,7 @@ def statement_item(memory: Memory, longest: int = LONGEST_STATEMENT) -> Item:
     heading = _HEADINGS.get(memory.memory_type, "Note")
     # What rests on the operator's word alone must not read as if a run had shown it.
     trust = "vouched" if memory.vouched else labels.trust_label(memory)
-    return Item(heading, trust, memory.memory_id, shorten(memory.text, longest))
+    return Item(heading, trust, memory.memory_id, shorten(one_line(memory.text), longest))
 
 
 def may_be_told(memory: Memory) -> bool:
@@ -84,9 +111,3 @@ def may_be_told(memory: Memory) -> bool:
     stated = "occurrences" not in memory.content
     unproved = memory.trust_state is TrustState.OBSERVED and memory.awaits_approval
     return not (unproved or (stated and memory.source is Source.IMPORT and not memory.vouched))
-
-
-def is_first_hand(event: Event) -> bool:
-    """Whether this store saw a step, read it in its own transcripts, or trusts the key that did."""
-    believed = event.source is not Source.AGENT and not event.capped and not is_screened(event)
-    return believed and event.body is not None

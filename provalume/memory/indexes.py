@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.memory.events import Event, mapping, text, texts
+from provalume.memory.result_lists import result_keys, run_of
 from provalume.memory.rules import is_agents_claim
 from provalume.memory.runs import causes_of, is_screened, work_of
 from provalume.memory.subjects import KEY_BYTES, WITHDRAWALS, claim_subject, claim_type, key
@@ -68,6 +69,7 @@ def _listings(event: Event) -> Iterator[bytes]:
         yield from _tracking_keys(event)
     if kind == EventType.EDIT_NOTED:
         yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
+        yield key("activity", run_of(event))
 
 
 def _claim_keys(claim: Event) -> Iterator[bytes]:
@@ -137,13 +139,13 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
     if not counts or event.body is None or (kind not in RUNS and kind != EventType.COMMAND_NOTED):
         return {}
     parts = work_of(event.payload)
-    keys = [key("activity", run)] if run else []
+    keys = [key("activity", run_of(event))]
     # What a teammate installed, in no particular run, was not installed here.
     installs = any(part.role is Role.INSTALL for part in parts) and (run or event.is_own)
     if installs and kind not in FAILURES:
         keys.append(key("installs", run))
     if not witnessed:
-        return dict.fromkeys(keys)
+        return dict.fromkeys(keys) | result_keys(event, parts)
     first = []
     for name, form in forms_of(parts).items():
         keys.append(key("uses", name, form))
@@ -152,7 +154,7 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
         if name not in texts(event.payload, "again"):
             first.append(key("first-uses", name, form))
     note = FailureNote.of(event).packed() if first and kind in FAILURES else None
-    return dict.fromkeys(keys) | dict.fromkeys(first, note)
+    return dict.fromkeys(keys) | dict.fromkeys(first, note) | result_keys(event, parts)
 
 
 class FailureNote(NamedTuple):

@@ -7,8 +7,8 @@ from provalume.memory.content import fixed_elsewhere
 from provalume.memory.events import text, texts
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of
-from provalume.memory.subjects import key
-from provalume.memory.terms import MemoryType, TrustState
+from provalume.memory.subjects import TALLIES, key
+from provalume.memory.terms import STATEMENTS, MemoryType, TrustState, rung
 from provalume.memory.values import Json
 from provalume.memory.wording import WORKAROUNDS, fixes_of
 from provalume.text.memo import memo
@@ -27,15 +27,30 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
     # A rejected branch keeps its lessons: its failures happened, whatever became of its code.
     if not memory.is_current and memory.ending["rule"] != "branch-rejected":
         return set()
+    stated = set(_statement_keys(memory))
     if memory.memory_type is MemoryType.GOTCHA:
-        return set(_gotcha_keys(memory))
+        return set(_gotcha_keys(memory)) | stated
     keys = [key("topic", memory.subject_key)] if memory.subject_key else []
     if memory.corrects:
         keys.append(key("corrects", memory.corrects))
     for alternative in texts(memory.content, "rejected"):
         # Every word of an alternative must be in a command, so any one of them is index enough.
         keys += [key("alternative", word) for word in keywords(alternative)[:1]]
-    return {(it, 0) for it in keys}
+    return {(it, 0) for it in keys} | stated
+
+
+def _statement_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:
+    """What a briefing may tell in its author's words: the most trusted first, then the newest."""
+    stated = memory.memory_type in STATEMENTS or "text" in memory.content
+    believed = rung(memory.trust_state) > 0 and "capped" not in memory.context
+    if stated and believed and memory.memory_type not in TALLIES:
+        # A landing adds nothing to how much a statement matters, and new ones have had none yet.
+        height = min(rung(memory.trust_state), rung(TrustState.VERIFIED))
+        yield statements_key(memory.memory_type), height << _TIME_BITS | memory.lamport
+
+
+def statements_key(kind: MemoryType) -> bytes:
+    return key("statements", kind)
 
 
 def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:

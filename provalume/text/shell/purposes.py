@@ -56,8 +56,8 @@ _WHOLE_CHECKS = ("check", "verify", "ci")
 _SIDE_TASKS = frozenset({"clean", "reset", "watch", "serve", "up", "down", "deploy", "publish"})
 # A project's own runner. `test_cart.py` is one test, and `test.py` is mostly an experiment.
 _RUNNER_SCRIPT = lazy(
-    r"(?:run[_-]?(?:all[_-])?(tests?|lint)(?:\.\w+)?|(tests?|lint|build|typecheck|format|bootstrap)"
-    r"(?:\.(?:sh|bash))?)"
+    r"run[_-]?(?:all[_-])?(tests?|lint)(?:\.\w+)?"
+    r"|(tests?|check|ci|lint|build|typecheck|format|bootstrap|setup)(?:\.(?:sh|bash))?"
 )
 
 
@@ -73,7 +73,7 @@ def purpose_of(work: Work) -> Purpose | None:
             return purpose
     if work.action == "./script":
         named = _RUNNER_SCRIPT.fullmatch(posixpath.basename(work.tool))
-        return _TASK_WORDS[named[1] or named[2]] if named else None
+        return _of_task(named[1] or named[2], work.tool) if named else None
     if work.tool in ("node", "tsx") and "--test" in work.scope:
         return Purpose.TEST
     if work.tool == "cmake" and any(it.startswith("--build") for it in work.scope):

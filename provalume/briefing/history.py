@@ -1,0 +1,129 @@
+"""What earlier runs did, read from bounded lists so that the cost does not grow with the store."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from provalume.memory.events import Event, texts
+from provalume.memory.memories import Memory
+from provalume.memory.result_lists import (
+    PREPARATIONS,
+    RESULTS,
+    ResultNote,
+    errors_in,
+    meetings_key,
+    run_of,
+)
+from provalume.memory.runs import causes_of, is_screened, is_witnessed, work_of
+from provalume.memory.subjects import claim_subject, key
+from provalume.memory.terms import FAILURES, PASSES, EventType, TrustState
+from provalume.store.tables import Store
+from provalume.text.shell import Work
+
+RECENT_RESULTS = 2_000
+_MOST_MEETINGS = 200
+_MOST_PREPARATIONS = 300
+_MOST_STEPS = 150
+
+
+class RunStep(NamedTuple):
+    """One thing that a run did. An edit by a tool has no parts."""
+
+    event: Event
+    parts: tuple[Work, ...]
+
+    @classmethod
+    def of(cls, event: Event) -> "RunStep":
+        bare = event.event_type == EventType.EDIT_NOTED and not texts(event.payload, "work")
+        return cls(event, () if bare else work_of(event.payload))
+
+    @property
+    def run(self) -> str:
+        return run_of(self.event)
+
+    @property
+    def passed(self) -> bool:
+        return self.event.event_type in PASSES and not self.event.payload.get("masked")
+
+    @property
+    def failed(self) -> bool:
+        return self.event.event_type in FAILURES
+
+    @property
+    def is_edit(self) -> bool:
+        return self.event.event_type == EventType.EDIT_NOTED
+
+    @property
+    def errors(self) -> dict[bytes, str]:
+        return errors_in(causes_of(self.event.payload)) if self.failed else {}
+
+    @property
+    def trust(self) -> TrustState:
+        proved = (self.passed or self.failed) and is_witnessed(self.event)
+        return TrustState.VERIFIED if proved else TrustState.OBSERVED
+
+
+class Listed(NamedTuple):
+    """A result on a list. `row` finds its event."""
+
+    row: int
+    note: ResultNote
+
+
+class History:
+    """Every method expects the caller's transaction."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @cached_property
+    def recent(self) -> list[Listed]:
+        """The latest results, newest first."""
+        return self._listed(RESULTS, RECENT_RESULTS)
+
+    def meetings(self, error: bytes) -> list[Listed]:
+        """The latest failures that showed an error, newest first."""
+        return self._listed(meetings_key(error), _MOST_MEETINGS)
+
+    def _listed(self, listing: bytes, most: int) -> list[Listed]:
+        notes = self._store.notes(listing, most)
+        listed = [Listed(row, ResultNote.unpacked(note)) for row, note in notes if note]
+        # Transcripts can be imported long after the runs that followed them were recorded.
+        return sorted(listed, key=lambda it: -it.note.wall_ms)
+
+    def prepared_runs(self) -> Iterator[str]:
+        """The latest runs that installed something, newest first."""
+        rows = {run: row for row, run in self._store.notes(PREPARATIONS, _MOST_PREPARATIONS)}
+        return (run_of(self._store.event_at(row)) for row in rows.values())
+
+    def step(self, listed: Listed) -> RunStep:
+        return RunStep.of(self._store.event_at(listed.row))
+
+    def steps(self, run: str, after: RunStep | None = None) -> Iterator[RunStep]:
+        """A run's first steps, or those that follow one of them."""
+        events = self._store.linked(key("activity", run), after=after.event.lamport if after else -1)
+        return (RunStep.of(it) for it in islice(events, _MOST_STEPS) if not is_screened(it))
+
+    def memory_of(self, step: RunStep) -> Memory | None:
+        """The memory that a result is part of. None if it has none, or was withdrawn."""
+        subject = claim_subject(step.event)
+        memory = self._store.live_memory(subject.key) if subject else None
+        return memory if memory and not self.is_withdrawn(step) else None
+
+    def is_withdrawn(self, step: RunStep) -> bool:
+        return self._store.linked_since(key("withdrawn", step.event.event_id))
+
+
+def one_a_run(results: Iterable[Listed]) -> list[Listed]:
+    """The first of each run's results."""
+    firsts: dict[bytes, Listed] = {}
+    for result in results:
+        firsts.setdefault(result.note.run, result)
+    return list(firsts.values())
+
+
+def weakest(steps: Iterable[RunStep]) -> TrustState:
+    """The trust of something that rests on all of these steps."""
+    proved = all(step.trust is TrustState.VERIFIED for step in steps)
+    return TrustState.VERIFIED if proved else TrustState.OBSERVED

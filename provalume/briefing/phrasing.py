@@ -1,0 +1,110 @@
+"""A set-up, a usual command, a trap and a way out, each put into words."""
+
+from collections.abc import Sequence
+
+from provalume.briefing.commands import generalised, is_experiment, is_whole
+from provalume.briefing.history import History, weakest
+from provalume.briefing.items import Item
+from provalume.briefing.setup_steps import Setup, doubts, environments
+from provalume.briefing.traps import Trap
+from provalume.briefing.usual_commands import UsualCommand
+from provalume.briefing.ways_out import WayOut
+from provalume.briefing.workspace import Workspace
+from provalume.memory import labels
+from provalume.memory.events import text
+from provalume.memory.wording import code, listed
+from provalume.text.cleaning import one_line, shorten
+from provalume.text.patterns import lazy
+from provalume.text.shell import Work, compare
+from provalume.text.shell.purposes import Purpose
+
+LONGEST_ERROR = 200
+LONGEST_COMMAND = 300
+
+_COUNT = lazy(r"\b\d+ (?:passed|passing|pass|examples|tests)\b")
+_DURATION = lazy(r"\bin (\d+)(?:\.\d+)? ?s")
+_FRAME = lazy(r"""\s|File "|at |Traceback""")
+_JOBS = {Purpose.TEST: "tests", Purpose.TYPES: "type check"}
+
+
+def setup_item(setup: Setup, history: History, workspace: Workspace) -> Item:
+    folders = {path: workspace.has(path) for path in environments(setup)}
+    missing = [labels.name(path) for path, there in folders.items() if there is False]
+    notes = [f"This checkout has no {listed(missing, 2)} yet."] if missing else []
+    if folders and all(folders.values()):
+        notes.append(f"This checkout has {listed([*map(labels.name, folders)], 2)} already.")
+    if changed := doubts(setup, workspace):
+        notes.append(f"In doubt: {listed([*map(labels.name, changed)], 3)} changed since.")
+    steps = [step for step, _ in setup.steps]
+    return Item(
+        "Set-up",
+        weakest([*steps, setup.check]),
+        setup.check.event.event_id,
+        "\n".join(shorten(it.text, 2 * LONGEST_COMMAND) for it in setup.works),
+        setup.runs,
+        " ".join(notes),
+    )
+
+
+def usual_item(usual: UsualCommand) -> Item:
+    """A line that can be run as it stands, once any placeholder is filled in."""
+    work, event = usual.work, usual.step.event
+    command, comment = generalised(work), _JOBS.get(usual.purpose, str(usual.purpose))
+    if is_whole(work):
+        comment += _size_of(text(event.payload, "excerpt"))
+    elif work.targets and usual.purpose is Purpose.TEST and not work.filters:
+        comment += f", such as {shorten(work.targets[0], 60)}"
+    said = f"{shorten(one_line(command), LONGEST_COMMAND)}  # {comment}"
+    return Item("Usual command", usual.step.trust, event.event_id, said, usual.runs)
+
+
+def _size_of(verdict: str) -> str:
+    """How many tests there are and how long they take, by which a model sets its time-out."""
+    count, seconds = _COUNT.search(verdict), _DURATION.search(verdict)
+    return f": {count[0]}" + (f" in {max(1, int(seconds[1]))} s" if seconds else "") if count else ""
+
+
+def trap_item(traps: Sequence[Trap], setups: Sequence[Setup]) -> Item:
+    """One item for errors that stop the same work and have the same way out."""
+    trap = traps[0]
+    way, errors = trap.way_out, "\n".join(dict.fromkeys(brief_error(it.cause) for it in traps[:2]))
+    cures = {work.key for _, work in way.steps} if way else set()
+    prepared = bool(cures) and any(cures <= it.identity for it in setups)
+    tried = "A run's own script" if trap.in_scripts else _command(trap.work)
+    lines = [f"{tried} failed:", errors]
+    lines += [f"What later worked: {way_out_sentence(way)}."] if way and not prepared else []
+    return Item(
+        "Trap",
+        weakest([trap.failure, *([way.success] if way else [])]),
+        trap.failure.event.event_id,
+        "\n".join(lines),
+        trap.runs,
+        "Without that set-up:" if prepared else "",
+        (way.success.event.event_id,) if way else (),
+    )
+
+
+def way_out_sentence(way: WayOut) -> str:
+    if is_experiment(way.passed):
+        passed = f"a script passed {_added(way)}".rstrip()
+    elif generalised(way.passed) == generalised(way.failed):
+        passed = "the same command passed"
+    else:
+        passed = f"{_command(way.passed)} passed"
+    steps = " and ".join(code(work.text) for _, work in way.steps)
+    return f"{passed} after {steps}" if steps else passed
+
+
+def _added(way: WayOut) -> str:
+    return "" if way.steps else compare(way.failed, way.passed).difference
+
+
+def _command(work: Work) -> str:
+    return code(generalised(work))
+
+
+def brief_error(cause: str) -> str:
+    """The lines that say what is wrong, without the frames that say where."""
+    lines = cause.splitlines()
+    told = [line for line in lines if not _FRAME.match(line)] or lines
+    return shorten(one_line(" ".join(told)), LONGEST_ERROR)

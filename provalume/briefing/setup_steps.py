@@ -1,0 +1,150 @@
+"""The set-up: the steps, in order, that took a checkout to its first passing check."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from provalume.briefing.commands import closeness, is_within
+from provalume.briefing.history import History, RunStep
+from provalume.briefing.workspace import Workspace
+from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
+from provalume.text.shell import Work
+from provalume.text.shell.environments import (
+    adds_dependency,
+    environment_made,
+    installs_project,
+    manifests_read,
+)
+from provalume.text.shell.hazards import may_be_offered
+from provalume.text.shell.purposes import Purpose, purpose_of
+from provalume.text.shell.words import is_anchored, is_temporary, locate
+
+MOST_STEPS = 8
+_MOST_RUNS = 12
+
+_Done = tuple[RunStep, Work]
+
+
+class Setup(NamedTuple):
+    steps: tuple[_Done, ...]
+    # The first check that passed after them.
+    check: RunStep
+    runs: int = 1
+
+    @property
+    def works(self) -> list[Work]:
+        return [work for _, work in self.steps]
+
+    @property
+    def identity(self) -> frozenset[str]:
+        return frozenset(work.key for work in self.works)
+
+    @property
+    def package(self) -> str:
+        """The folder that all of it happens in. Empty for the whole project."""
+        folders = [work.directory for work in self.works if not is_anchored(work.directory)]
+        return posixpath.commonpath(folders) if folders else ""
+
+
+def find_setups(history: History, workspace: Workspace, folder: str) -> list[Setup]:
+    """One set-up for each package that has its own, that of `folder` first."""
+    runs = islice(history.prepared_runs(), _MOST_RUNS)
+    found = [it for run in runs if (it := _of_run(history, workspace, run))]
+    agreeing = Counter(it.identity for it in found)
+    best: dict[str, Setup] = {}
+    for setup in sorted(found, key=lambda it: _merit(it, agreeing[it.identity]), reverse=True):
+        best.setdefault(setup.package, setup._replace(runs=agreeing[setup.identity]))
+    return sorted(best.values(), key=lambda it: -max(closeness(w, folder) for w in it.works))
+
+
+def _merit(setup: Setup, runs: int) -> tuple[int, ...]:
+    """A run in a checkout that was set up already shows only a part, however often."""
+    check = setup.check.parts[0]
+    whole = any(map(installs_project, setup.works))
+    from_nothing = any((made := environment_made(it)) and made in check.text for it in setup.works)
+    return whole, from_nothing, runs, -len(setup.steps)
+
+
+def doubts(setup: Setup, workspace: Workspace) -> list[str]:
+    """The manifests and lock files that it read, and that have changed since."""
+    paths = (locate(work.directory, it) for work in setup.works for it in manifests_read(work))
+    return workspace.changed_since(setup.check, paths)
+
+
+def environments(setup: Setup) -> list[str]:
+    """The folders that it makes, such as `.venv` and `node_modules`."""
+    made = (locate(it.directory, name) for it in setup.works if (name := environment_made(it)))
+    return list(dict.fromkeys(made))
+
+
+def _of_run(history: History, workspace: Workspace, run: str) -> Setup | None:
+    done: list[_Done] = []
+    causes: list[str] = []
+    found = None
+    for step in history.steps(run):
+        purpose = purpose_of(step.parts[0]) if step.passed and step.parts else None
+        if step.failed:
+            causes += step.errors.values()
+        elif purpose in (None, Purpose.INSTALL) or (purpose is Purpose.BUILD and causes):
+            done += [(step, it) for it in step.parts if may_change(it) or tie(it, causes) >= FITS]
+        if purpose in (None, Purpose.INSTALL, Purpose.FORMAT) or not history.memory_of(step):
+            continue
+        steps = _needed(done, step.parts[0], causes)
+        usable = not any(history.is_withdrawn(it[0]) or workspace.is_scratch(*it) for it in steps)
+        # A linter may pass long before the tests can start, so the first passing tests end it.
+        if steps and usable and (found is None or purpose is Purpose.TEST):
+            found = Setup(steps, step)
+        if purpose is Purpose.TEST:
+            break
+    return found
+
+
+def _needed(done: Sequence[_Done], check: Work, causes: Sequence[str]) -> tuple[_Done, ...]:
+    """The steps without their dead ends. Empty if they cannot be offered as they stand."""
+    # Of two tries at the same thing, the later is the one that worked.
+    latest = {(work.action, work.directory, work.targets, work.scope): work for _, work in done}
+    kept = {it[1].key: it for it in done if it[1] in latest.values() and _is_setup(it[1], causes)}
+    steps = list(_for_environment_of(check, list(kept.values())))
+    works = [work for _, work in steps]
+    telling = any(installs_project(it) or tie(it, causes) >= FITS for it in works)
+    safe = len(works) <= MOST_STEPS and all(map(may_be_offered, works))
+    return tuple(steps) if telling and safe else ()
+
+
+def _is_setup(work: Work, causes: Sequence[str]) -> bool:
+    """Adding a dependency, or clearing a cache, is part of one run's task."""
+    if adds_dependency(work) or is_temporary(work.directory):
+        return False
+    effect = effect_of(work)
+    if effect is Effect.BUILD:
+        return tie(work, causes) >= MAY_FIT
+    return effect is not Effect.CLEANING and not work.action.endswith(("uninstall", "remove"))
+
+
+def _for_environment_of(check: Work, steps: Sequence[_Done]) -> Iterator[_Done]:
+    """Leave out an environment that the check did not run in, and what was put anywhere else."""
+    made = {name: work for _, work in steps if (name := _virtual_environment(work))}
+    used = next((name for name in made if name in check.text), "")
+    # Activated in one line, an environment is in force in the next without being named.
+    activated = any(work.action in ("source", ".") for _, work in steps)
+    unused = [name for name in made if name != used and not activated]
+    for step, work in steps:
+        outside = bool(used) and work.tool == "pip" and used not in work.text and not activated
+        if not outside and not _names_any(work, unused) and _reaches(work, check):
+            yield step, work
+
+
+def _virtual_environment(work: Work) -> str:
+    return environment_made(work) if work.tool in ("venv", "virtualenv") else ""
+
+
+def _names_any(work: Work, names: Iterable[str]) -> bool:
+    return any(name in work.targets or f"{name}/" in work.text for name in names)
+
+
+def _reaches(work: Work, check: Work) -> bool:
+    """One package's install does nothing for its sibling's check."""
+    related = is_within(check.directory, work.directory) or is_within(work.directory, check.directory)
+    return related or is_anchored(work.directory)

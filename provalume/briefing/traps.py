@@ -1,0 +1,117 @@
+"""Traps: errors of the environment or of the project that the next run is likely to meet too."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from provalume.briefing.commands import is_housekeeping
+from provalume.briefing.history import History, Listed, RunStep, one_a_run
+from provalume.briefing.ways_out import Ending, WayOut, follow, ranked
+from provalume.briefing.workspace import Workspace
+from provalume.text.cause_verdicts import is_environmental
+from provalume.text.patterns import lazy
+from provalume.text.shell import Work
+
+# With no way out, an error that may lie in the code must have stopped this many runs.
+RUNS_FOR_PROJECT_ERROR = 3
+# A trap retires once as many runs as met it, or this many, have done the same and not met it.
+RUNS_TO_RETIRE = 3
+_MOST_RECURRING = 24
+_MOST_SINGLE = 12
+MOST_FOLLOWED_RUNS = 6
+_ASSERTION = lazy(r"(?i)assert|\bexpect|\bfail")
+
+
+class Trap(NamedTuple):
+    error: bytes
+    cause: str
+    runs: int
+    # The latest failure that shows it best: of a project's command, if any met it.
+    failure: RunStep
+    work: Work
+    # Whether only a run's own scripts have met it.
+    in_scripts: bool
+    way_out: WayOut | None
+
+
+def find_traps(history: History, workspace: Workspace) -> list[Trap]:
+    """The traps that stand, those that stopped the most runs first."""
+    traps = (_trap(history, workspace, error, met) for error, met in _candidates(history.recent))
+    return [trap for trap in traps if trap]
+
+
+def _candidates(recent: Sequence[Listed]) -> Iterator[tuple[bytes, list[Listed]]]:
+    """Errors with each run's first meeting, newest run first."""
+    meetings: dict[bytes, list[Listed]] = defaultdict(list)
+    for result in reversed(recent):
+        for error in result.note.errors:
+            meetings[error].append(result)
+    runs = {error: one_a_run(met)[::-1] for error, met in meetings.items()}
+    order = sorted(runs, key=lambda it: (-len(runs[it]), -runs[it][0].note.wall_ms))
+    # Errors that always come together, as from several modules that cannot load, are one trap.
+    distinct = {tuple(it.row for it in runs[error]): error for error in reversed(order)}
+    errors = [it for it in order if distinct[tuple(met.row for met in runs[it])] == it]
+    recurring = [error for error in errors if len(runs[error]) > 1]
+    single = [it for it in errors if len(runs[it]) == 1 and runs[it][0].note.purpose]
+    for error in (*recurring[:_MOST_RECURRING], *single[:_MOST_SINGLE]):
+        yield error, runs[error]
+
+
+def _trap(
+    history: History, workspace: Workspace, error: bytes, meetings: Sequence[Listed]
+) -> Trap | None:
+    latest = [history.step(it) for it in meetings[:MOST_FOLLOWED_RUNS]]
+    failures = [it for it in latest if history.memory_of(it)]
+    runs = len(meetings) - len(latest) + len(failures)
+    failures = [it for it in failures if not all(map(is_housekeeping, it.parts))]
+    if not failures:
+        return None
+    cause = failures[0].errors[error]
+    endings = [follow(history, failure, error) for failure in failures]
+    way_out = next(iter(ranked(it for it in endings if isinstance(it, WayOut))), None)
+    met = [(it, part) for it in failures for part in it.parts if not is_housekeeping(part)]
+    met = ([(way_out.failure, way_out.failed)] if way_out else []) + met
+    own = next((it for it in met if not _is_private(workspace, *it)), None)
+    trap = Trap(error, cause, runs, *(own or met[0]), own is None, way_out)
+    if not _is_trap(trap, mended=Ending.MENDED in endings):
+        return None
+    return None if _has_retired(history, trap, meetings) else trap
+
+
+def _is_private(workspace: Workspace, step: RunStep, work: Work) -> bool:
+    return workspace.is_scratch(step, work) or workspace.is_on_own_files(step, work)
+
+
+def _is_trap(trap: Trap, *, mended: bool) -> bool:
+    if trap.runs == 1:
+        return trap.way_out is not None and not trap.in_scripts
+    if trap.way_out or (is_environmental(trap.cause) and not mended):
+        return True
+    if trap.runs < RUNS_FOR_PROJECT_ERROR:
+        return False
+    # Runs that write their own scripts each stumble afresh. A test that edits mend is just work.
+    return not _ASSERTION.search(trap.cause) if trap.in_scripts else not mended
+
+
+def _has_retired(history: History, trap: Trap, meetings: Sequence[Listed]) -> bool:
+    """Whether later runs did the same, without taking its way out, and did not meet it."""
+    if trap.in_scripts:
+        return False
+    in_code = trap.way_out is None and not is_environmental(trap.cause)
+    forms = {it.note.exact if in_code else it.note.shape for it in meetings}
+    met_by, since = {it.note.run for it in meetings}, meetings[0].note.wall_ms
+    spared = one_a_run(
+        it
+        for it in history.recent
+        if it.note.passed and it.note.wall_ms >= since and it.note.run not in met_by
+        if (it.note.exact if in_code else it.note.shape) in forms
+    )
+    needed = 1 if in_code else min(trap.runs, RUNS_TO_RETIRE)
+    unaided = (it for it in spared[: 2 * RUNS_TO_RETIRE] if not _was_aided(history, trap, it))
+    return len(spared) >= needed and sum(1 for _ in unaided) >= needed
+
+
+def _was_aided(history: History, trap: Trap, passed: Listed) -> bool:
+    cures = {work.action for _, work in trap.way_out.steps} if trap.way_out else set()
+    steps = history.steps(history.step(passed).run) if cures else ()
+    return any(part.action in cures for step in steps for part in step.parts)

@@ -1,0 +1,169 @@
+"""Ways out: what runs did between meeting an error and their next pass of that kind of work."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from itertools import islice
+from typing import NamedTuple
+
+from provalume.briefing.commands import is_experiment, is_within
+from provalume.briefing.history import History, RunStep
+from provalume.text.cause_verdicts import is_environmental
+from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
+from provalume.text.shell import Relation, Work, compare
+from provalume.text.shell.hazards import may_be_offered
+from provalume.text.shell.purposes import Purpose, purpose_of
+
+MOST_STEPS = 4
+_MOST_FOLLOWED = 60
+_MAKES_ENVIRONMENT = ("venv", "virtualenv", "uv venv", "conda create")
+
+
+class WayOut(NamedTuple):
+    """How one run got from `failed` to `passed`. With no steps, the other command is the way."""
+
+    failure: RunStep
+    failed: Work
+    steps: tuple[tuple[RunStep, Work], ...]
+    success: RunStep
+    passed: Work
+    # How many runs took the same way.
+    runs: int = 1
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        if self.steps:
+            return tuple(work.key for _, work in self.steps)
+        if self.passed.family != self.failed.family and not is_experiment(self.passed):
+            return (self.passed.family,)
+        before, after = _manner(self.failed), _manner(self.passed)
+        return tuple(sorted(after - before) or sorted(f"not {it}" for it in before - after))
+
+
+class Ending(Enum):
+    """What came of an error in a run that shows no way out of it."""
+
+    MENDED = auto()  # the same work passed after an edit
+    UNKNOWN = auto()
+
+
+def follow(history: History, failure: RunStep, error: bytes) -> WayOut | Ending:
+    """Follow a run from a failure to its next pass of the same kind of work."""
+    cause = failure.errors[error]
+    later = list(islice(history.steps(failure.run, after=failure), _MOST_FOLLOWED))
+    found = [_follow(failure, part, later, error, cause) for part in failure.parts[:3]]
+    for way in found:
+        if isinstance(way, WayOut) and _may_be_offered(history, way):
+            return way
+    return Ending.MENDED if Ending.MENDED in found else Ending.UNKNOWN
+
+
+def ranked(ways: Iterable[WayOut]) -> list[WayOut]:
+    """One of each different way: what most runs did, then the shortest, then the first given."""
+    alike: dict[tuple[str, ...], list[WayOut]] = defaultdict(list)
+    for way in ways:
+        alike[way.identity].append(way)
+    counted = [
+        min(same, key=lambda it: len(_manner(it.passed)))._replace(runs=len(same))
+        for same in alike.values()
+    ]
+    return sorted(counted, key=lambda it: (-it.runs, len(it.steps), len(it.identity)))
+
+
+def _follow(
+    failure: RunStep, failed: Work, later: Sequence[RunStep], error: bytes, cause: str
+) -> WayOut | Ending:
+    environmental = is_environmental(cause)
+    done: list[tuple[RunStep, Work]] = []
+    edited = gone = False
+    for step in later:
+        if error in step.errors:
+            # Whatever was done until now did not cure it, though later steps may build on it.
+            done, gone = [it for it in done if it[1].action in _MAKES_ENVIRONMENT], False
+        elif step.failed:
+            gone = gone or any(part.shape == failed.shape for part in step.parts)
+        elif step.passed and len(step.parts) == 1 and _is_same_kind(failed, step.parts[0]):
+            way = WayOut(failure, failed, _cures(done, step.parts[0], cause), step, step.parts[0])
+            if _explains(way, cause, environmental=environmental, edited=edited):
+                return way
+            if _covers(way.passed, failed):
+                return Ending.MENDED if edited else Ending.UNKNOWN
+        if not step.failed and not gone:
+            done += [(step, it) for it in step.parts if may_change(it) or tie(it, [cause])]
+        edited = edited or (step.is_edit and not any(map(may_change, step.parts)))
+    return Ending.UNKNOWN
+
+
+def _is_same_kind(failed: Work, passed: Work) -> bool:
+    if passed.cut or is_experiment(failed) != is_experiment(passed):
+        return False
+    purpose = purpose_of(failed)
+    if purpose is Purpose.INSTALL:
+        # Installing something else gets nobody what they wanted.
+        wanted, got = {*failed.targets, *failed.scope}, {*passed.targets, *passed.scope}
+        varied = passed.action == failed.action and _manner(passed) > _manner(failed)
+        return purpose_of(passed) is purpose and (varied or _is_same_install(wanted, got, passed))
+    if passed.family == failed.family or is_experiment(failed):
+        return True
+    # One package's pass says nothing of another's.
+    near = is_within(passed.directory, failed.directory) or not passed.directory
+    if purpose is None:
+        return near and (passed.action, passed.targets) == (failed.action, failed.targets)
+    return near and purpose_of(passed) is purpose
+
+
+def _is_same_install(wanted: set[str], got: set[str], passed: Work) -> bool:
+    return passed.action not in _MAKES_ENVIRONMENT and (wanted <= got if wanted else not got)
+
+
+def _covers(passed: Work, failed: Work) -> bool:
+    return compare(failed, passed).relation is not Relation.UNRELATED
+
+
+def _cures(
+    done: Sequence[tuple[RunStep, Work]], passed: Work, cause: str
+) -> tuple[tuple[RunStep, Work], ...]:
+    """Of the steps that changed something, those most closely tied to the error, in order."""
+    distinct = {work.key: (step, work) for step, work in done}.values()
+    ties = {work.key: tie(work, [cause]) for _, work in distinct}
+    least = min(FITS, max(ties.values(), default=0))
+    # A build between two runs of the tests is mostly just another check.
+    likely = [it for it in distinct if least or effect_of(it[1]) is not Effect.BUILD]
+    chosen = [it for it in likely if ties[it[1].key] >= least and not _is_unused(it[1], passed)]
+    needed = [it for it in distinct if it[1].action in _MAKES_ENVIRONMENT and it not in chosen]
+    return (*(it for it in needed if not _is_unused(it[1], passed)), *chosen[-MOST_STEPS:])
+
+
+def _is_unused(step: Work, passed: Work) -> bool:
+    """Whether a step made an environment that the pass did not run in."""
+    if step.action not in _MAKES_ENVIRONMENT:
+        return False
+    return not any(name in passed.text for name in step.targets or ("",))
+
+
+def _explains(way: WayOut, cause: str, *, environmental: bool, edited: bool) -> bool:
+    """Whether what the run did, and not an edit or another choice of tests, got it past."""
+    failed, passed = way.failed, way.passed
+    tied = max((tie(work, [cause]) for _, work in way.steps), default=0)
+    if tied >= FITS and (environmental or not is_experiment(failed)):
+        return environmental or _covers(passed, failed) or not passed.targets
+    if not environmental:
+        varied = _manner(failed) != _manner(passed)
+        return _covers(passed, failed) and not edited and (varied or tied >= MAY_FIT)
+    if is_experiment(failed):
+        return bool(_manner(passed) - _manner(failed)) and passed.family == failed.family
+    if way.steps and (tied or not edited):
+        return True
+    return passed.family != failed.family or _manner(failed) != _manner(passed)
+
+
+def _manner(work: Work) -> set[str]:
+    """How a command is run, apart from what it is run on."""
+    return {*work.flags, *work.variables, *filter(None, [work.runner])}
+
+
+def _may_be_offered(history: History, way: WayOut) -> bool:
+    if any(history.is_withdrawn(step) for step in (way.success, *(it for it, _ in way.steps))):
+        return False
+    steps_are_safe = all(may_be_offered(work) for _, work in way.steps)
+    return steps_are_safe and may_be_offered(way.passed, instead_of=way.failed)

@@ -1,0 +1,83 @@
+"""What the reader's checkout adds to the commands: which files are the project's, which changed."""
+
+import posixpath
+from collections.abc import Iterable
+from functools import cached_property
+
+from provalume.briefing.commands import is_experiment, is_within, script_path
+from provalume.briefing.history import History, RunStep
+from provalume.capture.fixes import tree_of
+from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
+from provalume.memory.events import texts
+from provalume.project import Project
+from provalume.text.shell import Role, Work
+from provalume.text.shell.words import is_anchored, locate
+
+
+class Workspace:
+    """With no repository, it goes by what runs were seen to write."""
+
+    def __init__(self, project: Project, history: History) -> None:
+        self._project, self._history, self._git = project, history, project.git()
+        self._tracked: dict[str, bool] = {}
+        self._made: dict[str, set[str]] = {}
+
+    def has(self, path: str) -> bool | None:
+        """Whether a path is in the checkout. None where there is no checkout to look in."""
+        if self._git is None or is_anchored(path):
+            return None
+        return (self._project.place.root / path).exists()
+
+    def is_scratch(self, step: RunStep, work: Work) -> bool:
+        """Whether a command runs something that a run made for itself, or that is gone."""
+        script = script_path(work)
+        if script and work.role is not Role.SCRIPT and self._is_tracked(script):
+            return False
+        if is_experiment(work) or (script and self.has(script)):
+            return True
+        folder = "" if self._is_tracked(work.directory) else work.directory
+        made = self._made_by(step.run) if script or folder else set()
+        if script in made or (folder and any(is_within(folder, it) for it in made)):
+            return True
+        return self._was_removed(step, script or folder)
+
+    def is_on_own_files(self, step: RunStep, work: Work) -> bool:
+        """Whether a check was run only on files at the top that its run wrote, untracked since."""
+        paths = [locate(work.directory, it.partition("::")[0]) for it in work.targets]
+        loose = bool(paths) and all(posixpath.dirname(it) == work.directory for it in paths)
+        made = loose and self._made_by(step.run).issuperset(paths)
+        return made and not any(map(self._is_tracked, paths))
+
+    def changed_since(self, step: RunStep, paths: Iterable[str]) -> list[str]:
+        """Those of the paths that git shows to differ from the tree on which a step ran."""
+        then, wanted = tree_of(step.event.context), set(paths)
+        now = self._tree if then and wanted else None
+        changed = changed_between(self._git, then, now) if then and now else None
+        return [path for path in changed or () if path in wanted]
+
+    @cached_property
+    def _tree(self) -> Tree | None:
+        return snapshot(self._git, ignore=[self._project.place.database]) if self._git else None
+
+    def _is_tracked(self, path: str) -> bool:
+        if not (path and self._git and self.has(path)):
+            return False
+        if path not in self._tracked:
+            self._tracked[path] = bool(self._git.text("ls-files", "-z", "--", f":(literal){path}"))
+        return self._tracked[path]
+
+    def _was_removed(self, step: RunStep, path: str) -> bool:
+        commit = step.event.commit_sha or ""
+        if not (path and self._git and self.has(path) is False and is_object_id(commit)):
+            return False
+        return bool(self._git.text("ls-tree", "--name-only", commit, "--", f":(literal){path}"))
+
+    def _made_by(self, run: str) -> set[str]:
+        """The files that a run wrote, and the folders that it made."""
+        if run not in self._made:
+            made = self._made[run] = set()
+            for step in (it for it in self._history.steps(run) if it.is_edit):
+                made.update(texts(step.event.payload, "files"))
+                folders = (it for it in step.parts if it.action == "mkdir")
+                made.update(locate(it.directory, name) for it in folders for name in it.targets)
+        return self._made[run]
