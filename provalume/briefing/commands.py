@@ -30,11 +30,14 @@ def is_experiment(work: Work) -> bool:
 
 
 def is_housekeeping(work: Work) -> bool:
-    return work.routine or work.role in (Role.PROBE, Role.SETUP, Role.EDIT) or work.tool == "gh"
+    minor = work.role in (Role.PROBE, Role.SETUP, Role.EDIT)
+    return minor or work.routine or work.tool in ("git", "gh", "xargs", "find")
 
 
 def is_one_test(work: Work) -> bool:
-    named = any(re.search(r"::|:\d+$|\.test_\w+\.test_|\.[A-Z]\w+\.test", it) for it in work.targets)
+    named = any(
+        re.search(r"::|:\d+$|\.test_\w+\.test_|\.[A-Z]\w+\.test", it) for it in work.targets
+    )
     return named or bool(work.filters)
 
 

@@ -102,7 +102,9 @@ class History:
 
     def steps(self, run: str, after: RunStep | None = None) -> Iterator[RunStep]:
         """A run's first steps, or those that follow one of them."""
-        events = self._store.linked(key("activity", run), after=after.event.lamport if after else -1)
+        events = self._store.linked(
+            key("activity", run), after=after.event.lamport if after else -1
+        )
         return (RunStep.of(it) for it in islice(events, _MOST_STEPS) if not is_screened(it))
 
     def memory_of(self, step: RunStep) -> Memory | None:

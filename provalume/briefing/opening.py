@@ -56,11 +56,11 @@ def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
     history = History(project.store)
     workspace = Workspace(project, history)
     setups = find_setups(history, workspace, folder)
-    yield _Section([setup_item(it, history, workspace) for it in setups], 1)
+    yield _Section([setup_item(it, workspace) for it in setups], 1)
     usual = find_usual_commands(history, workspace, folder)
     # Each purpose's first command comes before any purpose's second.
-    place = {id(it): [other.purpose for other in usual[:n]].count(it.purpose) for n, it in enumerate(usual)}
-    usual.sort(key=lambda it: (-closeness(it.work, folder), place[id(it)] > 0))
+    firsts = {it.purpose: it for it in reversed(usual)}
+    usual.sort(key=lambda it: (-closeness(it.work, folder), it is not firsts[it.purpose]))
     yield _Section([usual_item(it) for it in usual], 5)
     traps = find_traps(history, workspace)
     traps.sort(key=lambda it: (it.in_scripts and not it.way_out, not closeness(it.work, folder)))
@@ -68,11 +68,13 @@ def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
 
 
 def _merged(traps: Sequence[Trap]) -> Iterator[list[Trap]]:
-    """A tool words one error in several ways, as when a filter cuts its message short."""
+    """Errors with one way out are one trap, and so are the tests of one suite that keep failing."""
     groups: dict[object, list[Trap]] = defaultdict(list)
     for trap in traps:
-        way = trap.way_out
-        groups[(trap.work.action, way.identity) if way else trap.error].append(trap)
+        if trap.way_out:
+            groups[trap.work.action, trap.way_out.identity].append(trap)
+        else:
+            groups[trap.work.family if trap.is_in_code else trap.error].append(trap)
     return iter(groups.values())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from provalume.briefing.commands import generalised, is_experiment, is_whole
-from provalume.briefing.history import History, weakest
+from provalume.briefing.history import weakest
 from provalume.briefing.items import Item
 from provalume.briefing.setup_steps import Setup, doubts, environments
 from provalume.briefing.traps import Trap
@@ -17,17 +17,21 @@ from provalume.text.cleaning import one_line, shorten
 from provalume.text.patterns import lazy
 from provalume.text.shell import Work, compare
 from provalume.text.shell.purposes import Purpose
+from provalume.text.shell.words import is_anchored, spell_path
 
 LONGEST_ERROR = 200
 LONGEST_COMMAND = 300
+MOST_ERRORS = 2
+MOST_FAILING_TESTS = 4
 
+_UNMENDED = "No run got past this."
 _COUNT = lazy(r"\b\d+ (?:passed|passing|pass|examples|tests)\b")
 _DURATION = lazy(r"\bin (\d+)(?:\.\d+)? ?s")
 _FRAME = lazy(r"""\s|File "|at |Traceback""")
 _JOBS = {Purpose.TEST: "tests", Purpose.TYPES: "type check"}
 
 
-def setup_item(setup: Setup, history: History, workspace: Workspace) -> Item:
+def setup_item(setup: Setup, workspace: Workspace) -> Item:
     folders = {path: workspace.has(path) for path in environments(setup)}
     missing = [labels.name(path) for path, there in folders.items() if there is False]
     notes = [f"This checkout has no {listed(missing, 2)} yet."] if missing else []
@@ -61,16 +65,19 @@ def usual_item(usual: UsualCommand) -> Item:
 def _size_of(verdict: str) -> str:
     """How many tests there are and how long they take, by which a model sets its time-out."""
     count, seconds = _COUNT.search(verdict), _DURATION.search(verdict)
-    return f": {count[0]}" + (f" in {max(1, int(seconds[1]))} s" if seconds else "") if count else ""
+    return (
+        f": {count[0]}" + (f" in {max(1, int(seconds[1]))} s" if seconds else "") if count else ""
+    )
 
 
 def trap_item(traps: Sequence[Trap], setups: Sequence[Setup]) -> Item:
     """One item for errors that stop the same work and have the same way out."""
     trap = traps[0]
-    way, errors = trap.way_out, "\n".join(dict.fromkeys(brief_error(it.cause) for it in traps[:2]))
+    way, most = trap.way_out, MOST_FAILING_TESTS if trap.is_in_code else MOST_ERRORS
+    errors = "\n".join(dict.fromkeys(brief_error(it.cause) for it in traps[:most]))
     cures = {work.key for _, work in way.steps} if way else set()
     prepared = bool(cures) and any(cures <= it.identity for it in setups)
-    tried = "A run's own script" if trap.in_scripts else _command(trap.work)
+    tried = "A run's own script" if trap.in_scripts else _command(trap.work, trap.work)
     lines = [f"{tried} failed:", errors]
     lines += [f"What later worked: {way_out_sentence(way)}."] if way and not prepared else []
     return Item(
@@ -79,7 +86,7 @@ def trap_item(traps: Sequence[Trap], setups: Sequence[Setup]) -> Item:
         trap.failure.event.event_id,
         "\n".join(lines),
         trap.runs,
-        "Without that set-up:" if prepared else "",
+        "Without that set-up:" if prepared else _UNMENDED if trap.is_in_code else "",
         (way.success.event.event_id,) if way else (),
     )
 
@@ -90,8 +97,8 @@ def way_out_sentence(way: WayOut) -> str:
     elif generalised(way.passed) == generalised(way.failed):
         passed = "the same command passed"
     else:
-        passed = f"{_command(way.passed)} passed"
-    steps = " and ".join(code(work.text) for _, work in way.steps)
+        passed = f"{_command(way.passed, way.failed)} passed"
+    steps = " and ".join(_command(work, way.failed) for _, work in way.steps)
     return f"{passed} after {steps}" if steps else passed
 
 
@@ -99,8 +106,12 @@ def _added(way: WayOut) -> str:
     return "" if way.steps else compare(way.failed, way.passed).difference
 
 
-def _command(work: Work) -> str:
-    return code(generalised(work))
+def _command(work: Work, failed: Work) -> str:
+    """An absolute `cd` to where the failure was met is only how that run reached its checkout."""
+    said = generalised(work)
+    if is_anchored(failed.directory):
+        said = said.replace(f"cd {spell_path(failed.directory)} && ", "")
+    return code(said)
 
 
 def brief_error(cause: str) -> str:

@@ -146,5 +146,7 @@ def _names_any(work: Work, names: Iterable[str]) -> bool:
 
 def _reaches(work: Work, check: Work) -> bool:
     """One package's install does nothing for its sibling's check."""
-    related = is_within(check.directory, work.directory) or is_within(work.directory, check.directory)
+    related = is_within(check.directory, work.directory) or is_within(
+        work.directory, check.directory
+    )
     return related or is_anchored(work.directory)

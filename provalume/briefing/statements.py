@@ -28,7 +28,9 @@ def find_statements(project: Project) -> Statements:
     """What is flagged, contradicted or of another branch is left to `recall`, which says so."""
     store, viewpoint = project.store, Viewpoint(project)
     with store.reading():
-        listed = [list(islice(store.ranked(statements_key(it)), MOST_OF_A_KIND + 1)) for it in KINDS]
+        listed = [
+            list(islice(store.ranked(statements_key(it)), MOST_OF_A_KIND + 1)) for it in KINDS
+        ]
         found = [[it for it in kind[:MOST_OF_A_KIND] if may_be_told(it)] for kind in listed]
         contradictions = Contradictions(store, viewpoint.branch)
         found = [[it for it in kind if not contradictions.of(it)] for kind in found]

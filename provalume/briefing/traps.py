@@ -19,6 +19,8 @@ RUNS_TO_RETIRE = 3
 _MOST_RECURRING = 24
 _MOST_SINGLE = 12
 MOST_FOLLOWED_RUNS = 6
+# A cause that is only a warning was picked for want of a better one, and tells a model nothing.
+_WARNING = lazy(r"\wWarning: ")
 _ASSERTION = lazy(r"(?i)assert|\bexpect|\bfail")
 
 
@@ -32,6 +34,11 @@ class Trap(NamedTuple):
     # Whether only a run's own scripts have met it.
     in_scripts: bool
     way_out: WayOut | None
+
+    @property
+    def is_in_code(self) -> bool:
+        """Whether it is a check that simply fails, and that no run has got to pass."""
+        return self.way_out is None and not self.in_scripts and not is_environmental(self.cause)
 
 
 def find_traps(history: History, workspace: Workspace) -> list[Trap]:
@@ -73,6 +80,8 @@ def _trap(
     met = ([(way_out.failure, way_out.failed)] if way_out else []) + met
     own = next((it for it in met if not _is_private(workspace, *it)), None)
     trap = Trap(error, cause, runs, *(own or met[0]), own is None, way_out)
+    if trap.in_scripts and any(workspace.names_own_file(it, cause) for it in failures):
+        return None
     if not _is_trap(trap, mended=Ending.MENDED in endings):
         return None
     return None if _has_retired(history, trap, meetings) else trap
@@ -85,9 +94,9 @@ def _is_private(workspace: Workspace, step: RunStep, work: Work) -> bool:
 def _is_trap(trap: Trap, *, mended: bool) -> bool:
     if trap.runs == 1:
         return trap.way_out is not None and not trap.in_scripts
-    if trap.way_out or (is_environmental(trap.cause) and not mended):
+    if trap.way_out or (is_environmental(trap.cause) and not mended and not trap.in_scripts):
         return True
-    if trap.runs < RUNS_FOR_PROJECT_ERROR:
+    if trap.runs < RUNS_FOR_PROJECT_ERROR or _WARNING.search(trap.cause):
         return False
     # Runs that write their own scripts each stumble afresh. A test that edits mend is just work.
     return not _ASSERTION.search(trap.cause) if trap.in_scripts else not mended
@@ -97,7 +106,7 @@ def _has_retired(history: History, trap: Trap, meetings: Sequence[Listed]) -> bo
     """Whether later runs did the same, without taking its way out, and did not meet it."""
     if trap.in_scripts:
         return False
-    in_code = trap.way_out is None and not is_environmental(trap.cause)
+    in_code = trap.is_in_code
     forms = {it.note.exact if in_code else it.note.shape for it in meetings}
     met_by, since = {it.note.run for it in meetings}, meetings[0].note.wall_ms
     spared = one_a_run(

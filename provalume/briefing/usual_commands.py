@@ -35,7 +35,9 @@ def find_usual_commands(history: History, workspace: Workspace, folder: str) -> 
     # A path outside the checkout is another project, unless it is where most of the work is done.
     weights: Counter[str] = Counter()
     for command in found:
-        weights[command.work.directory if is_anchored(command.work.directory) else ""] += command.runs
+        weights[command.work.directory if is_anchored(command.work.directory) else ""] += (
+            command.runs
+        )
     home = max(weights, key=weights.__getitem__, default="")
     inside = (it for it in found if _is_at_home(it.work.directory, home))
     return [it for purpose in _grouped(inside) for it in _distinct(purpose, folder)]
@@ -117,7 +119,9 @@ def _is_broken(
 ) -> bool:
     """Whether the command itself has stopped working, as when its script or task is gone."""
     last = passes[0].note
-    since = [it for it in results if it.note.family == last.family and it.note.wall_ms > last.wall_ms]
+    since = [
+        it for it in results if it.note.family == last.family and it.note.wall_ms > last.wall_ms
+    ]
     failures = [history.step(it) for it in one_a_run(since)[:BROKEN_RUNS]]
     refused = [
         it

@@ -81,15 +81,19 @@ def _follow(
             # Whatever was done until now did not cure it, though later steps may build on it.
             done, gone = [it for it in done if it[1].action in _MAKES_ENVIRONMENT], False
         elif step.failed:
-            gone = gone or any(part.shape == failed.shape for part in step.parts)
+            gone = gone or any(part.family == failed.family for part in step.parts)
         elif step.passed and len(step.parts) == 1 and _is_same_kind(failed, step.parts[0]):
             way = WayOut(failure, failed, _cures(done, step.parts[0], cause), step, step.parts[0])
             if _explains(way, cause, environmental=environmental, edited=edited):
                 return way
             if _covers(way.passed, failed):
                 return Ending.MENDED if edited else Ending.UNKNOWN
-        if not step.failed and not gone:
-            done += [(step, it) for it in step.parts if may_change(it) or tie(it, [cause])]
+        if not step.failed:
+            # Once the same tool fails in another way, what follows is mostly meant for that.
+            ties = ((it, tie(it, [cause])) for it in step.parts)
+            done += [
+                (step, it) for it, n in ties if n >= FITS or (not gone and (n or may_change(it)))
+            ]
         edited = edited or (step.is_edit and not any(map(may_change, step.parts)))
     return Ending.UNKNOWN
 

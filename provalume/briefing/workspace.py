@@ -1,6 +1,7 @@
 """What the reader's checkout adds to the commands: which files are the project's, which changed."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -47,6 +48,13 @@ class Workspace:
         loose = bool(paths) and all(posixpath.dirname(it) == work.directory for it in paths)
         made = loose and self._made_by(step.run).issuperset(paths)
         return made and not any(map(self._is_tracked, paths))
+
+    def names_own_file(self, step: RunStep, said: str) -> bool:
+        """Whether some words name a file or a folder at the top that a step's run made."""
+        made = (it for it in self._made_by(step.run) if not self._is_tracked(it))
+        names = {it.partition(".")[0] for it in made if "/" not in it}
+        names |= {script_path(it).partition(".")[0] for it in step.parts}
+        return not names.isdisjoint(re.findall(r"[\w-]+", said))
 
     def changed_since(self, step: RunStep, paths: Iterable[str]) -> list[str]:
         """Those of the paths that git shows to differ from the tree on which a step ran."""

@@ -17,7 +17,9 @@ _PYTHON = "pyproject.toml setup.py setup.cfg"
 _NODE = "package.json package-lock.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml bun.lock"
 _INSTALLERS = {
     **dict.fromkeys(("pip", "uv pip"), _Installer(_PYTHON, saves=False)),
-    **dict.fromkeys(("npm", "yarn", "pnpm", "bun"), _Installer(f"{_NODE} bun.lockb", "node_modules")),
+    **dict.fromkeys(
+        ("npm", "yarn", "pnpm", "bun"), _Installer(f"{_NODE} bun.lockb", "node_modules")
+    ),
     "uv": _Installer("pyproject.toml uv.lock .python-version", ".venv"),
     "poetry": _Installer("pyproject.toml poetry.lock"),
     "pdm": _Installer("pyproject.toml pdm.lock"),
@@ -31,7 +33,18 @@ _INSTALLERS = {
     "dotnet": _Installer("Directory.Packages.props global.json"),
 }
 _WHOLE = ("install", "ci", "sync", "download", "fetch", "restore")
-_REWRITES = ("add", "get", "require", "remove", "update", "upgrade", "tidy", "lock", "dedupe", "init")
+_REWRITES = (
+    "add",
+    "get",
+    "require",
+    "remove",
+    "update",
+    "upgrade",
+    "tidy",
+    "lock",
+    "dedupe",
+    "init",
+)
 _FILE_FLAGS = ("-r ", "-c ", "-f ")
 
 
