@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from provalume.capture.fixes import tree_of
-from provalume.git.trees import Tree, changed_between, snapshot
+from provalume.git.comparisons import changed_since
+from provalume.git.trees import Tree, snapshot
 from provalume.memory.events import text
 from provalume.memory.indexes import forms_of
 from provalume.memory.memories import Memory
@@ -12,10 +13,8 @@ from provalume.memory.subjects import key
 from provalume.memory.terms import FAILURES, Applicability, MemoryType, VerificationState
 from provalume.project import Project
 from provalume.track.citations import Files, citations_of, stale_reasons
+from provalume.track.packages import Packages
 from provalume.track.viewpoint import Viewpoint
-
-# Each older commit costs a git call. Beyond these, a pass on another commit counts as out of date.
-_MOST_COMPARED = 3
 
 
 def stale(project: Project, viewpoint: Viewpoint, memories: Sequence[Memory]) -> dict[str, str]:
@@ -45,7 +44,7 @@ def _has_failed_since(project: Project, viewpoint: Viewpoint, memory: Memory) ->
 
 
 def out_of_date(project: Project, viewpoint: Viewpoint, memories: Sequence[Memory]) -> set[str]:
-    """The procedures whose last pass was on another tree than the worktree is now."""
+    """The procedures for which a file that may matter has changed since their last pass."""
     passed = [
         it
         for it in memories
@@ -55,17 +54,23 @@ def out_of_date(project: Project, viewpoint: Viewpoint, memories: Sequence[Memor
     ]
     git = viewpoint.git if passed and viewpoint.is_worktree else None
     now = snapshot(git, ignore=[project.place.database]) if git else None
-    if now is None:
+    if git is None or now is None:
         return set()
     with project.store.reading():
         latest = {it.memory_id: project.store.event(it.source_event_ids[-1]) for it in passed}
     trees = {name: tree for name, it in latest.items() if it and (tree := tree_of(it.context))}
-    differs: dict[str, bool] = {}
-    for tree in trees.values():
-        if (name := _name(tree)) not in differs:
-            able = git if len(differs) < _MOST_COMPARED else None
-            differs[name] = changed_between(able, tree, now) != []
-    return {memory_id for memory_id, tree in trees.items() if differs[_name(tree)]}
+    distinct = {_name(tree): tree for tree in trees.values()}
+    compared = dict(zip(distinct, changed_since(git, [*distinct.values()], now), strict=True))
+    packages = Packages(git)
+
+    def is_dated(memory: Memory, tree: Tree) -> bool:
+        changed = compared[_name(tree)]
+        if changed is None or (changed and (tree.partial or now.partial)):
+            return True
+        return bool(changed) and packages.may_affect(work_of(memory.content), changed)
+
+    known = (it for it in passed if it.memory_id in trees)
+    return {it.memory_id for it in known if is_dated(it, trees[it.memory_id])}
 
 
 def _name(tree: Tree) -> str:
