@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from provalume.memory.content import fixed_elsewhere
 from provalume.memory.events import text, texts
 from provalume.memory.memories import Memory
+from provalume.memory.mentions import mention_keys
 from provalume.memory.runs import work_key, work_of
 from provalume.memory.subjects import TALLIES, key
 from provalume.memory.terms import STATEMENTS, MemoryType, TrustState, rung
@@ -36,7 +37,7 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
     for alternative in texts(memory.content, "rejected"):
         # Every word of an alternative must be in a command, so any one of them is index enough.
         keys += [key("alternative", word) for word in keywords(alternative)[:1]]
-    return {(it, 0) for it in keys} | stated
+    return {(it, 0) for it in keys} | stated | set(mention_keys(memory))
 
 
 def _statement_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:

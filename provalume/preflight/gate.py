@@ -56,7 +56,8 @@ def preflight(project: Project, request: Request) -> PreflightResult:
     causes = _causes(project, request.error) if request.error else []
     with project.store.reading():
         hits, forecast = _search(project, request, causes)
-    if not hits:
+    notes = _file_notes(project, request, hits)
+    if not (hits or notes):
         return PreflightResult()
     hits.sort(key=lambda hit: _rank(hit, forecast))
     best = hits[:MOST_MATCHES]
@@ -67,14 +68,29 @@ def preflight(project: Project, request: Request) -> PreflightResult:
     blocks = request.may_block and any(map(_would_block, matches))
     likely = forecast.reason if forecast else ""
     trust = {hit.memory.memory_id: labels.trust_label(hit.memory) for hit in best}
+    trust |= {match.memory_id: label for match, label in notes}
+    every = sorted([*matches, *(match for match, _ in notes)], key=lambda it: -it.confidence)
+    matches, more = tuple(every[:MOST_MATCHES]), len(hits) + len(notes) > MOST_MATCHES
     result = PreflightResult(
         matched=True,
         likely_to_fail=forecast is not None,
         should_block=blocks,
         matches=matches,
-        summary=summarise(matches, trust, more=len(hits) > len(best), likely=likely, blocks=blocks),
+        summary=summarise(matches, trust, more=more, likely=likely, blocks=blocks),
     )
     return _recorded(project, request, result, viewpoint.branch) if request.record else result
+
+
+def _file_notes(
+    project: Project, request: Request, hits: Sequence[Hit]
+) -> list[tuple[PreflightMatch, str]]:
+    if not request.files:
+        return []
+    from provalume.preflight.file_notes import file_notes
+
+    known = {hit.memory.memory_id for hit in hits}
+    notes = file_notes(project, request.files, request.branch)
+    return [note for note in notes if note[0].memory_id not in known]
 
 
 def _causes(project: Project, error: str | bytes) -> list[str]:

@@ -26,6 +26,7 @@ INCLUDED_TEST = 0.8
 REJECTED_ALTERNATIVE = 0.75
 SAME_KIND_OF_CALL = 0.7
 SAME_SUBSYSTEM = 0.55
+ABOUT_FILE = 0.5
 SAME_FILE = 0.4
 # The lesson of a rejected branch is about code that this project does not have.
 REJECTED_BRANCH_FACTOR = 0.6

@@ -4,10 +4,16 @@ from provalume.frozen import dataclass
 from provalume.memory.terms import Applicability, MemoryType, TrustState
 from provalume.memory.values import Value
 
+# The first reason of a match that is a statement about a file.
+CITES_FILE, NAMES_FILE = "it cites this file", "it names this file or its folder"
+
 
 @dataclass(frozen=True)
 class PreflightMatch(Value):
-    """One earlier failure, or one decision that rejected what is about to be tried."""
+    """One earlier failure, or one decision that rejected what is about to be tried.
+
+    For a statement about a file, `previous_attempt` is the file and `failure_evidence` the text.
+    """
 
     memory_id: str
     memory_type: MemoryType

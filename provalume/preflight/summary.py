@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from provalume.memory.labels import DIGEST_BANNER, quoted
 from provalume.memory.terms import Applicability, MemoryType
 from provalume.memory.wording import counted, times
-from provalume.preflight.results import PreflightMatch
+from provalume.preflight.results import CITES_FILE, NAMES_FILE, PreflightMatch
 
 MOST_SHOWN = 3
 _LABEL_WIDTH = 12
@@ -46,7 +46,10 @@ def summarise(
 
 
 def _block(match: PreflightMatch, trust: str) -> list[str]:
-    if match.memory_type is MemoryType.DECISION:
+    if match.match_reasons[0] in (CITES_FILE, NAMES_FILE):
+        heading = "This is on record about the file."
+        rows = [("File", quoted(match.previous_attempt)), ("Says", quoted(match.failure_evidence))]
+    elif match.memory_type is MemoryType.DECISION:
         heading = "A decision rejected this."
         rows = [("Rejected", quoted(match.previous_attempt))]
         rows.append(("In full", quoted(match.failure_evidence)))

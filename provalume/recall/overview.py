@@ -16,10 +16,8 @@ from provalume.project import Project
 from provalume.recall import drafts, failures
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.lineage import Lineage, Relation
-from provalume.recall.presenting import Scored, present
-from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
-from provalume.recall.specs import RankingPolicy, RecallQuery
+from provalume.recall.standing import assess
 from provalume.recall.timeline import Timeline, timeline_of
 from provalume.store.tables import Store
 from provalume.text.cleaning import clean
@@ -94,7 +92,7 @@ def overview(
         queued = [every[it] for it in drafts.waiting(project) if it in timelines]
         queue = dict(_queue(project, rivalry, queued))
         entries = []
-        for memory, result in zip(shown, _judged(project, viewpoint, rivalry, shown), strict=True):
+        for memory, result in zip(shown, assess(project, viewpoint, shown, rivalry), strict=True):
             marks = [*_marks(memory, viewpoint), *(["waiting"] * (memory.memory_id in queue))]
             relations = [Relation("contradicts", it) for it in result.contradicts]
             relations += [*lineage.of(memory), *queue.get(memory.memory_id, ())]
@@ -121,20 +119,6 @@ def _with_cases(store: Store, memories: Sequence[Memory]) -> Iterator[tuple[Memo
             groups = memories_in(store, subject_of(store, memory))
             read |= {fold.memory_id(cases[0]): cases for cases in groups}
         yield memory, read.pop(memory.memory_id, []) or cases_of(store, memory)
-
-
-def _judged(
-    project: Project, viewpoint: Viewpoint, rivalry: Contradictions, memories: Sequence[Memory]
-) -> list[RecallResult]:
-    viewpoint.prepare(memories)
-    policy, scored = RankingPolicy(), []
-    for memory in memories:
-        applies, rivals = viewpoint.of_memory(memory), rivalry.of(memory)
-        parts = score(
-            memory, policy, lexical=0.0, applies=applies, contradicted=bool(rivals), now_ms=0
-        )
-        scored.append(Scored(memory, rivals, applies, parts))
-    return present(project, viewpoint, RecallQuery(), [], scored)
 
 
 def _queue(
