@@ -170,6 +170,7 @@ class EventType(StrEnum):
     FEEDBACK_HARMFUL = "feedback.harmful"
     HOOK_BRIEFED = "hook.briefed"
     HOOK_OFFERED = "hook.offered"
+    HOOK_HELPED = "hook.helped"
     MCP_CALL = "mcp.call"
     MCP_REFUSED = "mcp.refused"
     IMPORT_APPLIED = "import.applied"

@@ -15,6 +15,7 @@ from provalume.project import Project
 from provalume.text.cleaning import clip
 
 _HELD = "Provalume held this command once. Run it again to go ahead."
+_STATING = (EventType.HOOK_BRIEFED, EventType.HOOK_HELPED)
 
 
 class Notice(NamedTuple):
@@ -56,6 +57,13 @@ class Audience:
         warnings = (it for it in self._told if it.event_type == EventType.WARNING_SHOWN)
         return any(gotcha_id in warning.targets for warning in warnings)
 
+    def was_told(self, memory_id: str) -> bool:
+        """Whether a briefing, or help with a task or a file, has held this memory."""
+        return any(memory_id in it.targets for it in self._told if it.event_type in _STATING)
+
+    def was_told_of_file(self, path: str) -> bool:
+        return any(_file_id(path) in texts(it.payload, "files") for it in self._told)
+
     def knows_of(self, passed: Event) -> bool:
         """Whether the model was told of a pass, or ran it and has not been compacted since."""
         if any(passed.event_id in texts(it.payload, "evidence") for it in self._told):
@@ -66,9 +74,7 @@ class Audience:
 
     def brief(self, digest: str, memory_ids: Sequence[str], *, resumed: bool) -> str:
         """The opening digest, unless it is empty or the model still has it."""
-        briefings = (it for it in self._told if it.event_type == EventType.HOOK_BRIEFED)
-        known = {target for briefing in briefings for target in briefing.targets}
-        said = "" if not memory_ids or (resumed and known.issuperset(memory_ids)) else digest
+        said = "" if not memory_ids or (resumed and all(map(self.was_told, memory_ids))) else digest
         with self._store.reading():
             active = bool(self._told) or self._store.linked_since(key("activity", self.run_id))
         if said or (active and not resumed):
@@ -95,6 +101,19 @@ class Audience:
         told = {"evidence": list(notice.fixes), "chars": len(notice.text)}
         self._record(EventType.HOOK_OFFERED, [notice.gotcha_id], **told)
         return notice.text
+
+    def help(self, said: str, memory_ids: Sequence[str], files: Sequence[str] = ()) -> str:
+        """Record help with a task, or with these files, and give its text.
+
+        A client reads files in parallel. If another hook has just told any of it, this is silent.
+        """
+        with self._project.journal.writing():
+            vars(self).pop("_told", None)
+            if any(map(self.was_told, memory_ids)):
+                return ""
+            about = {"about": "file" if files else "task", "files": [*map(_file_id, files)]}
+            self._record(EventType.HOOK_HELPED, memory_ids, chars=len(said), **about)
+        return said
 
     def pending_warning(self) -> Pending | None:
         """Ask before recording what the agent did, and hand the answer to `settle` after."""
@@ -131,3 +150,8 @@ class Audience:
         event = self._project.journal.append(replace(draft, payload=said, targets=tuple(targets)))
         if "_told" in vars(self):
             self._told.insert(0, event)
+
+
+def _file_id(path: str) -> str:
+    """A path could be altered on its way into the journal. Its digest cannot."""
+    return key("file", path).hex()[:12]

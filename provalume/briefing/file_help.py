@@ -1,0 +1,115 @@
+"""What to tell an agent about the files that it reads or edits."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
+from provalume.frozen import replace
+from provalume.memory import labels
+from provalume.memory.terms import Applicability
+from provalume.project import Project
+from provalume.text.shell import Line, Role
+from provalume.track.mentions import Mention, mentions_of
+
+if TYPE_CHECKING:
+    from provalume.recall.results import RecallResult
+
+BUDGET = 600
+MOST_FILES = 20
+# With the banner, a heading and the line about the rest, this still fits the budget.
+_LONGEST = 300
+_MOST_JUDGED = 24
+_MORE = "\n{} more: see `provalume preflight --file FILE`."
+# The commands that show a file. A search only shows that the file has some word.
+_READERS = frozenset({"cat", "tac", "nl", "bat", "less", "more", "head", "tail", "sed", "awk"})
+
+
+class TouchedFile(NamedTuple):
+    # From the project's root, with forward slashes.
+    path: str
+    edited: bool
+
+
+class FileHelp(NamedTuple):
+    message: Message = Message()
+    # The files that the message speaks of.
+    paths: tuple[str, ...] = ()
+
+
+def file_help(
+    project: Project, files: Sequence[TouchedFile], was_told: Callable[[str], bool]
+) -> FileHelp:
+    """The statements that cite or name these files, but for the ids that `was_told` knows."""
+    found: dict[str, Mention] = {}
+    for mention in (it for file in files[:MOST_FILES] for it in mentions_of(project, file.path)):
+        if may_be_told(mention.memory) and not was_told(mention.memory.memory_id):
+            found.setdefault(mention.memory.memory_id, mention)
+    if not found:
+        return FileHelp()
+    mentions = sorted(found.values(), key=lambda it: not it.cited)[:_MOST_JUDGED]
+    items = _items(project, mentions, files)
+    message = render(items, BUDGET)
+    if len(message.items) < len(items):
+        message = render(items, BUDGET - len(_MORE))
+        more = _MORE.format(len(items) - len(message.items))
+        message = message._replace(text=message.text and message.text + more)
+    paths = dict.fromkeys(found[item.memory_id].path for item in message.items)
+    return FileHelp(message, tuple(paths))
+
+
+def _items(
+    project: Project, mentions: Sequence[Mention], files: Sequence[TouchedFile]
+) -> list[Item]:
+    """What is settled comes first."""
+    from provalume.recall.standing import assess
+    from provalume.track.viewpoint import Viewpoint
+
+    results = assess(project, Viewpoint(project), [it.memory for it in mentions])
+    edited = {file.path for file in files if file.edited}
+    settled, doubted = [], []
+    for mention, result in zip(mentions, results, strict=True):
+        if result.explanation.applicability is not Applicability.CURRENT:
+            continue
+        item = statement_item(mention.memory, _LONGEST)
+        if len(files) > 1:
+            item = replace(item, note=f"On {labels.who(posixpath.basename(mention.path), 40)}.")
+        if not result.explanation.warnings:
+            settled.append(item)
+        elif _may_still_hold(mention, result, edited=mention.path in edited):
+            note = f"{item.note} What it cites has changed, so check it:".lstrip()
+            doubted.append(replace(item, trust=f"{item.trust}, stale", note=note))
+    return settled + doubted
+
+
+def _may_still_hold(mention: Mention, result: "RecallResult", *, edited: bool) -> bool:
+    """Any edit outdates a whole file's citation, and the agent's own edit may be the mistake."""
+    only_changed = (
+        result.stale and not mention.memory.stale and len(result.explanation.warnings) == 1
+    )
+    if not (mention.cited and only_changed):
+        return False
+    from provalume.track.citations import citations_of
+
+    return edited or all("start" not in it for it in citations_of(mention.memory))
+
+
+def files_touched_by(project: Project, line: Line) -> list[TouchedFile]:
+    """The files that a shell line has shown or changed."""
+    named = dict(sorted(_operands(line), key=lambda it: it.edited))
+    there = (it for it in list(named.items())[: 5 * MOST_FILES] if _is_file(project, it[0]))
+    return [TouchedFile(*it) for it in there]
+
+
+def _operands(line: Line) -> Iterator[TouchedFile]:
+    for part in line.parts:
+        edits = part.role is Role.EDIT
+        for target in part.targets if edits or part.action in _READERS else ():
+            yield TouchedFile(posixpath.normpath(posixpath.join(part.directory, target)), edits)
+    yield from (TouchedFile(path, True) for step in line.steps for path in step.writes)
+
+
+def _is_file(project: Project, path: str) -> bool:
+    """An operand may as well be a pattern or a script, of any length."""
+    return os.path.isfile(project.place.root / path)  # noqa: PTH113

@@ -1,0 +1,107 @@
+"""The few statements that clearly bear on a task. The task's text is never stored."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from provalume.briefing.items import Message, may_be_told, render, statement_item
+from provalume.memory.events import text
+from provalume.memory.memories import Memory
+from provalume.memory.mentions import is_statement
+from provalume.memory.terms import LADDER, Applicability, MemoryType
+from provalume.project import Project
+from provalume.recall.lexical import MOST_TERMS, Matches
+from provalume.store.places import EVERY, Wanted, shelves
+from provalume.store.postings import Postings, memory_at
+from provalume.store.tables import Store
+from provalume.text.cleaning import clean, clip
+from provalume.text.indexing import Asked
+from provalume.text.patterns import lazy
+from provalume.text.relevance import Sentence, relevance, sentences
+
+BUDGET = 900
+MOST_ITEMS = 3
+# What is asked for stands at the start or the end. The middle of a long prompt is pasted matter.
+_LONGEST_TASK = 4_000
+_CANDIDATES = 20
+_MOST_JUDGED = 12
+# Beside the best match, one with less than this share of its relevance is a distraction.
+_RIVAL_SHARE = 0.7
+# A word that no more than this many statements have is rare, in a store of any size.
+_RARE = 3
+_SLASH_COMMAND = lazy(r"\s*/[\w:-]+(?:\s|\Z)")
+_KINDS = (MemoryType.SEMANTIC, MemoryType.DECISION, MemoryType.PROCEDURAL, MemoryType.GOTCHA)
+_WANTED = Wanted(LADDER[1:], _KINDS)
+
+
+def task_help(project: Project, task: str, was_told: Callable[[str], bool]) -> Message:
+    """At most three settled statements, but for the ids that `was_told` knows. Mostly none."""
+    asked = [] if _SLASH_COMMAND.match(task) else sentences(clean(clip(task, _LONGEST_TASK)))
+    if all(len(set(sentence)) < 2 for sentence in asked):
+        return Message()
+    with project.store.reading():
+        matches = _matches(project.store, asked)
+    settled = _settled(project, matches[:_MOST_JUDGED]) if matches else []
+    best = [memory for score, memory in settled if score >= _RIVAL_SHARE * settled[0][0]]
+    # What was told keeps its place, so that asking again does not bring up weaker matches.
+    untold = [it for it in best[:MOST_ITEMS] if not was_told(it.memory_id)]
+    return render([statement_item(memory) for memory in untold], BUDGET)
+
+
+def _matches(store: Store, task: Sequence[Sentence]) -> list[tuple[float, Memory]]:
+    """The statements that clear the bar, each with its relevance, best first."""
+    terms = list(dict.fromkeys(term for sentence in task for term in sentence))
+    index = Postings(store, _WANTED, terms)
+    counts = {term: count for term in terms if (count := sum(index.sizes(term).values()))}
+    stated = {term: _statements_with(index, term) for term in [EVERY, *counts]}
+
+    def weight(term: str) -> float:
+        return _rarity(stated.get(term, 0), stated[EVERY])
+
+    rarest = sorted(counts, key=counts.__getitem__)[:MOST_TERMS]
+    found: dict[str, tuple[float, Memory]] = {}
+    for memory in _candidates(store, rarest) if len(rarest) > 1 else ():
+        shown = statement_item(memory).text
+        said = "\n".join([shown, text(memory.content, "subject"), *memory.tags])
+        if (score := relevance(task, said, weight)) >= 1:
+            found.setdefault(shown, (score, memory))
+    return sorted(found.values(), key=lambda it: (-it[0], -it[1].lamport))
+
+
+def _statements_with(index: Postings, term: str) -> int:
+    """Facts and decisions only: how often commands use a word says nothing of its meaning."""
+    sizes = index.sizes(term).items()
+    return sum(size for shelf, size in sizes if shelves()[shelf].kind in _KINDS[:2])
+
+
+def _rarity(holding: int, every: int) -> float:
+    """1 for a rare word, and less the more statements have it."""
+    return 1.0 if holding <= _RARE else math.log(1 + every / holding) / math.log(1 + every / _RARE)
+
+
+def _candidates(store: Store, terms: Sequence[str]) -> Iterator[Memory]:
+    """The best of each shelf, so that many commands or imports crowd out no statement."""
+    weights = Matches(store, _WANTED, [Asked(it, it) for it in terms], _CANDIDATES).weights
+    taken: Counter[int] = Counter()
+    for place in sorted(weights, key=lambda it: (-weights[it], it)):
+        taken[place[0]] += 1
+        if taken[place[0]] <= _CANDIDATES and not shelves()[place[0]].minor:
+            memory = memory_at(store, place)
+            if memory and is_statement(memory) and may_be_told(memory):
+                yield memory
+
+
+def _settled(
+    project: Project, matches: Sequence[tuple[float, Memory]]
+) -> list[tuple[float, Memory]]:
+    """Those that hold here, with no reason for caution."""
+    from provalume.recall.standing import assess
+    from provalume.track.viewpoint import Viewpoint
+
+    results = assess(project, Viewpoint(project), [memory for _, memory in matches])
+    reasons = (result.explanation for result in results)
+    return [
+        match
+        for match, why in zip(matches, reasons, strict=True)
+        if why.applicability is Applicability.CURRENT and not why.warnings
+    ]
