@@ -121,13 +121,30 @@ class Project:
 
     def at(self, cwd: StrPath | None) -> "Project":
         """The same project, seen from the linked worktree that holds `cwd`, if one does."""
-        here = self.place.checkout
-        there = find_checkout(Path(os.path.realpath(here.root / cwd))) if here and cwd else None
-        if not here or not there or there == here or there.common_dir != here.common_dir:
-            return self
+        return (self.holding(cwd) if cwd else None) or self
+
+    def holding(self, directory: StrPath) -> "Project | None":
+        """Like `at`, but None if the directory is in none of the project's worktrees.
+
+        A submodule is part of the worktree around it. Any other repository is not.
+        """
+        here, named = self.place.checkout, os.path.expanduser(directory)  # noqa: PTH111
+        if here is None or "\0" in named or named.startswith(("$", "`")):
+            return None
+        there = find_checkout(Path(os.path.realpath(here.root / named)))
+        while there and there.common_dir != here.common_dir:
+            there = there.superproject()
+        if there is None or there == here:
+            return self if there else None
         there = replace(there, until=here.until)
         place = replace(self.place, root=there.root, checkout=there)
         return replace(self, place=place, checkout=self.checkout and there)
+
+    def for_line(self, command: str, cwd: StrPath | None) -> "Project":
+        """The project as seen from the worktree in which a shell line ends."""
+        start = self.at(cwd)
+        parts = start.read_line(command, cwd).parts
+        return start.at(parts[-1].directory) if parts else start
 
     def storable(self, command: str) -> str:
         """A shell line without its secrets, and without the content that it writes to files."""

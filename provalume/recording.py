@@ -10,6 +10,7 @@ from provalume.capture.drafts import record_proposal
 from provalume.capture.filing import filed
 from provalume.capture.observe import record_edit
 from provalume.capture.output import Output
+from provalume.capture.placement import Placement
 from provalume.capture.results import record_verdict
 from provalume.errors import ValidationError
 from provalume.frozen import replace
@@ -77,11 +78,13 @@ def _record_run(project: Project, draft: Draft) -> Event:
     failed = draft.kind in FAILURES or draft.kind == EventType.AGENT_FAILURE_REPORT
     payload["exit_code"] = int(failed) if status is None else status
     project = project.at(cwd)
-    draft = situated(project, replace(draft, payload=payload), tree=True)
+    draft = replace(draft, payload=payload)
     if draft.kind == EventType.AGENT_FAILURE_REPORT:
+        draft = situated(project, draft, tree=True)
         reported = draft.payload | output.of_failure()
         return record(project, replace(draft, payload=reported, redacted=output.redacted))
-    return record_verdict(project, draft, project.read_line(payload["command"], cwd), output)
+    placement = Placement(project, draft, cwd)
+    return record_verdict(project, draft, placement.line, output, placement)
 
 
 def _record_claim(project: Project, draft: Draft) -> Event:

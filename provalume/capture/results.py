@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from provalume.capture.context import already_recorded
 from provalume.capture.fixes import Fixes
 from provalume.capture.output import PASS_EXCERPT, Output
+from provalume.capture.placement import Placement
 from provalume.frozen import replace
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event, text
@@ -12,6 +13,7 @@ from provalume.memory.indexes import forms_of
 from provalume.memory.runs import LONGEST_COMMAND, failure_signature, gives_up, main_parts
 from provalume.memory.subjects import gotcha_subject, key
 from provalume.memory.terms import FAILURES, PASSES, EventType, Source
+from provalume.memory.tree_doubts import is_of_another_tree
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cleaning import clip
@@ -69,6 +71,7 @@ def record_result(
 def _may_close(draft: Draft, parts: Sequence[Work]) -> bool:
     """Whether a result can answer failures. A step that nobody can run again is no one's fix."""
     passed = draft.kind in PASSES and not draft.payload.get("masked")
+    passed = passed and not is_of_another_tree(draft.context)
     return passed and draft.source is not Source.AGENT and not any(part.cut for part in parts)
 
 
@@ -100,22 +103,31 @@ def _without_repeated_excerpt(project: Project, payload: Json, source: Source) -
     return payload | {"excerpt": ""} if known else payload
 
 
-def record_verdict(project: Project, draft: Draft, line: Line, output: Output) -> Event:
-    """Record a result that the caller vouches for, even that of a probe or a one-off script."""
-    parts = main_parts(line)
+def record_verdict(
+    project: Project, draft: Draft, line: Line, output: Output, placement: Placement | None = None
+) -> Event:
+    """Record a result that the caller vouches for, even that of a probe or a one-off script.
+
+    With the line's `placement`, the result is given the tree that its steps ran on.
+    """
+    parts, whole = main_parts(line), False
+    blamed: list[Work] = []
     if draft.kind in FAILURES:
         status = draft.payload.get("exit_code") or 1
         outcomes = blame(line, status, output.text, failure_shown=True) if len(parts) > 1 else ()
         blamed = [it.work for it in outcomes if it.certain and not it.passed and it.work in parts]
         # A line that only looks around and then calls `exit` failed by its own decision.
-        if not blamed and gives_up(line):
-            blamed = list(line.parts)
-        return record_result(project, draft, blamed or parts, output)
-    proved = {it.work for it in blame(line, 0, "", failure_shown=False) if it.passed}
-    if proved.issuperset(parts) and not draft.payload["exit_code"]:
-        return record_result(project, draft, parts, output, parts)
-    # The status is a filter's, or that of `|| true`, or not 0 at all. It shows no pass.
+        parts = tuple(blamed) or (line.parts if gives_up(line) else parts)
+    else:
+        proved = {it.work for it in blame(line, 0, "", failure_shown=False) if it.passed}
+        whole = proved.issuperset(parts) and not draft.payload["exit_code"]
+        draft = draft if whole else _masked(draft, parts, output)
+    draft, works = placement.placed(draft, parts, blamed) if placement else (draft, list(parts))
+    return record_result(project, draft, works, output, works if whole else ())
+
+
+def _masked(draft: Draft, parts: Sequence[Work], output: Output) -> Draft:
+    """The status is a filter's, or that of `|| true`, or not 0 at all. It shows no pass."""
     failed = output.shows_failure and any(part.role is not Role.PROBE for part in parts)
     kind = EventType.VERIFICATION_FAILED if failed else draft.kind
-    masked = replace(draft, kind=kind, payload=draft.payload | {"masked": True})
-    return record_result(project, masked, parts, output)
+    return replace(draft, kind=kind, payload=draft.payload | {"masked": True})

@@ -3,6 +3,7 @@
 import re
 import shlex
 import signal
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from provalume import checks
 from provalume.capture.context import envelope, situated
 from provalume.capture.output import Output
+from provalume.capture.placement import Placement
 from provalume.capture.process import Finished, execute
 from provalume.capture.results import record_result, record_verdict
 from provalume.errors import StoreError, ValidationError, describe
@@ -18,7 +20,7 @@ from provalume.journal.admission import Draft, Guard
 from provalume.memory.events import Event
 from provalume.memory.runs import main_parts
 from provalume.memory.terms import EventType, Source
-from provalume.memory.values import Value
+from provalume.memory.values import Json, Value
 from provalume.project import Project, StrPath
 from provalume.text.redaction import MARKER, is_secret_name
 
@@ -73,16 +75,17 @@ def run(
     if not directory.is_dir():
         raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
     draft = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
-    payload = {
+    payload: Json = {
         "command": _spelled(project.guard, arguments),
         "purpose": checks.words(purpose, "purpose"),
     }
+    before = draft = replace(draft, payload=payload, context=draft.context | {"ran": True})
     # From here on a fault of ours must not change the command's result, whatever it is.
-    problem = ""
+    problem, started_ns = "", time.time_ns()
     try:
         project = project.at(directory)
         # Taken first, since the command itself may write to the tree.
-        draft = situated(project, draft, tree=True)
+        before = situated(project, draft, tree=True)
     except Exception as error:
         problem = describe(error)
     finished = execute(arguments, str(directory) if cwd else None)
@@ -90,8 +93,9 @@ def run(
     try:
         if on_wait and not problem and _is_busy(project):
             on_wait()
-        ran = replace(draft, payload=payload, context=draft.context | {"ran": True})
-        event = None if problem else _record(project, ran, directory, finished)
+        if not problem:
+            placement = Placement(project, draft, directory, started_ns=started_ns, before=before)
+            event = _record(project, before, placement, finished)
     except Exception as error:
         problem = describe(error)
     if hosted:
@@ -120,12 +124,12 @@ def _spelled(guard: Guard, arguments: Sequence[str]) -> str:
     return " ".join(words)
 
 
-def _record(project: Project, draft: Draft, directory: Path, finished: Finished) -> Event:
-    line = project.read_line(draft.payload["command"], directory)
+def _record(project: Project, draft: Draft, placement: Placement, finished: Finished) -> Event:
+    line = placement.line
     draft = replace(draft, payload=draft.payload | {"exit_code": finished.exit_code})
     if finished.interrupted:
         noted = replace(draft, kind=EventType.COMMAND_NOTED)
         return record_result(project, noted, main_parts(line), Output(project.guard, ""))
     if finished.exit_code:
         draft = replace(draft, kind=EventType.VERIFICATION_FAILED)
-    return record_verdict(project, draft, line, Output(project.guard, finished.output))
+    return record_verdict(project, draft, line, Output(project.guard, finished.output), placement)

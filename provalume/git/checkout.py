@@ -34,6 +34,15 @@ class Checkout:
             return (self.common_dir / named[1].strip()).resolve()
         return self.common_dir.parent if self.common_dir.name == ".git" else None
 
+    def superproject(self) -> "Checkout | None":
+        """The checkout of which this one is a submodule."""
+        outer = find_checkout(self.root.parent) if self.root.parent != self.root else None
+        if outer is None:
+            return None
+        path = re.escape(self.root.relative_to(outer.root).as_posix())
+        listed = re.search(rf'(?m)^\s*path\s*=\s*"?{path}"?\s*$', _read(outer.root / ".gitmodules"))
+        return outer if listed else None
+
     def shallow_edge(self) -> str:
         """The commits at which a shallow clone's history is cut off. Empty in a full clone."""
         return _read(self.common_dir / "shallow")[:1_000]

@@ -53,10 +53,14 @@ def snapshot(git: Git, *, ignore: Container[Path | None] = ()) -> Tree | None:
             commit = entry.split()[-1]
         elif entry[:1] in _FIELDS_BEFORE_PATH:
             path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
-            if entry[0] != "?" or not (_LITTER.search(path) or git.directory / path in ignore):
+            if entry[0] != "?" or not (is_litter(path) or git.directory / path in ignore):
                 paths.append(path)
     paths = [it for it in paths if not (_WIRING.fullmatch(it) and _names_us(git.directory / it))]
     return Tree(commit, blob_ids(git, paths[:MOST_CHANGES]), len(paths) > MOST_CHANGES)
+
+
+def is_litter(path: str) -> bool:
+    return _LITTER.search(path) is not None
 
 
 def _names_us(path: Path) -> bool:

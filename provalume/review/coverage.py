@@ -7,6 +7,7 @@ from provalume.memory.events import Event, text
 from provalume.memory.rules import NEVER_INTEGRATED
 from provalume.memory.subjects import claim_type, key
 from provalume.memory.topics import normal
+from provalume.memory.tree_doubts import is_tree_in_doubt
 from provalume.project import Project
 
 
@@ -51,6 +52,10 @@ def covered(project: Project, draft: Draft) -> list[Event]:
 
 def landed_with(project: Project, draft: Draft) -> list[Event]:
     """What a landing or a revert carries. With no id or subject: its branch, or its commit."""
+    return [it for it in _named_by_landing(project, draft) if not is_tree_in_doubt(it.context)]
+
+
+def _named_by_landing(project: Project, draft: Draft) -> list[Event]:
     if {"attempt_id", "task_id"} & draft.context.keys() or text(draft.payload, "subject"):
         return covered(project, draft)
     branch, commit = text(draft.payload, "branch"), text(draft.context, "commit_sha")

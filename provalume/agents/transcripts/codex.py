@@ -5,10 +5,8 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from urllib.parse import unquote
 
-from provalume.agents.hooks.clients.codex import execution_in, exit_status, patched_paths
+from provalume.agents.hooks.clients.codex import directory, execution_in, exit_status, patched_paths
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
 from provalume.agents.transcripts.steps import Setting, Step
 from provalume.conversation.recording import LONGEST_OUTPUT
@@ -62,7 +60,7 @@ class Reader:
             paths = tuple(mapping(item.get("changes")))
             return Step(AfterEdit(paths), text(item, "id"), self._setting)
         if command := _spelt(texts(execution_in(line), "command")):
-            cwd = self._directory(text(item, "cwd"))
+            cwd = directory(text(item, "cwd"), self._setting.cwd)
             ran = AfterCommand(command, cwd, exit_status(item), text(item, "aggregated_output"))
             return Step(ran, text(item, "id"), self._setting)
         return None
@@ -71,7 +69,7 @@ class Reader:
         tool, call, given = text(said, "name"), text(said, "call_id"), _object(said, "arguments")
         words = texts(given, "command")
         command = text(given, "cmd") or text(given, "command") or _spelt(words)
-        cwd = self._directory(text(given, "workdir"))
+        cwd = directory(text(given, "workdir"), self._setting.cwd)
         if tool == "apply_patch" or (tool in _SHELL_TOOLS and words[:1] == ["apply_patch"]):
             patch = text(said, "input") or text(given, "input") or "".join(words[1:])
             setting = self._setting._replace(cwd=cwd)
@@ -97,11 +95,6 @@ class Reader:
             self._calls[call], self._running[process] = step, call
         # With neither a status nor a process, it was refused.
         return None if status is None else step
-
-    def _directory(self, named: str) -> str:
-        if named.startswith("file://"):
-            named = re.sub("^/(?=[A-Za-z]:)", "", unquote(named.removeprefix("file://")))
-        return str(Path(self._setting.cwd, named))
 
 
 def _result(said: Json) -> tuple[int | None, int | None, str]:

@@ -84,6 +84,7 @@ class Step(NamedTuple):
     gates: frozenset[int] = frozenset()  # it ran if none of these failed
     rescues: frozenset[int] = frozenset()  # one of these failed if it ran, as after `||`
     loose: bool = False  # it may run out of turn, or more than once
+    recorded: bool = False  # `provalume run` started it, and has recorded its result
     reports: Status | None = None  # the status that its words spell out, as in `echo $?`
 
 

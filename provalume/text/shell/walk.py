@@ -30,6 +30,8 @@ DEEPEST = 48
 LONGEST_COMMAND = 4 * LONGEST_TEXT
 
 _CAPTURE = lazy(r'\w+=("?)\$\((?!\()(.*)\)\1', re.S)
+# Matches the words of `provalume run`, joined by NULs, whatever starts it.
+_OUR_RUN = lazy(r"(?<![^\0/\\])provalume(?:\.exe|[@=][\w=.]{1,20})?\0run\0")
 _CHDIR = ("-C", "--directory", "--prefix", "--cwd")
 
 
@@ -41,6 +43,7 @@ class _Context(NamedTuple):
     gates: frozenset[int] = frozenset()
     rescues: frozenset[int] = frozenset()
     loose: bool = False
+    recorded: bool = False
     words: tuple[Word, ...] = ()  # of the simple command in hand
 
 
@@ -185,7 +188,8 @@ class _Walker:
         if not words:
             return self._assign(assignments, shell, context)
         typed = words
-        context = context._replace(words=(*context.words, *typed))
+        recorded = context.recorded or bool(_OUR_RUN.search("\0".join(it.value for it in typed)))
+        context = context._replace(words=(*context.words, *typed), recorded=recorded)
         words = _localised([*shell.launchers, *words], shell)
         launch = Launch(words, shell.directory)
         if launch.shell_text is not None:
@@ -243,6 +247,7 @@ class _Walker:
             gates=context.gates,
             rescues=context.rescues,
             loose=context.loose,
+            recorded=context.recorded,
             reports=self._statuses.spelt_by(context.words) if work.role is Role.PROBE else None,
         )
         self.steps.append(step)

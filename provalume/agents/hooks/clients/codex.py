@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 
 from provalume.agents.hooks.clients.files import tail
 from provalume.agents.hooks.events import (
@@ -38,7 +39,17 @@ def read(payload: Json) -> HookEvent | None:
     item = _execution(text(payload, "transcript_path"), text(payload, "tool_use_id"))
     # After polling, the payload holds only the last chunk of the output.
     output = text(item, "aggregated_output") or text(payload, "tool_response")
-    return AfterCommand(command, cwd, exit_status(item), output)
+    # The payload's directory may be the session's, and not the call's `workdir`.
+    return AfterCommand(command, directory(text(item, "cwd"), cwd), exit_status(item), output)
+
+
+def directory(named: str, start: str) -> str:
+    """A directory as a transcript names it, by a path from `start` or by a URL."""
+    if named.startswith("file://"):
+        from urllib.parse import unquote
+
+        named = re.sub("^/(?=[A-Za-z]:)", "", unquote(named.removeprefix("file://")))
+    return str(Path(start, named)) if named else start
 
 
 def patched_paths(patch: str) -> tuple[str, ...]:
