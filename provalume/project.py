@@ -140,11 +140,12 @@ class Project:
         place = replace(self.place, root=there.root, checkout=there)
         return replace(self, place=place, checkout=self.checkout and there)
 
-    def for_line(self, command: str, cwd: StrPath | None) -> "Project":
-        """The project as seen from the worktree in which a shell line ends."""
+    def for_line(self, command: str, cwd: StrPath | None) -> "tuple[Project, StrPath | None]":
+        """The project as seen from the worktree in which a shell line ends, and `cwd` from there."""
         start = self.at(cwd)
         parts = start.read_line(command, cwd).parts
-        return start.at(parts[-1].directory) if parts else start
+        end = start.at(parts[-1].directory) if parts else start
+        return (start, cwd) if end is start else (end, start.place.root / start.directory(cwd))
 
     def storable(self, command: str) -> str:
         """A shell line without its secrets, and without the content that it writes to files."""

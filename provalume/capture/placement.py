@@ -44,7 +44,7 @@ class Placement:
         before: Draft | None = None,
     ) -> None:
         self._project, self._draft, self._started_ns = project, draft, started_ns
-        self._start = project.place.root / (cwd or "")
+        self._start = project.place.root / project.directory(cwd)
         self.line = project.read_line(draft.payload["command"], cwd)
         self._home = _Site(project, self.line, draft, started_ns, before)
         self._sites = {project.place.root: self._home}
@@ -141,6 +141,7 @@ class _Site:
     ) -> None:
         self._project, self.line, self._draft = project, line, draft
         self._started_ns, self._before = started_ns, before
+        self._paths: dict[int, list[str] | None] = {}
 
     @cached_property
     def after(self) -> Draft:
@@ -151,10 +152,12 @@ class _Site:
         changing = [it for it in ran if self._rewrites(it)]
         earlier = [it for it in changing if it <= min(own)]
         later = [it for it in changing if it > min(own)]
+        # A formatter is run for what it writes. A script may write what it then goes on to check.
+        writers = [it for it in earlier if it not in own or parts[it].role is not Role.SCRIPT]
         switched = any(switches_branch(parts[it]) for it in later) or self._was_switched(ran)
         if self._was_put_back([it for it in earlier if it not in own], later):
             doubt = TreeDoubt.OTHER
-        elif switched or self._changed_by(later, own) or self._changed_meanwhile(earlier):
+        elif switched or self._changed_by(later, own) or self._changed_meanwhile(writers):
             doubt = TreeDoubt.UNKNOWN
         else:
             unchanged = set(earlier) <= set(own)
@@ -166,6 +169,11 @@ class _Site:
 
     def paths(self, index: int) -> list[str] | None:
         """The worktree's own files that a step names as written. None if it may write others."""
+        if index not in self._paths:
+            self._paths[index] = self._find_paths(index)
+        return self._paths[index]
+
+    def _find_paths(self, index: int) -> list[str] | None:
         work, step = self.line.parts[index], self.line.steps[index]
         named = written_paths(work, step, self._draft.payload["command"])
         if named is None or (rewrites(work) and work.role is not Role.EDIT):
@@ -195,14 +203,8 @@ class _Site:
 
     def _changed_by(self, later: Sequence[int], own: Sequence[int]) -> bool:
         """Whether a later step may have changed the tree. The files' times can clear it."""
-        worst = max(
-            (
-                self._rewrites(it)
-                for it in later
-                if it not in own or self._rewrites(it) > Rewrites.PERHAPS
-            ),
-            default=Rewrites.NEVER,
-        )
+        counted = (it for it in later if it not in own or self._rewrites(it) > Rewrites.PERHAPS)
+        worst = max(map(self._rewrites, counted), default=Rewrites.NEVER)
         if worst in (Rewrites.NEVER, Rewrites.SURELY):
             return bool(worst)
         return self._started_ns is None or bool(self._touched)
@@ -223,7 +225,8 @@ class _Site:
     def _was_switched(self, ran: Sequence[int]) -> bool:
         """Whether someone else checked another branch out."""
         checkout, since = self._project.checkout, self._started_ns
-        by_the_line = any(self.line.parts[it].tool in ("git", "gh") for it in ran)
+        steps = (self.line.parts[it] for it in ran)
+        by_the_line = any(it.tool in ("git", "gh") and it.role is not Role.PROBE for it in steps)
         return bool(checkout and since and not by_the_line and switched_since(checkout, since))
 
     @cached_property

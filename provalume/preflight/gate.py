@@ -52,7 +52,8 @@ class Request:
 
 
 def preflight(project: Project, request: Request) -> PreflightResult:
-    project = project.at(request.cwd)
+    project, cwd = project.for_line(request.command, request.cwd)
+    request = replace(request, cwd=cwd)
     causes = _causes(project, request.error) if request.error else []
     with project.store.reading():
         hits, forecast = _search(project, request, causes)
