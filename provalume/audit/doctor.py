@@ -18,6 +18,7 @@ from provalume.git.checkout import STORE_FOLDER
 from provalume.git.home import is_sheltered
 from provalume.git.process import Git
 from provalume.journal.intake import UNSCRUBBED
+from provalume.journal.upgrade import UpgradeProgress
 from provalume.memory.values import Value
 from provalume.memory.wording import counted
 from provalume.project import Place, Project, open_project
@@ -142,8 +143,11 @@ def _store(place: Place) -> Iterator[Check]:
         return
     step = "store"
     try:
-        project = open_project(place)
+        project = open_project(place, hurried=True)
         with closing(project.store):
+            if progress := project.journal.found_upgrade:
+                yield _upgrade(progress)
+                return
             step = "integrity"
             yield from _contents(project)
             step = "writable"
@@ -162,6 +166,14 @@ def _store(place: Place) -> Iterator[Check]:
         if inside and not is_sheltered(place.database):
             remedy = "run `provalume init` where .git/info/exclude can be written."
             yield Check("shelter", "`git clean -fdx` would delete the store", remedy, False)
+
+
+def _upgrade(progress: UpgradeProgress) -> Check:
+    detail = (
+        f"in progress, at {progress.folded:,} of {progress.events:,} events;"
+        " until it ends, hooks record and say nothing"
+    )
+    return Check("upgrade", detail, "let the hooks finish it, or run `provalume rebuild`.", False)
 
 
 def _contents(project: Project) -> Iterator[Check]:

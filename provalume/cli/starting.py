@@ -102,6 +102,8 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
             print_json(report)
             return
         show_table(_status_rows(report))
+        if (folded := report.get("upgrade_resumed_at")) is not None:
+            show(f"Note: an upgrade was in progress, at {folded:,} events. It is now finished.")
         show_awaiting(found, report["awaiting_review"])
         if drafts := report["drafts_waiting"]:
             show(f"{counted(drafts, 'draft')} waiting: run `provalume review`.")

@@ -173,13 +173,14 @@ class Conversation:
         project, command, cwd = self._project, checks.words(result.command, "command"), result.cwd
         if self._exclusions.command(command, cwd):
             return SILENCE
+        if project.journal.is_upgrading:
+            self._record_result(result, call_id)
+            return SILENCE
         foreseen = None
         if not self._hears_before and result.exit_code:
             foreseen = warning_before(project, audience, command, cwd, late=True)
         pending = audience.pending_warning()
-        identity = recording.identity(call_id, self._who.run_id, result)
-        events = recording.result(project, result, self._fields | {"event_id": identity})
-        self._note_capture(events)
+        events = self._record_result(result, call_id)
         audience.settle(pending, command, events)
         failures = [event for event in events if event.event_type in FAILURES]
         if failures and (notice := fix_after(project.at(cwd), audience, failures[-1])):
@@ -188,6 +189,12 @@ class Conversation:
             return Advice(audience.warn(foreseen, command, late=True))
         return self._briefing_if_compacted(audience)
 
+    def _record_result(self, result: recording.CommandResult, call_id: str) -> list[Event]:
+        identity = recording.identity(call_id, self._who.run_id, result)
+        events = recording.result(self._project, result, self._fields | {"event_id": identity})
+        self._note_capture(events)
+        return events
+
     def _edited(self, audience: Audience, paths: tuple[StrPath, ...], call_id: str) -> Advice:
         pending = audience.pending_warning()
         # Two edits of one file look alike, so a call's number alone must not make them one.
@@ -195,6 +202,8 @@ class Conversation:
         named = checks.several(paths, "paths")
         events = recording.edits(self._project, named, self._folder(None), fields)
         self._note_capture(events)
+        if self._project.journal.is_upgrading:
+            return SILENCE
         audience.settle(pending, "", events)
         return self._briefing_if_compacted(audience)
 

@@ -5,9 +5,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from provalume.errors import StoreError, ValidationError
+from provalume.errors import ValidationError
 from provalume.journal.admission import LARGEST_BODY, Draft, Guard, admit
 from provalume.journal.projection import Projector, is_current, mark_stale, refold
+from provalume.journal.upgrade import (
+    UpgradeProgress,
+    is_short,
+    upgrade,
+    upgrade_if_stale,
+    upgrade_progress,
+)
 from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
 from provalume.memory.policy import Policy
 from provalume.memory.subjects import key
@@ -18,8 +25,7 @@ from provalume.store.writer import current_writer, leave_mark
 
 if TYPE_CHECKING:
     from provalume.journal.intake import Intake
-
-_QUICKLY_REFOLDED = 1_000
+    from provalume.journal.recent import RecentFold
 
 
 def wall_clock() -> int:
@@ -35,19 +41,51 @@ class Journal:
         *,
         hurried: bool = False,
     ) -> None:
-        """A `hurried` caller has a deadline, within which only a short journal can be refolded."""
+        """Opening finishes an upgrade, unless the caller is `hurried` and the journal is long."""
         self.store = store
         self.guard = guard
         self.clock = clock
         self._open = False
         self._last: Event | None = None
+        self._recent: RecentFold | None = None
+        # The upgrade that this journal found to be due, as it stood then.
+        self.found_upgrade: UpgradeProgress | None = None
+        # While this is true, read the projections only inside `recording_only`.
+        self.is_upgrading = False
         with store.reading():
             current = is_current(store)
-            if hurried and not current and store.last_lamport() > _QUICKLY_REFOLDED:
-                raise StoreError("Another release folded this store: run `provalume rebuild`.")
         if not current:
-            with self.writing():
-                pass  # Starting to write folds the journal again.
+            self._meet_upgrade(hurried=hurried)
+        if store.path and not hurried:
+            store.before_reading = upgrade_if_stale
+
+    def _meet_upgrade(self, *, hurried: bool) -> None:
+        with self.store.reading():
+            short = is_short(self.store)
+            self.found_upgrade = None if short else upgrade_progress(self.store)
+        self.is_upgrading = self.store.polls_for_lock = hurried and not short
+        if not self.is_upgrading:
+            upgrade(self.store)
+
+    def upgrade_until(self, deadline: float) -> None:
+        """Carry the upgrade on until a time of `time.monotonic`, or until another writer comes."""
+        self.is_upgrading = not upgrade(self.store, deadline)
+
+    @contextmanager
+    def recording_only(self) -> Iterator[None]:
+        """Append during an upgrade. The store shows only recent memories, so tell none of them."""
+        from provalume.journal.recent import RecentFold
+
+        self._recent = RecentFold(self.store)
+        try:
+            yield
+        finally:
+            self._drop_recent()
+
+    def _drop_recent(self) -> None:
+        if self._recent:
+            self._recent.close()
+        self._recent = None
 
     @contextmanager
     def writing(self, *, wait: float | None = None) -> Iterator[None]:
@@ -58,16 +96,22 @@ class Journal:
                 return
             self._open, self._last = True, None
             try:
-                if not is_current(self.store):
-                    refold(self.store)
+                if self._recent and not self._recent.catch_up():
+                    self._drop_recent()
+                self._refold_if_stale()
                 yield
-                if not is_current(self.store):
-                    refold(self.store)
+                self._refold_if_stale()
             finally:
                 self._open = False
+            if self._recent:
+                self._recent.note_appended()
             last = self._appended()
         if last:
             leave_mark(self.store, last.writer, last.seq)
+
+    def _refold_if_stale(self) -> None:
+        if not self._recent and not is_current(self.store):
+            refold(self.store)
 
     def _appended(self) -> Event | None:
         return self._last

@@ -15,6 +15,7 @@ from provalume.memory.subjects import (
     may_judge,
     own_subjects,
 )
+from provalume.store import projection_tables
 from provalume.store.tables import Link, Store
 
 _MOST_HELD = 5_000
@@ -24,8 +25,12 @@ _MOST_LINKS_HELD = 200_000
 class Projector:
     """Folds events inside the caller's transaction. Nothing is complete until `finish`."""
 
-    def __init__(self, store: Store, *, in_order: bool = False) -> None:
-        """`in_order` promises rising Lamport times, and that no later event is yet folded."""
+    def __init__(self, store: Store, *, in_order: bool = False, heads: bool = True) -> None:
+        """`in_order` promises rising Lamport times, and that no later event is yet folded.
+
+        Without `heads`, the record of each chain's last event is left alone.
+        """
+        self._raises_heads = heads
         self._store = store
         self._in_order = in_order
         self._lamport = -1
@@ -74,7 +79,7 @@ class Projector:
         if self._links:
             # In key order, a large batch touches each page of the table once.
             self._store.link(sorted(self._links, key=itemgetter(0)))
-        for head in self._heads.values():
+        for head in self._heads.values() if self._raises_heads else ():
             self._store.raise_head(head)
         self._links, self._heads = [], {}
 
@@ -123,11 +128,17 @@ def is_current(store: Store) -> bool:
     return store.setting("fold") == str(FOLD_VERSION)
 
 
+def fold_between(store: Store, after: int, until: int, *, heads: bool = True) -> None:
+    """Fold the events between two Lamport times, onto projections that hold no later one."""
+    projector = Projector(store, in_order=True, heads=heads)
+    for n, event in store.events_between(after, until):
+        projector.apply(event, n)
+    projector.finish()
+
+
 def refold(store: Store, progress: Callable[[], None] | None = None) -> int:
     """Throw the projections away and fold the whole journal again. Returns the events read."""
-    from provalume.store.schema import reset_projections
-
-    reset_projections(store.connection)
+    projection_tables.reset(store.connection)
     projector, count = Projector(store, in_order=True), 0
     for n, event in store.all_events():
         projector.apply(event, n)

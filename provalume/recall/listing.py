@@ -164,6 +164,12 @@ def _counted(store: Store, by: str) -> dict[str, int]:
     return dict(sorted(counts.items()))
 
 
+def _upgrade(project: Project) -> Json:
+    """Opening the store finished it."""
+    found = project.journal.found_upgrade
+    return {"upgrade_resumed_at": found.folded} if found else {}
+
+
 def status(project: Project) -> Json:
     store, git = project.store, project.git()
     commit, trunk = git and refs.resolve(git, "HEAD"), project.trunk(git)
@@ -184,6 +190,7 @@ def status(project: Project) -> Json:
             "chain_head": head[1] if head else None,
             "chain_seq": head[0] if head else 0,
             "projection_seq": queries.count_folded(store),
+            **_upgrade(project),
             "memories_by_trust": _counted(store, "trust"),
             "memories_by_type": _counted(store, "kind"),
             "awaiting_review": sum(postings.count_shelves(store, LANDED).values()),

@@ -14,11 +14,16 @@ SCHEMA_VERSION = 1
 APPLICATION_ID = 0x50564C4D  # "PVLM"
 LOCK_WAIT_SECONDS = 10.0
 _MOST_WAITS = 12
+_POLL_SECONDS = 0.002
 _LAST_LIKELY_VERSION = 100
 
 # With a write-ahead log, NORMAL survives a killed process. A power cut may lose the last commits
 # but leaves the store whole. What must outlast one is followed by `flush`.
 PRAGMAS = {"trusted_schema": 0, "synchronous": 1, "secure_delete": 1}
+
+
+class StoreLockedError(StoreError):
+    """Another connection held the lock for longer than this one would wait."""
 
 
 class Database:
@@ -32,6 +37,8 @@ class Database:
     ) -> None:
         self.path = path
         self._wait = wait
+        # Whether to watch for the short gaps that an upgrade leaves between its steps.
+        self.polls_for_lock = False
         self._lock = RLock()
         # What has been read in the current transaction, and is worth not reading twice.
         self.remembered: dict[str, object] = {}
@@ -55,8 +62,8 @@ class Database:
         with self._lock:
             self.connection.close()
 
-    def reading(self) -> AbstractContextManager[None]:
-        """One consistent snapshot."""
+    def snapshot(self) -> AbstractContextManager[None]:
+        """One consistent view, for reading."""
         return self._transaction("BEGIN")
 
     def writing(self, *, wait: float | None = None) -> AbstractContextManager[None]:
@@ -95,7 +102,16 @@ class Database:
             except sqlite3.Error as error:
                 raise self._explained(error) from error
 
+    def _is_in_transaction(self) -> bool:
+        try:
+            return self.connection.in_transaction
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
     def _begin(self, statement: str, wait: float | None) -> None:
+        if wait is None and statement != "BEGIN" and self.polls_for_lock:
+            self._begin_in_a_gap(statement)
+            return
         if wait is None and statement != "BEGIN" and self._wait >= LOCK_WAIT_SECONDS:
             self._begin_in_a_crowd(statement)
             return
@@ -118,6 +134,26 @@ class Database:
             except sqlite3.OperationalError as error:
                 if _code(error) != "BUSY" or not waits_left or self.pragma("data_version") == seen:
                     raise
+
+    def _begin_in_a_gap(self, statement: str) -> None:
+        """SQLite's own waiting tries less and less often, and so would miss a short gap."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self._begin(statement, _POLL_SECONDS)
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != "BUSY" or time.monotonic() > deadline:
+                    raise
+
+    @contextmanager
+    def leaving_freed_pages(self) -> Iterator[None]:
+        """Do not overwrite the pages that are freed meanwhile. `scrub` still clears them."""
+        self.connection.execute("PRAGMA secure_delete = FAST")
+        try:
+            yield
+        finally:
+            self.connection.execute(f"PRAGMA secure_delete = {PRAGMAS['secure_delete']}")
 
     def flush(self) -> None:
         """Have all that is committed outlast a power cut. Not for use inside a transaction."""
@@ -147,7 +183,7 @@ class Database:
         try:
             for name, value in PRAGMAS.items():
                 self.connection.execute(f"PRAGMA {name} = {value}")
-            with self.reading():
+            with self.snapshot():
                 if self._format() == SCHEMA_VERSION:
                     return
             self._use_write_ahead_log()
@@ -209,7 +245,8 @@ class Database:
         if code == "NOTADB" and self._was_written():
             return self._damaged("it is not a Provalume store any more")
         if code in _REMEDIES:
-            return StoreError(f"{where} {_REMEDIES[code]}")
+            kind = StoreLockedError if code == "BUSY" else StoreError
+            return kind(f"{where} {_REMEDIES[code]}")
         return self._damaged(str(error))
 
     def _damaged(self, how: str) -> IntegrityError:

@@ -7,7 +7,7 @@ from sqlalchemy import Column, Index, Integer, LargeBinary, MetaData, Table, Tex
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 
-from provalume.store import search_index
+from provalume.store import projection_tables
 
 DIALECT = sqlite.dialect()
 metadata = MetaData()
@@ -91,6 +91,38 @@ lookups = Table(
     sqlite_with_rowid=False,
 )
 
+# Under `EVERY`, `uses` is the length of the memory's text and `length` is its checksum.
+postings = Table(
+    "postings",
+    metadata,
+    Column("term", Text, primary_key=True),
+    Column("place", LargeBinary, primary_key=True),
+    Column("uses", Integer, nullable=False),
+    Column("length", Integer, nullable=False),
+    # A memory's tags and scope, which sort before every other term.
+    Index("postings_of_filing", "place", "term", sqlite_where=text("term < '%'")),
+    sqlite_with_rowid=False,
+)
+
+vocabulary = Table(
+    "vocabulary",
+    metadata,
+    Column("term", Text, primary_key=True),
+    Column("shelf", Integer, primary_key=True),
+    Column("memories", Integer, nullable=False),
+    Column("uses", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# What a briefing chooses from.
+leaders = Table(
+    "leaders",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("standing", LargeBinary, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END"
 _TRIGGERS = (
     f"CREATE TRIGGER events_refuse_delete BEFORE DELETE ON events {_REFUSE}",
@@ -120,17 +152,16 @@ def create(connection: sqlite3.Connection) -> None:
     """Create the tables inside the caller's transaction."""
     for statement in (*_definitions(meta, events, segments), *_TRIGGERS):
         connection.execute(statement)
-    reset_projections(connection)
+    projection_tables.reset(connection)
 
 
-def reset_projections(connection: sqlite3.Connection) -> None:
-    """Replace the projections with empty ones, whatever shape or state they were in."""
-    projections = (heads, links, memories, lookups)
-    for table in projections:
-        connection.execute(f"DROP TABLE IF EXISTS {table.name}")
-    for statement in _definitions(*projections):
-        connection.execute(statement)
-    search_index.reset(connection)
+def projection_statements() -> str:
+    """The text of `projections.sql`."""
+    lines = ["-- Written from schema.py by `python -m provalume.store.schema`."]
+    for table in (heads, links, memories, lookups, postings, vocabulary, leaders):
+        statements = ";\n".join(it.strip() for it in _definitions(table))
+        lines += ["", f"-- table {table.name}", *map(str.rstrip, f"{statements};".splitlines())]
+    return "\n".join(lines).expandtabs(4) + "\n"
 
 
 def _definitions(*tables: Table) -> Iterator[str]:
@@ -138,3 +169,7 @@ def _definitions(*tables: Table) -> Iterator[str]:
         yield str(CreateTable(table).compile(dialect=DIALECT))
         for index in sorted(table.indexes, key=lambda index: str(index.name)):
             yield str(CreateIndex(index).compile(dialect=DIALECT))
+
+
+if __name__ == "__main__":
+    projection_tables.STATEMENTS.write_text(projection_statements(), encoding="utf-8")

@@ -25,8 +25,6 @@ _TABLES = {
     "leaders": (("kind TEXT", "standing BLOB"), ()),
 }
 CANONICAL = tuple(_TABLES)
-# A memory's tags and scope, which sort before every other term.
-_FILING = "CREATE INDEX postings_of_filing ON postings (place, term) WHERE term < '%'"
 
 _POST = "INSERT OR IGNORE INTO postings SELECT key, ?1, value, ?2 FROM json_each(?3)"
 _POST_ONE = "INSERT OR IGNORE INTO postings VALUES (?, ?, ?, ?)"
@@ -53,17 +51,6 @@ class _Entry(NamedTuple):
     place: bytes
     said: str
     labels: list[str]
-
-
-def reset(connection: sqlite3.Connection) -> None:
-    for name in _TABLES:
-        connection.execute(f"DROP TABLE IF EXISTS {name}")
-    for name, (key, rest) in _TABLES.items():
-        columns = ", ".join(f"{column} NOT NULL" for column in (*key, *rest))
-        connection.execute(
-            f"CREATE TABLE {name} ({columns}, PRIMARY KEY ({_names(key)})) WITHOUT ROWID"
-        )
-    connection.execute(_FILING)
 
 
 def update(connection: sqlite3.Connection, m: int, old: Memory | None, new: Memory | None) -> None:

@@ -5,7 +5,8 @@ expects the caller's transaction.
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import cast
 
 from provalume.errors import IntegrityError
@@ -19,6 +20,7 @@ from provalume.store.database import Database
 
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
 _LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
+_NUMBERED = "SELECT n, header, body, origin FROM events"
 # An event on a list: the list's key, the event's Lamport time and row number, and any note.
 Link = tuple[bytes, int, int, bytes | None]
 
@@ -36,6 +38,11 @@ SQL = {
     "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
     "after": "SELECT n, header, body, origin FROM events WHERE n > ? ORDER BY n LIMIT ?",
     "lamport": "SELECT max(lamport) FROM events",
+    "last_row": "SELECT max(n) FROM events",
+    "ahead": "SELECT lamport FROM events WHERE lamport > ? ORDER BY lamport LIMIT 1 OFFSET ?",
+    "behind": "SELECT lamport FROM events WHERE lamport >= 0"
+    " ORDER BY lamport DESC LIMIT 1 OFFSET ?",
+    "count": "SELECT count(*) FROM events WHERE lamport <= ?",
     "head": "SELECT seq, id FROM heads WHERE writer = ?",
     "raise_head": "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (writer) DO UPDATE"
     " SET seq = excluded.seq, id = excluded.id WHERE (excluded.seq, excluded.id) > (seq, id)",
@@ -66,6 +73,17 @@ SQL = {
 class Store(Database):
     # The label that events and memories are handed out with. It filters nothing.
     project_id = ""
+    # False while temporary tables stand in for the memories. See journal/recent.py.
+    indexes_for_search = True
+    # Called before each read that is not part of a larger transaction.
+    before_reading: "Callable[[Store], None] | None" = None
+
+    def reading(self) -> AbstractContextManager[None]:
+        """One consistent snapshot."""
+        with self._lock:
+            if self.before_reading and not self._is_in_transaction():
+                self.before_reading(self)
+        return self.snapshot()
 
     def _run(self, statement: str, arguments: Sequence[object] = ()) -> sqlite3.Cursor:
         return self.connection.execute(statement, arguments)
@@ -109,8 +127,13 @@ class Store(Database):
 
     def all_events(self) -> Iterator[tuple[int, Event]]:
         """Every event with its row number, by logical time."""
-        rows = self._run("SELECT n, header, body, origin FROM events ORDER BY lamport, header")
+        rows = self._run(f"{_NUMBERED} ORDER BY lamport, header")
         return ((n, self.read_event(*stored)) for n, *stored in rows)
+
+    def events_between(self, after: int, until: int) -> Iterator[tuple[int, Event]]:
+        """The part of `all_events` that lies between two Lamport times."""
+        query = f"{_NUMBERED} WHERE lamport > ? AND lamport <= ? ORDER BY lamport, header"
+        return ((n, self.read_event(*stored)) for n, *stored in self._run(query, (after, until)))
 
     def arrivals(self, after: int, most: int) -> list[tuple[int, Event]]:
         """The events that reached this store after row `after`, with their row numbers."""
@@ -119,6 +142,23 @@ class Store(Database):
 
     def last_lamport(self) -> int:
         return self._run(SQL["lamport"]).fetchone()[0] or 0
+
+    def last_row(self) -> int:
+        """How many events there are, found without counting them."""
+        return self._run(SQL["last_row"]).fetchone()[0] or 0
+
+    def count_until(self, lamport: int) -> int:
+        return int(self._run(SQL["count"], (lamport,)).fetchone()[0])
+
+    def lamport_ahead(self, after: int, count: int) -> int:
+        """The Lamport time that is `count` events on from another, or the last."""
+        row = self._run(SQL["ahead"], (after, count - 1)).fetchone()
+        return row[0] if row else self.last_lamport()
+
+    def lamport_behind(self, count: int) -> int:
+        """The Lamport time after which there are at most `count` events."""
+        row = self._run(SQL["behind"], (count,)).fetchone()
+        return row[0] if row else -1
 
     def head(self, writer: str) -> tuple[int, str] | None:
         row = self._run(SQL["head"], (writer,)).fetchone()
@@ -215,7 +255,8 @@ class Store(Database):
         old_keys, new_keys = (memory_keys(it) if it else set() for it in (old, new))
         self.connection.executemany(SQL["unindex"], [(*it, m) for it in old_keys - new_keys])
         self.connection.executemany(SQL["index"], [(*it, m) for it in new_keys - old_keys])
-        search_index.update(self.connection, m, old, new)
+        if self.indexes_for_search:
+            search_index.update(self.connection, m, old, new)
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
         return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))

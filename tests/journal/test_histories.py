@@ -2,12 +2,14 @@
 
 import random
 from contextlib import suppress
+from unittest import mock
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from provalume import EventType, MemoryType, TrustError, TrustState, ValidationError
+from provalume.journal import upgrade
 from provalume.journal.admission import Draft
 from provalume.memory.terms import ADVICE, FINAL, LADDER, Source, rung
 from provalume.store.inspection import dump
@@ -195,8 +197,16 @@ class Histories(RuleBasedStateMachine):
             assert newcomer.audit().ok
             newcomer.rebuild()
             assert all(each == dump(newcomer._project.store) for each in live)
+            self._upgrade_in_small_steps(newcomer._project.store)
+            assert live[0] == dump(newcomer._project.store)
         for pv in self.stores:
             pv.close()
+
+    def _upgrade_in_small_steps(self, store):
+        with store.writing(), mock.patch.object(upgrade, "SHORT_JOURNAL", 0):
+            store.set("fold", "0")
+            while not upgrade.take_step(store, 2):
+                pass
 
     def _no_rung_is_skipped(self, pv):
         for memory in memories(pv):

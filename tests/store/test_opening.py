@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from provalume import Provalume, SchemaVersionError, StoreError
-from provalume.project import locate, open_project
+from provalume.store import projection_tables, schema
 from provalume.store.tables import SQL, Store
 from tests.support import fail
 
@@ -99,14 +99,8 @@ def test_no_fixed_statement_scans_or_sorts_a_table(pv, name):
     assert [row[3] for row in plan if row[3].startswith(("SCAN", "USE TEMP"))] == []
 
 
-def test_a_hook_does_not_spend_its_time_on_a_refold_that_it_cannot_finish(
-    repo, tracked, monkeypatch
-):
-    fail(tracked), fail(tracked)
-    execute(tracked.status()["database"], "UPDATE meta SET value = '0' WHERE name = 'fold'")
-    monkeypatch.setattr("provalume.journal.journal._QUICKLY_REFOLDED", 1)
+def test_the_kept_statements_are_those_of_the_schema():
+    """`python -m provalume.store.schema` writes them again."""
+    kept = projection_tables.STATEMENTS.read_text(encoding="utf-8")
 
-    with pytest.raises(StoreError, match="provalume rebuild"):
-        open_project(locate(), hurried=True)
-    repo.open().close()
-    open_project(locate(), hurried=True).store.close()
+    assert "".join(kept.split()) == "".join(schema.projection_statements().split())

@@ -25,6 +25,7 @@ from provalume.conversation.traces import Traces
 from provalume.errors import ValidationError, describe
 from provalume.frozen import replace
 from provalume.git.home import refuse_if_tracked
+from provalume.journal.journal import Journal
 from provalume.memory.events import text
 from provalume.memory.values import Json
 from provalume.project import Place, locate, open_project
@@ -34,6 +35,10 @@ DEADLINE_SECONDS = 2.5
 OPENING_SECONDS = 4.0
 # The share of a deadline after which git's state is unknown, so that there is time left to record.
 _GIT_SHARE = 0.6
+# The share after which an upgrade takes no further step.
+_UPGRADE_SHARE = 0.75
+# A hook that finishes one speaks only if it has this much of that share left.
+_SPEAKING_SECONDS = 1.0
 LOCK_WAIT_SECONDS = 0.4
 LARGEST_PAYLOAD = 128 << 20
 _MOST_VALUES = 4_000_000
@@ -82,7 +87,7 @@ class _Run:
             until = self._started + seconds * _GIT_SHARE
             place = replace(place, checkout=replace(place.checkout, until=until))
         with within(max(0.01, self._started + seconds - time.monotonic())):
-            return self._act(client, payload, event, place)
+            return self._act(client, payload, event, place, seconds)
 
     def _locate(self, cwd: str) -> Place:
         if re.search("[\0\ud800-\udc7f\udd00-\udfff]", cwd):
@@ -93,7 +98,9 @@ class _Run:
             return locate(self._db)
         return locate(self._db, cwd)
 
-    def _act(self, client: Client, payload: Json, event: HookEvent, place: Place) -> Json | None:
+    def _act(
+        self, client: Client, payload: Json, event: HookEvent, place: Place, seconds: float
+    ) -> Json | None:
         traces, session = Traces(place.database), text(payload, "session_id")
         call = f"{session} {text(payload, 'tool_use_id')}"
         if isinstance(event, BeforeCommand) and not (client.hears_before or self._hold):
@@ -104,7 +111,12 @@ class _Run:
                 event = _from_its_start(event, traces, call)
             who = _participant(client, payload, hold=self._hold)
             talk = Conversation(project, who, lambda problem: self.log(client.name, problem))
-            advice = _tell(talk, event, text(payload, "tool_use_id"))
+            call_id = text(payload, "tool_use_id")
+            if project.journal.is_upgrading:
+                until = self._started + seconds * _UPGRADE_SHARE
+                advice = _tell_during_upgrade(project.journal, talk, event, call_id, until)
+            else:
+                advice = _tell(talk, event, call_id)
         if advice.deny:
             return client.deny(advice.text)
         return with_context(text(payload, "hook_event_name"), advice.text) if advice else None
@@ -143,6 +155,23 @@ def _tell(talk: Conversation, event: HookEvent, call_id: str) -> Advice:
         case BeforeCompaction():
             talk.compacted()
             return SILENCE
+
+
+def _tell_during_upgrade(
+    journal: Journal, talk: Conversation, event: HookEvent, call_id: str, until: float
+) -> Advice:
+    """Record first, and carry the upgrade on in the time that is left. Speak once it is over."""
+    if isinstance(event, AfterCommand | AfterEdit):
+        with journal.recording_only():
+            _tell(talk, event, call_id)
+        journal.upgrade_until(until)
+        return SILENCE
+    journal.upgrade_until(until)
+    if not journal.is_upgrading and until - time.monotonic() > _SPEAKING_SECONDS:
+        return _tell(talk, event, call_id)
+    if isinstance(event, SessionStart | BeforeCompaction):
+        talk.compacted()  # So that the briefing comes with the first result after the upgrade.
+    return SILENCE
 
 
 def _require_own(place: Place) -> None:

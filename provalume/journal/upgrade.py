@@ -1,0 +1,119 @@
+"""Folding a journal again in short steps, after another release has folded it.
+
+Each step is one transaction, which saves its position in the `fold` setting. So anyone may take the
+next step, and a kill loses at most one. Until the last step the setting names no release's rules:
+every release takes the projections for stale, and one that folds them itself overwrites it.
+"""
+
+import math
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from provalume.journal.projection import fold_between, is_current, refold
+from provalume.memory.subjects import FOLD_VERSION
+from provalume.store import projection_tables
+from provalume.store.database import StoreLockedError
+from provalume.store.tables import Store
+
+_CLEARING = f"{FOLD_VERSION} clearing"
+_FOLDED_TO = f"{FOLD_VERSION} up to "
+# A step holds the write lock for about this long, and the pause lets a waiting writer in.
+STEP_SECONDS, _PAUSE_SECONDS = 0.1, 0.01
+FIRST_STEP_EVENTS = 50
+# A journal of no more events than this is folded in one step.
+SHORT_JOURNAL = 1_000
+
+
+class UpgradeProgress(NamedTuple):
+    folded: int
+    events: int
+
+
+def upgrade_progress(store: Store) -> UpgradeProgress | None:
+    """None if the projections are this release's, and whole. Expects the caller's transaction."""
+    if is_current(store):
+        return None
+    return UpgradeProgress(store.count_until(_position(store) or 0), store.last_row())
+
+
+def is_short(store: Store) -> bool:
+    return store.last_row() <= SHORT_JOURNAL
+
+
+def begin_upgrade(store: Store) -> None:
+    """Have no release trust the projections, and keep the place of an upgrade that is under way."""
+    if _position(store) is None:
+        store.set("fold", _CLEARING)
+
+
+def upgrade_if_stale(store: Store) -> None:
+    """For a long-lived reader, beside which another release may have folded the store."""
+    with store.snapshot():
+        current = is_current(store)
+    if not current:
+        upgrade(store)
+
+
+def upgrade(store: Store, until: float = math.inf) -> bool:
+    """Take steps until the projections are current, and return whether they are.
+
+    `until` is a time of `time.monotonic`. With one, it also stops when it meets another writer:
+    that is a hook that has something to record, and will then carry on from here.
+    """
+    size, hurried = FIRST_STEP_EVENTS, until < math.inf
+    try:
+        while time.monotonic() < until:
+            with store.writing(wait=0 if hurried else None):
+                started = time.monotonic()
+                if take_step(store, size):
+                    return True
+            spent = time.monotonic() - started
+            size = max(1, int(size * STEP_SECONDS / max(spent, STEP_SECONDS / 4)))
+            time.sleep(min(spent, _PAUSE_SECONDS))
+    except StoreLockedError:
+        if not hurried:
+            raise
+    return False
+
+
+def take_step(store: Store, size: int) -> bool:
+    """Drop one old table, or fold about `size` events, in the caller's transaction.
+
+    Returns whether the upgrade is over.
+    """
+    if is_current(store):
+        return True
+    if is_short(store):
+        refold(store)
+        return True
+    position = _position(store)
+    if position is None:
+        _clear(store)
+        return False
+    end = store.lamport_ahead(position, size)
+    fold_between(store, position, end)
+    finished = end >= store.last_lamport()
+    store.set("fold", str(FOLD_VERSION) if finished else f"{_FOLDED_TO}{end}")
+    return finished
+
+
+def _clear(store: Store) -> None:
+    """The chains' heads stay: no rule changes them, and hooks append to them meanwhile."""
+    names = (*projection_tables.RECORDS, *projection_tables.SEARCH)
+    # Overwriting a large table would outlast a deadline. An erasure rewrites the whole file anyway.
+    with store.leaving_freed_pages():
+        dropped = any(projection_tables.drop(store.connection, name) for name in names)
+    if dropped:
+        store.set("fold", _CLEARING)
+    else:
+        projection_tables.create(store.connection, names)
+        store.set("fold", f"{_FOLDED_TO}-1")
+
+
+def _position(store: Store) -> int | None:
+    """The Lamport time up to which this release has folded, in an upgrade that is under way."""
+    state = store.setting("fold") or ""
+    with suppress(ValueError):
+        return int(state.removeprefix(_FOLDED_TO)) if state.startswith(_FOLDED_TO) else None
+    return None

@@ -1,0 +1,46 @@
+"""Creating and dropping the tables that the fold fills. It expects the caller's transaction.
+
+`schema.py` defines them. Loading SQLAlchemy would take much of a hook's deadline, so the statements
+that it compiles are kept in `projections.sql`.
+"""
+
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+
+STATEMENTS = Path(__file__).with_name("projections.sql")
+
+# An earlier release that folds the store again drops these names alone. A table with a new name
+# would be left behind, with erased text in it.
+HEADS = ("heads",)
+RECORDS = ("links", "memories", "lookups")
+SEARCH = ("postings", "vocabulary", "leaders")
+
+
+def reset(connection: sqlite3.Connection) -> None:
+    """Replace the projections with empty ones, whatever shape or state they were in."""
+    names = (*HEADS, *RECORDS, *SEARCH)
+    for name in names:
+        drop(connection, name)
+    create(connection, names)
+
+
+def create(
+    connection: sqlite3.Connection, names: Iterable[str], *, temporary: bool = False
+) -> None:
+    """A `temporary` table hides the store's own of that name, from this connection alone."""
+    sections = STATEMENTS.read_text(encoding="utf-8").split("\n-- table ")[1:]
+    definitions = dict(section.split("\n", 1) for section in sections)
+    for name in names:
+        for statement in definitions[name].rstrip(";\n").split(";"):
+            temporarily = statement.replace("CREATE TABLE", "CREATE TEMP TABLE")
+            connection.execute(temporarily if temporary else statement)
+
+
+def drop(connection: sqlite3.Connection, name: str, *, temporary: bool = False) -> bool:
+    """Drop a table, and return whether there was one."""
+    home = "temp" if temporary else "main"
+    listed = f"SELECT 1 FROM {home}.sqlite_master WHERE type = 'table' AND name = ?"
+    existed = bool(connection.execute(listed, (name,)).fetchall())
+    connection.execute(f"DROP TABLE IF EXISTS {home}.{name}")
+    return existed

@@ -1,0 +1,71 @@
+-- Written from schema.py by `python -m provalume.store.schema`.
+
+-- table heads
+CREATE TABLE heads (
+    writer TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    id BLOB NOT NULL,
+    PRIMARY KEY (writer)
+)
+ WITHOUT ROWID;
+
+-- table links
+CREATE TABLE links (
+    "key" BLOB NOT NULL,
+    lamport INTEGER NOT NULL,
+    n INTEGER NOT NULL,
+    note BLOB,
+    PRIMARY KEY ("key", lamport, n)
+)
+ WITHOUT ROWID;
+
+-- table memories
+CREATE TABLE memories (
+    m INTEGER NOT NULL,
+    id BLOB NOT NULL,
+    subject BLOB NOT NULL,
+    type TEXT NOT NULL,
+    trust TEXT NOT NULL,
+    document TEXT NOT NULL,
+    PRIMARY KEY (m)
+);
+CREATE UNIQUE INDEX memories_by_id ON memories (id);
+CREATE INDEX memories_by_subject ON memories (subject, trust);
+
+-- table lookups
+CREATE TABLE lookups (
+    "key" BLOB NOT NULL,
+    rank INTEGER NOT NULL,
+    m INTEGER NOT NULL,
+    PRIMARY KEY ("key", rank, m)
+)
+ WITHOUT ROWID;
+
+-- table postings
+CREATE TABLE postings (
+    term TEXT NOT NULL,
+    place BLOB NOT NULL,
+    uses INTEGER NOT NULL,
+    length INTEGER NOT NULL,
+    PRIMARY KEY (term, place)
+)
+ WITHOUT ROWID;
+CREATE INDEX postings_of_filing ON postings (place, term) WHERE term < '%';
+
+-- table vocabulary
+CREATE TABLE vocabulary (
+    term TEXT NOT NULL,
+    shelf INTEGER NOT NULL,
+    memories INTEGER NOT NULL,
+    uses INTEGER NOT NULL,
+    PRIMARY KEY (term, shelf)
+)
+ WITHOUT ROWID;
+
+-- table leaders
+CREATE TABLE leaders (
+    kind TEXT NOT NULL,
+    standing BLOB NOT NULL,
+    PRIMARY KEY (kind, standing)
+)
+ WITHOUT ROWID;
