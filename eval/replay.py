@@ -22,15 +22,14 @@ class Hooks:
     """Release 0.2.0 has no `pv.conversation`, so the object behind its hooks stands in for one."""
 
     def __init__(self, pv: Provalume, run: str) -> None:
-        from provalume.agents import conversation, moments, traces
-        from provalume.agents.clients import CLIENTS
+        from provalume.agents import clients, conversation, moments, traces
 
         project, self._moments = pv._project, moments
         self._root = str(project.place.root)
         given = {"session_id": run, "cwd": self._root}
         notes = traces.Traces(project.place.database)
         self._talk = lambda: conversation.Conversation(
-            project, CLIENTS["claude-code"], given, notes
+            project, clients.CLIENTS["claude-code"], given, notes
         )
 
     def briefing(self) -> str:

@@ -9,6 +9,7 @@ from provalume._version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from provalume.audit.report import AuditReport, ProjectionStats
+    from provalume.briefing.opening import Briefing
     from provalume.capture.run import RunResult
     from provalume.client import Provalume
     from provalume.conversation.asynchronous import AsyncConversation
@@ -78,6 +79,7 @@ _HOMES = (
     "recall.search",
     "recall.drafts",
     "review.duplicates",
+    "briefing.opening",
     "conversation.conversation",
     "conversation.asynchronous",
 )
@@ -88,6 +90,7 @@ __all__ = [
     "Applicability",
     "AsyncConversation",
     "AuditReport",
+    "Briefing",
     "BudgetExceeded",
     "Conversation",
     "Digest",

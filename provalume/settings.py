@@ -15,11 +15,15 @@ from provalume.memory.policy import REVIEW_RULES, Policy
 SETTINGS_NAME = "provalume.toml"
 LARGEST_SETTINGS = 64 << 10
 MOST_PATTERNS = 200
+BRIEFING_BUDGET = 2_400
+# Less cannot hold the banner and one item. Claude Code cuts a hook's text off after the most.
+LEAST_BUDGET, MOST_BUDGET = 400, 9_000
 _MOST_DOTS = 500
 _KNOWN = {
     "redaction": {"patterns"},
     "review": set(REVIEW_RULES),
     "capture": {"exclude_commands", "exclude_paths"},
+    "briefing": {"budget"},
 }
 
 _AGENT_SHELLS = {
@@ -43,6 +47,7 @@ class Settings(NamedTuple):
     exclude_paths: tuple[str, ...] = ()
     # Kept for `doctor`, since they may be a later release's, or a typing error.
     unknown_keys: tuple[str, ...] = ()
+    briefing_budget: int = BRIEFING_BUDGET
 
     def excludes(self, path: str) -> bool:
         """As in .gitignore: a folder covers its files, and a bare name is matched at any depth."""
@@ -76,18 +81,36 @@ def load_settings(folders: Iterable[Path]) -> Settings:
     commands: list[str] = []
     paths: list[str] = []
     unknown: list[str] = []
+    budget = 0
     for path in dict.fromkeys(folder / SETTINGS_NAME for folder in folders):
         tables = _read(path)
         patterns += _patterns(path, _listed(path, tables, "redaction", "patterns"))
         commands += _listed(path, tables, "capture", "exclude_commands")
         paths += _listed(path, tables, "capture", "exclude_paths")
+        budget = budget or _budget(path, tables)
         for name, table in tables.items():
             keys = (
                 table.keys() - _KNOWN[name] if name in _KNOWN and isinstance(table, dict) else None
             )
             unknown += [name] if keys is None else [f"{name}.{key}" for key in sorted(keys)]
     distinct = tuple({it.pattern: it for it in patterns}.values())
-    return Settings(distinct, _once(commands), _once(paths), _once(unknown))
+    return Settings(
+        distinct, _once(commands), _once(paths), _once(unknown), budget or BRIEFING_BUDGET
+    )
+
+
+def _budget(path: Path, tables: dict[str, Any]) -> int:
+    """0 if the file sets none."""
+    table = tables.get("briefing", {})
+    if isinstance(table, dict) and "budget" not in table:
+        return 0
+    budget = table["budget"] if isinstance(table, dict) else None
+    if not isinstance(budget, int) or not LEAST_BUDGET <= budget <= MOST_BUDGET:
+        raise ValidationError(
+            f"{path}: briefing.budget must be a number of characters"
+            f" from {LEAST_BUDGET} to {MOST_BUDGET}."
+        )
+    return budget
 
 
 def _once(items: list[Any]) -> tuple[Any, ...]:

@@ -113,6 +113,11 @@ class History:
         memory = self._store.live_memory(subject.key) if subject else None
         return memory if memory and not self.is_withdrawn(step) else None
 
+    def memory_id(self, step: RunStep) -> str:
+        """The id by which `explain` and `invalidate` know a result."""
+        memory = self.memory_of(step)
+        return memory.memory_id if memory else step.event.event_id
+
     def is_withdrawn(self, step: RunStep) -> bool:
         return self._store.linked_since(key("withdrawn", step.event.event_id))
 

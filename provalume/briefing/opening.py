@@ -39,8 +39,10 @@ class _Section(NamedTuple):
     assured: int
 
 
-def brief(project: Project, *, cwd: StrPath | None = None, budget: int | None = None) -> Briefing:
-    """With no `budget`, all that is known is told."""
+def brief(
+    project: Project, *, task: str = "", cwd: StrPath | None = None, budget: int | None = None
+) -> Briefing:
+    """At most `budget` characters, by default the project's setting, and then help with `task`."""
     project = project.at(cwd)
     statements = find_statements(project)
     stated = chain(*zip_longest(*statements.standing.values()))
@@ -49,22 +51,28 @@ def brief(project: Project, *, cwd: StrPath | None = None, budget: int | None = 
             *_from_runs(project, project.directory(cwd)),
             _Section([statement_item(memory) for memory in stated if memory], 4),
         ]
-        return _fitted(sections, budget, _short_ids(project.store), unread=statements.more)
+        room = budget or project.settings.briefing_budget
+        return _fitted(sections, room, _short_ids(project.store), unread=statements.more)
+
+
+def derived_items(project: Project) -> list[Item]:
+    """All set-ups, usual commands and traps. Expects the caller's transaction."""
+    return [item for section in _from_runs(project, "") for item in section.items]
 
 
 def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
     history = History(project.store)
     workspace = Workspace(project, history)
     setups = find_setups(history, workspace, folder)
-    yield _Section([setup_item(it, workspace) for it in setups], 1)
+    yield _Section([setup_item(it, history, workspace) for it in setups], 1)
     usual = find_usual_commands(history, workspace, folder)
     # Each purpose's first command comes before any purpose's second.
     firsts = {it.purpose: it for it in reversed(usual)}
     usual.sort(key=lambda it: (-closeness(it.work, folder), it is not firsts[it.purpose]))
-    yield _Section([usual_item(it) for it in usual], 5)
+    yield _Section([usual_item(it, history) for it in usual], 5)
     traps = find_traps(history, workspace)
     traps.sort(key=lambda it: (it.in_scripts and not it.way_out, not closeness(it.work, folder)))
-    yield _Section([trap_item(alike, setups[:1]) for alike in _merged(traps)], 3)
+    yield _Section([trap_item(alike, history, setups[:1]) for alike in _merged(traps)], 3)
 
 
 def _merged(traps: Sequence[Trap]) -> Iterator[list[Trap]]:
@@ -79,9 +87,9 @@ def _merged(traps: Sequence[Trap]) -> Iterator[list[Trap]]:
 
 
 def _fitted(
-    sections: Sequence[_Section], budget: int | None, short_id: ShortId, *, unread: bool
+    sections: Sequence[_Section], budget: int, short_id: ShortId, *, unread: bool
 ) -> Briefing:
-    """Choose by priority, so that no section starves the others, and tell in the sections' order."""
+    """Take from each section in turn, so that none is starved, and tell them in their order."""
     everything = [item for section in sections for item in section.items]
     assured = chain(*zip_longest(*(it.items[: it.assured] for it in sections)))
     others = chain(*zip_longest(*(it.items[it.assured :] for it in sections)))
@@ -93,7 +101,7 @@ def _fitted(
         return Briefing(text, shown, len(rest))
 
     whole = told(set(everything))
-    if not everything or budget is None or len(whole.text) <= budget:
+    if not everything or len(whole.text) <= budget:
         return whole if everything else Briefing()
     chosen: set[Item] = set()
     for item in filter(None, chain(assured, others)):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from provalume.briefing.commands import generalised, is_experiment, is_whole
-from provalume.briefing.history import weakest
+from provalume.briefing.history import History, RunStep, weakest
 from provalume.briefing.items import Item
 from provalume.briefing.setup_steps import Setup, doubts, environments
 from provalume.briefing.traps import Trap
@@ -19,6 +19,7 @@ from provalume.text.shell import Work, compare
 from provalume.text.shell.purposes import Purpose
 from provalume.text.shell.words import is_anchored, spell_path
 
+TRAP = "Trap"
 LONGEST_ERROR = 200
 LONGEST_COMMAND = 300
 MOST_ERRORS = 2
@@ -31,7 +32,7 @@ _FRAME = lazy(r"""\s|File "|at |Traceback""")
 _JOBS = {Purpose.TEST: "tests", Purpose.TYPES: "type check"}
 
 
-def setup_item(setup: Setup, workspace: Workspace) -> Item:
+def setup_item(setup: Setup, history: History, workspace: Workspace) -> Item:
     folders = {path: workspace.has(path) for path in environments(setup)}
     missing = [labels.name(path) for path, there in folders.items() if there is False]
     notes = [f"This checkout has no {listed(missing, 2)} yet."] if missing else []
@@ -43,14 +44,15 @@ def setup_item(setup: Setup, workspace: Workspace) -> Item:
     return Item(
         "Set-up",
         weakest([*steps, setup.check]),
-        setup.check.event.event_id,
+        history.memory_id(setup.check),
         "\n".join(shorten(it.text, 2 * LONGEST_COMMAND) for it in setup.works),
         setup.runs,
         " ".join(notes),
+        _ids([*steps, setup.check]),
     )
 
 
-def usual_item(usual: UsualCommand) -> Item:
+def usual_item(usual: UsualCommand, history: History) -> Item:
     """A line that can be run as it stands, once any placeholder is filled in."""
     work, event = usual.work, usual.step.event
     command, comment = generalised(work), _JOBS.get(usual.purpose, str(usual.purpose))
@@ -59,7 +61,8 @@ def usual_item(usual: UsualCommand) -> Item:
     elif work.targets and usual.purpose is Purpose.TEST and not work.filters:
         comment += f", such as {shorten(work.targets[0], 60)}"
     said = f"{shorten(one_line(command), LONGEST_COMMAND)}  # {comment}"
-    return Item("Usual command", usual.step.trust, event.event_id, said, usual.runs)
+    memory_id, evidence = history.memory_id(usual.step), _ids([usual.step])
+    return Item("Usual command", usual.step.trust, memory_id, said, usual.runs, "", evidence)
 
 
 def _size_of(verdict: str) -> str:
@@ -70,7 +73,7 @@ def _size_of(verdict: str) -> str:
     )
 
 
-def trap_item(traps: Sequence[Trap], setups: Sequence[Setup]) -> Item:
+def trap_item(traps: Sequence[Trap], history: History, setups: Sequence[Setup]) -> Item:
     """One item for errors that stop the same work and have the same way out."""
     trap = traps[0]
     way, most = trap.way_out, MOST_FAILING_TESTS if trap.is_in_code else MOST_ERRORS
@@ -80,15 +83,20 @@ def trap_item(traps: Sequence[Trap], setups: Sequence[Setup]) -> Item:
     tried = "A run's own script" if trap.in_scripts else _command(trap.work, trap.work)
     lines = [f"{tried} failed:", errors]
     lines += [f"What later worked: {way_out_sentence(way)}."] if way and not prepared else []
+    taken = [*(step for step, _ in way.steps), way.success] if way else []
     return Item(
-        "Trap",
+        TRAP,
         weakest([trap.failure, *([way.success] if way else [])]),
-        trap.failure.event.event_id,
+        history.memory_id(trap.failure),
         "\n".join(lines),
         trap.runs,
         "Without that set-up:" if prepared else _UNMENDED if trap.is_in_code else "",
-        (way.success.event.event_id,) if way else (),
+        _ids([*(it for each in traps for it in each.meetings), *taken]),
     )
+
+
+def _ids(steps: Sequence[RunStep]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(step.event.event_id for step in steps))
 
 
 def way_out_sentence(way: WayOut) -> str:

@@ -34,6 +34,8 @@ class Trap(NamedTuple):
     # Whether only a run's own scripts have met it.
     in_scripts: bool
     way_out: WayOut | None
+    # Its first meeting in each of the latest runs.
+    meetings: tuple[RunStep, ...]
 
     @property
     def is_in_code(self) -> bool:
@@ -79,7 +81,7 @@ def _trap(
     met = [(it, part) for it in failures for part in it.parts if not is_housekeeping(part)]
     met = ([(way_out.failure, way_out.failed)] if way_out else []) + met
     own = next((it for it in met if not _is_private(workspace, *it)), None)
-    trap = Trap(error, cause, runs, *(own or met[0]), own is None, way_out)
+    trap = Trap(error, cause, runs, *(own or met[0]), own is None, way_out, tuple(failures))
     if trap.in_scripts and any(workspace.names_own_file(it, cause) for it in failures):
         return None
     if not _is_trap(trap, mended=Ending.MENDED in endings):

@@ -81,9 +81,10 @@ def _of_purpose(
     for passed in sorted(families.values(), key=lambda it: -len(one_a_run(it)))[:_MOST_FAMILIES]:
         runs = len(one_a_run(passed))
         best = _best_spelling(history, workspace, passed, folder)
-        if best and (runs > 1 or not is_one_test(best[1])):
-            if not _is_broken(history, results, passed, best[0]):
-                yield UsualCommand(purpose, *best, runs)
+        if best is None or (runs == 1 and is_one_test(best[1])):
+            continue
+        if not _is_broken(history, results, passed, best[0]):
+            yield UsualCommand(purpose, *best, runs)
 
 
 def _best_spelling(

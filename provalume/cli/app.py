@@ -11,6 +11,7 @@ from typer.core import TyperGroup
 from provalume._version import __version__
 from provalume.cli import (
     asking,
+    briefing,
     capturing,
     checking,
     embedding,
@@ -35,8 +36,8 @@ _SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
         *(capturing.propose, capturing.submit, hooking.hook, hooking.pause, hooking.resume),
     ),
     "Ask": (
-        *(asking.preflight, asking.recall, asking.explain, asking.memories, asking.scopes),
-        *(asking.events, reporting.report, wiring.serve_mcp, embedding.vectors),
+        *(briefing.brief, asking.preflight, asking.recall, asking.explain, asking.memories),
+        *(asking.scopes, asking.events, reporting.report, wiring.serve_mcp, embedding.vectors),
     ),
     "Govern": (
         *(governing.review, governing.promote, governing.invalidate, governing.supersede),

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from provalume.cli.briefing import show_preview
 from provalume.cli.outcome import OK, UNUSABLE, note, print_json
 from provalume.cli.screen import progress, show
 from provalume.memory.wording import counted
@@ -31,6 +32,8 @@ def import_transcripts(project: Project, path: Path | None, *, dry_run: bool, as
         print_json(report)
     elif report.transcripts:
         _show(report)
+        if not dry_run:
+            show_preview(project)
     if files := report.unreadable_files:
         remedy = "decompress it with `zstd -d`" if files[0].endswith(".zst") else "check its owner"
         note(f"{counted(len(files), 'file')} could not be read, such as {files[0]}: {remedy}.")

@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from provalume.cli.briefing import show_preview
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import show, show_table
+from provalume.cli.stores import opened
 from provalume.errors import ValidationError
 from provalume.project import Place, locate
 
@@ -89,6 +91,9 @@ def setup(
         for file in report.files:
             _show_file(file, applied=report.applied)
         _show_removal(report) if remove else _show_wiring(report)
+        if report.applied and report.ok and not remove and not report.entry:
+            with opened(None, None, missing="ignore") as project:
+                show_preview(project)
     return OK if report.ok else FAILED
 
 
@@ -143,7 +148,7 @@ def serve_mcp(
     db: Db = None,
     project: Label = None,
 ) -> None:
-    """Serve recall, preflight and drafts to an MCP client, on stdin and stdout.
+    """Serve the briefing, recall, preflight and drafts to an MCP client, on stdin and stdout.
 
     Example: provalume serve-mcp --agent reviewer --read-only
     """

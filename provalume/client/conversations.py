@@ -7,13 +7,32 @@ from typing import TYPE_CHECKING
 from provalume import checks
 from provalume.client.handle import Handle
 from provalume.project import StrPath
+from provalume.settings import LEAST_BUDGET
 
 if TYPE_CHECKING:
+    from provalume.briefing.opening import Briefing
     from provalume.conversation.asynchronous import AsyncConversation
     from provalume.conversation.conversation import Conversation
 
 
 class Conversations(Handle):
+    def brief(
+        self, task: str = "", *, cwd: StrPath | None = None, budget: int | None = None
+    ) -> Briefing:
+        """What a conversation that started in `cwd` would be told. It records nothing.
+
+        `budget` is in characters, and by default the project's setting. Help with a `task` comes
+        on top of it.
+        """
+        from provalume.briefing.opening import brief
+
+        return brief(
+            self._project,
+            task=checks.words(task, "task"),
+            cwd=checks.path(cwd, "cwd"),
+            budget=None if budget is None else checks.whole(budget, "budget", LEAST_BUDGET),
+        )
+
     def conversation(
         self,
         run_id: str | None = None,

@@ -67,7 +67,7 @@ class Reading(Handle):
 
     def explain(self, memory_id: str) -> Provenance | None:
         """A memory's chain of evidence, by its id or that of any of its events. None if unknown."""
-        from provalume.recall.provenance import explain
+        from provalume.briefing.explanation import explain
 
         return explain(self._project, memory_id)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from provalume.agents.mcp.limits import LARGEST_ANSWER, size_of
+from provalume.briefing.opening import Briefing
 from provalume.extensions.notes import notes_of
 from provalume.memory.labels import DIGEST_BANNER, name, quoted
 from provalume.memory.memories import Memory
@@ -46,6 +47,11 @@ def failure(message: str, rule: str = "") -> Answer:
 
 def _bannered(sections: Sequence[str], data: Json) -> Answer:
     return Answer("\n\n".join([DIGEST_BANNER, *sections]), {"banner": DIGEST_BANNER, **plain(data)})
+
+
+def briefing(told: Briefing) -> Answer:
+    said = told.text.removeprefix(DIGEST_BANNER).lstrip("\n") or "Nothing is known yet."
+    return _bannered([said], {"briefing": said, "count": len(told.items), "omitted": told.left_out})
 
 
 def listing(results: Sequence[RecallResult], scopes: Mapping[str, int]) -> Answer:

@@ -34,6 +34,9 @@ class View:
         self._agent = project.label(agent)
         self._read_only = read_only
 
+    def brief(self, asked: tools.Brief) -> Answer:
+        return answers.briefing(self._pv.brief(asked.task))
+
     def recall(self, asked: tools.Recall) -> Answer:
         results = self._results(asked)
         if asked.char_budget:
