@@ -32,7 +32,8 @@ TRAP = re.compile(
 SAME_TRAP = {"PEP 668": "externally-managed-environment"}
 LOOK_UP = re.compile(r"(?:cd \S+ && )?(?:grep|rg|cat(?! <<| >)|ls|find|sed -n|head|tail|git|gh)\b")
 TESTS = re.compile(
-    r"(?:^|[;&] *|\n)(?:\w+=\S+ )*(?:timeout \d+ )?(?:\S*python[\d.]* (?:-m )?|bunx |npx )?(?:\S*/)?"
+    r"(?:^|[;&] *|\n)(?:\w+=\S+ )*(?:timeout \d+ )?"
+    r"(?:\S*python[\d.]* (?:-m )?|bunx |npx )?(?:\S*/)?"
     r"(pytest|runtests\.py|unittest|django test|tox|go test|bun test|bun run test|vitest"
     r"|mise run test|turbo (?:run )?test|make test|npm test)(?![\w.])"
 )

@@ -1,6 +1,5 @@
 """Showing what the next agent will be told."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +14,7 @@ from provalume.errors import ValidationError
 from provalume.project import Project
 from provalume.settings import LEAST_BUDGET
 
+_ROOM_FOR_ALL = 1_000_000
 _NOTHING = "Nothing is known yet: one run that gets the tests to pass is enough."
 
 Task = Annotated[
@@ -42,7 +42,7 @@ def brief(
     if whole and budget:
         raise ValidationError("--all has no budget: give one of --all and --budget.")
     with opened(db, project, missing="empty") as found:
-        room = sys.maxsize if whole else budget
+        room = _ROOM_FOR_ALL if whole else budget
         briefing = Provalume(found).brief(" ".join(task or ()), cwd=Path.cwd(), budget=room)
     if as_json:
         print_json(briefing)

@@ -1,0 +1,75 @@
+import pytest
+
+from tests.briefing.runs import NO_REDIS, play, play_each, texts, told
+
+VENV = "python -m venv .venv"
+INSTALL = ".venv/bin/pip install -r requirements/tests.txt -e ."
+TESTS = ".venv/bin/python -m pytest -q"
+
+
+def test_one_run_tells_the_next_how_it_got_to_green(pv):
+    play(pv, "first", ("python -m pytest", NO_REDIS), f"{VENV} && {INSTALL}", TESTS)
+
+    assert texts(pv, "Set-up") == [f"{VENV}\n{INSTALL}"]
+    (trap,) = told(pv, "Trap")
+    assert (trap.note, "worked" in trap.text) == ("Without that set-up:", False)
+
+
+def test_dead_ends_and_later_steps_are_left_out(pv):
+    play(
+        pv,
+        "first",
+        ("poetry install", "bash: poetry: command not found"),
+        "pip install redis",
+        "python -m venv old-env",
+        "old-env/bin/pip install -e .",
+        *(VENV, INSTALL, "git checkout -b fix", "cp .env.example .env", TESTS),
+        *(".venv/bin/pip install greenlet", TESTS),
+    )
+
+    assert texts(pv, "Set-up") == [f"{VENV}\n{INSTALL}\ncp .env.example .env"]
+
+
+def test_steps_that_led_to_no_passing_check_are_no_set_up(pv):
+    play(pv, "first", VENV, INSTALL, (TESTS, NO_REDIS), "python poke.py")
+
+    assert told(pv, "Set-up") == []
+
+
+@pytest.mark.parametrize(
+    "step", ["npm install lodash", "uv add httpx", "go get example.com/x", "go mod tidy"]
+)
+def test_adding_a_dependency_is_a_task_and_not_the_set_up(pv, step):
+    play_each(pv, 3, step, "make test")
+
+    assert told(pv, "Set-up") == []
+
+
+def test_runs_in_a_checkout_that_is_ready_do_not_displace_the_whole_set_up(pv):
+    play(pv, "first", VENV, INSTALL, TESTS)
+    play_each(pv, 3, ".venv/bin/pip install -e .", TESTS)
+
+    assert texts(pv, "Set-up") == [f"{VENV}\n{INSTALL}"]
+
+
+def test_the_checkout_says_whether_the_set_up_is_needed_and_whether_it_still_holds(repo, tracked):
+    repo.commit({".gitignore": ".venv/\n", "requirements/tests.txt": "pytest\n"})
+    play(tracked, "first", VENV, INSTALL, TESTS)
+    assert told(tracked, "Set-up")[0].note == "This checkout has no .venv yet."
+
+    repo.write({".venv/pyvenv.cfg": ""})
+    repo.commit({"cart.py": "total = 2\n"})
+    assert told(tracked, "Set-up")[0].note == "This checkout has .venv already."
+
+    repo.commit({"requirements/tests.txt": "pytest\nredis\n"})
+    assert "In doubt: requirements/tests.txt changed" in told(tracked, "Set-up")[0].note
+
+
+def test_each_package_has_its_own_set_up_and_that_of_the_reader_comes_first(repo, tracked):
+    repo.commit({"web/package.json": "{}", "api/pyproject.toml": ""})
+    play(tracked, "web", "cd web && npm ci && npm test")
+    play(tracked, "api", "cd api && uv sync && uv run pytest")
+
+    assert texts(tracked, "Set-up", cwd="web") == ["cd web && npm ci", "cd api && uv sync"]
+    assert texts(tracked, "Set-up", cwd="api")[0] == "cd api && uv sync"
+    assert texts(tracked, "Usual command", cwd="web")[0].startswith("cd web && npm test")
