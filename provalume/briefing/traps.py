@@ -76,7 +76,7 @@ def _trap(
     if not failures:
         return None
     cause = failures[0].errors[error]
-    endings = [follow(history, failure, error) for failure in failures]
+    endings = [follow(history, workspace, failure, error) for failure in failures]
     way_out = next(iter(ranked(it for it in endings if isinstance(it, WayOut))), None)
     met = [(it, part) for it in failures for part in it.parts if not is_housekeeping(part)]
     met = ([(way_out.failure, way_out.failed)] if way_out else []) + met

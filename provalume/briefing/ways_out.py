@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from provalume.briefing.commands import is_experiment, is_within
 from provalume.briefing.history import History, RunStep
+from provalume.briefing.workspace import Workspace
 from provalume.text.cause_verdicts import is_environmental
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
 from provalume.text.shell import Relation, Work, compare
@@ -47,13 +48,13 @@ class Ending(Enum):
     UNKNOWN = auto()
 
 
-def follow(history: History, failure: RunStep, error: bytes) -> WayOut | Ending:
+def follow(history: History, workspace: Workspace, failure: RunStep, error: bytes) -> WayOut | Ending:
     """Follow a run from a failure to its next pass of the same kind of work."""
     cause = failure.errors[error]
     later = list(islice(history.steps(failure.run, after=failure), _MOST_FOLLOWED))
     found = [_follow(failure, part, later, error, cause) for part in failure.parts[:3]]
     for way in found:
-        if isinstance(way, WayOut) and _may_be_offered(history, way):
+        if isinstance(way, WayOut) and _may_be_offered(history, workspace, way):
             return way
     return Ending.MENDED if Ending.MENDED in found else Ending.UNKNOWN
 
@@ -89,13 +90,17 @@ def _follow(
             if _covers(way.passed, failed):
                 return Ending.MENDED if edited else Ending.UNKNOWN
         if not step.failed:
-            # Once the same tool fails in another way, what follows is mostly meant for that.
-            ties = ((it, tie(it, [cause])) for it in step.parts)
-            done += [
-                (step, it) for it, n in ties if n >= FITS or (not gone and (n or may_change(it)))
-            ]
+            done += [(step, it) for it in step.parts if _may_cure(it, cause, gone=gone)]
         edited = edited or (step.is_edit and not any(map(may_change, step.parts)))
     return Ending.UNKNOWN
+
+
+def _may_cure(work: Work, cause: str, *, gone: bool) -> bool:
+    """Once the error is `gone` and the tool fails in another way, most steps are meant for that."""
+    tied = tie(work, [cause])
+    if gone or is_experiment(work):
+        return tied >= FITS
+    return bool(tied) or may_change(work)
 
 
 def _is_same_kind(failed: Work, passed: Work) -> bool:
@@ -166,8 +171,12 @@ def _manner(work: Work) -> set[str]:
     return {*work.flags, *work.variables, *filter(None, [work.runner])}
 
 
-def _may_be_offered(history: History, way: WayOut) -> bool:
+def _may_be_offered(history: History, workspace: Workspace, way: WayOut) -> bool:
     if any(history.is_withdrawn(step) for step in (way.success, *(it for it, _ in way.steps))):
+        return False
+    if any(workspace.is_unavailable(*it) for it in way.steps):
+        return False
+    if not is_experiment(way.failed) and workspace.is_scratch(way.success, way.passed):
         return False
     steps_are_safe = all(may_be_offered(work) for _, work in way.steps)
     return steps_are_safe and may_be_offered(way.passed, instead_of=way.failed)

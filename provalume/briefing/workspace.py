@@ -30,13 +30,19 @@ class Workspace:
         return (self._project.place.root / path).exists()
 
     def is_scratch(self, step: RunStep, work: Work) -> bool:
-        """Whether a command runs something that a run made for itself, or that is gone."""
+        """Whether a check is an experiment, or runs something that is not the project's."""
         script = script_path(work)
         if script and work.role is not Role.SCRIPT and self._is_tracked(script):
             return False
-        if is_experiment(work) or (script and self.has(script)):
+        return is_experiment(work) or self.is_unavailable(step, work)
+
+    def is_unavailable(self, step: RunStep, work: Work) -> bool:
+        """Whether a command needs a script or a folder that its run made, or that is gone."""
+        script, folder = (
+            "" if self._is_tracked(it) else it for it in (script_path(work), work.directory)
+        )
+        if work.role is Role.SCRIPT or (script and self.has(script)):
             return True
-        folder = "" if self._is_tracked(work.directory) else work.directory
         made = self._made_by(step.run) if script or folder else set()
         if script in made or (folder and any(is_within(folder, it) for it in made)):
             return True
@@ -71,14 +77,14 @@ class Workspace:
         if not (path and self._git and self.has(path)):
             return False
         if path not in self._tracked:
-            self._tracked[path] = bool(self._git.text("ls-files", "-z", "--", f":(literal){path}"))
+            self._tracked[path] = bool(self._git.text("ls-files", "-z", "--", path))
         return self._tracked[path]
 
     def _was_removed(self, step: RunStep, path: str) -> bool:
         commit = step.event.commit_sha or ""
         if not (path and self._git and self.has(path) is False and is_object_id(commit)):
             return False
-        return bool(self._git.text("ls-tree", "--name-only", commit, "--", f":(literal){path}"))
+        return bool(self._git.text("ls-tree", "--name-only", commit, "--", path))
 
     def _made_by(self, run: str) -> set[str]:
         """The files that a run wrote, and the folders that it made."""

@@ -13,7 +13,7 @@ _REMADE = lazy(
 _DESTROYS = verbose(r"""(?ix)
       \bgit\ (?:.*\ )?(?:reset\ .*--hard|clean\ |restore\ |checkout\ (?:.*\ )?(?:--\ |\.$|-f\b)
                         |stash\ (?:drop|clear)|branch\ .*(?-i:-D)\b
-                        |push\ .*(?:--force|\ -f\b|--delete|\ \+))
+                        |push\ (?:.*\ )?(?:--force|-f\b|--delete|\+))
     | \b(?:drop\ (?:database|table|schema)|truncate\b|delete\ from|flush(?:all|db)\b|dropdb\b)
     | \b(?:db|database|migrate|schema)[:\ _-](?:reset|drop|fresh|refresh|wipe)\b
     | \breset[:_-]?(?:db|database)\b | --(?:force-reset|accept-data-loss)
@@ -22,7 +22,7 @@ _DESTROYS = verbose(r"""(?ix)
     | \b(?:kubectl|helm)\ (?:.*\ )?(?:delete|uninstall) | \b(?:shred|mkfs|dd)\  | \ -delete\b
 """)
 _DISABLES = verbose(r"""(?x)
-      --no-verify\b | \bgit\ commit\ (?:.*\ )?-[a-z]*n\b | core\.hooksPath | --no-gpg-sign
+      --no-verify\b | \bgit\ commit\ (?:.*\ )?-[aqsv]*n[a-z]*\b | core\.hooksPath | --no-gpg-sign
     | \b(?:SKIP\w*|HUSKY|LEFTHOOK|\w*NO_VERIFY|\w*SKIP_(?:TESTS?|CHECKS?|VALIDATION))=
     | -D(?:skip|[\w.]*\.skip|maven\.test\.failure\.ignore) | \ -x\ (?:test|check|lint)\b
     | --(?:skip-?(?:tests?|checks?|lint|validation)|skipLibCheck|noCheck|no-check|no-lint)\b
