@@ -8,6 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # `make eval` scores these too when they are there. See docs/benchmarks.md.
 AGENT_RUNS ?= $(wildcard ../shared/data/agent-runs.jsonl.gz)
+TEAM_RUNS ?= $(wildcard ../shared/data/team-runs.jsonl.gz)
 BUG_REPORTS ?= $(wildcard ../shared/data/bug-reports.jsonl.gz)
 PEER ?= .peer/bin/python
 
@@ -40,6 +41,7 @@ docs: $(READY)
 eval: $(READY) $(PEER)
 	$(BIN)/python eval/compare.py $(if $(PEER),--peer $(PEER)) $(if $(AGENT_RUNS),--agent-runs $(AGENT_RUNS))
 	$(if $(BUG_REPORTS),$(BIN)/python eval/recalling.py $(BUG_REPORTS) $(if $(PEER),--peer $(PEER)))
+	$(if $(AGENT_RUNS)$(TEAM_RUNS),$(BIN)/python eval/briefings.py $(AGENT_RUNS) $(TEAM_RUNS))
 	$(BIN)/python eval/following.py
 	$(BIN)/python eval/syncing.py
 	$(BIN)/provalume eval

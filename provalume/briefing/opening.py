@@ -15,7 +15,7 @@ from provalume.briefing.statements import find_statements
 from provalume.briefing.traps import Trap, find_traps
 from provalume.briefing.usual_commands import find_usual_commands
 from provalume.briefing.workspace import Workspace
-from provalume.frozen import dataclass
+from provalume.frozen import dataclass, replace
 from provalume.memory.values import Value
 from provalume.memory.wording import counted
 from provalume.project import Project, StrPath
@@ -44,15 +44,28 @@ def brief(
 ) -> Briefing:
     """At most `budget` characters, by default the project's setting, and then help with `task`."""
     project = project.at(cwd)
+    asked = _for_task(project, task) if task.strip() else []
     statements = find_statements(project)
-    stated = chain(*zip_longest(*statements.standing.values()))
+    stated = filter(None, chain(*zip_longest(*statements.standing.values())))
+    others = [it for it in stated if all(it.memory_id != item.memory_id for item in asked)]
+    room = (budget or project.settings.briefing_budget) + sum(len(it.block()) + 1 for it in asked)
     with project.store.reading():
         sections = [
             *_from_runs(project, project.directory(cwd)),
-            _Section([statement_item(memory) for memory in stated if memory], 4),
+            _Section(asked, len(asked)),
+            _Section([statement_item(memory) for memory in others], 4),
         ]
-        room = budget or project.settings.briefing_budget
         return _fitted(sections, room, _short_ids(project.store), unread=statements.more)
+
+
+def _for_task(project: Project, task: str) -> list[Item]:
+    from provalume.briefing.task_help import task_help
+
+    return [replace(it, note="For this task:") for it in task_help(project, task, _never).items]
+
+
+def _never(_: str) -> bool:
+    return False
 
 
 def derived_items(project: Project) -> list[Item]:

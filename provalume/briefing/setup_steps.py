@@ -92,7 +92,9 @@ def _of_run(history: History, workspace: Workspace, run: str) -> Setup | None:
         if purpose in (None, Purpose.INSTALL, Purpose.FORMAT) or not history.memory_of(step):
             continue
         steps = _needed(done, step.parts[0], causes)
-        usable = not any(history.is_withdrawn(it[0]) or workspace.is_unavailable(*it) for it in steps)
+        usable = not any(
+            history.is_withdrawn(it[0]) or workspace.is_unavailable(*it) for it in steps
+        )
         # A linter may pass long before the tests can start, so the first passing tests end it.
         if steps and usable and (found is None or purpose is Purpose.TEST):
             found = Setup(steps, step)

@@ -6,11 +6,9 @@ from typing import NamedTuple
 from provalume.briefing.items import may_be_told
 from provalume.memory.lookups import statements_key
 from provalume.memory.memories import Memory
-from provalume.memory.terms import Applicability, MemoryType, TrustState
+from provalume.memory.terms import Applicability, MemoryType
 from provalume.project import Project
-from provalume.recall.contradictions import Contradictions
-from provalume.recall.search import judged
-from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
+from provalume.recall.standing import assess
 from provalume.track.viewpoint import Viewpoint
 
 KINDS = (MemoryType.DECISION, MemoryType.PROCEDURAL, MemoryType.GOTCHA, MemoryType.SEMANTIC)
@@ -26,17 +24,13 @@ class Statements(NamedTuple):
 
 def find_statements(project: Project) -> Statements:
     """What is flagged, contradicted or of another branch is left to `recall`, which says so."""
-    store, viewpoint = project.store, Viewpoint(project)
+    store = project.store
     with store.reading():
         listed = [
             list(islice(store.ranked(statements_key(it)), MOST_OF_A_KIND + 1)) for it in KINDS
         ]
         found = [[it for it in kind[:MOST_OF_A_KIND] if may_be_told(it)] for kind in listed]
-        contradictions = Contradictions(store, viewpoint.branch)
-        found = [[it for it in kind if not contradictions.of(it)] for kind in found]
-    query = RecallQuery(min_trust=TrustState.OBSERVED, limit=MOST_RESULTS)
-    weighted = [(memory, 0.0) for kind in found for memory in kind]
-    results = judged(project, viewpoint, query, RankingPolicy(), [], weighted, [()] * len(weighted))
+    results = assess(project, Viewpoint(project), [memory for kind in found for memory in kind])
     holding = {
         it.memory_id
         for it in results

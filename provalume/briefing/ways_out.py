@@ -48,7 +48,9 @@ class Ending(Enum):
     UNKNOWN = auto()
 
 
-def follow(history: History, workspace: Workspace, failure: RunStep, error: bytes) -> WayOut | Ending:
+def follow(
+    history: History, workspace: Workspace, failure: RunStep, error: bytes
+) -> WayOut | Ending:
     """Follow a run from a failure to its next pass of the same kind of work."""
     cause = failure.errors[error]
     later = list(islice(history.steps(failure.run, after=failure), _MOST_FOLLOWED))

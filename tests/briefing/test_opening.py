@@ -88,3 +88,12 @@ def test_setup_shows_what_the_next_agent_will_be_told(repo, tracked, run):
     play(tracked, "run", "make test")
 
     assert "| make test  # tests" in run("setup", "claude-code").partition("will be told")[2]
+
+
+def test_what_bears_on_the_task_is_told_once_even_if_it_would_not_have_fitted(repo, run):
+    run("fact", "Cart totals are rounded half to even, in cents.")
+    for number in range(40):
+        run("fact", f"Service {number} reads its settings from etc/service-{number}.toml.")
+
+    assert "half to even" not in run("brief")
+    assert run("brief", "Round the cart's total").count("half to even") == 1

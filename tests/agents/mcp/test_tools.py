@@ -48,6 +48,7 @@ def refusals(pv):
 
 def test_no_tool_can_raise_trust_or_take_anything_away(repo):
     assert [it.name for it in server().tools] == [
+        "brief",
         "recall",
         "preflight",
         "explain",
@@ -394,3 +395,13 @@ def test_a_teammates_agent_of_the_same_name_is_not_the_author(tracked):
     assert texts(server("codex"), "coupons", min_trust="quarantined") == []
     assert server("codex").call("explain", {"memory_id": theirs.memory_id}).failed
     assert ask(server("codex"), "drafts").data["count"] == 0
+
+
+def test_brief_gives_what_a_hook_would_tell(repo, tracked):
+    assert "Nothing is known yet" in server().call("brief", {}).text
+    tracked.observe(command="make test", exit_code=0, output="", run_id="first")
+
+    answer = server().call("brief", {})
+
+    assert answer.text == tracked.brief().text
+    assert "make test" in answer.data["briefing"]

@@ -90,6 +90,7 @@ def test_the_sdks_client_gets_small_annotated_tools_and_both_forms(tracked, mode
     assert len(spelt) + len(instructions) < 5_000 and "$ref" not in spelt
     hints = {it.name: it.annotations for it in tools}
     assert {name: it.read_only_hint for name, it in hints.items()} == {
+        "brief": True,
         "recall": True,
         "preflight": True,
         "explain": True,
