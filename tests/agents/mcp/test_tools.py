@@ -57,6 +57,7 @@ def test_no_tool_can_raise_trust_or_take_anything_away(repo):
         "drafts",
     ]
     assert [it.name for it in server(read_only=True).tools] == [
+        "brief",
         "recall",
         "preflight",
         "explain",
