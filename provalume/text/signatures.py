@@ -11,6 +11,7 @@ from provalume.text.cause_surroundings import WRAPPER
 from provalume.text.memo import memo
 from provalume.text.patterns import verbose
 from provalume.text.prefixes import strip_stamp
+from provalume.text.run_identifiers import mask_identifiers
 
 _SEGMENT = r"""[^\s/\\:'"`‘’“”()\[\]<>,;|=]"""
 # Directories named with a space are only recognised where a separator follows the last word.
@@ -104,6 +105,7 @@ _VOLATILE = (
     (verbose(r"(?<![A-Za-z\d])(?=\d*+[a-f])(?=[a-f]*+\d)[\da-f]{7,}+(?![A-Za-z\d])"), "<id>"),
     (verbose(r"\b((?:commit|apply|revert|at)\ )\d{7}\b"), r"\1<id>"),
     (verbose(r"\ v\d[\w.]*+(?=\ \(<dir>\)) | (?<=resolving:\ )\S+"), ""),
+    (verbose(r"^\[?<time>\]?\ "), ""),
 )
 # What the rules above look for. Most lines hold none of it.
 _MAY_VARY = verbose(r"\d | sh: | @ | \(\{?(?:\.\.\.|<address>) | resolving:")
@@ -196,7 +198,7 @@ def _unfold_summary(line: str) -> list[str]:
 @memo
 def _mask_line(line: str) -> str:
     line = " ".join(_unprefixed(line.strip()).split())
-    line = _mask_paths(_PYTEST_MARK.sub("", line))
+    line = mask_identifiers(_mask_paths(_PYTEST_MARK.sub("", line)))
     for pattern, replacement in _VOLATILE if _MAY_VARY.search(line) else ():
         line = pattern.sub(replacement, line)
     if _DIGIT.search(line) and not _ASSERTION.search(line):
