@@ -1,5 +1,6 @@
 """Recording a test report, test by test."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,12 +10,15 @@ from blake3 import blake3
 
 from provalume.capture import junit
 from provalume.capture.context import already_recorded, envelope, situated
+from provalume.capture.fixes import Fixes
 from provalume.capture.output import Output
-from provalume.capture.results import record_verdict
+from provalume.capture.results import record_result
 from provalume.errors import ValidationError
 from provalume.journal.admission import Draft
+from provalume.memory.runs import main_parts, work_key
+from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
-from provalume.memory.values import Value, canonical
+from provalume.memory.values import Json, Value, canonical
 from provalume.project import Project
 
 # Tests written in one transaction, so that a large report does not lock others out.
@@ -28,24 +32,44 @@ class ReportCounts(Value):
     skipped: int
     # How many of the passes and failures this store had not seen before.
     recorded: int
+    # Failures that the report counts and lists no test for, such as a package that does not build.
+    unlisted_errors: int = 0
 
 
 def record_report(project: Project, path: Path, fields: Mapping[str, Any]) -> ReportCounts:
     """The results are taken to be of the worktree as it is now, unless `fields` name a commit."""
     raw = _read(path)
-    results = junit.parse(raw, str(path), project.place.root)
+    report = junit.parse(raw, str(path))
+    results = junit.results(report, junit.Folders(project.place.root, project.git(), path))
     draft = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
     draft = situated(project, draft, tree=True, ignore=path.resolve())
     # An old report must not become evidence for a newer tree by being read again.
-    report = blake3(raw + canonical([draft.source]).encode()).hexdigest(8)
-    ran, recorded = [it for it in results if it.passed is not None], 0
+    digest = blake3(raw + canonical([draft.source]).encode()).hexdigest(8)
+    ran, recorded = _evidence(results), 0
     for start in range(0, len(ran), _BATCH):
         with project.journal.writing():
             for index, result in enumerate(ran[start : start + _BATCH], start):
-                context = draft.context | {"test_report": True, "external_id": f"{report}-{index}"}
+                context = draft.context | {"test_report": True, "external_id": f"{digest}-{index}"}
                 recorded += _record(project, replace(draft, context=context), result)
-    passed = sum(bool(result.passed) for result in ran)
-    return ReportCounts(passed, len(ran) - passed, len(results) - len(ran), recorded)
+    counts = Counter(result.passed for result in results)
+    return ReportCounts(counts[True], counts[False], counts[None], recorded, report.unlisted_errors)
+
+
+def _evidence(results: list[junit.Result]) -> list[junit.Result]:
+    """The results to record. Tests can share a command, and then it passed only if all did.
+
+    A file or group stays in `within` for its first passing test, unless it failed itself.
+    """
+    failed = {result.command for result in results if result.passed is False}
+    kept, settled = [], set(failed)
+    for result in results:
+        if result.passed is False:
+            kept.append(result)
+        elif result.passed and (result.error or result.command not in settled):
+            within = tuple(it for it in result.within if it not in settled)
+            kept.append(result._replace(passed=result.command not in failed, within=within))
+            settled.update([result.command, *within])
+    return kept
 
 
 def _read(path: Path) -> bytes:
@@ -65,8 +89,32 @@ def _read(path: Path) -> bytes:
 def _record(project: Project, draft: Draft, result: junit.Result) -> bool:
     if already_recorded(project, draft):
         return False
-    kind = EventType.VERIFICATION_PASSED if result.passed else EventType.VERIFICATION_FAILED
-    payload = {"command": result.command, "test": result.test, "exit_code": int(not result.passed)}
-    line, output = project.read_line(result.command), Output(project.guard, result.output)
-    record_verdict(project, replace(draft, kind=kind, payload=payload), line, output)
+    parts = main_parts(project.read_line(result.command))
+    payload = {"command": result.command, "test": result.test}
+    if result.error or not result.passed:
+        # A flake is a failure and then a pass on one tree, and each needs an id of its own.
+        own_id = draft.context["external_id"] + ("-flake" if result.passed else "")
+        failure = replace(
+            draft,
+            kind=EventType.VERIFICATION_FAILED,
+            payload=payload | {"exit_code": 1},
+            context=draft.context | {"external_id": own_id},
+        )
+        record_result(project, failure, parts, Output(project.guard, result.error))
+    if result.passed:
+        draft = replace(draft, payload=payload | {"exit_code": 0})
+        fixes = [fix for it in result.within for fix in _group_fixes(project, draft, it)]
+        record_result(project, draft, parts, Output(project.guard, ""), parts, fixes)
     return True
+
+
+def _group_fixes(project: Project, draft: Draft, command: str) -> list[Json]:
+    """The fixes for a file or group that a report listed as failing in place of its tests.
+
+    One passing test shows that it loads. It does not show that `command` would pass.
+    """
+    parts = main_parts(project.read_line(command))
+    known = project.store.ranked(key("work", work_key(parts)))
+    failures = {it.source_event_ids[-1] for it in known if it.content.get("test")}
+    fixes = Fixes(project, draft).find(parts, parts)[1] if failures else []
+    return [fix | {"broader": True} for fix in fixes if fix["event_id"] in failures]

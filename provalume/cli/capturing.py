@@ -20,7 +20,7 @@ from provalume.memory.events import Event
 from provalume.memory.runs import is_screened
 from provalume.memory.terms import MemoryType, Source
 from provalume.memory.values import Json
-from provalume.memory.wording import sentence
+from provalume.memory.wording import counted, sentence
 from provalume.project import Project
 from provalume.recall.drafts import tell
 from provalume.settings import agent_shell
@@ -100,6 +100,11 @@ def record(
             "{passed:,} passed, {failed:,} failed, {skipped:,} skipped; {recorded:,} new.".format(
                 **counts
             )
+        )
+    if errors := counts["unlisted_errors"]:
+        note(
+            f"Not recorded: {counted(errors, 'error')} with no test listed, as when a package"
+            " does not build. See the runner's output."
         )
 
 

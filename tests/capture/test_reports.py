@@ -59,7 +59,7 @@ SAVINGS = {
 @pytest.mark.parametrize(
     ("report", "command"),
     [
-        (JEST, "npx jest -t 'cart total'"),
+        (JEST, "npx jest -t '^cart total$'"),
         (GO, "go test example.com/shop -run '^TestTotal$/^cents$'"),
         (MAVEN, "mvn test -Dtest=shop.CartTest#total"),
     ],
@@ -73,6 +73,7 @@ def test_each_test_is_evidence_for_the_command_that_runs_it(pv, report, command,
         "failed": 1,
         "skipped": 1,
         "recorded": 2,
+        "unlisted_errors": 0,
     }
     assert "1200" in match(pv, command).failure_evidence
     assert "read from a test report" in match(pv, command).provenance

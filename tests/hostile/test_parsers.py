@@ -73,7 +73,8 @@ def test_a_mangled_report_is_read_or_refused_by_name(tmp_path):
     outcomes = set()
     for raw in mutants([samples.JUNIT], rounds(1_000, 100_000)):
         try:
-            outcomes.add(len(junit.parse(raw, "report.xml", tmp_path)))
+            report = junit.parse(raw, "report.xml")
+            outcomes.add(len(junit.results(report, junit.Folders(tmp_path, None, tmp_path))))
         except ValidationError as error:
             outcomes.add(str(error)[:13])
 

@@ -61,11 +61,11 @@ def test_the_users_config_reads_the_same(pv, saved):
     assert len(enabled()) == 1
 
 
-def test_a_report_reads_the_same(tmp_path, saved):
-    results = junit.parse(saved(samples.JUNIT), "report.xml", tmp_path)
+def test_a_report_reads_the_same(saved):
+    report = junit.parse(saved(samples.JUNIT), "report.xml")
 
-    assert results == junit.parse(samples.JUNIT.encode(), "report.xml", tmp_path)
-    assert results[0].test.endswith("test_größe[日本]") and results[0].passed is False
+    assert report == junit.parse(samples.JUNIT.encode(), "report.xml")
+    assert (report.cases[0].name, report.cases[0].passed) == ("test_größe[日本]", False)
 
 
 def test_signers_and_pins_read_the_same(repo, tracked, saved):
