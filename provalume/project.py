@@ -141,7 +141,7 @@ class Project:
         return replace(self, place=place, checkout=self.checkout and there)
 
     def for_line(self, command: str, cwd: StrPath | None) -> "tuple[Project, StrPath | None]":
-        """The project as seen from the worktree in which a shell line ends, and `cwd` from there."""
+        """The project as seen from the worktree in which a line ends, and `cwd` from there."""
         start = self.at(cwd)
         parts = start.read_line(command, cwd).parts
         end = start.at(parts[-1].directory) if parts else start
