@@ -3,8 +3,8 @@
 from typing import Any
 
 from provalume import Provalume
+from provalume.memory.fixes import WORKAROUNDS, Fix, fixes_of
 from provalume.memory.runs import main_parts, work_of
-from provalume.memory.wording import WORKAROUNDS, fixes_of
 from provalume.text.shell import Role, Work, read_line
 
 
@@ -19,17 +19,17 @@ def fix_was_taken(pv: Provalume, steps: list[dict[str, Any]], index: int) -> boo
     store = pv._project.store
     with store.reading():
         gotcha = store.memory(known[0].memory_id)
-    fixes = [it for it in fixes_of(gotcha.content) if it["kind"] in WORKAROUNDS or "installs" in it]
+    fixes = [it for it in fixes_of(gotcha.content) if it.kind in WORKAROUNDS or it.steps]
     failed = work_of(gotcha.content)[0]
     return any(_applies(it, failed, part) for it in fixes for part in following) if fixes else None
 
 
-def _applies(fix: dict[str, Any], failed: Work, step: Work) -> bool:
-    """A step takes a fix if it makes the same install, or the same change to the same tool."""
-    if fix["kind"] not in WORKAROUNDS:
-        installs = [part for it in fix["installs"] for part in main_parts(read_line(it))]
-        return any((it.action, it.targets) == (step.action, step.targets) for it in installs)
-    passed = main_parts(read_line(fix["command"]))[0]
+def _applies(fix: Fix, failed: Work, step: Work) -> bool:
+    """A step takes a fix that names it, or that makes the same change to the same tool."""
+    if fix.kind not in WORKAROUNDS:
+        named = [part for it in fix.steps for part in main_parts(read_line(it))]
+        return any((it.action, it.targets) == (step.action, step.targets) for it in named)
+    passed = main_parts(read_line(fix.command))[0]
     before, after, now = ({*it.flags, *it.variables} for it in (failed, passed, step))
     if step.tool != passed.tool or (before == after and step.runner != passed.runner):
         return False

@@ -10,7 +10,6 @@ from provalume.capture.results import MOST_PARTS, record_result
 from provalume.frozen import replace
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event
-from provalume.memory.indexes import forms_of
 from provalume.memory.runs import gives_up, main_parts, work_key
 from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, EventType, Source
@@ -18,6 +17,7 @@ from provalume.memory.values import Json
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clean
 from provalume.text.patterns import lazy
+from provalume.text.remedies import may_change
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
 from provalume.text.shell.edits import written_paths
@@ -120,20 +120,28 @@ def _notes(
             result and result.certain and (part.role in DOERS or _has_history(project, draft, part))
         ):
             yield _Note(EventType.COMMAND_SUCCEEDED, [part])
-        elif part.role in DOERS and not unexplained:
+        elif (part.role in DOERS and not unexplained) or _sets_up_later_lines(part, line):
             yield _Note(EventType.COMMAND_NOTED, [part])
     if unexplained:
         # The chain failed, and no part of it can be shown to be the one.
         yield _Note(EventType.COMMAND_FAILED, doers)
 
 
+def _sets_up_later_lines(part: Work, line: Line) -> bool:
+    """Whether a step changes the shell for lines to come. One in its own line shows it there."""
+    later = line.parts[line.parts.index(part) + 1 :]
+    return (
+        part.role is Role.SETUP and may_change(part) and all(it.role not in DOERS for it in later)
+    )
+
+
 def _has_history(project: Project, draft: Draft, part: Work) -> bool:
     """A `cd` or a `cp` that works is news only where the same one has failed."""
+    failed = project.store.looked_up(key("work", work_key([part])))
     if draft.source is Source.IMPORT:
-        failed = project.store.looked_up(key("work", work_key([part])))
         earlier = (it for it in failed if it.last_ms <= (draft.wall_ms or it.last_ms))
         return any(it.source is Source.IMPORT and it.content["open"] for it in earlier)
-    return project.store.linked_since(key("uses", "exact", forms_of([part])["exact"]))
+    return any(it.source is not Source.IMPORT for it in failed)
 
 
 def _record(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.git.process import Git
-from provalume.git.trees import blob_or_deleted
+from provalume.git.trees import blob_or_deleted, is_object_id
 
 _COMMIT_LINE = re.compile(r"[0-9a-f]{40,64}")
 
@@ -140,6 +140,26 @@ def renames_since(git: Git, tip: str, since: str) -> list[tuple[str, str]] | Non
     raw = git.text("log", "--no-show-signature", *options, tip, f"^{since}", "--")
     fields = (raw or "").split("\0")
     return None if raw is None else list(zip(fields[1::3], fields[2::3], strict=False))
+
+
+def last_change(git: Git, path: str, *, since: str, until: str) -> tuple[str, list[str]]:
+    """The last commit after `since` that changed a file, and all that it changed, or ("", [])."""
+    if not (is_object_id(since) and is_object_id(until)):
+        return "", []
+    options = ["-1", "-z", "--format=%H", "--name-only", "--no-renames", "--full-diff"]
+    options += ["--no-show-signature", "--no-follow", "--no-merges"]
+    raw = git.text("log", *options, until, f"^{since}", "--", path) or ""
+    commit, _, changed = raw.partition("\0")
+    return commit, list(filter(None, changed.removeprefix("\n").split("\0")))
+
+
+def first_commit_of(git: Git, path: str, blob: str, *, since: str) -> tuple[str, list[str]]:
+    """As `last_change`, for the first commit up to HEAD that gave a file this content."""
+    if not (is_object_id(since) and is_object_id(blob)):
+        return "", []
+    options = ("--no-show-signature", "--format=%H", f"--find-object={blob}", "--reverse")
+    commits = (git.text("log", *options, "HEAD", f"^{since}", "--", path) or "").split()
+    return last_change(git, path, since=since, until=commits[0]) if commits else ("", [])
 
 
 def reviewers_of(git: Git, commits: Sequence[str]) -> list[str]:

@@ -3,11 +3,11 @@
 from provalume.memory.drafts import stated_kind
 from provalume.memory.events import Event, mapping, number, text, texts
 from provalume.memory.filing import FILING_KEYS, FULL_ID, filing_of
+from provalume.memory.fixes import WORKAROUNDS, FixKind
 from provalume.memory.runs import causes_of, failure_signature, work_texts
 from provalume.memory.subjects import Subject, episode_of, succeeded
 from provalume.memory.terms import FAILURES, REVIEWS, RUNS, EventType, MemoryType
 from provalume.memory.values import Json, iso_time
-from provalume.memory.wording import WORKAROUNDS, Fix
 
 _FILES_KEPT = 20
 # Readers take these for what the fold made of runs, decisions and proposals, so no fact has them.
@@ -86,7 +86,7 @@ def fixed(before: Json, failure_id: str, later: Event) -> Json:
     fixes = later.payload.get("fixes")
     described = (mapping(fix) for fix in (fixes if isinstance(fixes, list) else ()))
     fix = next(
-        (fix for fix in described if fix.get("event_id") == failure_id), {"kind": Fix.UNKNOWN}
+        (fix for fix in described if fix.get("event_id") == failure_id), {"kind": FixKind.UNKNOWN}
     )
     fix = {
         "command": " && ".join(work_texts(later.payload)),
@@ -96,6 +96,9 @@ def fixed(before: Json, failure_id: str, later: Event) -> Json:
         **_picked(later.context, "branch", "commit_sha"),
         "dirty": bool(later.context.get("changes")),
     }
+    if later.event_type == EventType.FIX_DECLARED and before.get("open") is False:
+        # It names the commit of a fix that has passed, and that pass's fate is still the fix's.
+        fix |= _picked(mapping(before.get("resolution")), "event_id", "command")
     if text(fix, "kind") in WORKAROUNDS:
         return before | {
             "resolution": fix,

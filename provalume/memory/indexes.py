@@ -21,6 +21,7 @@ from provalume.memory.terms import (
     Source,
 )
 from provalume.memory.topics import named_topic
+from provalume.text.remedies import effect_of
 from provalume.text.shell import Role, Work
 from provalume.text.signatures import is_specific, signature
 
@@ -70,6 +71,8 @@ def _listings(event: Event) -> Iterator[bytes]:
     if kind == EventType.EDIT_NOTED:
         yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
         yield key("activity", run_of(event))
+        if "work" in payload and any(map(effect_of, work_of(payload))):
+            yield key("steps", event.run_id or "")
 
 
 def _claim_keys(claim: Event) -> Iterator[bytes]:
@@ -140,10 +143,12 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
         return {}
     parts = work_of(event.payload)
     keys = [key("activity", run_of(event))]
-    # What a teammate installed, in no particular run, was not installed here.
-    installs = any(part.role is Role.INSTALL for part in parts) and (run or event.is_own)
-    if installs and kind not in FAILURES:
-        keys.append(key("installs", run))
+    # What a teammate did, in no particular run, was not done here.
+    if (run or event.is_own) and kind not in FAILURES:
+        if any(part.role is Role.INSTALL for part in parts):
+            keys.append(key("installs", run))
+        if any(map(effect_of, parts)):
+            keys.append(key("steps", run))
     if not witnessed:
         return dict.fromkeys(keys) | result_keys(event, parts)
     first = []

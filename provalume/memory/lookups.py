@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from provalume.memory.content import fixed_elsewhere
 from provalume.memory.events import text, texts
+from provalume.memory.fixes import fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.mentions import mention_keys
 from provalume.memory.runs import work_key, work_of
 from provalume.memory.subjects import TALLIES, key
 from provalume.memory.terms import STATEMENTS, MemoryType, TrustState, rung
 from provalume.memory.values import Json
-from provalume.memory.wording import WORKAROUNDS, fixes_of
 from provalume.text.memo import memo
 from provalume.text.shell import Work
 from provalume.text.signatures import is_specific, signature
@@ -68,7 +68,8 @@ def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
 
     # Only a command's own list follows each repeat. The others are many, and go by the first.
     first = rank(0, gotcha.lamport)
-    if stands:
+    # A review's lesson is on no other list, and what was found is worth knowing once it is mended.
+    if stands or "occurrences" not in content:
         yield from ((key("file", path), first) for path in files_of(gotcha))
         yield from ((key("area", word), first) for word in areas_of(gotcha))
     if "occurrences" not in content:
@@ -91,13 +92,7 @@ def _flags(*flags: bool) -> int:
 
 def helpfulness(content: Json) -> int:
     """Among records of one error, the one worth reading knows a fix, best of all a clean one."""
-    return max((1 + is_clean(fix) for fix in fixes_of(content)), default=0)
-
-
-def is_clean(fix: Json) -> bool:
-    """Whether a command passed with nothing changed but the fix."""
-    changes = fix.keys() & {"installs", "after_commit", "files", "edited"}
-    return len(changes) == (0 if fix.get("kind") in WORKAROUNDS else 1)
+    return max((1 + fix.is_clean for fix in fixes_of(content)), default=0)
 
 
 def fix_keys(passed: Work, listing: str = "open") -> list[bytes]:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from provalume.memory.events import text, texts
+from provalume.memory.fixes import fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.terms import MemoryType
-from provalume.memory.wording import fixes_of
 from provalume.text.indexing import index_terms
 
 # A text names its subject first: a title, or a command and its error. That line counts for more.
@@ -46,5 +46,5 @@ def _words_of_run(memory: Memory) -> Iterator[str]:
     work = [*texts(content, "files"), memory.task_id or "", memory.branch or ""]
     work.append(text(content, "branch"))
     for fix in fixes_of(content):
-        work += [text(fix, "command"), *texts(fix, "files"), *texts(fix, "installs")]
+        work += [fix.command, *fix.files, *fix.steps]
     yield from (it for it in dict.fromkeys(work) if it != content.get("command"))

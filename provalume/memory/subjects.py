@@ -189,5 +189,7 @@ def judged_subjects(verdict: Event, target: Event) -> list[Subject]:
         return own_subjects(target) if is_from_home(verdict, target) else []
     if kind in VERDICTS:
         return [s for s in own_subjects(target) if verdict_kind(s, kind) == verdict.event_type]
-    claim = claim_subject(target) if kind in FIXES and target.event_type in FAILURES else None
+    is_lesson = kind == EventType.FIX_DECLARED and target.event_type in REVIEWS
+    answers = is_lesson or (kind in FIXES and target.event_type in FAILURES)
+    claim = claim_subject(target) if answers else None
     return [claim] if claim else []

@@ -1,37 +1,22 @@
 """The sentence that states each kind of memory. Templates only: no model writes a memory."""
 
+import shlex
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Any
 
-from provalume.memory.events import mapping, number, text, texts
+from provalume.memory.events import mapping, text, texts
+from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, fixes_of
 from provalume.memory.terms import MemoryType
 from provalume.text.cleaning import one_line, shorten
 
 Content = Mapping[str, Any]
 SHOWN_CAUSES = 3
 _SHOWN_FILES = 4
-
-
-class Fix(StrEnum):
-    """How a later pass relates to a failure."""
-
-    CHANGE = "change"
-    INSTALL = "install"
-    FLAKY = "flaky"
-    UNKNOWN = "unknown"
-    DECLARED = "declared"
-    LANDED = "landed"
-    RUNNER = "runner"
-    VARIANT = "variant"
-
-
-# These show a way around the failure. The command that failed may well fail again.
-WORKAROUNDS = (Fix.RUNNER, Fix.VARIANT)
+_LONGEST_CODE = 300
 
 
 def code(command: str) -> str:
-    return f"`{shorten(one_line(command), 300)}`"
+    return f"`{shorten(one_line(command), _LONGEST_CODE)}`"
 
 
 def counted(count: int, noun: str) -> str:
@@ -47,43 +32,56 @@ def listed(names: list[str], most: int, unlisted: int = 0) -> str:
     return ", ".join(names[:most]) + (f" and {more} more" if more else "")
 
 
-def what_worked(fix: Content) -> str:
-    """A fix as evidence of what happened, never as advice."""
-    kind, command = text(fix, "kind"), code(text(fix, "command"))
-    if not fix:
-        return ""
-    if kind == Fix.LANDED:
-        return f"work landed as commit {text(fix, 'commit_sha')[:12]} (reported as the fix)"
-    if kind in (*WORKAROUNDS, Fix.DECLARED):
-        note = "reported as the fix" if kind == Fix.DECLARED else text(fix, "difference")
-        passed = f"{command} passed" + (f" ({note})" if note else "")
+def what_worked(fix: Fix) -> str:
+    """A fix as evidence of what happened, never as advice, and where to look for it."""
+    return _what_happened(fix) + (f"; see {line}" if (line := show_line(fix)) else "")
+
+
+def _what_happened(fix: Fix) -> str:
+    if fix.kind is FixKind.APPROVED:
+        return f"{fix.reviewer or 'a reviewer'} later approved the work"
+    if fix.kind is FixKind.LANDED:
+        changed = f"; changed: {_files(fix)}" if fix.files else ""
+        return f"work landed as commit {fix.commit_sha[:12]} (reported as the fix{changed})"
+    if fix.kind in (*WORKAROUNDS, FixKind.DECLARED):
+        note = "reported as the fix" if fix.kind is FixKind.DECLARED else fix.difference
+        passed = f"{code(fix.command)} passed" + (f" ({note})" if note else "")
     else:
-        passed = f"{command} passed" if fix.get("broader") else "the same command passed"
+        passed = f"{code(fix.command)} passed" if fix.broader else "the same command passed"
     if after := _what_came_between(fix):
         return f"{passed} after {after}"
-    if kind == Fix.FLAKY:
+    if fix.kind is FixKind.FLAKY:
         return f"{passed} with nothing changed: it is flaky, or depends on the environment"
-    if kind == Fix.UNKNOWN:
-        return f"{passed} later; no change was recorded, so the failure may be flaky"
-    return passed
+    return f"{passed} later; what changed is unknown" if fix.kind is FixKind.UNKNOWN else passed
 
 
-def _what_came_between(fix: Content) -> str:
-    steps = [code(install) for install in texts(fix, "installs")]
-    files = listed(texts(fix, "files"), _SHOWN_FILES, number(fix, "more_files") or 0)
-    if commit := text(fix, "after_commit"):
-        steps.append(f"commit {commit[:12]}" + (f" (changed: {files})" if files else ""))
-    elif files:
-        steps.append(f"changes to {files}")
-    elif fix.get("edited"):
-        steps.append("an edit")
-    return " and ".join(steps)
+def _what_came_between(fix: Fix) -> str:
+    steps, change = " and ".join(map(code, fix.steps)), ""
+    if fix.after_commit:
+        change = f"commit {fix.after_commit[:12]}"
+        change += f" (changed: {_files(fix)})" if fix.files else ""
+    elif fix.files:
+        change = f"changes to {_files(fix)}"
+    elif fix.more_files:
+        return f"{steps} ({counted(fix.more_files, 'file')} changed too)".lstrip()
+    elif fix.edited:
+        change = "an edit"
+    if fix.kind is FixKind.CHANGE:
+        return ", and ".join(filter(None, (change, steps)))
+    return " and ".join(filter(None, (steps, change)))
 
 
-def fixes_of(content: Content) -> list[dict[str, Any]]:
-    """What is known to have worked after a failure."""
-    latest, around = (mapping(content.get(name)) for name in ("resolution", "workaround"))
-    return [fix for fix in (latest, around if around != latest else {}) if fix]
+def _files(fix: Fix) -> str:
+    return listed(list(fix.files), _SHOWN_FILES, fix.more_files)
+
+
+def show_line(fix: Fix) -> str:
+    """The `git show` line for a fix in the code, as code. Empty unless it is committed."""
+    commit = fix.after_commit[:12]
+    line = shlex.join(["git", "show", commit, "--", *fix.committed[:_SHOWN_FILES]])
+    # Another store's fix may hold any text, and a line that was cut or joined would mislead.
+    sound = commit.isalnum() and len(line) <= _LONGEST_CODE and line == one_line(line)
+    return code(line) if fix.committed and sound and "`" not in line else ""
 
 
 def error_of(content: Content) -> str:
@@ -98,12 +96,12 @@ def _gotcha(content: Content) -> str:
     if "occurrences" not in content:
         about = f" of {subject}" if (subject := text(content, "subject")) else ""
         found = " ".join([text(content, "finding"), *texts(content, "findings")]).strip()
-        return f"A review{about} found: {found}"
+        resolved = (f"Resolved: {what_worked(fix)}." for fix in fixes_of(content))
+        return "\n".join([f"A review{about} found: {found}", *resolved])
     lines = [f"{code(content['command'])} failed {times(content['occurrences'])}:"]
     lines.append(error_of(content))
     for fix in fixes_of(content):
-        branch = text(fix, "branch")
-        where = f" on branch {branch}" if branch and branch != content.get("branch") else ""
+        where = f" on branch {fix.branch}" if fix.branch not in ("", content.get("branch")) else ""
         lines.append(f"What later worked{where}: {what_worked(fix)}.")
     if content.get("reopened"):
         # That branch may never have had the fix.

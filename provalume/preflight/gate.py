@@ -8,12 +8,12 @@ from provalume.capture.context import envelope
 from provalume.errors import StoreError
 from provalume.frozen import dataclass, replace
 from provalume.memory import labels
-from provalume.memory.events import mapping, text, texts
+from provalume.memory.events import text, texts
+from provalume.memory.fixes import Fix, FixKind, fixes_of
 from provalume.memory.lookups import helpfulness
 from provalume.memory.memories import Memory
 from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
-from provalume.memory.values import Json
-from provalume.memory.wording import Fix, error_of, fixes_of, listed, what_worked
+from provalume.memory.wording import error_of, listed, what_worked
 from provalume.preflight.forecast import Forecast, Forecaster
 from provalume.preflight.matching import (
     MOST_MATCHES,
@@ -28,6 +28,7 @@ from provalume.preflight.results import PreflightMatch, PreflightResult
 from provalume.preflight.summary import MOST_SHOWN, summarise
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clip, shorten
+from provalume.text.remedies import dropped_wrapper
 from provalume.text.signatures import signature
 from provalume.track.viewpoint import Viewpoint
 
@@ -113,7 +114,17 @@ def _search(
             break
     if forecast and all(hit.memory.memory_id != forecast.gotcha.memory_id for hit in hits):
         hits.append(Hit(forecast.gotcha, SAME_KIND_OF_CALL, ("same call on other targets",)))
+    if request.command and not causes:
+        # A wrapper that was missing cannot stop a command that leaves it out.
+        hits = [it for it in hits if not _is_unwrapped(it.memory, request.command)]
+        forecast = (
+            None if forecast and _is_unwrapped(forecast.gotcha, request.command) else forecast
+        )
     return hits, forecast
+
+
+def _is_unwrapped(memory: Memory, command: str) -> bool:
+    return bool(dropped_wrapper(texts(memory.content, "causes"), command))
 
 
 def _directories(project: Project, cwd: StrPath | None) -> list[StrPath]:
@@ -156,11 +167,13 @@ def _with_reverts(
 
     undoing, told = Undoing(project), list(matches)
     for index, (match, hit) in enumerate(zip(matches[:MOST_SHOWN], hits, strict=False)):
-        fix = mapping(hit.memory.content.get("resolution"))
-        if not match.resolved or fix.get("kind") != Fix.CHANGE:
+        if (
+            not match.resolved
+            or (fix := fixes_of(hit.memory.content)[0]).kind is not FixKind.CHANGE
+        ):
             continue
         with project.store.reading():
-            ids = hit.memory.source_event_ids[-1], fix["event_id"]
+            ids = hit.memory.source_event_ids[-1], fix.event_id
             failure, passed = map(project.store.event, ids)
         undone = undoing.of(failure, passed) if failure and passed else Undone()
         if undone.files:
@@ -193,8 +206,8 @@ def _match(
         previous_attempt=attempt,
         failure_evidence=evidence,
         what_later_worked="\n".join(worked),
-        resolution_commit_sha=text(fixes[0], "commit_sha") if fixes else "",
-        resolved_at=text(fixes[0], "recorded_at") if fixes else None,
+        resolution_commit_sha=fixes[0].commit_sha if fixes else "",
+        resolved_at=fixes[0].recorded_at if fixes else None,
         resolved=not content.get("open", True) and viewpoint.of_fix(fixes[0]) not in _AWAY,
         applicability=viewpoint.of_memory(memory),
         provenance=labels.origin(memory),
@@ -210,13 +223,13 @@ def _since_the_fix(project: Project, gotcha: Memory, viewpoint: Viewpoint) -> st
     fix = fixes_of(gotcha.content)[0]
     with project.store.reading():
         failure = project.store.event(gotcha.source_event_ids[-1])
-    if failure and failure.branch != fix.get("branch") and viewpoint.git:
+    if failure and failure.branch != fix.branch and viewpoint.git:
         if (
             viewpoint.of_fix(fix) is Applicability.CROSS_SCOPE
             and failure.branch == viewpoint.branch
         ):
             return ""
-        arrival = viewpoint.arrival_of(fix) if fix.get("kind") == Fix.CHANGE else ""
+        arrival = viewpoint.arrival_of(fix) if fix.kind is FixKind.CHANGE else ""
         if arrival and viewpoint.came_without(failure, arrival):
             return f"; the last failure was on a commit without {arrival[:12]}, which brought this"
     return "; it has failed again since"
@@ -234,12 +247,12 @@ def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:
     return attempt, shorten(memory.text, _LONGEST_SHOWN)
 
 
-def fix_here(fix: Json, viewpoint: Viewpoint) -> str:
+def fix_here(fix: Fix, viewpoint: Viewpoint) -> str:
     whereabouts = {
-        Applicability.CROSS_SCOPE: f" (on {labels.place(fix)}, not seen here)",
+        Applicability.CROSS_SCOPE: f" (on {labels.place(fix.place)}, not seen here)",
         Applicability.HISTORICAL: " (since reverted or withdrawn)",
     }
-    return what_worked(fix) + whereabouts.get(viewpoint.of_fix(fix), "")
+    return what_worked(viewpoint.with_commit(fix)) + whereabouts.get(viewpoint.of_fix(fix), "")
 
 
 def _recorded(

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from provalume.memory import labels
-from provalume.memory.events import Event, text
-from provalume.memory.lookups import is_clean
+from provalume.memory.events import Event
+from provalume.memory.fixes import Fix, FixKind, fixes_of, is_tied
 from provalume.memory.memories import Memory
 from provalume.memory.runs import causes_of, work_key, work_of
 from provalume.memory.subjects import key
 from provalume.memory.terms import Applicability, rung
 from provalume.memory.values import Json
-from provalume.memory.wording import Fix, error_of, fixes_of
+from provalume.memory.wording import error_of
 from provalume.preflight.audience import Audience, Notice
 from provalume.preflight.forecast import Forecaster
 from provalume.preflight.gate import fix_here
@@ -72,7 +72,7 @@ def _best_fix(
     viewpoint.prepare(gotcha for _, gotcha, _ in ranked[:_MOST_JUDGED])
     for _, gotcha, fix in ranked[:_MOST_JUDGED]:
         with project.store.reading():
-            passed = project.store.event(text(fix, "event_id"))
+            passed = project.store.event(fix.event_id)
         if passed and viewpoint.of_fix(fix) is not Applicability.HISTORICAL:
             return gotcha, passed, fix_here(fix, viewpoint)
     return None
@@ -80,7 +80,7 @@ def _best_fix(
 
 def _fixes(
     project: Project, ran: Json, causes: Sequence[str]
-) -> Iterator[tuple[tuple[int, ...], Memory, Json]]:
+) -> Iterator[tuple[tuple[int, ...], Memory, Fix]]:
     work = work_key(work_of(ran))
     for cause in filter(is_specific, causes):
         places = key("error", signature(cause), work), key("error", signature(cause))
@@ -91,17 +91,18 @@ def _fixes(
                 continue
             same = work_key(work_of(gotcha.content)) == work
             for fix in fixes_of(gotcha.content):
-                if _helps(text(fix, "kind"), same=same, environmental=is_environmental(cause)):
-                    telling = text(fix, "kind") != Fix.FLAKY
-                    merit = telling, rung(gotcha.trust_state), is_clean(fix), same, gotcha.last_ms
+                if _helps(fix, gotcha, same=same, environmental=is_environmental(cause)):
+                    telling = fix.kind is not FixKind.FLAKY
+                    merit = telling, rung(gotcha.trust_state), fix.is_clean, same, gotcha.last_ms
                     yield merit, gotcha, fix
 
 
-def _helps(kind: str, *, same: bool, environmental: bool) -> bool:
+def _helps(fix: Fix, gotcha: Memory, *, same: bool, environmental: bool) -> bool:
     """A pass that nothing explains is no help, and one command's flakiness is not another's."""
-    if kind == Fix.UNKNOWN:
-        return False
-    return same or (kind != Fix.FLAKY and (environmental or kind != Fix.VARIANT))
+    if fix.kind is FixKind.FLAKY:
+        return same
+    carries_over = same or environmental or fix.kind is not FixKind.VARIANT
+    return carries_over and is_tied(fix, gotcha.content)
 
 
 def _heading(gotcha: Memory) -> str:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from provalume.journal.members import find_memory
 from provalume.memory.events import text
 from provalume.memory.filing import FULL_ID
+from provalume.memory.fixes import fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.wording import fixes_of
 from provalume.store.tables import Store
 
 
@@ -45,9 +45,9 @@ class Lineage:
             if old is None or self._successor(old) != memory.memory_id:
                 pending = old is not None and old.is_current and memory.is_current
                 yield "would_replace" if pending else "meant_to_replace", memory.corrects or ""
-        for fix in fixes_of(memory.content) if "open" in memory.content else ():
-            if text(fix, "command"):
-                yield "followed_by", text(fix, "event_id")
+        for fix in fixes_of(memory.content):
+            if fix.command:
+                yield "followed_by", fix.event_id
         yield from ((f"link:{link.type}", link.target) for link in memory.links)
 
     def _successor(self, memory: Memory) -> str:

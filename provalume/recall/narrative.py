@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from provalume.memory import labels
 from provalume.memory.events import Event, mapping, text, texts
+from provalume.memory.fixes import Fix, FixKind
 from provalume.memory.memories import Memory
 from provalume.memory.needs import RULES
 from provalume.memory.rules import actor_of
@@ -106,6 +107,8 @@ def happening(event: Event) -> str:
         return f"{said}{_adviser(event)}"
     if event.event_type == EventType.FACT_SUPERSEDED:
         said = _SUCCESSIONS.get(text(event.payload, "why"), "its successor landed")
+    if event.event_type == EventType.FIX_DECLARED:
+        said = _declaration(event) or said
     if event.payload.get("masked"):
         said = "showed a failure" if event.event_type in FAILURES else "ran, status hidden"
     if actor := actor_of(event):
@@ -120,6 +123,16 @@ def happening(event: Event) -> str:
     signed = event.signed_by and f"signed by {labels.who(event.signed_by)}"
     return ", ".join(
         filter(None, [said, where, labels.teller(event.source, event.context), signed])
+    )
+
+
+def _declaration(event: Event) -> str:
+    entries = event.payload.get("fixes")
+    fixes = [Fix.read(mapping(it)) for it in entries] if isinstance(entries, list) else []
+    if fixes and fixes[0].kind is FixKind.APPROVED:
+        return f"resolved, since {labels.who(fixes[0].reviewer)} approved the work"
+    return (
+        "the work that passed has landed" if any(it.kind is FixKind.CHANGE for it in fixes) else ""
     )
 
 

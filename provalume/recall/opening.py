@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, zip_longest
 
+from provalume.memory.fixes import FixKind, fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_of
 from provalume.memory.terms import Applicability, MemoryType, TrustState
-from provalume.memory.wording import Fix, fixes_of
 from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import Digest, compose
@@ -82,7 +82,7 @@ def _is_trap(gotcha: Memory) -> bool:
     content = gotcha.content
     if not _of_environment(content):
         return bool(content.get("worked_around"))
-    installed = any(fix.get("kind") == Fix.INSTALL for fix in fixes_of(content))
+    installed = any(fix.kind in (FixKind.INSTALL, FixKind.STEP) for fix in fixes_of(content))
     recurs = content["occurrences"] > 1 and (content["open"] or installed)
     return bool(recurs or content["worked_around"])
 

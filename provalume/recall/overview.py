@@ -8,6 +8,7 @@ from provalume.journal.members import cases_of, memories_in, subject_of
 from provalume.memory import fold, labels
 from provalume.memory.events import mapping, text
 from provalume.memory.filing import in_scopes
+from provalume.memory.fixes import fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
 from provalume.memory.terms import Applicability, MemoryType, Source
@@ -144,7 +145,7 @@ def _marks(memory: Memory, viewpoint: Viewpoint) -> Iterator[str]:
     if failures.is_failure(memory):
         if memory.content["open"]:
             yield "open"
-        elif viewpoint.of_fix(mapping(memory.content["resolution"])) is Applicability.CROSS_SCOPE:
+        elif viewpoint.of_fix(fixes_of(memory.content)[0]) is Applicability.CROSS_SCOPE:
             yield "passed elsewhere"
         if memory.content["occurrences"] > 1:
             yield "recurring"

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.memory import labels
+from provalume.memory.fixes import fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.search_terms import search_text
 from provalume.memory.terms import Applicability, IntegrationState, ReviewState, TrustState
-from provalume.memory.wording import fixes_of
 from provalume.project import Project
 from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
@@ -144,7 +144,7 @@ def _standing(memory: Memory, stale: str) -> Iterator[_Flag]:
 
 
 def _undone_fixes(viewpoint: Viewpoint, memory: Memory) -> Iterator[_Flag]:
-    fixes = fixes_of(memory.content) if "open" in memory.content else []
+    fixes = fixes_of(memory.content)
     if any(viewpoint.of_fix(fix) is Applicability.HISTORICAL for fix in fixes):
         said = "what later worked has since been reverted or withdrawn, so it may fail again"
         yield _Flag("fix undone", said)

@@ -18,14 +18,13 @@ from provalume.memory.subjects import (
     WITHDRAWALS,
     claim_subject,
     claim_type,
-    gotcha_subject,
     verdict_kind,
 )
 from provalume.memory.terms import AUTHORITIES, EventType, IntegrationState, Source, TrustState
-from provalume.memory.wording import Fix
 from provalume.project import Project
 from provalume.review.branches import check_landing, claims_at_tip
 from provalume.review.coverage import claims_under, covered, landed_with, of_same_work
+from provalume.review.resolutions import declare_fixes, lessons_of, resolve_lessons
 from provalume.review.submission import refuse_if_final, shared_if_approved
 
 _MOST_STRAYS = 100
@@ -66,7 +65,9 @@ def pass_verdict(project: Project, draft: Draft, memory: Memory) -> Event:
     if memory.private:
         (claim,) = shared_if_approved(project, draft, [cases_of(store, memory)[0].claim])
         memory = require_memory(store, claim.event_id)
-    verdict = project.journal.append(about(draft, memory, cases_of(store, memory)))
+    cases = cases_of(store, memory)
+    verdict = project.journal.append(about(draft, memory, cases))
+    resolve_lessons(project, verdict, (it for case in cases for it in case.verdicts))
     complete_correction(project, verdict)
     return verdict
 
@@ -90,7 +91,8 @@ def record_review(project: Project, draft: Draft) -> Event:
             named = [it for it in of_same_work(project, draft) if it.source is not Source.HUMAN]
             claims = [*named, *_unsettled(project, claims)]
         review = _record_over(project, placed, claims)
-    if not review.targets and claim_type(review) is None:
+        resolved = resolve_lessons(project, review, lessons_of(project, review))
+    if not review.targets and not resolved and claim_type(review) is None:
         import logging
 
         logging.getLogger("provalume").warning(
@@ -113,7 +115,9 @@ def review_branch(project: Project, draft: Draft) -> Event:
             claims = _unsettled(project, claims)
         if not claims:
             raise UnknownId(f"No memory stands at the tip of {branch}: see `provalume memories`.")
-        return _record_over(project, placed, claims)
+        review = _record_over(project, placed, claims)
+        resolve_lessons(project, review, lessons_of(project, review))
+        return review
 
 
 def record_landing(project: Project, draft: Draft) -> Event:
@@ -130,26 +134,17 @@ def record_landing(project: Project, draft: Draft) -> Event:
             landing = record(project, naming(placed, claims))
             if landing.event_type == EventType.INTEGRATION_LANDED and landing.source in AUTHORITIES:
                 complete_supersessions(project, landing)
-                _declare_fix(project, landing)
+                declare_fixes(project, landing, claims)
             return landing
         # The report is kept, and lands nothing. A scan will land the work if it does arrive.
         said = {"to": TrustState.INTEGRATED, "rule": "not-on-integration-branch"}
         refusal = replace(placed, kind=EventType.PROMOTION_REFUSED, payload=said)
         reported = record(project, placed)
         record(project, naming(refusal, claims))
+        if reported.source in AUTHORITIES:
+            # The fix is on a branch of the host's own, and is told as being there.
+            declare_fixes(project, reported, claims, branch=branch)
         return reported
-
-
-def _declare_fix(project: Project, landing: Event) -> None:
-    signature = text(landing.payload, "resolves_signature")
-    gotcha = project.store.live_memory(gotcha_subject(signature).key)
-    if gotcha and gotcha.content["open"]:
-        failure = gotcha.source_event_ids[-1]
-        fixes = [{"event_id": failure, "kind": Fix.LANDED}]
-        where = {"commit_sha": landing.commit_sha}
-        project.journal.append(
-            Draft(EventType.FIX_DECLARED, landing.source, {"fixes": fixes}, where, (failure,))
-        )
 
 
 def reject_branch(project: Project, draft: Draft) -> Event:

@@ -7,12 +7,14 @@ from enum import StrEnum
 
 from provalume.text.patterns import lazy, verbose
 from provalume.text.shell import Role, Work
+from provalume.text.shell.arguments import describe
 from provalume.text.shell.purposes import Purpose, is_task, purpose_of
 from provalume.text.shell.words import is_temporary
 
 # What a tie is made of. A name that a step shares with an error outweighs any fit of its kind.
 MAY_FIT, FITS, NAMED = 1, 2, 3
 
+_MOST_NAMED = 3
 _MOST_CAUSES = 5
 _LONGEST_READ = 600
 
@@ -27,6 +29,7 @@ class Effect(StrEnum):
     SERVICE = "service"
     CLEANING = "cleaning"
     SETTINGS = "settings"  # variables, a sourced environment, or a copied template
+    FORMATTING = "formatting"
     FILES = "files"  # any other file that is copied, linked, removed or given rights
     UNKNOWN = "unknown"  # a project's own script or task, which may do anything
 
@@ -84,6 +87,10 @@ _VERSION = r"requires\ .{0,40}\d | minversion | version\ (?:conflict|mismatch) |
 _GENERATED = r"_pb2|\.pb\.|_pb\b | generate | \bgen/ | [._]gen\. | prisma/client"
 _OUTPUT = r"\b(?:dist|build|target|out|bin)/ | \.(?:so|node|wasm)\b | not\ (?:been\ )?built"
 _STALE = r"stale | cache | out\ of\ date | \.lock\b | corrupt | mismatch"
+_UNTIDY = r"""
+    reformat | \b(?:go|rust)?fmt\b(?![.("]) | (?:not|properly)\ formatted | style\ issues | prettier
+    | fixable | ^diff\ in | un-?(?:sorted|formatted) | incorrectly\ sorted
+"""
 _REFUSED = r"permission\ denied | \beacces\b | not\ executable"
 
 
@@ -100,9 +107,15 @@ _CURES = {
     Effect.SERVICE: (_any(_NO_SERVICE), _any(r"timed\ out | fetch\ failed")),
     Effect.CLEANING: (_any(_STALE), _any(_ABSENT, r"no\ space\ left")),
     Effect.SETTINGS: (_any(_NO_SETTING), _any(_ABSENT, _VERSION, _NO_SERVICE)),
+    Effect.FORMATTING: (_any(_UNTIDY), _any(r"(?!)")),
     Effect.UNKNOWN: (_any(r"(?!)"), _any(_ABSENT, _NO_SERVICE, _NO_SCHEMA)),
 }
 _ABOUT_A_FILE = _any(_NO_FILE, _REFUSED, _STALE)
+_NO_PROGRAM = lazy(
+    r"command not found: ([\w-]+)|(?<![\w-])([\w-]++)'?"
+    r"(?:: (?:command )?not found(?!:)| is not recognized as)"
+)
+_PROGRAM = lazy(r"(?<![\w=-])[\w-]+")
 _WORD = lazy(r"[a-z0-9]+")
 _NAME = lazy(r"[a-z][a-z0-9]*(?:[_.-][a-z0-9]+)*|\d{4,5}")
 # Words that so many commands and errors hold that sharing one shows nothing.
@@ -117,9 +130,9 @@ _COMMON = frozenset(
 def may_change(step: Work) -> bool:
     """Tell whether a step is known to change the environment, the build or a service.
 
-    A project's own script, or a copy of any file, may too: `tie` shows when one did.
+    A project's own script, a formatter or a copied file may cure too: `tie` shows when one did.
     """
-    return effect_of(step) not in (None, Effect.FILES, Effect.UNKNOWN)
+    return effect_of(step) not in (None, Effect.FORMATTING, Effect.FILES, Effect.UNKNOWN)
 
 
 def effect_of(step: Work) -> Effect | None:
@@ -147,9 +160,13 @@ def _effect_on_files(step: Work) -> Effect | None:
 
 def _effect_of_work(step: Work) -> Effect | None:
     purpose = purpose_of(step)
-    if purpose not in (None, Purpose.BUILD, Purpose.INSTALL):
-        return None
     words = _name_words(step)
+    if _rewrites_code(step, purpose, words):
+        return Effect.FORMATTING
+    # `go build ./...` keeps nothing of what it compiles.
+    compiles = step.action == "go build" and any(it.endswith("...") for it in step.targets)
+    if compiles or purpose not in (None, Purpose.BUILD, Purpose.INSTALL):
+        return None
     if step.tool in ("docker", "podman") and "run" in words:
         return Effect.SERVICE if "-d" in step.scope else None
     if _is_check(words):
@@ -160,6 +177,13 @@ def _effect_of_work(step: Work) -> Effect | None:
     if purpose:
         return Effect(purpose)
     return Effect.UNKNOWN if is_task(step) or step.action == "./script" else None
+
+
+def _rewrites_code(step: Work, purpose: Purpose | None, words: Sequence[str]) -> bool:
+    said = {*words, *(it.lstrip("- ") for it in (*step.flags, *step.scope))}
+    if purpose is Purpose.FORMAT:
+        return bool(said & {"w", "write"}) or said.isdisjoint({"check", "c", "diff", "d", "l"})
+    return purpose is Purpose.LINT and not said.isdisjoint({"fix", "write", "autocorrect"})
 
 
 def _is_check(words: Sequence[str]) -> bool:
@@ -176,12 +200,50 @@ def _name_words(step: Work) -> list[str]:
     return _WORD.findall(said.lower()[:_LONGEST_READ])
 
 
+def likeliest(steps: Sequence[Work], causes: Sequence[str], *, edited: bool) -> list[Work]:
+    """Of the steps that ran between a failure and its pass, those to name, in the same order.
+
+    `edited` says that code changed too, which explains a pass better than a routine build does.
+    """
+    latest = [*{step.key: step for step in reversed(steps)}.values()][::-1]
+    ties = {step: tie(step, causes) for step in latest if effect_of(step)}
+    best = max(ties.values(), default=0)
+    leading = {effect_of(step) for step, it in ties.items() if it == best}
+
+    def counts(step: Work) -> bool:
+        effect = effect_of(step)
+        if edited and effect in (Effect.BUILD, Effect.UNKNOWN) and ties[step] < FITS:
+            return False
+        if best:
+            # An install that names another package may have brought the missing one along.
+            follows = ties[step] and best < NAMED and effect in leading
+            return ties[step] >= FITS or bool(follows)
+        if edited:
+            return may_change(step) and effect is not Effect.CLEANING
+        return may_change(step) or is_task(step)
+
+    named = sorted(filter(counts, ties), key=ties.__getitem__)[-_MOST_NAMED:]
+    return [step for step in ties if step in named]
+
+
+def dropped_wrapper(causes: Sequence[str], command: str) -> str:
+    """The wrapper, such as `timeout`, that an error says is missing and a command does not use."""
+    for found in _NO_PROGRAM.finditer(_error_text(causes)):
+        name = found[1] or found[2]
+        if describe(name).starts == "wrapper" and name not in _PROGRAM.findall(command):
+            return name
+    return ""
+
+
 def tie(step: Work, causes: Sequence[str]) -> int:
     """How closely a step is tied to an error: 0 for no visible tie, and higher for a closer one."""
     effect = effect_of(step)
     if effect is None:
         return 0
     error = _error_text(causes)
+    # Tools often say what to run.
+    if " " in (call := step.family.rpartition(" && ")[2]) and _advises(error, call):
+        return NAMED + FITS
     named = NAMED * bool(_names_of(step, effect) & _names_in(error))
     if effect is Effect.FILES:
         return named if _ABOUT_A_FILE.search(error) else 0
@@ -194,9 +256,16 @@ def tie(step: Work, causes: Sequence[str]) -> int:
     return named + fit if fit or _is_particular(step, effect) else 0
 
 
+def _advises(error: str, call: str) -> bool:
+    return (
+        re.search(rf"(?i)(?:run|try|fix|use)\w*:? [`'\"]?{re.escape(call)}(?![\w:-])", error)
+        is not None
+    )
+
+
 def _is_particular(step: Work, effect: Effect) -> bool:
     """Whether a step names the packages that it installs, or the variables that it sets."""
-    if step.action in ("export", "unset"):
+    if step.action in ("export", "unset", "apt-get update", "apk update", "brew update"):
         return True
     listed = step.role is Role.INSTALL and step.action.endswith(("install", "add", "get"))
     return listed and effect is Effect.INSTALL and any(it[:1] != "." for it in step.targets)

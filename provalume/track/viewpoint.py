@@ -4,20 +4,23 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from provalume.errors import ValidationError
+from provalume.frozen import replace
 from provalume.git import refs
+from provalume.git.process import Git
 from provalume.git.trees import is_object_id
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event, text
+from provalume.memory.fixes import Fix, fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.rules import in_branch_order
 from provalume.memory.subjects import key
 from provalume.memory.terms import LANDINGS, Applicability, EventType, IntegrationState, TrustState
-from provalume.memory.wording import fixes_of
 from provalume.project import Project
 
 Where = Mapping[str, Any]
 # Each costs two git calls. Beyond these, a failure may have had any commit.
 _MOST_FAILURES_PLACED = 3
+_MOST_FIXES_PLACED = 3
 
 
 class Viewpoint:
@@ -39,6 +42,7 @@ class Viewpoint:
         self._in_history: dict[str, bool] = {}
         self._fates: dict[str, Where] = {}
         self._lacked: dict[tuple[str, str], bool] = {}
+        self._commits: dict[Fix, tuple[str, list[str]]] = {}
         self._on_trunk: bool | None = None
 
     def prepare(self, memories: Iterable[Memory], *, fates: bool = True) -> None:
@@ -48,8 +52,12 @@ class Viewpoint:
         """
         places: list[Where] = []
         for memory in memories:
-            fixes = fixes_of(memory.content) if "open" in memory.content else []
-            away = [it for it in (memory.context, *fixes) if not self._is_own_branch(it)]
+            fixes = fixes_of(memory.content)
+            away = [
+                it
+                for it in (memory.context, *(fix.place for fix in fixes))
+                if not self._is_own_branch(it)
+            ]
             if away:
                 places += [*away, memory.landing]
             if fates:
@@ -79,9 +87,9 @@ class Viewpoint:
             return self._of_landing(memory.landing)
         return recorded
 
-    def of_fix(self, fix: Where) -> Applicability:
+    def of_fix(self, fix: Fix) -> Applicability:
         """Whether the tree on which a command passed is part of the reader's."""
-        fate, recorded = self._fate_of(fix), self._of_place(fix)
+        fate, recorded = self._fate_of(fix), self._of_place(fix.place)
         undone = fate.get("reverted") and self._of_landing(fate) is Applicability.CURRENT
         if undone or fate.get("withdrawn"):
             return Applicability.HISTORICAL
@@ -99,12 +107,35 @@ class Viewpoint:
             self._lacked[commit, tested] = found.get(commit) is False
         return self._lacked.get((commit, tested), False)
 
-    def arrival_of(self, fix: Where) -> str:
+    def arrival_of(self, fix: Fix) -> str:
         """The commit that brought a fix: its landing, or else the one that it passed on."""
         fate = self._fate_of(fix)
         if fate:
             return "" if fate.get("reverted") else text(fate, "commit_sha")
-        return "" if fix.get("dirty") else text(fix, "commit_sha")
+        return "" if fix.dirty else fix.commit_sha
+
+    def with_commit(self, fix: Fix) -> Fix:
+        """A fix that passed uncommitted, with the commit that has since brought it here, if any."""
+        if not (self.git and self.is_worktree and fix.dirty and fix.files) or fix.committed:
+            return fix
+        if fix not in self._commits and len(self._commits) < _MOST_FIXES_PLACED:
+            self._commits[fix] = self._commit_of(self.git, fix)
+        commit, changed = self._commits.get(fix, ("", []))
+        committed = tuple(path for path in fix.files if path in changed)
+        return replace(fix, after_commit=commit, committed=committed) if committed else fix
+
+    def _commit_of(self, git: Git, fix: Fix) -> tuple[str, list[str]]:
+        from provalume.git.history import first_commit_of, last_change
+
+        with self._project.store.reading():
+            passed = self._project.store.event(fix.event_id)
+        path, since = fix.files[0], fix.commit_sha
+        blob = (changes_of(passed.context) or {}).get(path, "") if passed else ""
+        found = first_commit_of(git, path, blob, since=since)
+        # A landing holds the change even if the file has had other edits.
+        return (
+            found if found[0] else last_change(git, path, since=since, until=self.arrival_of(fix))
+        )
 
     def _of_place(self, where: Where) -> Applicability:
         branch, commit = text(where, "branch"), text(where, "commit_sha")
@@ -131,9 +162,9 @@ class Viewpoint:
             self._on_trunk = self._project.is_trunk(self.branch or "")
         return self._on_trunk
 
-    def _fate_of(self, fix: Where) -> Where:
+    def _fate_of(self, fix: Fix) -> Where:
         """The withdrawal, or else the last landing or revert, of the pass behind a fix."""
-        passed, store = text(fix, "event_id"), self._project.store
+        passed, store = fix.event_id, self._project.store
         if passed not in self._fates:
             with store.reading():
                 told = [it for it in store.linked(key("fate", passed)) if it.event_type in LANDINGS]

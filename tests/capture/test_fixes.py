@@ -11,9 +11,9 @@ def test_a_pass_after_a_commit_names_the_commit_and_the_files(repo, tracked):
     succeed(tracked)
 
     found = match(tracked)
-    assert (
-        found.what_later_worked
-        == f"the same command passed after commit {commit[:12]} (changed: cart.py)"
+    assert found.what_later_worked == (
+        f"the same command passed after commit {commit[:12]} (changed: cart.py);"
+        f" see `git show {commit[:12]} -- cart.py`"
     )
     assert (found.resolved, found.resolution_commit_sha) == (True, commit)
 
@@ -40,13 +40,14 @@ def test_a_pass_on_the_same_tree_is_flaky_and_says_so(repo, tracked, commit):
     )
 
 
-def test_without_trees_only_a_watched_run_can_show_that_nothing_changed(pv):
+def test_without_trees_it_is_unknown_what_changed(pv):
     fail(pv, "make"), succeed(pv, "make")
     for status in (1, 0):
         pv.observe(command="pytest", exit_code=status, output=WRONG_TOTAL, run_id="r")
 
-    assert "may be flaky" in match(pv, "make").what_later_worked
-    assert "with nothing changed" in match(pv).what_later_worked
+    for command in ("make", "pytest"):
+        said = match(pv, command).what_later_worked
+        assert said == "the same command passed later; what changed is unknown"
 
 
 def test_an_observed_edit_is_named(pv):
@@ -172,7 +173,7 @@ def test_a_fix_that_was_rejected_or_never_came_leaves_the_failure_standing(repo,
     repo.commit({"tax.py": ""})
     succeed(tracked)
     assert match(tracked).resolved
-    assert match(tracked).what_later_worked.endswith("(changed: tax.py)")
+    assert "(changed: tax.py)" in match(tracked).what_later_worked
 
 
 def test_a_pass_on_an_older_commit_is_no_fix(repo, tracked):

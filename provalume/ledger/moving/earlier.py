@@ -27,6 +27,7 @@ from provalume.ledger.moving.earlier_payloads import CARRIED, COMMANDS, OUTCOMES
 from provalume.ledger.moving.porter import Porter
 from provalume.ledger.restoring import another_project
 from provalume.memory.events import Event, text, texts
+from provalume.memory.fixes import Fix, FixKind, awaits_commit
 from provalume.memory.indexes import forms_of
 from provalume.memory.runs import failure_signature, main_parts
 from provalume.memory.subjects import WITHDRAWALS, key
@@ -41,7 +42,7 @@ from provalume.memory.terms import (
     Source,
     TrustState,
 )
-from provalume.memory.wording import Fix, counted
+from provalume.memory.wording import counted
 from provalume.project import Project
 from provalume.review.submission import shared_if_approved
 from provalume.review.verdicts import naming, pass_verdict
@@ -214,8 +215,8 @@ class _Mover:
         for failure in self._names.claims(self._history.mended_by(old)):
             gotcha = find_memory(self._store, failure.event_id)
             is_last = gotcha and gotcha.source_event_ids[-1] == failure.event_id
-            if gotcha and is_last and gotcha.content.get("open"):
-                said = {"fixes": [{"event_id": failure.event_id, "kind": Fix.LANDED}]}
+            if gotcha and is_last and awaits_commit(gotcha.content):
+                said = {"fixes": [Fix(FixKind.LANDED).entry(failure.event_id)]}
                 fix = self._porter.draft(
                     EventType.FIX_DECLARED,
                     landing.source,

@@ -16,6 +16,12 @@ LONGEST_DIFFERENCE = 200
 _EXCLUDES = lazy(r"--(ignore|lf|sw)")
 # Tools that search a directory leave these out.
 _UNSEARCHED = lazy(r"(^|/)(\.[^/]*[^./]|\.\.|node_modules|build|dist|venv|testdata)(/|$)")
+# Whatever the tool, a flag or a variable of such a name chooses a package.
+_PLACE = lazy(
+    r"(?i)(?:^|[ ])(?:--|-[DP])?(?:scope|root|(?:root|sub|work|working)?-?dir(?:ectory)?|cwd|cd"
+    r"|modules?|apps?|service|crate|component|bundle_gemfile)[ =]|(?:^| )-w /"
+)
+_TOOL_HOME = lazy(r"([^\s/.~$][^\s]*?)/(?:\.?venv/bin|node_modules/\.bin|gradlew|mvnw)\b")
 
 
 class Relation(StrEnum):
@@ -34,6 +40,8 @@ class Comparison:
 
 def compare(failed: Work, passed: Work) -> Comparison:
     """Relate two commands. In doubt they are unrelated, since a false fix is the worst answer."""
+    if _package_of(failed) != _package_of(passed) or _have_own_tools(failed, passed):
+        return Comparison(Relation.UNRELATED)
     if failed.key == passed.key:
         same = failed.runner == passed.runner
         return _differing(Relation.SAME if same else Relation.RUNNER, failed, passed)
@@ -45,6 +53,17 @@ def compare(failed: Work, passed: Work) -> Comparison:
     if alike and _runs_all_of(failed, passed):
         return _differing(Relation.BROADER, failed, passed)
     return Comparison(Relation.UNRELATED)
+
+
+def _package_of(work: Work) -> set[str]:
+    """The flags and variables that say which part of a repository is worked on."""
+    return {it for it in (*work.flags, *work.variables) if _PLACE.search(it)}
+
+
+def _have_own_tools(one: Work, other: Work) -> bool:
+    """Whether each runs a tool from inside a different package, as `web/gradlew` does."""
+    homes = [_TOOL_HOME.match(work.runner) for work in (one, other)]
+    return len({home[1] for home in homes if home}) > 1
 
 
 def may_include(suite: Work, test: Work) -> bool:

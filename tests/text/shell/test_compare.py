@@ -93,3 +93,31 @@ def test_a_pass_that_ran_all_the_failed_work_is_broader(failed, passed):
 )
 def test_a_narrower_or_doubtful_pass_is_no_fix(failed, passed):
     assert relate(failed, passed) == Comparison(Relation.UNRELATED, "")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pnpm --filter {} test",
+        "npm --prefix {} test",
+        "npm test -w {}",
+        "yarn workspace {} test",
+        "turbo run test --filter={}",
+        "lerna run test --scope={}",
+        "nx run {}:test",
+        "cargo test -p {}",
+        "mvn -pl {} test",
+        "./gradlew :{}:test",
+        "uv run --package {} pytest",
+        "make test SERVICE={}",
+        "DIR={} make test",
+        "just --working-directory={} test",
+        "jest --rootDir={}",
+        "BUNDLE_GEMFILE={}/Gemfile bundle exec rspec",
+        "docker compose run -w /src/{} dev pytest",
+        "{}/.venv/bin/pytest",
+    ],
+)
+def test_a_packages_result_never_settles_another_packages(command):
+    assert relate(command.format("web"), command.format("api")).relation is Relation.UNRELATED
+    assert relate(command.format("web"), command.format("web")).relation is Relation.SAME

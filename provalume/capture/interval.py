@@ -1,0 +1,181 @@
+"""What was done between a failure and a pass, and which of it is likeliest to be the cure."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+
+from provalume.git.history import last_change
+from provalume.git.trees import Tree, changed_between
+from provalume.journal.admission import Draft
+from provalume.memory.content import changes_of
+from provalume.memory.events import Event, text, texts
+from provalume.memory.fixes import Fix, FixKind, errors_of, fixes_of, whole_failure
+from provalume.memory.memories import Memory
+from provalume.memory.runs import work_of
+from provalume.memory.subjects import key
+from provalume.memory.terms import RUNS, EventType, Source
+from provalume.memory.values import Json
+from provalume.project import Project
+from provalume.text import changed_files, remedies
+from provalume.text.shell import Role, Work, read_line
+from provalume.text.shell.purposes import Purpose, purpose_of
+
+MOST_FILES = 10
+_MOST_EVENTS = 100
+_MOST_RANKED_FILES = 500
+_CHECKS = (Purpose.TEST, Purpose.LINT, Purpose.TYPES)
+_SETTING = ("run_id", "task_id", "attempt_id", "worktree", "branch")
+
+
+def tree_of(context: Json) -> Tree | None:
+    """The tree that an event was recorded on, if its uncommitted changes are known."""
+    changes = changes_of(context)
+    if changes is None:
+        return None
+    return Tree(text(context, "commit_sha") or None, changes, bool(context.get("more_changes")))
+
+
+class Interval:
+    """The span from a gotcha's last failure to a pass that is being recorded."""
+
+    def __init__(self, project: Project, gotcha: Memory, failure: Event, draft: Draft) -> None:
+        self._project, self._store, self._git = project, project.store, project.git()
+        self._gotcha, self._failure, self._draft = gotcha, failure, draft
+        self._causes = errors_of(gotcha.content)
+        self._run = project.label(text(draft.context, "run_id"))
+        before, self._tree = tree_of(failure.context), tree_of(draft.context)
+        # None where the two trees cannot be compared.
+        self._differing = (
+            changed_between(self._git, before, self._tree) if before and self._tree else None
+        )
+
+    def fix(self, earlier: Sequence[Work]) -> Fix:
+        """The likeliest cure. `earlier` holds the pass's own steps that have no event."""
+        edits = [it for it in self._since("edits", self._runs()) if not _is_remedy(it)]
+        # An edit to an ignored file leaves the tree as it was, and is a change all the same.
+        edited = sorted({path for edit in edits for path in texts(edit.payload, "files")})
+        ties = self._ties(self._differing or edited)
+        unnamed = bool(edits) and not ties and self._differing is None
+        suspects = [path for path, tie in ties.items() if tie >= 0]
+        candidates = [it for it in self._candidates(earlier) if not self._is_scratch(it, edited)]
+        steps = remedies.likeliest(candidates, self._causes, edited=bool(suspects) or unnamed)
+        closest = max((remedies.tie(it, self._causes) for it in steps), default=0)
+        files = suspects if steps else list(ties)
+        named = [it for it in files if ties[it] > 0 or closest < remedies.FITS][:MOST_FILES]
+        commit, committed = self._commit_of(named) if named or not steps else ("", ())
+        installs = tuple(it.text for it in steps if it.role is Role.INSTALL)
+        if steps and (closest or not (files or unnamed)):
+            kind = FixKind.INSTALL if installs else FixKind.STEP
+        elif files or unnamed or commit:
+            kind = FixKind.CHANGE
+        else:
+            kind = FixKind.FLAKY if self._was_idle(earlier) else FixKind.UNKNOWN
+        return Fix(
+            kind,
+            steps=tuple(it.text for it in steps),
+            installs=installs,
+            files=tuple(named),
+            more_files=len(files) - len(named),
+            edited=unnamed,
+            after_commit=commit,
+            committed=committed,
+        )
+
+    def _runs(self) -> list[str]:
+        # What was done here today did not come between two imported events.
+        return [self._run] if self._draft.source is Source.IMPORT else [self._run, ""]
+
+    def _since(self, listing: str, runs: Sequence[str]) -> list[Event]:
+        """The latest entries on these runs' lists that follow the failure, oldest first."""
+        found: list[Event] = []
+        for run in dict.fromkeys(runs):
+            newest = self._store.linked_newest(key(listing, run))
+            later = takewhile(lambda it: it.lamport > self._failure.lamport, newest)
+            found += islice(later, _MOST_EVENTS)
+        return sorted(found, key=lambda event: event.lamport)
+
+    def _candidates(self, earlier: Sequence[Work]) -> Iterator[Work]:
+        runs = self._runs()
+        if self._failure.is_own and self._differing is not None:
+            # One conversation may cure what the next, in the same checkout, finds cured.
+            runs.append(self._failure.run_id or "")
+        done = [part for event in self._since("steps", runs) for part in work_of(event.payload)]
+        failed = work_of(self._failure.payload)[0]
+        in_vain = self._steps_before(failed)
+        for step in (*done, *earlier):
+            repeats = step.family == failed.family and step.role is not Role.INSTALL
+            if not repeats and _call(step) not in in_vain and self._reaches(step, failed):
+                yield step
+
+    def _steps_before(self, failed: Work) -> set[tuple[object, ...]]:
+        """The failed step, and what its own line had done before it."""
+        calls = [_call(it) for it in read_line(text(self._failure.payload, "command")).parts]
+        own = _call(failed)
+        return {own, *(calls[: calls.index(own)] if own in calls else ())}
+
+    def _reaches(self, step: Work, failed: Work) -> bool:
+        """A step in one package counts for another only if the error points to it."""
+        inner, outer = sorted((f"{step.directory}/", f"{failed.directory}/"), key=len, reverse=True)
+        if outer == "/" or inner.startswith(outer):
+            return True
+        return step.role is not Role.INSTALL and remedies.tie(step, self._causes) >= remedies.FITS
+
+    def _is_scratch(self, step: Work, edited: Sequence[str]) -> bool:
+        """Whether a step runs a script that was written for the occasion."""
+        written = (*edited, *(self._tree.changes if self._tree else ()))
+        return step.action == "./script" and any(
+            f"/{it}".endswith(f"/{step.tool}") for it in written
+        )
+
+    def _ties(self, paths: Sequence[str]) -> dict[str, int]:
+        content = self._gotcha.content
+        known = {path for fix in fixes_of(content) for path in fix.files}
+        # Of files that are tied alike, those that mended it before come first.
+        ordered = sorted(paths, key=lambda path: path not in known)
+        ties = changed_files.ties(
+            ordered[:_MOST_RANKED_FILES], self._causes, whole_failure(content)
+        )
+        return ties | dict.fromkeys(ordered[_MOST_RANKED_FILES:], 0)
+
+    def _commit_of(self, files: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+        """The commit to look at, if the pass is on another, and which of the files it changed."""
+        old, new = self._failure.commit_sha, text(self._draft.context, "commit_sha")
+        if not old or not new or old == new or self._differing == []:
+            return "", ()
+        if self._git and self._tree and files and files[0] not in self._tree.changes:
+            commit, changed = last_change(self._git, files[0], since=old, until=new)
+            if commit:
+                return commit, tuple(it for it in files if it in changed)
+        return new, ()
+
+    def _was_idle(self, earlier: Sequence[Work]) -> bool:
+        """Whether the tree and the setting are known to be the same, and only checks were run."""
+        failure, context = self._failure, self._draft.context
+        moved = any(
+            text(failure.context, it) != self._project.label(text(context, it)) for it in _SETTING
+        )
+        if self._differing != [] or moved or not failure.is_own:
+            return False
+        since = self._store.of_writer(failure.writer, failure.lamport, self._store.last_lamport())
+        events = list(islice(since, _MOST_EVENTS + 1))
+        if len(events) > _MOST_EVENTS or any(
+            it.event_type == EventType.EDIT_NOTED for it in events
+        ):
+            return False
+        ran = (it for it in events if it.event_type in (*RUNS, EventType.COMMAND_NOTED))
+        steps = [*earlier, *(part for event in ran for part in work_of(event.payload))]
+        retried = {part.key for part in work_of(failure.payload)}
+        return all(it.key in retried or _changes_nothing(it) for it in steps)
+
+
+def _is_remedy(edit: Event) -> bool:
+    return "work" in edit.payload and all(map(remedies.may_change, work_of(edit.payload)))
+
+
+def _call(step: Work) -> tuple[object, ...]:
+    """A step without its directory, which a line that is read again no longer has."""
+    return step.tool, step.family.rpartition(" && ")[2], step.targets, step.flags, step.scope
+
+
+def _changes_nothing(step: Work) -> bool:
+    harmless = step.role is Role.PROBE or step.action in ("cd", "git add", "git commit")
+    return harmless or purpose_of(step) in _CHECKS
