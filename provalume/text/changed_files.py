@@ -39,7 +39,8 @@ def ties(paths: Iterable[str], causes: Sequence[str], output: str) -> dict[str, 
     stated = "\n".join(causes)[:_LONGEST_READ]
     named, mentioned = _paths_in(stated), _paths_in(output[:_LONGEST_READ])
     folders = {posixpath.dirname(it) for it in named} - {""}
-    stems = {*map(_stem, named | mentioned), *map(str.lower, _WORD.findall(stated))} - _PLAIN_STEMS
+    stems = set(map(_stem, named | mentioned)) - _PLAIN_STEMS
+    words = set(_WORD.findall(stated.lower())) - _PLAIN_STEMS
     environmental = any(map(is_environmental, causes[:1]))
 
     def tie(path: str) -> int:
@@ -49,13 +50,11 @@ def ties(paths: Iterable[str], causes: Sequence[str], output: str) -> dict[str, 
             return NAMED
         if _PROSE.search(path):
             return UNLIKELY
-        if environmental and _MANIFEST.search(path):
-            return NAMESAKE
-        if _is_among(path, mentioned):
-            return NAMESAKE if _stem(path) in stems else MENTIONED
         # The test that met a missing service is not mended in the code that it tests.
-        if _stem(path) in stems and not (environmental and _stem(path) not in stated.lower()):
+        if _MANIFEST.search(path) if environmental else _stem(path) in stems:
             return NAMESAKE
+        if _is_among(path, mentioned) or _stem(path) in words:
+            return MENTIONED
         return NEARBY if not environmental and _is_among(posixpath.dirname(path), folders) else 0
 
     return dict(sorted(((path, tie(path)) for path in paths), key=_likeliest))

@@ -50,7 +50,7 @@ _WORDS = {
 _EFFECTS = {word: effect for effect, words in _WORDS.items() for word in words.split()}
 _CHECKING = frozenset(
     {"test", "tests", "runtests", "check", "lint", "verify", "validate", "bench", "e2e", "ci"}
-    | {"repro", "reproduce", "debug", "scratch", "tmp", "demo", "example"}
+    | {"repro", "reproduce", "debug", "scratch", "tmp", "demo", "example", "docs", "help"}
 )
 _SHELL_SETTERS = ("export", "unset", "source", ".", "ulimit", "umask", "deactivate")
 _FILE_TOOLS = ("cp", "ln", "mv", "mkdir", "touch", "chmod", "chown", "rm", "tar", "unzip")
@@ -171,9 +171,12 @@ def _effect_of_work(step: Work) -> Effect | None:
         return Effect.SERVICE if "-d" in step.scope else None
     if _is_check(words):
         return None
-    named = {_EFFECTS[word] for word in words if word in _EFFECTS}
+    # `db` tells only where nothing else does: `db:reset`, but not `compose up db`.
+    named = {_EFFECTS[word] for word in words if word in _EFFECTS and word != "db"}
     if effect := next((it for it in _WORDS if it in named), None):
         return effect
+    if "db" in words:
+        return Effect.MIGRATION
     if purpose:
         return Effect(purpose)
     return Effect.UNKNOWN if is_task(step) or step.action == "./script" else None
@@ -209,6 +212,8 @@ def likeliest(steps: Sequence[Work], causes: Sequence[str], *, edited: bool) -> 
     ties = {step: tie(step, causes) for step in latest if effect_of(step)}
     best = max(ties.values(), default=0)
     leading = {effect_of(step) for step, it in ties.items() if it == best}
+    # A task of unknown effect leads only where no known one is tied as closely.
+    leading = leading - {Effect.UNKNOWN} or leading
 
     def counts(step: Work) -> bool:
         effect = effect_of(step)
