@@ -54,7 +54,7 @@ def _block(match: PreflightMatch, trust: str) -> list[str]:
         rows = [("Rejected", quoted(match.previous_attempt))]
         rows.append(("In full", quoted(match.failure_evidence)))
     elif not match.failure_signature:
-        heading = "A review found fault here."
+        heading = f"A review found fault here{', since resolved' if match.resolved else ''}."
         rows = [("Finding", quoted(match.failure_evidence))]
     else:
         since = ", and has passed since" if match.resolved else ""
