@@ -8,7 +8,7 @@ from provalume.git import refs
 from provalume.git.trees import changed_between, is_object_id, snapshot
 from provalume.journal.admission import Draft
 from provalume.memory.events import Event, text
-from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, fixes_of
+from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, dropped_wrapper, fixes_of
 from provalume.memory.lookups import fix_keys
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of
@@ -17,7 +17,6 @@ from provalume.memory.terms import EventType, Source, TrustState
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cause_verdicts import is_environmental
-from provalume.text.remedies import dropped_wrapper
 from provalume.text.shell import Comparison, Relation, Work, compare, read_line
 
 __all__ = ["Fixes", "tree_changed", "tree_of"]
@@ -87,7 +86,7 @@ class Fixes:
 
     def _unless_unwrapped(self, gotcha: Memory, how: Comparison) -> Comparison:
         """A pass without the wrapper that was missing is a way around it, and mends nothing."""
-        wrapper = dropped_wrapper(gotcha.content["causes"], text(self._draft.payload, "command"))
+        wrapper = dropped_wrapper(gotcha.content, text(self._draft.payload, "command"))
         if not wrapper or wrapper in how.difference:
             return how
         difference = ", ".join(filter(None, [f"without {wrapper}", how.difference]))

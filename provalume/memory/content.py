@@ -8,12 +8,14 @@ from provalume.memory.runs import causes_of, failure_signature, work_texts
 from provalume.memory.subjects import Subject, episode_of, succeeded
 from provalume.memory.terms import FAILURES, REVIEWS, RUNS, EventType, MemoryType
 from provalume.memory.values import Json, iso_time
+from provalume.text.remedies import missing_wrapper
 
 _FILES_KEPT = 20
 # Readers take these for what the fold made of runs, decisions and proposals, so no fact has them.
 _RESERVED = frozenset(
     {"text", "drafted_as", "proposed", "selected", "rejected", "occurrences", "causes", "open"}
     | {"resolution", "workaround", "worked_around", "reopened", "failure_signature", *FILING_KEYS}
+    | {"missing_wrapper"}
 )
 
 
@@ -56,9 +58,11 @@ def _procedure(before: Json, event: Event) -> Json:
 def _gotcha(before: Json, event: Event) -> Json:
     payload = event.payload
     files = [*texts(payload, "files"), *(changes_of(event.context) or ()), *texts(before, "files")]
+    wrapper = missing_wrapper(causes_of(payload), text(payload, "command"))
     return {
         **before,
         **_run(before, event),
+        **({"missing_wrapper": wrapper} if wrapper else {}),
         "causes": causes_of(payload),
         "excerpt": text(payload, "excerpt") or text(before, "excerpt"),
         "error_kind": text(payload, "error_kind") or text(before, "error_kind"),
@@ -96,7 +100,7 @@ def fixed(before: Json, failure_id: str, later: Event) -> Json:
         **_picked(later.context, "branch", "commit_sha"),
         "dirty": bool(later.context.get("changes")),
     }
-    if later.event_type == EventType.FIX_DECLARED and before.get("open") is False:
+    if fix.get("lands_pass") and before.get("open") is False:
         # It names the commit of a fix that has passed, and that pass's fate is still the fix's.
         fix |= _picked(mapping(before.get("resolution")), "event_id", "command")
     if text(fix, "kind") in WORKAROUNDS:

@@ -8,6 +8,7 @@ from provalume.frozen import dataclass
 from provalume.memory.events import mapping, number, text, texts
 from provalume.memory.runs import causes_of, main_parts
 from provalume.memory.values import Json
+from provalume.text import changed_files, remedies
 from provalume.text.cause_verdicts import is_environmental
 from provalume.text.shell import read_line
 
@@ -49,6 +50,7 @@ class Fix:
     edited: bool = False  # files were edited, and it is not known which
     after_commit: str = ""
     committed: tuple[str, ...] = ()  # those of the files that `after_commit` changed
+    lands_pass: bool = False  # a landing of the work whose pass had closed the failure
     reviewer: str = ""
     # The fold adds these, from the answering event.
     event_id: str = ""
@@ -73,6 +75,7 @@ class Fix:
             edited=bool(stored.get("edited")),
             after_commit=text(stored, "after_commit"),
             committed=tuple(texts(stored, "committed")),
+            lands_pass=bool(stored.get("lands_pass")),
             reviewer=text(stored, "reviewer"),
             event_id=text(stored, "event_id"),
             recorded_at=text(stored, "recorded_at"),
@@ -93,6 +96,7 @@ class Fix:
             "edited": self.edited,
             "after_commit": self.after_commit,
             "committed": list(self.committed),
+            "lands_pass": self.lands_pass,
             "reviewer": self.reviewer,
             "command": self.command,
         }
@@ -127,10 +131,14 @@ def awaits_commit(gotcha: Mapping[str, Any]) -> bool:
     return "failure_signature" in gotcha and (gotcha["open"] or not declared)
 
 
+def dropped_wrapper(gotcha: Mapping[str, Any], command: str) -> str:
+    """The wrapper whose absence was a gotcha's error, if a command does without it."""
+    wrapper = text(gotcha, "missing_wrapper")
+    return wrapper if wrapper and not remedies.uses(command, wrapper) else ""
+
+
 def is_tied(fix: Fix, gotcha: Mapping[str, Any]) -> bool:
     """Whether a fix plainly bears on the error in a gotcha's content, and may be told unasked."""
-    from provalume.text import changed_files, remedies
-
     if fix.kind in (FixKind.FLAKY, FixKind.UNKNOWN):
         return False
     if fix.kind in (FixKind.DECLARED, FixKind.LANDED, FixKind.APPROVED) or not fix.changes_code:

@@ -9,7 +9,7 @@ from provalume.errors import StoreError
 from provalume.frozen import dataclass, replace
 from provalume.memory import labels
 from provalume.memory.events import text, texts
-from provalume.memory.fixes import Fix, FixKind, fixes_of
+from provalume.memory.fixes import Fix, FixKind, dropped_wrapper, fixes_of
 from provalume.memory.lookups import helpfulness
 from provalume.memory.memories import Memory
 from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
@@ -28,7 +28,6 @@ from provalume.preflight.results import PreflightMatch, PreflightResult
 from provalume.preflight.summary import MOST_SHOWN, summarise
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clip, shorten
-from provalume.text.remedies import dropped_wrapper
 from provalume.text.signatures import signature
 from provalume.track.viewpoint import Viewpoint
 
@@ -124,7 +123,7 @@ def _search(
 
 
 def _is_unwrapped(memory: Memory, command: str) -> bool:
-    return bool(dropped_wrapper(texts(memory.content, "causes"), command))
+    return bool(dropped_wrapper(memory.content, command))
 
 
 def _directories(project: Project, cwd: StrPath | None) -> list[StrPath]:

@@ -30,10 +30,13 @@ def declare_fixes(
 
     `branch` is where the commit is, if that is not the integration branch.
     """
-    store, fixes = project.store, dict(_mended(project, landing, claims))
-    named = store.live_memory(gotcha_subject(text(landing.payload, "resolves_signature")).key)
-    if named and awaits_commit(named.content):
-        fixes[named.memory_id] = named, Fix(FixKind.LANDED)
+    passes = [claim for claim in claims if claim.event_type in PASSES]
+    fixes = {gotcha.memory_id: (gotcha, fix) for gotcha, fix in _mended(project, landing, passes)}
+    subject = gotcha_subject(text(landing.payload, "resolves_signature"))
+    if (named := project.store.live_memory(subject.key)) and awaits_commit(named.content):
+        closers = {fix.event_id for fix in fixes_of(named.content)[:1]}
+        lands_pass = any(it.event_id in closers for it in passes)
+        fixes[named.memory_id] = named, Fix(FixKind.LANDED, lands_pass=lands_pass)
     entries = [
         _in_commit(project, fix, gotcha, landing.commit_sha or "").entry(
             gotcha.source_event_ids[-1]
@@ -49,31 +52,26 @@ def declare_fixes(
 
 
 def _mended(
-    project: Project, landing: Event, claims: Iterable[Event]
-) -> Iterator[tuple[str, tuple[Memory, Fix]]]:
+    project: Project, landing: Event, passes: Iterable[Event]
+) -> Iterator[tuple[Memory, Fix]]:
     """The failures that the landed task's passes closed without showing what had changed.
 
     An orchestrator tests in a worktree that it may not name, so only the landing shows the change.
     """
     store = project.store
-    if not (landing.task_id or landing.attempt_id):
-        return
-    for passed in (it for it in claims if it.event_type in PASSES):
-        for failure in filter(None, map(store.event, passed.targets)):
-            subject = claim_subject(failure)
-            gotcha = store.live_memory(subject.key) if subject else None
-            if not gotcha or gotcha.content.get("open", True):
+    for passed in passes if landing.task_id or landing.attempt_id else ():
+        subjects = map(claim_subject, filter(None, map(store.event, passed.targets)))
+        for gotcha in filter(None, (store.live_memory(it.key) for it in subjects if it)):
+            if gotcha.content.get("open", True):
                 continue
             fix = fixes_of(gotcha.content)[0]
-            if fix.event_id == passed.event_id and fix.kind is FixKind.DECLARED:
-                yield gotcha.memory_id, (gotcha, Fix(FixKind.LANDED))
-            elif fix.event_id == passed.event_id and fix.kind is FixKind.UNKNOWN:
-                yield gotcha.memory_id, (gotcha, _as_change(fix, landing))
-
-
-def _as_change(fix: Fix, landing: Event) -> Fix:
-    commit = landing.commit_sha or ""
-    return Fix(FixKind.CHANGE, command=fix.command, broader=fix.broader, after_commit=commit)
+            if fix.event_id != passed.event_id or fix.lands_pass:
+                continue
+            if fix.kind is FixKind.DECLARED:
+                yield gotcha, Fix(FixKind.LANDED, lands_pass=True)
+            elif fix.kind is FixKind.UNKNOWN:
+                change = replace(fix, kind=FixKind.CHANGE, after_commit=landing.commit_sha or "")
+                yield gotcha, replace(change, lands_pass=True)
 
 
 def _in_commit(project: Project, fix: Fix, gotcha: Memory, commit: str) -> Fix:
@@ -119,19 +117,19 @@ def resolve_lessons(project: Project, review: Event, earlier: Iterable[Event]) -
     work = (review, *filter(None, map(store.event, review.targets)))
     authors = {normal(it.agent_profile or "") for it in work}
     lessons = [
-        it.event_id
+        it
         for it in dict.fromkeys(earlier)
         if it.event_type in REVIEWS and claim_type(it) and it.lamport < review.lamport
         if _may_resolve(reviewer, it, authors) and _stands(store.memory(it.event_id))
     ][-_MOST_LESSONS:]
     if lessons:
-        fixes = [Fix(FixKind.APPROVED, reviewer=reviewer).entry(it) for it in lessons]
-        where = {
-            name: it for name in ("branch", "commit_sha") if (it := text(review.context, name))
-        }
+        named = tuple(it.event_id for it in lessons)
+        said = {"fixes": [Fix(FixKind.APPROVED, reviewer=reviewer).entry(it) for it in named]}
+        where = {k: v for k, v in review.context.items() if k in ("branch", "commit_sha")}
+        private = all(it.private for it in lessons)
         # The approval itself does not name them, since that would raise their trust.
         project.journal.append(
-            Draft(EventType.FIX_DECLARED, review.source, {"fixes": fixes}, where, tuple(lessons))
+            Draft(EventType.FIX_DECLARED, review.source, said, where, named, private)
         )
     return bool(lessons)
 

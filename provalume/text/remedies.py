@@ -231,13 +231,18 @@ def likeliest(steps: Sequence[Work], causes: Sequence[str], *, edited: bool) -> 
     return [step for step in ties if step in named]
 
 
-def dropped_wrapper(causes: Sequence[str], command: str) -> str:
-    """The wrapper, such as `timeout`, that an error says is missing and a command does not use."""
+def missing_wrapper(causes: Sequence[str], command: str) -> str:
+    """The wrapper, such as `timeout`, that a command uses and its error says is missing."""
     for found in _NO_PROGRAM.finditer(_error_text(causes)):
         name = found[1] or found[2]
-        if describe(name).starts == "wrapper" and name not in _PROGRAM.findall(command):
+        if describe(name).starts == "wrapper" and uses(command, name):
             return name
     return ""
+
+
+def uses(command: str, program: str) -> bool:
+    """Whether a line has a program's name as a word, even one that reading it looks through."""
+    return program in _PROGRAM.findall(command)
 
 
 def tie(step: Work, causes: Sequence[str]) -> int:

@@ -148,6 +148,21 @@ def test_a_missing_wrapper_is_left_out_and_stays_missing(tracked, error):
     assert match(tracked, "timeout 9 pytest").resolved
 
 
+def test_a_wrapper_that_is_missing_inside_a_task_was_not_left_out(pv):
+    ran(pv, "make test", 2, "/bin/sh: timeout: command not found")
+    assert not match(pv, "make test").resolved
+
+    ran(pv, "brew install coreutils"), ran(pv, "make test")
+    assert worked(pv, "make test") == "the same command passed after `brew install coreutils`"
+
+
+def test_a_formatter_is_the_fix_for_what_a_check_of_the_format_found(pv):
+    ran(pv, "ruff format --check", 1, "Would reformat: cart.py\n1 file would be reformatted")
+    ran(pv, "make fmt"), ran(pv, "ruff format --check")
+
+    assert worked(pv, "ruff format --check") == "the same command passed after `make fmt`"
+
+
 @pytest.mark.parametrize(
     ("error", "files", "tied"),
     [

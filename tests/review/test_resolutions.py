@@ -61,6 +61,16 @@ def test_a_declared_fix_is_flagged_when_its_work_is_reverted(pv):
     assert not match(pv).resolved
 
 
+def test_a_declared_fix_does_not_share_the_fate_of_other_work_that_passed(pv):
+    fail(pv)
+    signature = match(pv).failure_signature
+    succeed(pv, task_id="turned down")
+    pv.record_review(reviewer="ada", approved=False, task_id="turned down")
+    pv.record_integration(commit_sha="5" * 40, task_id="t", resolves_signature=signature)
+
+    assert match(pv).resolved
+
+
 def find_fault(pv, **work):
     return pv.record_review(reviewer="ada", approved=False, finding=FINDING, **work)
 
