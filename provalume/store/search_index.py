@@ -10,6 +10,7 @@ from binascii import crc32
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from provalume.memory.chores import is_chore
 from provalume.memory.events import mapping, number
 from provalume.memory.memories import Memory
 from provalume.memory.search_terms import search_text, term_counts
@@ -80,7 +81,7 @@ def _entry(memory: Memory) -> _Entry:
         labels.append(SCOPE + memory.scope_path)
     if memory.awaits_approval or ("corrects" in content and "text" in content):
         labels.append(UNAPPROVED)
-    if memory.is_landed and memory.trust_state is TrustState.VERIFIED:
+    if memory.is_landed and memory.trust_state is TrustState.VERIFIED and not is_chore(memory):
         labels.append(LANDED)
     return _Entry(place_of(memory), search_text(memory), labels)
 
