@@ -15,8 +15,11 @@ class AsyncConversation:
     def __init__(self, conversation: Conversation) -> None:
         self._talk = conversation
 
-    async def briefing(self, *, resumed: bool = False) -> str:
-        return await to_thread(self._talk.briefing, resumed=resumed)
+    async def briefing(self, task: str = "", *, resumed: bool = False) -> str:
+        return await to_thread(self._talk.briefing, task, resumed=resumed)
+
+    async def prompt(self, text: str) -> Advice:
+        return await to_thread(self._talk.prompt, text)
 
     async def before(self, command: str, *, cwd: StrPath | None = None) -> Advice:
         return await to_thread(self._talk.before, command, cwd=cwd)
@@ -33,6 +36,9 @@ class AsyncConversation:
         return await to_thread(
             self._talk.after, command, exit_code=exit_code, output=output, cwd=cwd, call_id=call_id
         )
+
+    async def read(self, *paths: StrPath) -> Advice:
+        return await to_thread(self._talk.read, *paths)
 
     async def edited(self, *paths: StrPath, call_id: str = "") -> Advice:
         return await to_thread(self._talk.edited, *paths, call_id=call_id)

@@ -10,10 +10,12 @@ from typing import NamedTuple
 from provalume import checks
 from provalume.conversation import recording
 from provalume.conversation.exclusions import Exclusions
+from provalume.conversation.help import help_with_command, help_with_paths, help_with_task
 from provalume.conversation.traces import Traces
 from provalume.errors import ValidationError, describe
 from provalume.frozen import dataclass
 from provalume.memory.events import Event
+from provalume.memory.labels import DIGEST_BANNER
 from provalume.memory.terms import FAILURES, Source
 from provalume.memory.values import Json
 from provalume.preflight.audience import Audience
@@ -82,12 +84,18 @@ class Conversation:
         self._hears_before = who.hears_before
         self._lock = RLock()
 
-    def briefing(self, *, resumed: bool = False) -> str:
+    def briefing(self, task: str = "", *, resumed: bool = False) -> str:
         """What a model should know as it starts, or has just been compacted. Perhaps empty.
 
-        With `resumed` the model still has what it was told, and is briefed only if there is news.
+        A `task` adds what `prompt` would say. With `resumed` the model still has what it was told,
+        and is briefed only if there is news.
         """
-        return self._guarded(lambda audience: self._briefing(audience, resumed=resumed)).text
+        opening = self._guarded(lambda audience: self._briefing(audience, resumed=resumed))
+        return _joined(opening, self.prompt(task) if task else SILENCE).text
+
+    def prompt(self, text: str) -> Advice:
+        """The few statements that clearly bear on what the person asks. `text` is never stored."""
+        return self._helped(lambda it: help_with_task(self._here, it, checks.words(text, "task")))
 
     def before(self, command: str, *, cwd: StrPath | None = None) -> Advice:
         """Ask before running a shell line. Do not run it if the advice says `deny`."""
@@ -115,8 +123,12 @@ class Conversation:
 
         return self._guarded(respond)
 
+    def read(self, *paths: StrPath) -> Advice:
+        """What is on record about files that the agent has just read, the first time it does."""
+        return self._helped(lambda audience: self._file_help(audience, paths, edited=False))
+
     def edited(self, *paths: StrPath, call_id: str = "") -> Advice:
-        """Note that the agent changed these files."""
+        """Note that the agent changed these files. The advice is as for `read`."""
         return self._guarded(lambda audience: self._edited(audience, paths, call_id))
 
     def compacted(self) -> None:
@@ -155,7 +167,9 @@ class Conversation:
         from provalume.track.scan import scan
 
         self._traces.sweep()
-        project = self._project.at(self._who.cwd)
+        if not resumed:
+            self._traces.take(self._compaction_note)
+        project = self._here
         with suppress(ValidationError):  # There is no repository.
             scan(project, SCAN_SECONDS)
         digest = opening_digest(project)
@@ -187,7 +201,7 @@ class Conversation:
             return Advice(audience.offer(notice))
         if failures and foreseen:
             return Advice(audience.warn(foreseen, command, late=True))
-        return self._briefing_if_compacted(audience)
+        return self._helped(lambda it: help_with_command(project, it, command, cwd))
 
     def _record_result(self, result: recording.CommandResult, call_id: str) -> list[Event]:
         identity = recording.identity(call_id, self._who.run_id, result)
@@ -205,12 +219,25 @@ class Conversation:
         if self._project.journal.is_upgrading:
             return SILENCE
         audience.settle(pending, "", events)
-        return self._briefing_if_compacted(audience)
+        return self._helped(lambda it: self._file_help(it, paths, edited=True))
+
+    def _file_help(self, audience: Audience, paths: tuple[StrPath, ...], *, edited: bool) -> str:
+        named = checks.several(paths, "paths")
+        return help_with_paths(self._project, audience, named, self._folder(None), edited=edited)
+
+    def _helped(self, find_help: Callable[[Audience], str]) -> Advice:
+        """Any briefing that is due, then the help. A failure of one does not lose the other."""
+        briefing = self._guarded(self._briefing_if_compacted)
+        return _joined(briefing, self._guarded(lambda audience: Advice(find_help(audience))))
 
     def _briefing_if_compacted(self, audience: Audience) -> Advice:
         if self._traces.take(self._compaction_note):
             return self._briefing(audience, resumed=False)
         return SILENCE
+
+    @property
+    def _here(self) -> Project:
+        return self._project.at(self._who.cwd)
 
     @property
     def _compaction_note(self) -> str:
@@ -224,3 +251,10 @@ class Conversation:
     def _note_capture(self, events: list[Event]) -> None:
         if events:
             self._traces.captured(self._who.adapter)
+
+
+def _joined(first: Advice, second: Advice) -> Advice:
+    """Two messages under one banner."""
+    if not (first and second):
+        return first or second
+    return Advice(f"{first.text}\n{second.text.removeprefix(DIGEST_BANNER).lstrip()}")

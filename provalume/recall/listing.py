@@ -34,7 +34,12 @@ from provalume.track.freshness import stale
 from provalume.track.viewpoint import Viewpoint
 
 _PLACES = ("run_id", "task_id", "attempt_id", "branch", "commit_sha")
-_TELLING = (EventType.HOOK_BRIEFED, EventType.HOOK_OFFERED, EventType.WARNING_SHOWN)
+_TELLING = (
+    EventType.HOOK_BRIEFED,
+    EventType.HOOK_OFFERED,
+    EventType.HOOK_HELPED,
+    EventType.WARNING_SHOWN,
+)
 
 
 def _wanted(project: Project, spec: object, names: Iterable[str]) -> dict[str, str | None]:

@@ -57,6 +57,16 @@ class Agent:
         event = "SubagentStart" if "agent_id" in self.common else "SessionStart"
         return context(self.send(event, source=source))
 
+    def prompt(self, said):
+        return context(self.send("BeforeAgent" if self.gemini else "UserPromptSubmit", prompt=said))
+
+    def read(self, name):
+        if self.client == "codex":
+            return self.after(f"sed -n '1,200p' {name}")
+        event, tool = ("AfterTool", "read_file") if self.gemini else ("PostToolUse", "Read")
+        given = {"file_path": str(self.repo.path / name)}
+        return context(self.send(event, tool_name=tool, tool_input=given))
+
     def before(self, command):
         return self.send("BeforeTool" if self.gemini else "PreToolUse", **self._shell(command))
 

@@ -25,7 +25,9 @@ def struggle(talk):
 
 def everything(talk):
     return [
-        talk.briefing(),
+        talk.briefing("Store integer cents"),
+        talk.prompt("Store integer cents"),
+        talk.read("cart.py"),
         talk.before("pytest"),
         talk.after("pytest", exit_code=1, output=MISSING),
         talk.edited("cart.py"),

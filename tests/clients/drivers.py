@@ -46,6 +46,7 @@ class Client:
     def __init__(self, project, scratch):
         self.start = ["node", str(INSTALLED / "node_modules" / self.program)]
         self.project, self.scratch = Path(project), Path(scratch)
+        self.prompt = PROMPT
         self.home = self.scratch / "home"
         for folder in (self.home, self.scratch / "tmp"):
             folder.mkdir(parents=True, exist_ok=True)
@@ -108,7 +109,15 @@ class ClaudeCode(Client):
 
     def arguments(self, options):
         allowed = "Bash,Edit,Write,Read,mcp__provalume"
-        return ["-p", PROMPT, *options, "--permission-mode", "manual", "--allowedTools", allowed]
+        return [
+            "-p",
+            self.prompt,
+            *options,
+            "--permission-mode",
+            "manual",
+            "--allowedTools",
+            allowed,
+        ]
 
     def shell(self, command, **more):
         return {"name": "Bash", "input": {"command": command, **more}}
@@ -119,6 +128,9 @@ class ClaudeCode(Client):
     def create(self, path, line):
         written = {"file_path": str(self.project / path), "content": f"{line}\n"}
         return {"name": "Write", "input": written}
+
+    def read(self, path):
+        return {"name": "Read", "input": {"file_path": str(self.project / path)}}
 
     def mcp(self, tool, **arguments):
         return [self.await_server(), {"name": f"mcp__provalume__{tool}", "input": arguments}]
@@ -148,7 +160,7 @@ class Codex(Client):
     def arguments(self, options):
         # The flag stands in for the approval of each hook, which a user gives in `/hooks`.
         approved = "--dangerously-bypass-hook-trust"
-        return ["exec", approved, "-s", "workspace-write", *options, PROMPT]
+        return ["exec", approved, "-s", "workspace-write", *options, self.prompt]
 
     def shell(self, command, **more):
         return {"name": "exec_command", "input": {"cmd": command, **more}}
@@ -159,6 +171,9 @@ class Codex(Client):
     def create(self, path, line):
         patch = f"*** Begin Patch\n*** Add File: {path}\n+{line}\n*** End Patch\n"
         return {"name": "apply_patch", "input": patch}
+
+    def read(self, path):
+        return self.shell(f"sed -n '1,200p' {path}")
 
     def mcp(self, tool, **arguments):
         return [
@@ -187,7 +202,7 @@ class GeminiCli(Client):
         }
 
     def arguments(self, options):
-        return ["-m", "gemini-2.5-flash", "--approval-mode", "yolo", *options, "-p", PROMPT]
+        return ["-m", "gemini-2.5-flash", "--approval-mode", "yolo", *options, "-p", self.prompt]
 
     def shell(self, command, **more):
         return {"name": "run_shell_command", "input": {"command": command, **more}}
@@ -198,6 +213,9 @@ class GeminiCli(Client):
     def create(self, path, line):
         written = {"file_path": str(self.project / path), "content": f"{line}\n"}
         return {"name": "write_file", "input": written}
+
+    def read(self, path):
+        return {"name": "read_file", "input": {"file_path": str(self.project / path)}}
 
     def mcp(self, tool, **arguments):
         return [{"name": f"mcp_provalume_{tool}", "input": arguments}]

@@ -6,7 +6,7 @@ import pytest
 
 from provalume.memory.labels import DIGEST_BANNER
 from tests.clients.drivers import CLIENTS, INSTALLED
-from tests.support import cli_json
+from tests.support import cli_json, stored_bytes
 
 MISSING = "FileNotFoundError: [Errno 2] No such file or directory: 'settings.ini'"
 MAKEFILE = f"""\
@@ -82,6 +82,42 @@ def test_a_conversation_opens_with_the_projects_decisions(client, name):
     (opening,) = agent.converse()
 
     assert DECISION in opening.partition(DIGEST_BANNER)[2]
+
+
+def crowd_out_of_the_briefing(repo):
+    """Newer facts fill the briefing, so that what was recorded before them is not in it."""
+    with repo.open() as pv:
+        for number in range(40):
+            said = f"Warehouse {number} ships on weekdays, and its manager signs for each pallet."
+            pv.record_fact(statement=said, source="human")
+
+
+@each_client
+def test_a_prompt_brings_the_fact_that_bears_on_it_and_is_not_stored(client, name, repo):
+    agent, fact = client(name), "Stripe delivers a webhook more than once."
+    cli_json("fact", fact)
+    crowd_out_of_the_briefing(repo)
+
+    (unrelated,) = agent.converse()
+    agent.prompt = "Why are Stripe webhooks handled twice, Wilhelmina?"
+    (related,) = agent.converse()
+
+    assert (unrelated.count(fact), related.count(fact)) == (0, 1)
+    assert b"Wilhelmina" not in stored_bytes(repo.path / ".provalume")
+
+
+@each_client
+def test_reading_or_editing_a_file_brings_its_fact_once(client, name, repo):
+    agent, cited, named = client(name), "Totals are generated.", "settings.ini is never committed."
+    cli_json("fact", cited, "--cite", "cart.py")
+    cli_json("fact", named)
+    crowd_out_of_the_briefing(repo)
+
+    read = agent.read("cart.py")
+    heard = agent.converse(read, read, agent.create("settings.ini", "[shop]"))
+
+    assert [it.count(cited) for it in heard] == [0, 1, 1, 1]
+    assert [it.count(named) for it in heard] == [0, 0, 0, 1]
 
 
 @each_client

@@ -12,6 +12,12 @@ class SessionStart(NamedTuple):
     resumed: bool = False
 
 
+class UserPrompt(NamedTuple):
+    """The person has written to the model. The text is never stored or logged."""
+
+    text: str
+
+
 class BeforeCompaction(NamedTuple):
     """The model is about to forget, at an event whose reply it will never see."""
 
@@ -36,7 +42,19 @@ class AfterEdit(NamedTuple):
     paths: tuple[str, ...]
 
 
-HookEvent = SessionStart | BeforeCompaction | BeforeCommand | AfterCommand | AfterEdit
+class AfterRead(NamedTuple):
+    paths: tuple[str, ...]
+
+
+HookEvent = (
+    SessionStart
+    | UserPrompt
+    | BeforeCompaction
+    | BeforeCommand
+    | AfterCommand
+    | AfterEdit
+    | AfterRead
+)
 
 
 class Client(NamedTuple):

@@ -13,11 +13,13 @@ from provalume.agents.hooks.deadline import Overdue, within
 from provalume.agents.hooks.events import (
     AfterCommand,
     AfterEdit,
+    AfterRead,
     BeforeCommand,
     BeforeCompaction,
     Client,
     HookEvent,
     SessionStart,
+    UserPrompt,
     with_context,
 )
 from provalume.conversation.conversation import SILENCE, Advice, Conversation, Participant
@@ -146,6 +148,10 @@ def _tell(talk: Conversation, event: HookEvent, call_id: str) -> Advice:
     match event:
         case SessionStart(resumed):
             return Advice(talk.briefing(resumed=resumed))
+        case UserPrompt(said):
+            return talk.prompt(said)
+        case AfterRead(paths):
+            return talk.read(*paths)
         case BeforeCommand(command, cwd):
             return talk.before(command, cwd=cwd)
         case AfterCommand(command, cwd, status, output):

@@ -570,6 +570,33 @@ def test_doctor_tells_unwired_from_partly_wired(repo):
     assert "not valid JSON" in health().detail and not health().ok
 
 
+@pytest.mark.parametrize(
+    ("name", "prompt", "after", "read"),
+    [
+        ("claude-code", "UserPromptSubmit", "PostToolUse", "Read|"),
+        ("codex", "UserPromptSubmit", "PostToolUse", ""),
+        ("gemini-cli", "BeforeAgent", "AfterTool", "read_file|"),
+    ],
+)
+def test_doctor_asks_for_setup_where_wiring_lacks_prompts_and_reads(
+    repo, run, name, prompt, after, read
+):
+    run("setup", name, "--hold")
+    file = HOOKS[name]
+    current, earlier = load(file), load(file)
+    del earlier["hooks"][prompt]
+    (group,) = earlier["hooks"][after]
+    group["matcher"] = group["matcher"].replace(read, "")
+    put(file, earlier)
+
+    check = health(name)
+    assert not check.ok and prompt in check.detail and f"provalume setup {name}" in check.remedy
+    assert (after in check.detail) == bool(read)
+
+    run("setup", name)
+    assert load(file) == current
+
+
 def test_doctor_loads_neither_the_sdk_nor_tomlkit(repo):
     wire("codex")
     code = (

@@ -4,10 +4,12 @@ from provalume.agents.hooks.clients.files import tail
 from provalume.agents.hooks.events import (
     AfterCommand,
     AfterEdit,
+    AfterRead,
     BeforeCommand,
     Client,
     HookEvent,
     SessionStart,
+    UserPrompt,
     denied_tool_use,
 )
 from provalume.memory.events import mapping, text
@@ -31,6 +33,12 @@ def read(payload: Json) -> HookEvent | None:
     given = mapping(payload.get("tool_input"))
     if event in ("SessionStart", "SubagentStart"):
         return SessionStart(resumed=payload.get("source") == "resume")
+    if event == "UserPromptSubmit":
+        # The end of a background command is also reported as a prompt.
+        prompt = text(payload, "prompt")
+        return None if prompt.startswith("<task-notification>") else UserPrompt(prompt)
+    if event == "PostToolUse" and tool == "Read":
+        return AfterRead((text(given, "file_path"),))
     if event == "PostToolUse" and tool in EDIT_TOOLS:
         return edited(given)
     command, cwd = text(given, "command"), text(payload, "cwd")
@@ -80,8 +88,9 @@ CLIENT = Client(
     {
         "SessionStart": None,
         "SubagentStart": None,
+        "UserPromptSubmit": None,
         "PreToolUse": "Bash",
-        "PostToolUse": "|".join(("Bash", *EDIT_TOOLS)),
+        "PostToolUse": "|".join(("Bash", "Read", *EDIT_TOOLS)),
         "PostToolUseFailure": "Bash",
     },
     read,

@@ -13,6 +13,7 @@ from provalume.agents.hooks.events import (
     Client,
     HookEvent,
     SessionStart,
+    UserPrompt,
     denied_tool_use,
 )
 from provalume.memory.events import mapping, number, text
@@ -28,6 +29,8 @@ def read(payload: Json) -> HookEvent | None:
     command, cwd = text(mapping(payload.get("tool_input")), "command"), text(payload, "cwd")
     if event in ("SessionStart", "SubagentStart"):
         return SessionStart(resumed=payload.get("source") == "resume")
+    if event == "UserPromptSubmit":
+        return UserPrompt(text(payload, "prompt"))
     if event == "PostToolUse" and tool == "apply_patch":
         return AfterEdit(patched_paths(command))
     if tool != "Bash" or not command:
@@ -89,6 +92,7 @@ CLIENT = Client(
     {
         "SessionStart": None,
         "SubagentStart": None,
+        "UserPromptSubmit": None,
         "PreToolUse": "Bash",
         "PostToolUse": "Bash|apply_patch",
     },

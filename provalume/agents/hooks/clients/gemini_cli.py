@@ -6,17 +6,20 @@ from pathlib import PurePath
 from provalume.agents.hooks.events import (
     AfterCommand,
     AfterEdit,
+    AfterRead,
     BeforeCommand,
     BeforeCompaction,
     Client,
     HookEvent,
     SessionStart,
+    UserPrompt,
 )
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
 from provalume.text.patterns import lazy
 
 _SHELL = "run_shell_command"
+_READ = "read_file"
 _EDIT_TOOLS = ("replace", "write_file")
 _FOOTER_LINE = lazy(r"(Exit Code|Signal|Background PIDs|Error): (.*)")
 _LAST_LINE = lazy(r"Process Group PGID: \d+")
@@ -27,9 +30,13 @@ def read(payload: Json) -> HookEvent | None:
     given, response = mapping(payload.get("tool_input")), mapping(payload.get("tool_response"))
     if event == "SessionStart":
         return SessionStart(resumed=payload.get("source") == "resume")
+    if event == "BeforeAgent":
+        return UserPrompt(_persons_words(text(payload, "prompt")))
     if event == "PreCompress":
         # The automatic kind fires before every request, whether or not anything is compressed.
         return BeforeCompaction() if payload.get("trigger") == "manual" else None
+    if event == "AfterTool" and tool == _READ:
+        return None if response.get("error") else AfterRead((text(given, "file_path"),))
     if event == "AfterTool" and tool in _EDIT_TOOLS:
         return None if response.get("error") else AfterEdit((text(given, "file_path"),))
     command, cwd = text(given, "command"), PurePath(text(payload, "cwd"), text(given, "dir_path"))
@@ -41,6 +48,13 @@ def read(payload: Json) -> HookEvent | None:
         return None
     ended = (None, "") if given.get("is_background") else _ending(response)
     return AfterCommand(command, str(cwd), *ended)
+
+
+def _persons_words(prompt: str) -> str:
+    """What hooks said at the start, our briefing among it, stands before the first prompt."""
+    if prompt.startswith("<hook_context>"):
+        return prompt.partition("</hook_context>")[2]
+    return prompt
 
 
 def _ending(response: Json) -> tuple[int | None, str]:
@@ -71,9 +85,10 @@ CLIENT = Client(
     "gemini-cli",
     {
         "SessionStart": None,
+        "BeforeAgent": None,
         "PreCompress": "manual",
         "BeforeTool": _SHELL,
-        "AfterTool": "|".join((_SHELL, *_EDIT_TOOLS)),
+        "AfterTool": "|".join((_SHELL, _READ, *_EDIT_TOOLS)),
     },
     read,
     _deny,
