@@ -14,6 +14,7 @@ from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of
 from provalume.memory.subjects import gotcha_subject, key
 from provalume.memory.terms import EventType, Source, TrustState
+from provalume.memory.tree_doubts import is_tree_in_doubt
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cause_verdicts import is_environmental
@@ -32,7 +33,7 @@ def tree_changed(project: Project, since: Event) -> bool | None:
     """Whether the worktree may differ from an event's tree. None where no tree was recorded."""
     git, then = project.git(), tree_of(since.context)
     if git is None or then is None:
-        return None
+        return is_tree_in_doubt(since.context) or None
     now = snapshot(git, ignore=[project.place.database])
     return now is None or changed_between(git, then, now) != []
 

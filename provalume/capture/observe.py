@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from provalume import checks
-from provalume.capture.context import already_recorded, envelope, record, situated
+from provalume.capture.context import already_recorded, envelope, record
 from provalume.capture.output import Output
+from provalume.capture.placement import Placement
 from provalume.capture.results import MOST_PARTS, record_result
 from provalume.frozen import replace
 from provalume.journal.admission import Draft
@@ -13,19 +14,12 @@ from provalume.memory.events import Event
 from provalume.memory.runs import gives_up, main_parts, work_key
 from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, EventType, Source
-from provalume.memory.values import Json
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clean
-from provalume.text.patterns import lazy
 from provalume.text.remedies import may_change
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.blame import INTERRUPTED
-from provalume.text.shell.edits import written_paths
 from provalume.text.shell.model import DOERS
-from provalume.text.shell.words import is_anchored
-
-MOST_FILES = 50
-_OUR_RUN = lazy(r"\bprovalume(?:\.exe)?\s+run\s")
 
 
 class _Note(NamedTuple):
@@ -43,19 +37,23 @@ def observe(
     *,
     cwd: StrPath | None,
     fields: Mapping[str, Any],
+    started_ns: int | None = None,
 ) -> list[Event]:
-    """Record each part of a line whose result can be shown. Probes leave nothing."""
+    """Record each part of a line whose result can be shown. Probes leave nothing.
+
+    With `started_ns`, the time at which it began, an edit made while it ran is noticed.
+    """
     status, directory = checks.status(exit_code), checks.path(cwd, "cwd")
     project = project.at(directory)
     draft = envelope(project, EventType.COMMAND_NOTED, Source.KERNEL, fields)
     draft = replace(
         draft, payload={"command": checks.words(command, "command"), "exit_code": status}
     )
-    line = project.read_line(draft.payload["command"], directory)
-    # `provalume run` has recorded its own result, which must not count twice.
-    if _OUR_RUN.search(draft.payload["command"]) or all(it.role is Role.PROBE for it in line.parts):
+    placement = Placement(project, draft, directory, started_ns=started_ns)
+    if all(it.role is Role.PROBE for it in placement.line.parts):
         return []
-    return _observe(project, draft, line, Output(project.guard, checks.output(printed, "output")))
+    output = Output(project.guard, checks.output(printed, "output"))
+    return _observe(project, draft, placement, output)
 
 
 def observe_edits(project: Project, paths: Sequence[str], fields: Mapping[str, Any]) -> Event:
@@ -69,25 +67,45 @@ def record_edit(project: Project, draft: Draft) -> Event:
     return record(project, replace(draft, payload={"files": files}))
 
 
-def _observe(project: Project, draft: Draft, line: Line, output: Output) -> list[Event]:
-    status = draft.payload["exit_code"]
+def _observe(project: Project, draft: Draft, placement: Placement, output: Output) -> list[Event]:
+    line, status = placement.line, draft.payload["exit_code"]
     outcomes = blame(line, status, output.text, failure_shown=output.shows_failure)
+    # `provalume run` has recorded its own steps, which must not count twice.
+    ours = {part for part, step in zip(line.parts, line.steps, strict=True) if step.recorded}
     with project.store.reading():
         if earlier := already_recorded(project, draft):
             return [earlier]
-        notes = list(_notes(project, draft, line, outcomes))[-MOST_PARTS:]
-    evidence = any(it.kind not in (EventType.EDIT_NOTED, EventType.COMMAND_NOTED) for it in notes)
-    placed = situated(project, draft, tree=True) if evidence else draft
+        notes = [it for it in _notes(project, draft, line, outcomes) if ours.isdisjoint(it.parts)]
+    failed = [it.work for it in outcomes if it.certain and not it.passed]
     passed = {it.work for it in outcomes if it.passed and it.certain}
-    chain = main_parts(line) if passed.issuperset(main_parts(line)) else ()
-    events = []
+    chain = [*map(placement.work, main_parts(line))] if passed.issuperset(main_parts(line)) else []
+    # Git is asked before the store is locked.
+    placed = [(it, *_placed(draft, placement, it, failed)) for it in notes[-MOST_PARTS:]]
+    events: list[Event] = []
     with project.journal.writing():
-        for note in notes:
-            events.append(_record(project, placed, line, note, output, chain))
+        for note, noted, parts in placed:
             # The caller's id stands for the line, and so for its first event only.
-            rest = {name: it for name, it in placed.context.items() if name != "external_id"}
-            placed = replace(placed, context=rest)
+            rest = {name: it for name, it in noted.context.items() if name != "external_id"}
+            once = replace(noted, context=rest) if events else noted
+            events.append(_record(project, once, note._replace(parts=parts), output, chain))
     return events
+
+
+def _placed(
+    draft: Draft, placement: Placement, note: _Note, failed: Sequence[Work]
+) -> tuple[Draft, list[Work]]:
+    """A note's draft and steps, as of the place where they ran. Bookkeeping needs no tree."""
+    draft, first = replace(draft, kind=note.kind), note.parts[0]
+    if note.kind is EventType.EDIT_NOTED:
+        work = placement.work(first)
+        runnable = [] if "\n" in work.text or work.cut else [work.text]
+        edit = {"files": placement.written(first), "work": runnable}
+        return replace(draft, payload={name: it for name, it in edit.items() if it}), [work]
+    if note.kind is EventType.COMMAND_NOTED:
+        return draft, [placement.work(first)]
+    if note.kind in PASSES and placement.is_outside(first):
+        draft = replace(draft, payload=draft.payload | {"one_off": True})
+    return placement.placed(draft, note.parts, failed)
 
 
 def _notes(
@@ -103,8 +121,9 @@ def _notes(
     doers = [part for part in line.parts if part.role in DOERS]
     broke = status is not None and status > 0 and status not in INTERRUPTED
     unexplained = broke and not outcomes and len(doers) > 1
-    for part in dict.fromkeys(line.parts):
-        result = results.get(part)
+    for step in dict.fromkeys(line.parts):
+        # Of a step that is run twice, the result says which time it is about.
+        part = result.work if (result := results.get(step)) else step
         if part.role is Role.PROBE:
             continue
         if result and not result.passed:
@@ -145,13 +164,10 @@ def _has_history(project: Project, draft: Draft, part: Work) -> bool:
 
 
 def _record(
-    project: Project, draft: Draft, line: Line, note: _Note, output: Output, chain: Sequence[Work]
+    project: Project, draft: Draft, note: _Note, output: Output, chain: Sequence[Work]
 ) -> Event:
     if note.kind is EventType.EDIT_NOTED:
-        edit = _edit(project, draft.payload["command"], line, note.parts[0])
-        return project.journal.append(_bare(draft, note.kind, edit))
-    if note.kind is EventType.COMMAND_NOTED:
-        draft = _bare(draft, note.kind, draft.payload)
+        return project.journal.append(draft)
     payload = dict(draft.payload)
     if note.read and note.read.passed:
         payload["known_by"] = note.read.known_by
@@ -163,20 +179,4 @@ def _record(
         if note.parts[0].routine or note.parts[0].role not in (Role.WORK, Role.INSTALL):
             payload["one_off"] = True
     last = chain if chain and note.parts[0] == chain[-1] else ()
-    noted = replace(draft, kind=note.kind, payload=payload)
-    return record_result(project, noted, note.parts, output, last)
-
-
-def _edit(project: Project, command: str, line: Line, part: Work) -> Json:
-    """The project's files that a step wrote, and the step itself if it can be run again."""
-    paths = written_paths(part, line.steps[line.parts.index(part)], command) or []
-    files = [it for it in map(project.directory, paths[:MOST_FILES]) if it and not is_anchored(it)]
-    files = [it for it in files if not project.settings.excludes(it)]
-    work = [] if "\n" in part.text or part.cut else [part.text]
-    return {name: it for name, it in (("files", files), ("work", work)) if it}
-
-
-def _bare(draft: Draft, kind: EventType, payload: Json) -> Draft:
-    """Bookkeeping needs no tree."""
-    context = {name: it for name, it in draft.context.items() if "changes" not in name}
-    return replace(draft, kind=kind, payload=payload, context=context)
+    return record_result(project, replace(draft, payload=payload), note.parts, output, last)

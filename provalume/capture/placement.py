@@ -154,8 +154,13 @@ class _Site:
         later = [it for it in changing if it > min(own)]
         # A formatter is run for what it writes. A script may write what it then goes on to check.
         writers = [it for it in earlier if it not in own or parts[it].role is not Role.SCRIPT]
-        switched = any(switches_branch(parts[it]) for it in later) or self._was_switched(ran)
-        if self._was_put_back([it for it in earlier if it not in own], later):
+        switches = [parts[it] for it in later if switches_branch(parts[it])]
+        switched = bool(switches) or self._was_switched(ran)
+        left = self._branch_left_by(switches)
+        # On no known branch, a pass would answer the failures of every branch.
+        if self._was_put_back([it for it in earlier if it not in own], later) or (
+            switches and not left
+        ):
             doubt = TreeDoubt.OTHER
         elif switched or self._changed_by(later, own) or self._changed_meanwhile(writers):
             doubt = TreeDoubt.UNKNOWN
@@ -165,7 +170,17 @@ class _Site:
         # A commit without `changes` would be read as a clean tree, so both go.
         dropped = (*_TREE_FIELDS, "branch") if switched else _TREE_FIELDS
         kept = {name: it for name, it in self.after.context.items() if name not in dropped}
-        return kept | self._draft.context | {"tree": doubt}
+        return kept | ({"branch": left} if left else {}) | self._draft.context | {"tree": doubt}
+
+    def _branch_left_by(self, switches: Sequence[Work]) -> str | None:
+        """The branch from which the line went on to the present one, if it moved just once."""
+        git = self._project.git()
+        if not git or len(switches) != 1 or self._draft.source is Source.IMPORT:
+            return None
+        if not {"-", self._project.branch()}.intersection(switches[0].targets):
+            return None
+        name = git.text("rev-parse", "--symbolic-full-name", "@{-1}") or ""
+        return self._project.label(name.removeprefix("refs/heads/")) or None
 
     def paths(self, index: int) -> list[str] | None:
         """The worktree's own files that a step names as written. None if it may write others."""
@@ -187,8 +202,6 @@ class _Site:
         """Whether the line set a tree up for the step, and took it down afterwards."""
         parts = self.line.parts
         if any(parts[it].action in ("git stash pop", "git stash apply") for it in later):
-            return True
-        if any(parts[it].targets == ("-",) and switches_branch(parts[it]) for it in later):
             return True
         edits = [it for it in earlier if self._rewrites(it) is Rewrites.SURELY]
         written = {path for it in edits for path in self.paths(it) or ()}

@@ -30,8 +30,8 @@ def warning_before(
     project: Project, audience: Audience, command: str, cwd: str, *, late: bool = False
 ) -> Notice | None:
     """A `late` warning comes with the result, when a retry has already spoken for itself."""
-    project = project.at(cwd)
-    line = project.read_line(command, cwd)
+    project, start = project.for_line(command, cwd)
+    line = project.read_line(command, start)
     with project.store.reading():
         forecast = Forecaster(project, line, audience.run_id).forecast()
     if forecast is None or (late and forecast.is_retry):
