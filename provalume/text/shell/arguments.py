@@ -14,11 +14,13 @@ from provalume.text.shell.spec import Tool
 from provalume.text.shell.tools import COMMON, READING, TOOLS
 
 LONGEST_CLUSTER = 100
+MOST_NAMES = 40
 UNKNOWN = Tool(clusters=False)
 
 _KINDS = (
     *("flags", "noise", "filters", "selects", "chdir"),
     *("picks", "placed", "reads", "edits", "inline", "rehearses", "detaches"),
+    *("masks", "script"),
 )
 _NUMBER = lazy(r"\d[\d.]*[a-zA-Z%]{0,2}")
 _SUBCOMMAND = lazy(r"[A-Za-z][\w:-]*")
@@ -105,7 +107,9 @@ class Arguments:
         self.action = action
         self.flags: list[Flag] = []
         self.targets: list[str] = []
+        self.names: list[str] = []  # what stands between a launcher's flags and its command
         self.rest = 0
+        self.script_words = range(0)  # where a `script` flag and its value are
         self._values = values
         self._forwarded = False
         # An unknown program's first bare word is most often a subcommand; a script's is a target.
@@ -123,29 +127,55 @@ class Arguments:
         return any(flag.kind == kind for flag in self.flags)
 
     def _read(self) -> None:
-        skips = self.tool.skips
         while self.rest < len(self._values):
-            value, starts = self._values[self.rest], self.tool.starts
-            is_flag = value.startswith("-") and value != "-" and not (starts and self._forwarded)
-            if starts and not is_flag and not skips:
+            value, tool = self._values[self.rest], self.tool
+            is_flag = value.startswith("-") and value != "-"
+            if value in tool.marker.split():
+                self.rest += 1
                 return
-            self.rest += 1
+            if tool.starts and (not is_flag or self._forwarded or self._is_inside()):
+                if not self._before_command(value):
+                    return
+                continue
+            start, self.rest = self.rest, self.rest + 1
             if value == "--" and not self._forwarded:
                 self._forwarded = True
             elif is_flag:
                 self._flag(value)
-                if self.flags and self.flags[-1].kind == "inline" and self.flags[-1].value:
+                last = self.flags[-1]
+                if last.kind == "script":
+                    self.script_words = range(start, self.rest)
+                if last.kind == "inline" and last.value:
                     return
-            elif skips:
-                skips -= 1
             else:
                 self._operand(value)
+
+    def _is_inside(self) -> bool:
+        """Tell whether the container has been named, so that any flag now is its command's."""
+        return self.tool.starts == "container" and bool(self.names) and not self.tool.marker
+
+    def _before_command(self, value: str) -> bool:
+        """Take a word that a launcher reads itself, or tell that its command starts here."""
+        tool = self.tool
+        own = f"{tool.probes} {tool.installers} {tool.chores} help".split()
+        ahead = self._values[self.rest : self.rest + MOST_NAMES]
+        marked = any(word in ahead for word in tool.marker.split())
+        if tool.subcommands and (value in own or f"{self.action} {value}" in TOOLS):
+            self.action = f"{self.action} {value}"
+        elif len(self.names) < tool.skips or marked or re.fullmatch(tool.names or "(?!)", value):
+            self.names.append(value)
+        else:
+            return False
+        self.rest += 1
+        return True
 
     def _operand(self, value: str) -> None:
         name, equals, setting = value.partition("=")
         if equals and self.tool.settings:
             kind = "noise" if name in ("V", "VERBOSE") else "unknown"
             self.flags.append(Flag(f"{name}=", setting, kind))
+        elif value.startswith("+") and "+" in self.tool.picks.split():
+            self.flags.append(Flag(value, None, "picks"))
         elif self.targets or self._forwarded or not _SUBCOMMAND.fullmatch(value):
             self.targets.append(value)
         elif self.tool.subcommands or self._guess_subcommand:
@@ -161,8 +191,12 @@ class Arguments:
         listed = f"{tool.probes} {tool.installers} help version".split()
         if not name:
             return
-        if tool.otherwise and name not in listed and " " not in name:
-            name = name if f"{self.action} {name}" in TOOLS else f"{tool.otherwise} {name}"
+        unlisted = name not in listed and " " not in name and f"{self.action} {name}" not in TOOLS
+        if tool.otherwise and unlisted:
+            self.action = f"{self.action} {tool.otherwise}"
+            if self.tool.goals:
+                self.targets.append(name)
+                return
         self.action = f"{self.action} {name}"
 
     def _flag(self, word: str) -> None:
@@ -194,7 +228,7 @@ class Arguments:
         if value is None and last and self.rest < len(self._values):
             following = self._values[self.rest]
             # Some flags' values are optional, as in `--cov -x`.
-            another = following in _known_flags(self.action)
+            another = following == "--" or following in _known_flags(self.action)
             if not another and (valued or self._takes(name, kind, following)):
                 value = following
                 self.rest += 1

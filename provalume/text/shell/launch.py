@@ -5,6 +5,7 @@ import re
 
 from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import Arguments, Flag, describe
+from provalume.text.shell.handover import given_script, gives_command
 from provalume.text.shell.model import Role, UnreadableError
 from provalume.text.shell.tools import NAMES, SCRIPTS, TOOLS
 from provalume.text.shell.words import ASSIGNMENT, Word, locate, plain, shorten, tidy
@@ -14,6 +15,8 @@ MOST_LAUNCHERS = 12
 _SCRIPT = lazy(r"\.(py|sh|bash|[cm]?[jt]s|rb|pl|php)$")
 _BIN = lazy(r"(^|/)(\.?bin|sbin|Scripts)$")
 _VERSIONED = lazy(r"(python|pypy|pip|gcc|g\+\+|clang|clang\+\+|ruby|php)-?[\d.]+")
+_SHELL_FLAG = lazy(r"-[elux]*c")
+_PINNED = lazy(r"([a-z][\w-]*)@(?:latest|next|[\d.]+)")
 _RESERVED = lazy(
     r"if|then|elif|else|fi|for|while|until|do|done|case|esac|in|select|function|[!{}]|\[.*"
 )
@@ -22,10 +25,28 @@ _NODE_PROGRAMS = lazy(r"(yarn|pnpm|bun) run (jest|vitest|mocha|tsc|eslint|pretti
 
 
 class Launch:
-    """One simple command, unwrapped."""
+    """One simple command, unwrapped.
 
-    def __init__(self, words: list[Word], directory: str) -> None:
-        self.directory = directory
+    `outer` is the launch whose shell text it is part of. With `whole`, a new container is not
+    looked into.
+    """
+
+    def __init__(
+        self,
+        words: list[Word],
+        directory: str,
+        outer: "Launch | None" = None,
+        *,
+        whole: bool = False,
+    ) -> None:
+        self.whole = whole
+        self.directory = directory  # on this machine, also for a command in a container
+        self.container = ""  # the name of the one that it runs in
+        self.inside = ""  # its directory there, from where the container starts
+        self.fresh = False  # the container is made for this one command
+        self.opening: list[Word] = []  # the words before `shell_text`, if its commands need them
+        self.dynamic = False  # `shell_text` holds an expansion of the shell that started it
+        self.masked = False  # it may exit 0 although it failed
         self.shown: list[Word] = []  # the words that matter, as typed
         self.hoisted: list[Word] = []  # assignments that a dropped `env` made
         self.assignments: list[Word] = []  # assignments among the shown words
@@ -42,6 +63,12 @@ class Launch:
         self._typed = ""
         self._dropped = False
         self._words = words
+        self._picked = False  # a runner's words name files or an environment
+        if outer:
+            self.flags, self.masked = list(outer.flags), outer.masked
+        if outer and outer.container:
+            self.container, self.inside = outer.container, directory
+            self.directory = outer.directory
         for _ in range(MOST_LAUNCHERS):
             if not self._unwrap():
                 return
@@ -66,18 +93,57 @@ class Launch:
             self.action, self.shell_text = "eval", " ".join(values)
             return False
         self.detached |= _leaves_running(arguments, rest)
+        self.masked |= arguments.tool.loses_status or arguments.has("masks")
         starts = "" if arguments.has("reads") else arguments.tool.starts
         if starts == "interpreter":
             return self._interpret(arguments, own, rest)
-        if starts in ("wrapper", "runner") and any(not ASSIGNMENT.match(w.value) for w in rest):
-            return self._start(arguments, own, rest, arguments.action if starts == "runner" else "")
+        if starts in ("wrapper", "runner", "container"):
+            return self._hand_on(arguments, own, rest)
         return self._finish(arguments, own, rest)
+
+    def _hand_on(self, arguments: Arguments, own: list[Word], rest: list[Word]) -> bool:
+        """Go on to the command of a wrapper, a runner or a container, if it has one."""
+        tool = arguments.tool
+        contained = tool.starts == "container"
+        script = given_script(arguments, own, rest)
+        closed = (contained and self.detached) or (tool.fresh and self.whole)
+        if closed or not (script or gives_command(arguments, rest)):
+            # Shell text that is not read may hide a failure.
+            self.masked |= (
+                contained and len(rest) > 1 and bool(_SHELL_FLAG.fullmatch(rest[-2].value))
+            )
+            return self._finish(arguments, own, rest)
+        if contained:
+            self._enter(arguments)
+        if not script:
+            kept = tool.starts != "wrapper" or rest[0].value in tool.finds_programs.split()
+            return self._start(arguments, own, rest, arguments.action if kept else "")
+        self._note_runner(arguments, arguments.action if tool.starts != "wrapper" else "")
+        self.opening = [*self.shown, *script.opening]
+        self.shell_text, self.dynamic = script.text.value, script.text.dynamic
+        return False
+
+    def _enter(self, arguments: Arguments) -> None:
+        """Make a container's flags part of the runner, but for its variables and directory."""
+        self.container = " ".join(arguments.names) or arguments.action
+        self.fresh = arguments.tool.fresh
+        flags = []
+        for flag in arguments.flags:
+            if flag.name in ("-e", "--remote-env") and ASSIGNMENT.match(flag.value or ""):
+                self.assignments.append(plain(flag.value or ""))
+            elif flag.name == "-w":
+                flags.append(flag._replace(kind="chdir"))
+            elif flag.kind != "noise" and flag.name not in ("--rm", "--name", "--entrypoint"):
+                flags.append(flag if flag.kind == "rehearses" else flag._replace(kind="picks"))
+        arguments.flags = flags
+        if arguments.tool.elsewhere:
+            self.flags.append(Flag("(elsewhere)", None, "selects"))
 
     def _identify(self, typed: str) -> str:
         """Name the table's row for a program, and note what its spelling says of the runner."""
         folder, name = posixpath.split(tidy(typed, self.directory))
         name = re.sub(r"\.(exe|cmd|bat)$", "", name)
-        versioned = _VERSIONED.fullmatch(name)
+        versioned = _VERSIONED.fullmatch(name) or _PINNED.fullmatch(name)
         tool = versioned[1] if versioned else name
         tool = NAMES.get(tool, tool)
         self._typed = name
@@ -108,11 +174,13 @@ class Launch:
         """Keep the flags that matter, and return those that pick the environment."""
         picks = []
         for flag in arguments.flags:
-            if flag.kind == "chdir":
+            if flag.kind == "chdir" and self.container:
+                self.inside = locate(self.inside, flag.value or "")
+            elif flag.kind == "chdir":
                 self.directory = locate(self.directory, flag.value or "")
             elif flag.kind == "picks":
-                picks.append(f"{flag.name} {flag.value}")
-            elif flag.kind not in ("noise", "inline"):
+                picks.append(f"{flag.name} {flag.value or ''}".rstrip())
+            elif flag.kind not in ("noise", "inline", "script"):
                 self.flags.append(flag._replace(name=f"{label} {flag.name}".lstrip()))
         return picks
 
@@ -121,10 +189,7 @@ class Launch:
         assignments = rest[:count]
         matters = any(flag.kind not in ("noise", "unknown") for flag in arguments.flags)
         if runner or matters or (assignments and self.shown):
-            if not runner:
-                arguments.flags = [flag for flag in arguments.flags if flag.kind != "unknown"]
-            picks = self._absorb(arguments, arguments.action)
-            self.runners.extend([runner, *picks] if runner else [])
+            self._note_runner(arguments, runner)
             self.shown.extend(own + assignments)
             self.assignments.extend(assignments)
         else:
@@ -133,11 +198,25 @@ class Launch:
         self._words, self._next = rest[count:], "program"
         return True
 
+    def _note_runner(self, arguments: Arguments, runner: str) -> None:
+        if not runner:
+            arguments.flags = [flag for flag in arguments.flags if flag.kind != "unknown"]
+        elif arguments.tool.marker:
+            # Whatever stands before the marker is about the environment.
+            arguments.flags = [
+                it._replace(kind="picks") if it.kind == "unknown" else it for it in arguments.flags
+            ]
+        picks = [*self._absorb(arguments, arguments.action), *arguments.names]
+        if runner:
+            self.runners.append(" ".join([runner, *picks]))
+            self._picked |= bool(picks or self.container)
+
     def _interpret(self, arguments: Arguments, own: list[Word], rest: list[Word]) -> bool:
         inline = next((flag for flag in arguments.flags if flag.kind == "inline"), None)
         label = self._typed if " " not in arguments.action else arguments.action
         if inline and inline.value is None and rest and not _only_parses(arguments):
-            self.shell_text = rest[0].value
+            self.shell_text, self.dynamic = rest[0].value, rest[0].dynamic
+            self.opening = [*self.shown, *own] if self._picked else []
             return False
         if inline and inline.name == "-m" and inline.value:
             self._absorb(arguments, arguments.action)
@@ -166,7 +245,10 @@ class Launch:
         self.runners.extend(self._absorb(arguments))
         self.shown.extend(own + rest)
         self.action = arguments.action
-        self.targets = [*arguments.targets, *(word.value for word in rest)]
+        # A folder at the top, such as `/app`, is where a container usually has the whole checkout.
+        if self.inside and not re.fullmatch(r"/[^/]*", self.inside):
+            self.flags.append(Flag("(in)", self.inside, "selects"))
+        self.targets = [*arguments.names, *arguments.targets, *(word.value for word in rest)]
         flags = [(flag.name, flag.value, flag.kind) for flag in arguments.flags]
         asking = ["-h", "-V"] if len(own) == 2 else ["-h"]
         self.asks = not self.targets and any(flags == [(name, None, "unknown")] for name in asking)

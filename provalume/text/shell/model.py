@@ -50,6 +50,7 @@ class Work:
     scope: tuple[str, ...] = ()  # all else that chooses, or may choose, what is run
     cut: bool = False  # a digest stands in for some of `text`, so it cannot be run
     routine: bool = False  # housekeeping: its failure is worth remembering, its success is not
+    container: str = ""  # the name of the container, service or image that it runs in
 
 
 # Stands for whatever is not a part, among the causes of a status.

@@ -38,7 +38,9 @@ def role_of(launch: Launch, streams: Streams, shell: Shell) -> Role:
     if bare and launch.action in ("git branch", "git tag", "git remote"):
         return Role.PROBE
     versioned = tool.starts == "interpreter" or tool.subcommands
-    if versioned and [word.value for word in launch.shown[1:]] == ["-v"]:
+    *before, last = (word.value for word in launch.shown)
+    alone = len(before) == 1 or before[-1:] == [launch.action]
+    if versioned and last == "-v" and alone:
         return Role.PROBE
     return Role.SCRIPT if _is_one_off(launch, streams, shell) else tool.role or Role.WORK
 
@@ -77,28 +79,24 @@ def _only_inspects(launch: Launch) -> bool:
 
 
 def _is_remote(launch: Launch) -> bool:
-    """Tell whether the first operand is a host or a container, and the rest a command for it."""
-    return describe(launch.action).starts == "remote" or launch.action == "kubectl exec"
+    """Tell whether the first operand is a host, and the rest a command for it."""
+    return describe(launch.action).starts == "remote"
 
 
 def _reads_remotely(launch: Launch) -> bool:
     if not _is_remote(launch):
         return False
-    values = [word.value for word in launch.shown]
-    if launch.action == "kubectl exec" and "--" in values:
-        command = values[values.index("--") + 1 :]
-    else:
-        command = launch.targets[2:] if launch.targets[1:2] == ["--"] else launch.targets[1:]
+    words = launch.targets[2:] if launch.targets[1:2] == ["--"] else launch.targets[1:]
     # ssh joins its words and hands them to a shell.
-    command = ["sh", "-c", " ".join(command)] if launch.action == "ssh" else command
+    command = ["sh", "-c", " ".join(words)]
     try:
         inner = list(_launches([plain(value) for value in command], 0))
         if not inner or not all(map(_is_harmless, inner)):
             return False
     except UnreadableError:
         return False
-    # `ssh host true` tries the connection, and an image's entry point may give `test` any meaning.
-    return launch.action.endswith(" exec") or any(describe(it.action).quotes for it in inner)
+    # `ssh host true` tries the connection.
+    return any(describe(it.action).quotes for it in inner)
 
 
 def _is_harmless(launch: Launch) -> bool:

@@ -27,6 +27,8 @@ class Tool(NamedTuple):
     inline: str = ""  # give an interpreter its program
     rehearses: str = ""  # only say what would be done: routine, and unrelated to a real run
     detaches: str = ""  # make it return before what it started has ended
+    masks: str = ""  # make it exit 0 whatever it finds
+    script: str = ""  # give a runner its command as shell text
 
     subcommands: bool = False  # the next word names a subcommand
     probes: str = ""  # subcommands, by role
@@ -36,10 +38,19 @@ class Tool(NamedTuple):
     aliases: str = ""  # `i=install`; `t=run+test` for two words; `=install` for no subcommand
     otherwise: str = ""  # the subcommand implied before a word that is none of the above
 
-    # A `wrapper` leaves no trace, a `runner` picks the environment, an `interpreter` takes a script
-    # and a `remote` passes on all that follows its first target untouched.
-    starts: Literal["", "wrapper", "runner", "interpreter", "remote"] = ""
-    skips: int = 0  # words between a wrapper and its command
+    # A `wrapper` leaves no trace, a `runner` picks the environment, an `interpreter` takes a
+    # script, a `container` is a runner with files of its own, and a `remote` passes on all that
+    # follows its first target untouched.
+    starts: Literal["", "wrapper", "runner", "interpreter", "container", "remote"] = ""
+    skips: int = 0  # words before its command: a time limit, a profile, a container
+    names: str = ""  # matches further words before its command, such as versions
+    marker: str = ""  # if one of these words is given, its command comes after it
+    takes_text: bool = False  # a command of one word with spaces in it is shell text
+    own_words: bool = False  # a word that names no known program may be a task or an argument
+    fresh: bool = False  # each call starts from nothing, whatever the last one installed
+    elsewhere: bool = False  # its container never holds this checkout, so the work is other work
+    finds_programs: str = ""  # programs that a wrapper runs although they are not on the path
+    loses_status: bool = False  # it may exit 0 although its command failed
     forks: bool = False  # it may return before what it started has ended, whatever its flags
     clusters: bool = True  # `-ab` is `-a -b`
     settings: bool = False  # `NAME=value` among the arguments is a flag

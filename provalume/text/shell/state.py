@@ -3,12 +3,15 @@
 import copy
 import posixpath
 import re
+from typing import NamedTuple
 
 from provalume.text.patterns import lazy
+from provalume.text.shell.launch import Launch
 from provalume.text.shell.words import (
     ASSIGNMENT,
     Word,
     bounded,
+    is_anchored,
     locate,
     plain,
     spell_path,
@@ -20,6 +23,17 @@ _TOP_LEVEL = lazy(r"(\$\(|`)git rev-parse --show-toplevel[)`]")
 _HERE = lazy(r"^(\$PWD|\$\{PWD\}|\$\(pwd\))(?=/|$)")
 # Assigning to these reaches child processes without `export`, since they are exported already.
 _INHERITED = ("PATH", "HOME", "LANG")
+
+
+class Enclosure(NamedTuple):
+    """What started a shell whose commands mean nothing outside it, as `docker exec w sh -c`."""
+
+    launch: Launch
+    shell: "Shell"  # the one that it was started from
+    assignments: tuple[Word, ...]  # the variables that it was started with
+    start: str  # the directory that it starts in
+    stdin: str  # the redirections that were made outside it
+    saves: tuple[tuple[str, Word], ...]
 
 
 class Shell:
@@ -34,12 +48,38 @@ class Shell:
         self.exported: frozenset[str] = frozenset(_INHERITED)
         self.environments: tuple[tuple[str, str], ...] = ()  # the runner, and the command for it
         self.launchers: tuple[Word, ...] = ()  # what started this shell, as in `sudo sh -c`
+        self.enclosure: Enclosure | None = None
         self.written: set[str] = set()  # shared between copies, as the files are
         self.errexit = False
         self.pipefail = False
 
     def fork(self) -> "Shell":
         return copy.copy(self)
+
+    def enclosed(self, enclosure: Enclosure) -> "Shell":
+        """Return a new shell. One in a container shares no paths with this one."""
+        contained = bool(enclosure.launch.container)
+        inner = Shell(enclosure.start, "" if contained else self.root)
+        inner.enclosure = enclosure
+        inner.written = set() if contained else self.written
+        return inner
+
+    def launch(self, words: list[Word], *, whole: bool = False) -> Launch:
+        outer = self.enclosure.launch if self.enclosure else None
+        return Launch(words, self.directory, outer, whole=whole)
+
+    def enclosures(self) -> list[Enclosure]:
+        """Return what this shell runs inside, outermost first."""
+        return [*self.enclosure.shell.enclosures(), self.enclosure] if self.enclosure else []
+
+    def from_start(self, path: str) -> str:
+        """Respell a located path for the directory that this shell started in."""
+        start = self.enclosure.start if self.enclosure else ""
+        if not start or is_anchored(path):
+            return path
+        # Both are made absolute so that `relpath` never asks for the process's directory.
+        base = start if start.startswith("/") else f"{self.root}/{start}"
+        return posixpath.relpath(f"{self.root}/{path}", base)
 
     def known(self) -> dict[str, str]:
         return {
@@ -113,7 +153,9 @@ class Shell:
     def _source(self, operands: list[str]) -> None:
         path = locate(self.directory, operands[0], self.root) or "."
         folder, name = posixpath.split(path)
-        command = " ".join(["source", spell_path(path), *(plain(v).raw for v in operands[1:])])
+        command = " ".join(
+            ["source", spell_path(self.from_start(path)), *(plain(v).raw for v in operands[1:])]
+        )
         activates = folder and name == "activate" and len(operands) == 1
         self._enter(folder if activates else command, command)
 

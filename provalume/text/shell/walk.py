@@ -8,7 +8,7 @@ from provalume.text.patterns import lazy
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import NO_PART, Line, Role, Status, Step, UnreadableError, Work
 from provalume.text.shell.nodes import Node, parse
-from provalume.text.shell.state import Shell
+from provalume.text.shell.state import Enclosure, Shell
 from provalume.text.shell.statuses import Statuses
 from provalume.text.shell.streams import Streams, passed_on, redirected
 from provalume.text.shell.words import (
@@ -32,6 +32,7 @@ LONGEST_COMMAND = 4 * LONGEST_TEXT
 _CAPTURE = lazy(r'\w+=("?)\$\((?!\()(.*)\)\1', re.S)
 # Matches the words of `provalume run`, joined by NULs, whatever starts it.
 _OUR_RUN = lazy(r"(?<![^\0/\\])provalume(?:\.exe|[@=][\w=.]{1,20})?\0run\0")
+_PASSIVE = (Role.PROBE, Role.SETUP)
 _CHDIR = ("-C", "--directory", "--prefix", "--cwd")
 
 
@@ -190,13 +191,13 @@ class _Walker:
         typed = words
         recorded = context.recorded or bool(_OUR_RUN.search("\0".join(it.value for it in typed)))
         context = context._replace(words=(*context.words, *typed), recorded=recorded)
-        words = _localised([*shell.launchers, *words], shell)
-        launch = Launch(words, shell.directory)
+        words = [*shell.launchers, *words]
+        launch = _launched(words, shell)
         if launch.shell_text is not None:
             status = self._nested(launch, assignments, words, shell, context)
         else:
             status = self._simple(launch, assignments, typed, shell, context)
-        return Status(causes=status.causes) if launch.detached else status
+        return Status(causes=status.causes) if launch.detached or launch.masked else status
 
     def _simple(
         self,
@@ -207,10 +208,8 @@ class _Walker:
         context: _Context,
     ) -> Status:
         if (short := _bounded(launch)) is not None:
-            launch = Launch(short, shell.directory)
-        variables = [*shell.exports(), *assignments]
-        variables = [shorten(localise(w, shell.directory, shell.root)) for w in variables]
-        work = build(launch, variables, context.streams, shell)
+            launch = shell.launch(short, whole=launch.whole)
+        work = build(launch, _variables(assignments, shell), context.streams, shell)
         status = self._add(work, shell, context)
         if work.role is Role.SETUP:
             start = next((i for i, word in enumerate(typed) if word.value == work.tool), 0)
@@ -233,6 +232,8 @@ class _Walker:
         files.extend(work.targets if work.action == "tee" else ())
         writes = tuple(locate(shell.directory, file) for file in files)
         shell.written.update(writes)
+        # A file in a container is not the one that another step reads under the same name.
+        writes = () if shell.enclosure and work.container else writes
         hidden = not (streams.stdout_shown or streams.stderr_shown)
         step = Step(
             after=context.after,
@@ -280,19 +281,52 @@ class _Walker:
         if launch.action == "eval":
             # It runs in this very shell, though assignments before it last only as long as it does.
             inner = shell.fork() if assignments else shell
+        elif launch.opening:
+            inner = _enclosed(launch, assignments, shell, context.streams)
+            inner.set_options([word.value for word in launch.opening[-3:]])
+            context = context._replace(tested=False)
         else:
             inner, context = shell.fork(), context._replace(tested=False)
             inner.errexit = inner.pipefail = False
             inner.launchers = tuple(launch.shown)
             inner.forget(*(inner.assigned.keys() - inner.exported))
             inner.set_options([word.value for word in words])
-        for word in (*assignments, *launch.hoisted):
+        for word in () if launch.opening else (*assignments, *launch.hoisted):
             inner.assign(shorten(word), export=True)
         # Of the words that started this shell, only a time limit bears on what runs in it.
         limits = tuple(word for word in context.words if word.value.endswith("timeout"))
         context = context._replace(words=limits, loose=context.loose or launch.detached)
         self._statuses.ended(None)
         return self.visit(parse(launch.shell_text or ""), inner, context)
+
+
+def _launched(words: list[Word], shell: Shell) -> Launch:
+    local = _localised(words, shell)
+    launch = shell.launch(local)
+    if launch.container and local != words:
+        # A path is as much the container's as the host's, so it stays as it was typed.
+        launch = shell.launch(words)
+    if launch.fresh and launch.shell_text and "<<" not in launch.shell_text:
+        # A step in a new container cannot be run again without the steps that prepared it.
+        inner = walk(launch.shell_text, Shell())
+        acting = [i for i, part in enumerate(inner.parts) if part.role not in _PASSIVE]
+        if len(acting) > 1:
+            launch = shell.launch(words, whole=True)
+            launch.masked = not all(inner.steps[i].proved for i in acting)
+    return launch
+
+
+def _variables(assignments: list[Word], shell: Shell) -> list[Word]:
+    words = (*shell.exports(), *assignments)
+    return [shorten(localise(word, shell.directory, shell.root)) for word in words]
+
+
+def _enclosed(launch: Launch, assignments: list[Word], shell: Shell, streams: Streams) -> Shell:
+    variables = _variables([*assignments, *launch.hoisted], shell)
+    last = {word.value.partition("=")[0]: word for word in variables}
+    start = launch.inside if launch.container else launch.directory
+    made = streams.stdin.text, streams.saves
+    return shell.enclosed(Enclosure(launch, shell.fork(), tuple(last.values()), start, *made))
 
 
 def _localised(words: list[Word], shell: Shell) -> list[Word]:

@@ -10,6 +10,7 @@ from provalume.text.shell.arguments import Flag, describe, suggests_scope
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import Role, Work
 from provalume.text.shell.roles import is_routine, role_of
+from provalume.text.shell.spelling import spell_step
 from provalume.text.shell.state import Shell
 from provalume.text.shell.streams import Streams
 from provalume.text.shell.tools import NOISE_VARIABLES
@@ -19,8 +20,6 @@ from provalume.text.shell.words import (
     digest,
     is_temporary,
     locate,
-    quote,
-    spell_path,
     tidy,
 )
 
@@ -38,15 +37,14 @@ def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shel
         role = Role.EDIT
         targets.extend(tidy(word.value, launch.directory) for _, word in saves)
     prefix = {word.value.partition("=")[0]: word for word in (*assignments, *launch.hoisted)}
-    variables = _variables([*prefix.values(), *launch.assignments], launch.directory)
+    inherited = [w for it in shell.enclosures() for w in (*it.assignments, *it.launch.assignments)]
+    variables = _variables([*inherited, *prefix.values(), *launch.assignments], launch.directory)
     flags = _sort_flags(launch.flags, launch.directory, installs=role is Role.INSTALL)
     family = _family(launch, targets)
     targets = [] if describe(launch.action).goals else targets
-    runner = " ".join(dict.fromkeys([*(label for label, _ in shell.environments), *launch.runners]))
+    runner = " ".join(dict.fromkeys(_runners(launch, shell)))
     fed = [streams.stdin.identity] if streams.stdin.identity else []
-    words = [*map(_spell_assignment, prefix.values()), *(word.raw for word in launch.shown)]
-    words.extend(f"{operator} {word.raw}" for operator, word in saves)
-    text = _standalone(" ".join([*words, streams.stdin.text]).rstrip(" "), shell, role)
+    text = spell_step([*prefix.values()], launch.shown, streams.stdin.text, saves, shell, role)
     chosen = [variable for variable in variables if suggests_scope(variable.partition("=")[0])]
     return Work(
         text=text,
@@ -67,7 +65,13 @@ def build(launch: Launch, assignments: list[Word], streams: Streams, shell: Shel
         scope=(*flags.scope, *fed, *chosen),
         cut=bool(CUT.search(text)),
         routine=is_routine(launch),
+        container=launch.container,
     )
+
+
+def _runners(launch: Launch, shell: Shell) -> list[str]:
+    outer = _runners(shell.enclosure.launch, shell.enclosure.shell) if shell.enclosure else []
+    return [*outer, *(label for label, _ in shell.environments), *launch.runners]
 
 
 def _family(launch: Launch, targets: list[str]) -> str:
@@ -94,18 +98,6 @@ def _env(variables: list[str]) -> list[str]:
 
 def _brief(value: str) -> str:
     return f"#{digest(value)}" if len(value) > 200 or "\n" in value else shlex.quote(value)
-
-
-def _spell_assignment(word: Word) -> str:
-    name, _, value = word.value.partition("=")
-    return word.raw if word.raw.startswith(f"{name}=") else f"{name}={quote(value)}"
-
-
-def _standalone(command: str, shell: Shell, role: Role) -> str:
-    if role is Role.SETUP:
-        return command
-    move = [f"cd {spell_path(shell.directory)}"] if shell.directory else []
-    return " && ".join([*(text for _, text in shell.environments), *move, command])
 
 
 def _variables(assignments: list[Word], directory: str) -> list[str]:
@@ -140,7 +132,7 @@ def _sort_flags(flags: list[Flag], directory: str, *, installs: bool) -> _Flags:
 
 
 def _group(flag: Flag, *, installs: bool) -> str:
-    if flag.kind in ("selects", "reads", "rehearses", "detaches"):
+    if flag.kind in ("selects", "reads", "rehearses", "detaches", "masks"):
         return "scope"
     if flag.kind != "unknown":
         return "filters" if flag.kind == "filters" else "how"

@@ -72,7 +72,7 @@ def test_the_same_work_has_one_key(one, other):
         ("pytest t", "export PYTHONPATH=src; pytest t"),
         ("pytest t", "uv run --with xdist pytest t"),
         ("pytest t", "python -W error -m pytest t"),
-        ("pytest t", "docker exec web pytest t"),
+        ("pytest t", "kubectl exec web -- pytest t"),
         ("pytest t", "git commit -m 'pytest t; pytest t'"),
         ("pytest t", "cat <<E\npytest t\nE"),
         ("pytest 'a b'", "pytest a b"),

@@ -102,7 +102,7 @@ def test_reading_a_log_leaves_no_failure(command):
         ("curl ci/log | tail", "curl: (7) Failed to connect to ci port 80", "curl"),
         ("curl -o data ci/data && pytest | tail", LOG, "pytest"),
         ("wget ci/data && pytest | tail", LOG, "pytest"),
-        ("docker exec w pytest | tail", LOG, "docker"),
+        ("docker exec w pytest | tail", LOG, "pytest"),
     ],
 )
 def test_a_failure_that_cannot_be_a_quotation_is_still_blamed(command, output, tool):

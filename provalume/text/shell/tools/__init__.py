@@ -10,6 +10,7 @@ from provalume.text.shell.spec import Tool
 from provalume.text.shell.tools import (
     javascript,
     languages,
+    managers,
     python,
     systems,
     utilities,
@@ -30,6 +31,8 @@ NAMES = {
     "mamba": "conda",
     "micromamba": "conda",
     "docker-compose": "docker compose",
+    "podman-compose": "podman compose",
+    "dotenv-cli": "dotenv",
     "django-admin": "django",
     "pnpx": "npx",
 }
@@ -51,7 +54,7 @@ NOISE_VARIABLES = frozenset(
     | {"RUST_BACKTRACE", "RUST_LOG", "CARGO_TERM_COLOR", "TF_LOG"}
 )
 
-_FAMILIES = (javascript, languages, python, systems, utilities, version_control, wrappers)
+_FAMILIES = (javascript, languages, managers, python, systems, utilities, version_control, wrappers)
 TOOLS = {
     name: tool
     for family in _FAMILIES

@@ -20,6 +20,7 @@ ROWS = {
         noise="--nocapture --show-output --no-fail-fast --message-format= --color=",
         selects="-p|--package= --lib --bins --bin= --test= --tests --doc --example= --no-run -A= "
         "--manifest-path= --workspace --all-targets --all-features --target=",
+        picks="+",
         aliases="t=test b=build c=check r=run",
         probes="tree metadata search",
         installers="install add fetch update",
@@ -40,6 +41,23 @@ ROWS = {
     ),
     "go test,go vet,go build": Tool(finds=r"(?<!\.go)$", recursion="..."),
     "go mod": Tool(Role.INSTALL, subcommands=True, probes="graph why"),
+    "go tool": Tool(subcommands=True, probes="cover pprof"),
+    "golangci-lint": Tool(
+        subcommands=True,
+        flags="--timeout= -j|--concurrency= --fix",
+        noise="--out-format= --output.text.path= --output.json.path= --max-same-issues= "
+        "--max-issues-per-linter= --show-stats --color=",
+        selects="-c|--config= -E|--enable= -D|--disable= --enable-only= -n|--new --new-from-rev= "
+        "--build-tags=",
+        masks="--issues-exit-code=",
+        probes="linters formatters",
+        telltale=r"^[1-9]\d* issues:$",
+    ),
+    "golangci-lint run,staticcheck": Tool(finds=r"(?<!\.go)$", recursion="..."),
+    # These list or print what is badly formatted, and exit 0 all the same.
+    "gofmt,gofumpt,goimports": Tool(
+        clusters=False, flags="-s -e -r= -local=", masks="-l -d", edits="-w", finds=r"."
+    ),
     "gcc,g++,cc,c++,clang,clang++": _COMPILER,
     "make,ninja": Tool(
         goals=True,

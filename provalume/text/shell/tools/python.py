@@ -10,7 +10,7 @@ _PIP = Tool(
     "--break-system-packages --pre --system --no-binary= --only-binary= --trusted-host=",
     noise="--disable-pip-version-check --progress-bar= -y|--yes",
     selects="-r|--requirement= --no-deps",
-    probes="list show freeze check index debug tree",
+    probes="list outdated show freeze check index debug tree",
     installers="install uninstall sync",
     telltale=r"^ERROR: (Could not|No matching|Cannot install|Failed|Invalid req|.* pip )"
     r"|^error: (externally-managed|subprocess-exited|metadata-generation)",
@@ -70,10 +70,9 @@ ROWS = {
         picks="-p|--python=",
     ),
     "poetry,pdm,pipenv,hatch,rye,pixi,bundle,composer": PROJECT,
-    "poetry run,pdm run,pipenv run,hatch run,rye run,pixi run,bundle exec": RUNNER,
+    "poetry run,pipenv run,bundle exec": RUNNER,
+    "pdm run,hatch run,rye run,pixi run": RUNNER._replace(own_words=True),
     "conda": SYSTEM._replace(installers="install create update remove", flags="-y -n|--name= -c="),
     "conda activate,conda deactivate": Tool(Role.SETUP),
     "conda run": RUNNER._replace(picks="-n|--name= -p|--prefix=", noise="--no-capture-output"),
-    "nvm,pyenv": Tool(subcommands=True, probes="ls versions which", installers="install"),
-    "nvm use,pyenv shell,pyenv activate": Tool(Role.SETUP),
 }

@@ -17,6 +17,20 @@ ROWS = {
         starts="runner", flags="-u|--user= -g=", noise="-n -E -H", detaches="-b|--background"
     ),
     "xvfb-run": Tool(starts="runner", noise="-a -s="),
+    # Output trimmers
+    "rtk": Tool(
+        starts="wrapper",
+        subcommands=True,
+        noise="-u|--ultra-compact --skip-env",
+        probes="read smart json deps env log gain discover session learn config rewrite verify",
+        installers="init",
+        finds_programs="tsc vitest jest prettier playwright next prisma",
+        quotes=True,
+    ),
+    "rtk proxy,rtk run": Tool(starts="wrapper", script="-c|--command=", takes_text=True),
+    # Some releases exit 0 from these, whatever the command did.
+    "rtk err,rtk test,rtk summary": Tool(starts="wrapper", takes_text=True, loses_status=True),
+    "rtk lint,rtk format": Tool(Role.WORK),
     "provalume": Tool(
         subcommands=True,
         probes="preflight recall explain memories events status doctor audit replay duplicates",
