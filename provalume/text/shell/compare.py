@@ -42,6 +42,9 @@ def compare(failed: Work, passed: Work) -> Comparison:
     """Relate two commands. In doubt they are unrelated, since a false fix is the worst answer."""
     if _package_of(failed) != _package_of(passed) or _have_own_tools(failed, passed):
         return Comparison(Relation.UNRELATED)
+    # Two services are two packages, whereas one image under another tag is another runner.
+    if len({it.container.partition(":")[0] for it in (failed, passed) if it.container}) > 1:
+        return Comparison(Relation.UNRELATED)
     if failed.key == passed.key:
         same = failed.runner == passed.runner
         return _differing(Relation.SAME if same else Relation.RUNNER, failed, passed)
