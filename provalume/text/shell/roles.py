@@ -7,9 +7,10 @@ from itertools import dropwhile
 from provalume.text.shell.arguments import describe
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import Role, UnreadableError
-from provalume.text.shell.nodes import Node, parse
+from provalume.text.shell.nodes import Node
 from provalume.text.shell.state import Shell
 from provalume.text.shell.streams import Streams, redirected
+from provalume.text.shell.syntax import parse
 from provalume.text.shell.words import ASSIGNMENT, Word, expand, is_temporary, locate, plain
 
 MOST_NESTED_SHELLS = 3

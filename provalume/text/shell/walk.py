@@ -7,10 +7,11 @@ from provalume.frozen import replace
 from provalume.text.patterns import lazy
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import NO_PART, Line, Role, Status, Step, UnreadableError, Work
-from provalume.text.shell.nodes import Node, parse
+from provalume.text.shell.nodes import Node
 from provalume.text.shell.state import Enclosure, Shell
 from provalume.text.shell.statuses import Statuses
 from provalume.text.shell.streams import Streams, passed_on, redirected
+from provalume.text.shell.syntax import parse
 from provalume.text.shell.words import (
     ASSIGNMENT,
     LONGEST_TEXT,

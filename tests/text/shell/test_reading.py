@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from provalume.text.shell import Relation, Role, blame, compare, read_line
-from provalume.text.shell.nodes import plainly
-from provalume.text.shell.syntax import by_grammar
+from provalume.text.shell.grammar import by_grammar
+from provalume.text.shell.syntax import plainly
 from provalume.text.shell.tools import TOOLS
 
 PROGRAMS = [
