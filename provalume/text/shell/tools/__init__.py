@@ -55,7 +55,7 @@ NOISE_VARIABLES = frozenset(
 )
 
 _FAMILIES = (javascript, languages, managers, python, systems, utilities, version_control, wrappers)
-TOOLS = {
+TOOLS: dict[str, Tool] = {
     name: tool
     for family in _FAMILIES
     for names, tool in family.ROWS.items()
