@@ -2,7 +2,9 @@
 
 import json
 import os
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -223,13 +225,38 @@ def settings_with(folder, pattern):
     return load_settings([folder])
 
 
+@pytest.mark.parametrize("excerpt", ["ACME-1 {slow}", "{slow} ACME-1", "ACME-1 {slow} " * 50])
+def test_a_time_out_in_any_thread_stores_nothing(repo, monkeypatch, excerpt):
+    monkeypatch.setattr("provalume.project_patterns.PATTERN_SECONDS", 0.02)
+    settings_with(repo.path, r"ACME-\d|(a|aa)+$")
+
+    def record():
+        with repo.open() as pv:
+            said = excerpt.format(slow="a" * 80 + "!")
+            with pytest.raises(ValidationError, match="pattern 1 takes too long"):
+                pv.record_verification(command="make", passed=False, excerpt=said)
+            return pv.events()
+
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(record).result() == []
+    assert not any(b"ACME-1" in it.read_bytes() for it in repo.path.glob(".provalume/*.db*"))
+
+
 @pytest.mark.parametrize(
-    "pattern",
-    ["(a+)+$", "(a|aa)+$", r"(\w+\s?)*$", "(.*,){20}x", "(?=(a*)*b)", "(?>(a+)+b)", ".*" * 6 + "x"],
+    "pattern", ["a{4000000000}", "((a{999}[)]){999}){999}", "(" * 40 + "a" + ")+" * 40]
 )
-def test_a_pattern_that_could_explode_is_refused_before_it_is_run(tmp_path, pattern):
-    with pytest.raises(ValidationError, match="pattern 1 could take for ever"):
+def test_a_pattern_too_large_to_compile_is_refused(tmp_path, pattern):
+    with pytest.raises(ValidationError, match="pattern 1 repeats too much"):
         settings_with(tmp_path, pattern)
+
+
+def test_a_project_without_patterns_does_not_load_the_library(repo):
+    program = "import sys, provalume.settings as it, pathlib; it.load_settings([pathlib.Path()])"
+    check = [sys.executable, "-c", f"{program}; sys.exit('regex' in sys.modules)"]
+
+    assert subprocess.run(check).returncode == 0
+    settings_with(repo.path, "ACME")
+    assert subprocess.run(check).returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -243,6 +270,8 @@ def test_a_pattern_that_could_explode_is_refused_before_it_is_run(tmp_path, patt
         (r"BEGIN ACME[\s\S]*?END ACME", "BEGIN ACME\nx\nEND ACME"),
         (r"(?:live|test)_(?:[A-Z]|\d)+", "live_A1"),
         (r"(?:\w++\s?+)+!", "a b!"),
+        (r"(\w+\s?)+=\S{0,4000000}", "a b=c"),
+        (r"pin{s}=\d{2,}\N{DIGIT ONE}", "pin{s}=441"),
     ],
 )
 def test_the_patterns_that_people_write_are_accepted(tmp_path, pattern, secret):
@@ -260,10 +289,10 @@ def test_an_ambiguous_pattern_is_refused_without_pythons_warning(tmp_path, recwa
     assert settings_with(tmp_path, r"[\[a]").redaction_patterns[0].search("[")
 
 
-def test_a_pattern_that_is_merely_slow_is_stopped_and_the_command_still_runs(repo):
-    settings_with(repo.path, ".*.*.*.*=")
+def test_a_slow_pattern_is_stopped_and_the_command_still_runs(repo):
+    settings_with(repo.path, "(a|aa)+$")
 
-    status, said = capped("run", "--", PROGRAM[0], "-c", "print('a' * 5000); exit(3)")
+    status, said = capped("run", "--", PROGRAM[0], "-c", "print('a' * 5000 + '!'); exit(3)")
 
     assert status == 3
     assert "Not recorded" in said and "pattern 1 takes too long" in said
