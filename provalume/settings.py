@@ -6,11 +6,13 @@ A repository is not trusted, so no setting here may name code to run or a place 
 import os
 import re
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 from provalume.errors import ValidationError
 from provalume.memory.policy import REVIEW_RULES, Policy
+from provalume.text.reading import as_utf8, read_at_most
 
 SETTINGS_NAME = "provalume.toml"
 LARGEST_SETTINGS = 64 << 10
@@ -124,22 +126,21 @@ def _read(path: Path) -> dict[str, Any]:
         if path.is_symlink() and not path.resolve().is_relative_to(path.parent.resolve()):
             raise ValidationError(f"{path} is a link out of the project: replace it with a file.")
         with path.open("rb") as file:
-            return parse_toml(file.read(LARGEST_SETTINGS + 1), str(path))
+            return read_toml(file, str(path))
     except OSError as error:
         raise ValidationError(f"Cannot read {path} ({error.strerror}): check its owner.") from None
 
 
-def parse_toml(raw: bytes, name: str) -> dict[str, Any]:
+def read_toml(file: IO[bytes], name: str) -> dict[str, Any]:
     import tomllib
 
-    if len(raw) > LARGEST_SETTINGS:
-        raise ValidationError(f"{name} is over {LARGEST_SETTINGS >> 10} KiB: shorten it.")
+    refusal = ValidationError(f"{name} is over {LARGEST_SETTINGS >> 10} KiB: shorten it.")
+    raw = read_at_most(file, LARGEST_SETTINGS, refusal)
     # A dotted key takes memory by the square of its length.
     if any(line.count(b".") > _MOST_DOTS for line in raw.split(b"\n")):
         raise ValidationError(f"{name} has a line with over {_MOST_DOTS} dots: split it.")
     try:
-        wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
-        return tomllib.loads(raw.decode("utf-16" if wide else "utf-8-sig"))
+        return tomllib.loads(as_utf8(raw).decode())
     except UnicodeError:
         raise ValidationError(f"{name} is not UTF-8 text: save it as that.") from None
     except (ValueError, RecursionError) as error:
@@ -148,7 +149,7 @@ def parse_toml(raw: bytes, name: str) -> dict[str, Any]:
 
 def review_policy(raw: bytes, name: str) -> Policy:
     """The review rules in a settings file. Only the integration branch's copy may be given here."""
-    table = parse_toml(raw, name).get("review", {})
+    table = read_toml(BytesIO(raw), name).get("review", {})
     values = [table.get(it, False) if isinstance(table, dict) else None for it in REVIEW_RULES]
     if not all(isinstance(value, bool) for value in values):
         raise ValidationError(f"{name}: each setting under [review] must be true or false.")

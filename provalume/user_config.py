@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from provalume.errors import ValidationError
-from provalume.settings import parse_toml
+from provalume.settings import read_toml
 from provalume.text.cleaning import clean
 
 if TYPE_CHECKING:
@@ -35,7 +35,10 @@ def tables() -> dict[str, Any]:
     except RuntimeError:
         return {}  # This user has no home.
     try:
-        return parse_toml(file.read_bytes(), str(file)) if file.is_file() else {}
+        if not file.is_file():
+            return {}
+        with file.open("rb") as opened:
+            return read_toml(opened, str(file))
     except OSError as error:
         raise ValidationError(f"Cannot read {file} ({error.strerror}): check its owner.") from None
 

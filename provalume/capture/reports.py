@@ -20,6 +20,7 @@ from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json, Value, canonical
 from provalume.project import Project
+from provalume.text.reading import read_at_most
 
 # Tests written in one transaction, so that a large report does not lock others out.
 _BATCH = 200
@@ -73,17 +74,13 @@ def _evidence(results: list[junit.Result]) -> list[junit.Result]:
 
 
 def _read(path: Path) -> bytes:
+    refusal = ValidationError(f"{path} is over 64 MiB: have the runner leave test output out.")
     try:
         with path.open("rb") as file:
-            raw = file.read(junit.LARGEST_REPORT + 1)
+            return read_at_most(file, junit.LARGEST_REPORT, refusal)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise ValidationError(f"Cannot read {path} ({cause}): check the path.") from None
-    if len(raw) > junit.LARGEST_REPORT:
-        raise ValidationError(
-            f"{path} is over 64 MiB: have the runner leave test output out of it."
-        )
-    return raw
 
 
 def _record(project: Project, draft: Draft, result: junit.Result) -> bool:

@@ -17,6 +17,7 @@ from provalume.client import Provalume
 from provalume.errors import ValidationError, describe
 from provalume.project import locate
 from provalume.settings import agent_session, agent_shell
+from provalume.text.reading import read_at_most
 
 _COMMON = {"--db": "db", "--project": "project", "--json": "as_json", "--run-id": "run_id"}
 OPTIONS = {
@@ -121,14 +122,12 @@ def preflight(
 
 
 def _read(name: str) -> bytes:
+    refusal = ValidationError(f"{name} is over {_LARGEST_ERROR >> 20} MiB: give only its end.")
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
-            raw = file.read(_LARGEST_ERROR + 1)
+            return read_at_most(file, _LARGEST_ERROR, refusal)
     except OSError as error:
         raise ValidationError(f"Cannot read {name} ({error.strerror}): check the path.") from None
-    if len(raw) > _LARGEST_ERROR:
-        raise ValidationError(f"{name} is over {_LARGEST_ERROR >> 20} MiB: give only its end.")
-    return raw
 
 
 def run(

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from provalume import user_config
 from provalume.errors import ValidationError
 from provalume.recall.specs import MOST_RESULTS
-from provalume.settings import parse_toml
+from provalume.settings import read_toml
 
 TABLE = "extensions"
 _DEFAULTS = {"enabled": True, "on_error": "open", "candidates": 50}
@@ -35,7 +36,7 @@ def enabled() -> tuple[Extension, ...]:
 
 @lru_cache(maxsize=1)
 def _read(raw: bytes, file: str) -> tuple[Extension, ...]:
-    tables = parse_toml(raw, file).get(TABLE, {})
+    tables = read_toml(BytesIO(raw), file).get(TABLE, {})
     if not isinstance(tables, dict) or not all(isinstance(it, dict) for it in tables.values()):
         raise ValidationError(
             f"{TABLE} in {file} holds more than tables: write each as [{TABLE}.NAME]."

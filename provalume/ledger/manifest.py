@@ -1,6 +1,7 @@
 """An export's manifest, by which a missing or altered line shows. See docs/format.md."""
 
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from provalume.errors import InterchangeError, SignatureError
 from provalume.ledger import ssh
 from provalume.ledger.lines import LONGEST_LINE, Strict, numbered, versioned
 from provalume.ledger.membership import Cover
+from provalume.text.reading import read_at_most
 
 MANIFEST = "manifest.json"
 SIGNATURE = "manifest.sig"
@@ -76,5 +78,7 @@ def mismatch(folder: Path, name: str, manifest: Manifest) -> str | None:
 
 
 def _whole(path: Path) -> bytes:
+    refusal = InterchangeError(f"{path} is over {LONGEST_LINE >> 20} MiB: get the export again.")
     with path.open("rb") as file:
-        return file.read(LONGEST_LINE + 1).removeprefix(b"\xef\xbb\xbf").strip()
+        raw = read_at_most(file, LONGEST_LINE, refusal)
+    return b"\n".join(line for _, line in numbered(BytesIO(raw)))

@@ -4,24 +4,21 @@ from pathlib import Path
 
 from provalume.errors import PathConfinementError, ValidationError
 from provalume.git.objects import LARGEST_READ
+from provalume.text.reading import as_utf8, read_at_most
 
 
 def read(path: Path) -> bytes:
-    """Empty if there is no such file."""
+    """As UTF-8, so that a line can be added to it. Empty if there is no such file."""
     if path.is_symlink():
         raise PathConfinementError(f"{path} is a link: replace it with a plain file.")
+    refusal = ValidationError(f"{path} is larger than {LARGEST_READ >> 20} MiB: check the file.")
     try:
         with path.open("rb") as file:
-            raw = file.read(LARGEST_READ + 1)
+            return as_utf8(read_at_most(file, LARGEST_READ, refusal), "replace")
     except FileNotFoundError:
         return b""
     except OSError as error:
         raise ValidationError(f"Cannot read {path} ({error.strerror}): check the file.") from None
-    if len(raw) > LARGEST_READ:
-        raise ValidationError(f"{path} is larger than {LARGEST_READ >> 20} MiB: check the file.")
-    # A line added to UTF-16 as UTF-8 could never be read.
-    wide = raw.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return raw.decode("utf-16", errors="replace").encode() if wide else raw
 
 
 def write(path: Path, text: str | bytes) -> bool:

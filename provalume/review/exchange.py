@@ -11,6 +11,7 @@ from provalume._version import __version__
 from provalume.errors import ProvalumeError
 from provalume.memory.values import Json
 from provalume.review.reviewer import Reviewer
+from provalume.text.reading import read_at_most
 
 LARGEST_REPLY = 1 << 20
 
@@ -57,10 +58,7 @@ def _post(reviewer: Reviewer, key: str, body: Json) -> bytes:
     opener = urllib.request.build_opener(proxies, _NoRedirects)
     request = urllib.request.Request(reviewer.url, json.dumps(body).encode(), headers)
     with opener.open(request, timeout=reviewer.timeout) as response:
-        reply: bytes = response.read(LARGEST_REPLY + 1)
-    if len(reply) > LARGEST_REPLY:
-        raise NoAnswer("The reply was over 1 MiB.")
-    return reply
+        return read_at_most(response, LARGEST_REPLY, NoAnswer("The reply was over 1 MiB."))
 
 
 def _refusal(status: int) -> str:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+from provalume.text.reading import as_utf8
+
 _ELLIPSIS = "…"
 _GAP = "\n[…]\n"
 _JOINERS = "\u200c\u200d"
@@ -45,7 +47,7 @@ def clean(text: str | bytes) -> str:
     refused, the result always encodes as UTF-8, and cleaning it again changes nothing.
     """
     if not isinstance(text, str):
-        text = _decode(text)
+        text = as_utf8(text, "replace").decode(errors="replace")
     if text.isprintable() and text.isascii():
         return text
     if "\r" in text:
@@ -61,11 +63,6 @@ def clean(text: str | bytes) -> str:
     if any(joiner in text for joiner in _JOINERS):
         text = _compiled(f"[{_JOINERS}]+").sub(_needed_joiner, text)
     return text
-
-
-def _decode(data: bytes) -> str:
-    has_utf16_mark = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return data.decode("utf-16" if has_utf16_mark else "utf-8", errors="replace")
 
 
 def _needed_joiner(run: re.Match[str]) -> str:

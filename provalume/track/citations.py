@@ -3,6 +3,7 @@
 A citation proves nothing. It only shows when what a claim was about has changed.
 """
 
+import codecs
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -28,7 +29,7 @@ _RANGE = re.compile(r"(.+):L?(\d{1,9})(?:[-:]L?(\d{1,9}))?", re.DOTALL)
 
 def _lines(content: bytes) -> list[bytes]:
     """Line ends, trailing spaces and a byte order mark are no part of what a file says."""
-    return [line.rstrip() for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()]
+    return [line.rstrip() for line in content.removeprefix(codecs.BOM_UTF8).splitlines()]
 
 
 def _digest(lines: Sequence[bytes]) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from provalume.errors import ValidationError
+from provalume.text.reading import as_utf8, is_utf16
 
 LARGEST_REPORT = 64 << 20
 MOST_ELEMENTS = 1_000_000
@@ -74,12 +75,11 @@ class _Bounded(TreeBuilder):
 
 def parse(raw: bytes, name: str) -> Report:
     """Read a report. `name` is how an error names it."""
-    # A shell that saves a report as UTF-16 leaves its declaration saying UTF-8.
-    wide = raw[:2] in (b"\xff\xfe", b"\xfe\xff")
     builder = _Bounded()
-    parser = XMLParser(target=builder, encoding="utf-8" if wide else None)
+    # Once UTF-16 is converted, what the report declares no longer holds.
+    parser = XMLParser(target=builder, encoding="utf-8" if is_utf16(raw) else None)
     try:
-        legal = _legal(raw.decode("utf-16").encode() if wide else raw)
+        legal = _legal(as_utf8(raw))
         # In pieces, since the parser goes on to the end of one after a fault.
         for start in range(0, len(legal), 1 << 20):
             parser.feed(legal[start : start + (1 << 20)])
@@ -88,18 +88,23 @@ def parse(raw: bytes, name: str) -> Report:
         raise ValidationError(f"{name} is not a JUnit report ({error}): check the file.") from None
     if document.tag not in _SUITES:
         raise ValidationError(f"{name} is XML, but not a JUnit report: it has no test suite.")
-    groups = {it.get("classname") for it in document.iter("testcase")}
-    is_node = not document.attrib and ("pass" in builder.totals or groups == {"test"})
+    is_node = not document.attrib and ("pass" in builder.totals or _has_nodes_classes(document))
     cases = list(_cases(document, "node" if is_node else "", ()))
     if is_node:
         return _node_report(cases, builder.totals)
     return Report(cases, _unlisted_errors(document))
 
 
+def _has_nodes_classes(document: Element) -> bool:
+    """Node 20 calls every class "test", as pytest does for a project whose tests are test.py."""
+    groups = {it.get("classname") for it in document.iter("testcase")}
+    return groups == {"test"} and document.find("testsuite[@name='pytest']") is None
+
+
 def _legal(raw: bytes) -> bytes:
     """Runners copy escape codes into their reports, and XML forbids those."""
     raw = re.sub(rb"(?:\x1b|&#27;|&#x1[bB];|#x1B)\[[0-9;]*[A-Za-z]", b"", raw)
-    return re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b"", raw).removeprefix(b"\xef\xbb\xbf").lstrip()
+    return re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b"", raw).lstrip()
 
 
 def _cases(suite: Element, runner: str, suites: tuple[str, ...]) -> Iterator[Case]:

@@ -1,6 +1,5 @@
 """Markdown files with YAML front matter, as editors and other programs save them."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import yaml
 from provalume.ledger.moving.fields import Unreadable
 from provalume.memory.values import Json
 from provalume.text.cleaning import clean
+from provalume.text.reading import as_utf8, read_at_most
 
 LARGEST_FILE = 1 << 20
 _DEEPEST = 32
@@ -79,22 +79,17 @@ def read_text(path: Path) -> str:
     # A link in someone else's repository could name any file on this machine.
     if path.is_symlink() or not path.is_file():
         raise Unreadable("it is not a regular file")
+    refusal = Unreadable(f"it is larger than {LARGEST_FILE >> 20} MiB")
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
+            data = read_at_most(file, LARGEST_FILE, refusal)
     except OSError as error:
         raise Unreadable(f"it cannot be read ({error.strerror})") from None
-    if len(data) > LARGEST_FILE:
-        raise Unreadable(f"it is larger than {LARGEST_FILE >> 20} MiB")
     try:
-        return clean(data.decode("utf-16" if is_utf16(data) else "utf-8"))
+        return clean(as_utf8(data).decode())
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise Unreadable("it is not UTF-8: save it in that encoding", line=line) from None
-
-
-def is_utf16(start: bytes) -> bool:
-    return start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def parse(whole: str) -> Document:

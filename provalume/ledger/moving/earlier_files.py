@@ -15,11 +15,11 @@ from provalume.errors import InterchangeError, UnknownRecordVersion
 from provalume.ledger.arrivals import Issue
 from provalume.ledger.lines import LONGEST_LINE, numbered
 from provalume.ledger.manifest import EVENTS, MEMORIES, TRANSITIONS
-from provalume.ledger.moving.documents import is_utf16
 from provalume.ledger.moving.fields import Loose, Lowered, Text, Texts, Time, Unreadable, checked
 from provalume.memory.terms import MemoryType, Source, TrustState
 from provalume.memory.values import CONTEXT_FIELDS, Json
 from provalume.memory.wording import counted
+from provalume.text.reading import as_utf8, is_utf16
 
 RECORD_VERSION = 1
 
@@ -99,7 +99,7 @@ def is_earlier_export(folder: Path) -> bool:
 def _opened(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
         if is_utf16(start := file.read(2)):
-            return io.BytesIO((start + file.read()).decode("utf-16", "replace").encode())
+            return io.BytesIO(as_utf8(start + file.read(), "replace"))
     return path.open("rb")
 
 
