@@ -21,7 +21,7 @@ MOST_FILES = 20
 # With the banner, a heading and the line about the rest, this still fits the budget.
 _LONGEST = 300
 _MOST_JUDGED = 24
-_MORE = "\n{} more: see `provalume preflight --file FILE`."
+_MORE = "\nThere is more: see `provalume preflight --file FILE`."
 # The commands that show a file. A search only shows that the file has some word.
 _READERS = frozenset({"cat", "tac", "nl", "bat", "less", "more", "head", "tail", "sed", "awk"})
 
@@ -53,8 +53,7 @@ def file_help(
     message = render(items, BUDGET)
     if len(message.items) < len(items):
         message = render(items, BUDGET - len(_MORE))
-        more = _MORE.format(len(items) - len(message.items))
-        message = message._replace(text=message.text and message.text + more)
+        message = message._replace(text=message.text and message.text + _MORE)
     paths = dict.fromkeys(found[item.memory_id].path for item in message.items)
     return FileHelp(message, tuple(paths))
 

@@ -222,14 +222,14 @@ def test_a_shell_line_counts_if_it_shows_or_changes_the_file(repo, tracked, capl
     assert (GENERATED in advice.text) is told and not caplog.text
 
 
-def test_a_file_with_many_facts_says_how_many_are_left_and_does_not_drip_them(repo, tracked):
+def test_a_file_with_many_facts_says_that_there_are_more_and_does_not_drip_them(repo, tracked):
     for number in range(9):
         tracked.record_fact(statement=f"Rule {number}: {'keep it so, ' * 12}", cite=["cart.py"])
     talk = tracked.conversation()
 
     told = talk.read("cart.py").text
 
-    assert len(told) <= 600 and f"\n{9 - told.count('| Rule')} more: " in told
+    assert len(told) <= 600 and "| Rule 8" in told and "\nThere is more: " in told
     assert not talk.read("cart.py")
 
 
