@@ -16,7 +16,6 @@ import timing
 import workload
 
 from provalume import Provalume
-from provalume.recall.opening import opening_digest
 
 REPEATS = 10_000
 
@@ -42,7 +41,7 @@ def quick(folder: Path, size: int) -> dict[str, float]:
             "Preflight, the repeated failure": timing.median_ms(
                 lambda _: pv.preflight(command=workload.HOT)
             ),
-            "Opening digest": timing.median_ms(lambda _: opening_digest(pv._project), 10),
+            "Briefing": timing.median_ms(lambda _: pv.brief(), 10),
             "Recall, a rare and a common word": calls["recall"],
             "Recall, a common word": calls["recall_common"],
         }

@@ -6,7 +6,7 @@ import re
 from provalume.text.patterns import lazy
 from provalume.text.shell import Role, Work
 from provalume.text.shell.purposes import Purpose, purpose_of
-from provalume.text.shell.words import is_anchored, is_temporary, locate, tidy, unquote
+from provalume.text.shell.words import is_anchored, is_temporary, locate, spell_path, tidy, unquote
 
 TARGET = "<target>"
 
@@ -63,6 +63,13 @@ def generalised(work: Work) -> str:
         else:
             words.append(word)
     return lead + joint + " ".join(words)
+
+
+def spelt_beside(work: Work, failed: Work) -> str:
+    """An absolute `cd` to where a failure was met is only how that run reached its checkout."""
+    said = generalised(work)
+    moved = f"cd {spell_path(failed.directory)} && "
+    return said.replace(moved, "") if is_anchored(failed.directory) else said
 
 
 def closeness(work: Work, folder: str) -> int:

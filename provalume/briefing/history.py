@@ -22,9 +22,11 @@ from provalume.store.tables import Store
 from provalume.text.shell import Work
 
 RECENT_RESULTS = 2_000
+FOLLOWED_RUNS = 6
 _MOST_MEETINGS = 200
 _MOST_PREPARATIONS = 300
 _MOST_STEPS = 150
+_MOST_FOLLOWED = 60
 
 
 class RunStep(NamedTuple):
@@ -76,6 +78,7 @@ class History:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._meetings: dict[bytes, list[RunStep]] = {}
 
     @cached_property
     def recent(self) -> list[Listed]:
@@ -85,6 +88,13 @@ class History:
     def meetings(self, error: bytes) -> list[Listed]:
         """The latest failures that showed an error, newest first."""
         return self._listed(meetings_key(error), _MOST_MEETINGS)
+
+    def first_meetings(self, error: bytes) -> list[RunStep]:
+        """Where each of the latest runs that met an error first did, newest run first."""
+        if error not in self._meetings:
+            firsts = one_a_run(reversed(self.meetings(error)))
+            self._meetings[error] = [self.step(it) for it in firsts[::-1][:FOLLOWED_RUNS]]
+        return self._meetings[error]
 
     def _listed(self, listing: bytes, most: int) -> list[Listed]:
         notes = self._store.notes(listing, most)
@@ -100,12 +110,13 @@ class History:
     def step(self, listed: Listed) -> RunStep:
         return RunStep.of(self._store.event_at(listed.row))
 
-    def steps(self, run: str, after: RunStep | None = None) -> Iterator[RunStep]:
-        """A run's first steps, or those that follow one of them."""
-        events = self._store.linked(
-            key("activity", run), after=after.event.lamport if after else -1
-        )
-        return (RunStep.of(it) for it in islice(events, _MOST_STEPS) if not is_screened(it))
+    def steps(self, run: str) -> Iterator[RunStep]:
+        """A run's first steps."""
+        return _as_steps(self._store.linked(key("activity", run)), _MOST_STEPS)
+
+    def steps_after(self, step: RunStep) -> Iterator[RunStep]:
+        later = self._store.linked(key("activity", step.run), after=step.event.lamport)
+        return _as_steps(later, _MOST_FOLLOWED)
 
     def memory_of(self, step: RunStep) -> Memory | None:
         """The memory that a result is part of. None if it has none, or was withdrawn."""
@@ -120,6 +131,10 @@ class History:
 
     def is_withdrawn(self, step: RunStep) -> bool:
         return self._store.linked_since(key("withdrawn", step.event.event_id))
+
+
+def _as_steps(events: Iterable[Event], most: int) -> Iterator[RunStep]:
+    return (RunStep.of(it) for it in islice(events, most) if not is_screened(it))
 
 
 def one_a_run(results: Iterable[Listed]) -> list[Listed]:

@@ -14,6 +14,7 @@ from provalume.text.cleaning import one_line, shorten
 # Enough of an id for `explain` to find it among millions.
 SHOWN_ID = 8
 LONGEST_STATEMENT = 450
+TRAP = "Trap"
 
 _HEADINGS = {
     MemoryType.SEMANTIC: "Fact",
@@ -35,8 +36,12 @@ class Item(Value):
     # In how many runs it was seen. 0 for what was stated.
     runs: int = 0
     note: str = ""
-    # The ids of the passes that it reports, by which nothing is said twice.
+    # The ids of the events that it rests on. A trap's start with a failure and end with its fix.
     evidence: tuple[str, ...] = ()
+
+    @property
+    def is_trap(self) -> bool:
+        return self.heading == TRAP
 
     def block(self, short_id: "ShortId | None" = None) -> str:
         return _block([self], short_id or _cut)

@@ -7,14 +7,13 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from provalume.briefing.commands import closeness
-from provalume.briefing.history import History
 from provalume.briefing.items import Item, ShortId, statement_item, text_of
+from provalume.briefing.lessons import Lessons
 from provalume.briefing.phrasing import setup_item, trap_item, usual_item
 from provalume.briefing.setup_steps import find_setups
 from provalume.briefing.statements import find_statements
 from provalume.briefing.traps import Trap, find_traps
 from provalume.briefing.usual_commands import find_usual_commands
-from provalume.briefing.workspace import Workspace
 from provalume.frozen import dataclass, replace
 from provalume.memory.values import Value
 from provalume.memory.wording import counted
@@ -74,8 +73,8 @@ def derived_items(project: Project) -> list[Item]:
 
 
 def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
-    history = History(project.store)
-    workspace = Workspace(project, history)
+    lessons = Lessons(project)
+    history, workspace = lessons.history, lessons.workspace
     setups = find_setups(history, workspace, folder)
     yield _Section([setup_item(it, history, workspace) for it in setups], 1)
     usual = find_usual_commands(history, workspace, folder)
@@ -85,7 +84,7 @@ def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
     yield _Section([usual_item(it, history) for it in usual], 5)
     traps = find_traps(history, workspace)
     traps.sort(key=lambda it: (it.in_scripts and not it.way_out, not closeness(it.work, folder)))
-    yield _Section([trap_item(alike, history, setups[:1]) for alike in _merged(traps)], 3)
+    yield _Section([trap_item(alike, lessons, setups[:1]) for alike in _merged(traps)], 3)
 
 
 def _merged(traps: Sequence[Trap]) -> Iterator[list[Trap]]:

@@ -1,31 +1,29 @@
-"""A set-up, a usual command, a trap and a way out, each put into words."""
+"""A set-up, a usual command and a trap, each put into words."""
 
 from collections.abc import Sequence
 
-from provalume.briefing.commands import generalised, is_experiment, is_whole
+from provalume.briefing.commands import generalised, is_whole, spelt_beside
 from provalume.briefing.history import History, RunStep, weakest
-from provalume.briefing.items import Item
+from provalume.briefing.items import TRAP, Item
+from provalume.briefing.lessons import Lessons
 from provalume.briefing.setup_steps import Setup, doubts, environments
 from provalume.briefing.traps import Trap
 from provalume.briefing.usual_commands import UsualCommand
-from provalume.briefing.ways_out import WayOut
 from provalume.briefing.workspace import Workspace
 from provalume.memory import labels
 from provalume.memory.events import text
-from provalume.memory.wording import code, listed
+from provalume.memory.terms import TrustState, rung
+from provalume.memory.wording import failure_story, listed
 from provalume.text.cleaning import one_line, shorten
 from provalume.text.patterns import lazy
-from provalume.text.shell import Work, compare
+from provalume.text.shell import Work
 from provalume.text.shell.purposes import Purpose
-from provalume.text.shell.words import is_anchored, spell_path
 
-TRAP = "Trap"
 LONGEST_ERROR = 200
 LONGEST_COMMAND = 300
 MOST_ERRORS = 2
 MOST_FAILING_TESTS = 4
 
-_UNMENDED = "No run got past this."
 _COUNT = lazy(r"\b\d+ (?:passed|passing|pass|examples|tests)\b")
 _DURATION = lazy(r"\bin (\d+)(?:\.\d+)? ?s")
 _FRAME = lazy(r"""\s|File "|at |Traceback""")
@@ -73,25 +71,27 @@ def _size_of(verdict: str) -> str:
     )
 
 
-def trap_item(traps: Sequence[Trap], history: History, setups: Sequence[Setup]) -> Item:
+def trap_item(traps: Sequence[Trap], lessons: Lessons, setups: Sequence[Setup]) -> Item:
     """One item for errors that stop the same work and have the same way out."""
     trap = traps[0]
-    way, most = trap.way_out, MOST_FAILING_TESTS if trap.is_in_code else MOST_ERRORS
+    most = MOST_FAILING_TESTS if trap.is_in_code else MOST_ERRORS
     errors = "\n".join(dict.fromkeys(brief_error(it.cause) for it in traps[:most]))
+    lesson = lessons.best([trap.cause], [trap.work])
+    way = lesson.way_out if lesson else None
     cures = {work.key for _, work in way.steps} if way else set()
     prepared = bool(cures) and any(cures <= it.identity for it in setups)
-    tried = "A run's own script" if trap.in_scripts else _command(trap.work, trap.work)
-    lines = [f"{tried} failed:", errors]
-    lines += [f"What later worked: {way_out_sentence(way)}."] if way and not prepared else []
-    taken = [*(step for step, _ in way.steps), way.success] if way else []
+    worked = [lessons.sentence(lesson)] if lesson and not prepared else []
+    unmended = "No run got past this." if trap.is_in_code and not lesson else ""
+    steps = [step for each in traps for step in each.meetings]
+    steps += [step for step, _ in way.steps] if way else []
     return Item(
         TRAP,
-        weakest([trap.failure, *([way.success] if way else [])]),
-        history.memory_id(trap.failure),
-        "\n".join(lines),
+        min(trap.failure.trust, lesson.trust if lesson else TrustState.VERIFIED, key=rung),
+        lessons.history.memory_id(trap.failure),
+        failure_story("" if trap.in_scripts else failed_command([trap.work]), errors, worked),
         trap.runs,
-        "Without that set-up:" if prepared else _UNMENDED if trap.is_in_code else "",
-        _ids([*(it for each in traps for it in each.meetings), *taken]),
+        "Without that set-up:" if prepared else unmended,
+        (*_ids(steps), *([lesson.fix.event_id] if lesson else [])),
     )
 
 
@@ -99,27 +99,8 @@ def _ids(steps: Sequence[RunStep]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(step.event.event_id for step in steps))
 
 
-def way_out_sentence(way: WayOut) -> str:
-    if is_experiment(way.passed):
-        passed = f"a script passed {_added(way)}".rstrip()
-    elif generalised(way.passed) == generalised(way.failed):
-        passed = "the same command passed"
-    else:
-        passed = f"{_command(way.passed, way.failed)} passed"
-    steps = " and ".join(_command(work, way.failed) for _, work in way.steps)
-    return f"{passed} after {steps}" if steps else passed
-
-
-def _added(way: WayOut) -> str:
-    return "" if way.steps else compare(way.failed, way.passed).difference
-
-
-def _command(work: Work, failed: Work) -> str:
-    """An absolute `cd` to where the failure was met is only how that run reached its checkout."""
-    said = generalised(work)
-    if is_anchored(failed.directory):
-        said = said.replace(f"cd {spell_path(failed.directory)} && ", "")
-    return code(said)
+def failed_command(parts: Sequence[Work]) -> str:
+    return " && ".join(spelt_beside(part, part) for part in parts)
 
 
 def brief_error(cause: str) -> str:

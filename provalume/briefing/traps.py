@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from provalume.briefing.commands import is_housekeeping
 from provalume.briefing.history import History, Listed, RunStep, one_a_run
-from provalume.briefing.ways_out import Ending, WayOut, follow, ranked
+from provalume.briefing.ways_out import Ending, WayOut, follow, ways_out_of
 from provalume.briefing.workspace import Workspace
 from provalume.text.cause_verdicts import is_environmental
 from provalume.text.patterns import lazy
@@ -18,7 +18,6 @@ RUNS_FOR_PROJECT_ERROR = 3
 RUNS_TO_RETIRE = 3
 _MOST_RECURRING = 24
 _MOST_SINGLE = 12
-MOST_FOLLOWED_RUNS = 6
 # A cause that is only a warning was picked for want of a better one, and tells a model nothing.
 _WARNING = lazy(r"\wWarning: ")
 _ASSERTION = lazy(r"(?i)assert|\bexpect|\bfail")
@@ -69,15 +68,15 @@ def _candidates(recent: Sequence[Listed]) -> Iterator[tuple[bytes, list[Listed]]
 def _trap(
     history: History, workspace: Workspace, error: bytes, meetings: Sequence[Listed]
 ) -> Trap | None:
-    latest = [history.step(it) for it in meetings[:MOST_FOLLOWED_RUNS]]
+    latest = history.first_meetings(error)[: len(meetings)]
     failures = [it for it in latest if history.memory_of(it)]
     runs = len(meetings) - len(latest) + len(failures)
     failures = [it for it in failures if not all(map(is_housekeeping, it.parts))]
     if not failures:
         return None
     cause = failures[0].errors[error]
-    endings = [follow(history, workspace, failure, error) for failure in failures]
-    way_out = next(iter(ranked(it for it in endings if isinstance(it, WayOut))), None)
+    way_out = next(iter(ways_out_of(history, workspace, error)), None)
+    endings = (follow(history, workspace, it, error) for it in ([] if way_out else failures))
     met = [(it, part) for it in failures for part in it.parts if not is_housekeeping(part)]
     met = ([(way_out.failure, way_out.failed)] if way_out else []) + met
     own = next((it for it in met if not _is_private(workspace, *it)), None)

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
-from itertools import islice
 from typing import NamedTuple
 
 from provalume.briefing.commands import is_experiment, is_within
@@ -16,7 +15,7 @@ from provalume.text.shell.hazards import may_be_offered
 from provalume.text.shell.purposes import Purpose, purpose_of
 
 MOST_STEPS = 4
-_MOST_FOLLOWED = 60
+_MOST_PARTS = 3
 _MAKES_ENVIRONMENT = ("venv", "virtualenv", "uv venv", "conda create")
 
 
@@ -48,20 +47,28 @@ class Ending(Enum):
     UNKNOWN = auto()
 
 
+def ways_out_of(history: History, workspace: Workspace, error: bytes) -> list[WayOut]:
+    """The different ways in which the latest runs that met an error got past it, best first."""
+    endings = (follow(history, workspace, it, error) for it in history.first_meetings(error))
+    return _ranked(it for it in endings if isinstance(it, WayOut))
+
+
 def follow(
     history: History, workspace: Workspace, failure: RunStep, error: bytes
 ) -> WayOut | Ending:
     """Follow a run from a failure to its next pass of the same kind of work."""
     cause = failure.errors[error]
-    later = list(islice(history.steps(failure.run, after=failure), _MOST_FOLLOWED))
-    found = [_follow(failure, part, later, error, cause) for part in failure.parts[:3]]
+    found = [
+        _follow(failure, part, history.steps_after(failure), error, cause)
+        for part in failure.parts[:_MOST_PARTS]
+    ]
     for way in found:
         if isinstance(way, WayOut) and _may_be_offered(history, workspace, way):
             return way
     return Ending.MENDED if Ending.MENDED in found else Ending.UNKNOWN
 
 
-def ranked(ways: Iterable[WayOut]) -> list[WayOut]:
+def _ranked(ways: Iterable[WayOut]) -> list[WayOut]:
     """One of each different way: what most runs did, then the shortest, then the first given."""
     alike: dict[tuple[str, ...], list[WayOut]] = defaultdict(list)
     for way in ways:
@@ -74,7 +81,7 @@ def ranked(ways: Iterable[WayOut]) -> list[WayOut]:
 
 
 def _follow(
-    failure: RunStep, failed: Work, later: Sequence[RunStep], error: bytes, cause: str
+    failure: RunStep, failed: Work, later: Iterable[RunStep], error: bytes, cause: str
 ) -> WayOut | Ending:
     environmental = is_environmental(cause)
     done: list[tuple[RunStep, Work]] = []
@@ -174,7 +181,7 @@ def _manner(work: Work) -> set[str]:
 
 
 def _may_be_offered(history: History, workspace: Workspace, way: WayOut) -> bool:
-    if any(history.is_withdrawn(step) for step in (way.success, *(it for it, _ in way.steps))):
+    if any(map(history.is_withdrawn, (way.failure, way.success, *(it for it, _ in way.steps)))):
         return False
     if any(workspace.is_unavailable(*it) for it in way.steps):
         return False

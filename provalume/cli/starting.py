@@ -23,10 +23,10 @@ from provalume.project import locate
 _WORDS = {
     "false_positive": "wrong",
     "fixes_offered": "fixes offered",
-    "digests_given": "digests given",
+    "digests_given": "briefings given",
     "characters_injected": "characters injected",
 }
-_WORDS_FOR_ONE = _WORDS | {"fixes_offered": "fix offered", "digests_given": "digest given"}
+_WORDS_FOR_ONE = _WORDS | {"fixes_offered": "fix offered", "digests_given": "briefing given"}
 
 
 def init(
@@ -132,4 +132,10 @@ def _status_rows(report: Json) -> list[tuple[str, str]]:
         ("Trust", tally(report["memories_by_trust"], list(TrustState))),
         ("Warnings", tally(report["warnings"], list(report["warnings"]))),
         ("Hooks", tally(report, ["fixes_offered", "digests_given", "characters_injected"])),
+        ("Traps", _foretold(**report["traps"])),
     ]
+
+
+def _foretold(foretold: int, not_met: int) -> str:
+    then = f", and {not_met:,} of those then not met, for whatever reason" if foretold else ""
+    return f"{foretold:,} foretold in briefings{then}"

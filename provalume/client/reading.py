@@ -100,9 +100,10 @@ class Reading(Handle):
         return scopes(self._project, globs, min_trust)
 
     def status(self) -> dict[str, Any]:
+        from provalume.briefing.foretold import count_foretold
         from provalume.recall.listing import status
 
-        return status(self._project)
+        return status(self._project) | {"traps": count_foretold(self._project)}
 
 
 class _Memories:

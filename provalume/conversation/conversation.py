@@ -19,7 +19,7 @@ from provalume.memory.labels import DIGEST_BANNER
 from provalume.memory.terms import FAILURES, Source
 from provalume.memory.values import Json
 from provalume.preflight.audience import Audience
-from provalume.preflight.unasked import fix_after, warning_before
+from provalume.preflight.hook_warnings import fix_after, warning_before
 from provalume.project import Project, StrPath
 
 SCAN_SECONDS = 1.0
@@ -163,7 +163,7 @@ class Conversation:
         logging.getLogger("provalume").warning("The agent goes on without memory: %s", said)
 
     def _briefing(self, audience: Audience, *, resumed: bool) -> Advice:
-        from provalume.recall.opening import opening_digest
+        from provalume.briefing.opening import brief
         from provalume.track.scan import scan
 
         self._traces.sweep()
@@ -172,8 +172,7 @@ class Conversation:
         project = self._here
         with suppress(ValidationError):  # There is no repository.
             scan(project, SCAN_SECONDS)
-        digest = opening_digest(project)
-        return Advice(audience.brief(digest.text, digest.provenance_refs, resumed=resumed))
+        return Advice(audience.brief(brief(project, cwd=self._folder(None)), resumed=resumed))
 
     def _before(self, audience: Audience, command: str, cwd: str) -> Advice:
         if self._exclusions.command(checks.words(command, "command"), cwd):

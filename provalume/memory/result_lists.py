@@ -10,7 +10,7 @@ from typing import NamedTuple
 from provalume.memory.events import Event
 from provalume.memory.runs import causes_of, is_screened, work_key
 from provalume.memory.subjects import key
-from provalume.memory.terms import FAILURES, PASSES
+from provalume.memory.terms import FAILURES, PASSES, WITNESSES
 from provalume.text.shell import Role, Work
 from provalume.text.shell.purposes import Purpose, purpose_of
 from provalume.text.signatures import is_specific, signature
@@ -81,6 +81,11 @@ def meetings_key(error: bytes) -> bytes:
     return key("met", error.hex())
 
 
+def tool_key(work: Work) -> bytes:
+    """Lists a tool's results under one runner. An installer is the same in every folder."""
+    return key("tool", work.runner, work.action if work.role is Role.INSTALL else work.family)
+
+
 def run_of(event: Event) -> str:
     """The run that an event is part of. What a store records outside any run is one run a day."""
     return event.run_id or f"{event.writer} day {event.wall_ms // _DAY_MS}"
@@ -97,7 +102,10 @@ def result_keys(event: Event, parts: Sequence[Work]) -> dict[bytes, bytes | None
         keys[PREPARATIONS] = tag(run_of(event))
     if failed or (event.event_type in PASSES and not event.payload.get("masked")):
         note = ResultNote.of(event, parts)
-        keys |= dict.fromkeys([RESULTS, *map(meetings_key, note.errors)], note.packed())
+        lists = [RESULTS, *map(meetings_key, note.errors)]
+        # What is imported has no say in a forecast.
+        lists += [tool_key(parts[0])] if note.purpose and event.source in WITNESSES else []
+        keys |= dict.fromkeys(lists, note.packed())
     return keys
 
 

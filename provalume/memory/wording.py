@@ -1,7 +1,7 @@
 """The sentence that states each kind of memory. Templates only: no model writes a memory."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from provalume.memory.events import mapping, text, texts
@@ -45,7 +45,8 @@ def _what_happened(fix: Fix) -> str:
         return f"work landed as commit {fix.commit_sha[:12]} (reported as the fix{changed})"
     if fix.kind in (*WORKAROUNDS, FixKind.DECLARED):
         note = "reported as the fix" if fix.kind is FixKind.DECLARED else fix.difference
-        passed = f"{code(fix.command)} passed" + (f" ({note})" if note else "")
+        passed = f"{code(fix.command) if fix.command else 'a script'} passed"
+        passed += f" ({note})" if note else ""
     else:
         passed = f"{code(fix.command)} passed" if fix.broader else "the same command passed"
     if after := _what_came_between(fix):
@@ -92,17 +93,27 @@ def error_of(content: Content) -> str:
     return "\n".join(shown) or f"exit code {content.get('exit_code')}, with no output on record"
 
 
+def failure_story(command: str, error: str, worked: Sequence[str], count: int = 0) -> str:
+    """This failed, and this worked, as it is put everywhere. No `command` stands for a script."""
+    tried = code(command) if command else "A run's own script"
+    failed = f"{tried} failed {times(count)}:" if count else f"{tried} failed:"
+    return "\n".join([failed, error, *map(_worked_line, worked)])
+
+
+def _worked_line(said: str, branch: str = "") -> str:
+    return f"What later worked{branch and f' on branch {branch}'}: {said}."
+
+
 def _gotcha(content: Content) -> str:
     if "occurrences" not in content:
         about = f" of {subject}" if (subject := text(content, "subject")) else ""
         found = " ".join([text(content, "finding"), *texts(content, "findings")]).strip()
         resolved = (f"Resolved: {what_worked(fix)}." for fix in fixes_of(content))
         return "\n".join([f"A review{about} found: {found}", *resolved])
-    lines = [f"{code(content['command'])} failed {times(content['occurrences'])}:"]
-    lines.append(error_of(content))
+    lines = [failure_story(content["command"], error_of(content), (), content["occurrences"])]
     for fix in fixes_of(content):
-        where = f" on branch {fix.branch}" if fix.branch not in ("", content.get("branch")) else ""
-        lines.append(f"What later worked{where}: {what_worked(fix)}.")
+        elsewhere = fix.branch not in ("", content.get("branch"))
+        lines.append(_worked_line(what_worked(fix), fix.branch if elsewhere else ""))
     if content.get("reopened"):
         # That branch may never have had the fix.
         own = text(content, "branch")

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from provalume.capture.context import envelope
 from provalume.frozen import replace
 from provalume.memory.events import Event, text, texts
+from provalume.memory.memories import Memory
+from provalume.memory.result_lists import errors_in
 from provalume.memory.runs import LONGEST_COMMAND
 from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, EventType, Source
@@ -14,7 +16,10 @@ from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cleaning import clip
 
-_HELD = "Provalume held this command once. Run it again to go ahead."
+if TYPE_CHECKING:
+    from provalume.briefing.opening import Briefing
+
+HELD = "\n\nProvalume held this command once. Run it again to go ahead."
 _STATING = (EventType.HOOK_BRIEFED, EventType.HOOK_HELPED)
 
 
@@ -53,9 +58,15 @@ class Audience:
                     break
         return told
 
-    def was_warned_of(self, gotcha_id: str) -> bool:
+    def was_warned_of(self, gotcha: Memory) -> bool:
+        """Whether a warning has told of this failure, or of its error under another command."""
         warnings = (it for it in self._told if it.event_type == EventType.WARNING_SHOWN)
-        return any(gotcha_id in warning.targets for warning in warnings)
+        named = {target for warning in warnings for target in warning.targets}
+        with self._store.reading():
+            told = [it.content for it in map(self._store.memory, named) if it]
+        errors = errors_in(gotcha.content["causes"][:1]).keys()
+        same = any(errors & errors_in(texts(it, "causes")[:1]).keys() for it in told)
+        return same or gotcha.memory_id in named
 
     def was_told(self, memory_id: str) -> bool:
         """Whether a briefing, or help with a task or a file, has held this memory."""
@@ -64,27 +75,43 @@ class Audience:
     def was_told_of_file(self, path: str) -> bool:
         return any(_file_id(path) in texts(it.payload, "files") for it in self._told)
 
-    def knows_of(self, passed: Event) -> bool:
-        """Whether the model was told of a pass, or ran it and has not been compacted since."""
-        if any(passed.event_id in texts(it.payload, "evidence") for it in self._told):
+    def was_briefed_on(self, event_id: str) -> bool:
+        return any(event_id in texts(it.payload, "briefed") for it in self._told)
+
+    def knows_of(self, pass_id: str) -> bool:
+        """Whether a warning told the model of a pass, or it ran it and was not compacted since."""
+        if any(pass_id in texts(it.payload, "evidence") for it in self._told):
             return True
         since = self._told[-1].lamport if self._told and self._told[-1].payload.get("afresh") else 0
-        own = bool(self.run_id) and passed.run_id == self.run_id and not self.is_subagent
-        return own and passed.lamport > since
+        return not self.is_subagent and self._own_step(pass_id) > since
 
-    def brief(self, digest: str, memory_ids: Sequence[str], *, resumed: bool) -> str:
-        """The opening digest, unless it is empty or the model still has it."""
-        said = "" if not memory_ids or (resumed and all(map(self.was_told, memory_ids))) else digest
+    def _own_step(self, event_id: str) -> int:
+        """The Lamport time of a step of this run, and 0 for any other."""
+        with self._store.reading():
+            event = self._store.event(event_id)
+        return event.lamport if event and self.run_id and event.run_id == self.run_id else 0
+
+    def brief(self, briefing: "Briefing", *, resumed: bool) -> str:
+        """The briefing's text, unless the model still has it or has itself brought all the news."""
+        news = (it for it in briefing.items if not self.was_told(it.memory_id))
+        stale = resumed and all(any(map(self._own_step, it.evidence)) for it in news)
+        said, items = ("", ()) if stale else (briefing.text, briefing.items)
         with self._store.reading():
             active = bool(self._told) or self._store.linked_since(key("activity", self.run_id))
         if said or (active and not resumed):
-            named = memory_ids if said else ()
-            self._record(EventType.HOOK_BRIEFED, named, chars=len(said), afresh=not resumed)
+            self._record(
+                EventType.HOOK_BRIEFED,
+                [it.memory_id for it in items],
+                chars=len(said),
+                afresh=not resumed,
+                traps=[it.evidence[0] for it in items if it.is_trap],
+                briefed=[it.evidence[-1] for it in items if it.is_trap],
+            )
         return said
 
     def warn(self, notice: Notice, command: str, *, hold: bool = False, late: bool = False) -> str:
         """Record a warning, and give its text. One that cannot be recorded would hold for ever."""
-        said = f"{notice.text}\n\n{_HELD}" if hold else notice.text
+        said = notice.text + HELD if hold else notice.text
         self._record(
             EventType.WARNING_SHOWN,
             [notice.gotcha_id],

@@ -16,13 +16,10 @@ from provalume.memory.runs import causes_of, main_parts, work_key, work_of
 from provalume.memory.subjects import key
 from provalume.memory.terms import FAILURES
 from provalume.preflight.matching import only_relays
+from provalume.preflight.tool_traps import LEAST_AGREEING, LEAST_SHARE, WINDOW, tool_trap
 from provalume.project import Project
 from provalume.text.cause_verdicts import is_environmental
 from provalume.text.shell import Line, Role, Work
-
-WINDOW = 5
-LEAST_AGREEING = 2
-LEAST_SHARE = 0.75
 
 
 class Forecast(NamedTuple):
@@ -64,7 +61,16 @@ class Forecaster:
                 return self._standing_trap(name, form, agreeing, before)
             if history and history[0][1] is None:
                 return None
-        return None
+        return self._tool_trap(unit[0], before) if len(unit) == 1 else None
+
+    def _tool_trap(self, work: Work, before: Sequence[Work]) -> Forecast | None:
+        failures = tool_trap(self._store, work, self._run)
+        believed = [it for it in failures if self._standing(it)]
+        if len(believed) < LEAST_AGREEING or self._may_be_cured(believed, before):
+            return None
+        gotcha = self._standing(believed[0])
+        reason = f"the same error stopped this tool in {len(believed)} recent runs"
+        return Forecast(gotcha, reason) if gotcha else None
 
     def _agreeing(self, history: Sequence[tuple[int, bytes | None]]) -> list[Event]:
         """The first uses, newest first, that met the commonest error, if enough of them did."""

@@ -4,16 +4,18 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
+from provalume.briefing.lessons import Lessons, fix_here
 from provalume.capture.context import envelope
 from provalume.errors import StoreError
 from provalume.frozen import dataclass, replace
 from provalume.memory import labels
 from provalume.memory.events import text, texts
-from provalume.memory.fixes import Fix, FixKind, dropped_wrapper, fixes_of
+from provalume.memory.fixes import FixKind, dropped_wrapper, fixes_of
 from provalume.memory.lookups import helpfulness
 from provalume.memory.memories import Memory
+from provalume.memory.runs import work_of
 from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
-from provalume.memory.wording import error_of, listed, what_worked
+from provalume.memory.wording import error_of, listed
 from provalume.preflight.forecast import Forecast, Forecaster
 from provalume.preflight.matching import (
     MOST_MATCHES,
@@ -66,6 +68,7 @@ def preflight(project: Project, request: Request) -> PreflightResult:
     viewpoint.prepare(hit.memory for hit in best)
     matches = tuple(_match(project, hit, viewpoint, causes) for hit in best)
     matches = _with_reverts(project, matches, best) if viewpoint.is_worktree else matches
+    matches = (*(_with_lesson(project, viewpoint, it, best[0]) for it in matches[:1]), *matches[1:])
     blocks = request.may_block and any(map(_would_block, matches))
     likely = forecast.reason if forecast else ""
     trust = {hit.memory.memory_id: labels.trust_label(hit.memory) for hit in best}
@@ -184,6 +187,22 @@ def _with_reverts(
     return tuple(told)
 
 
+def _with_lesson(
+    project: Project, viewpoint: Viewpoint, match: PreflightMatch, hit: Hit
+) -> PreflightMatch:
+    """Lead a failure that stands with the way out that hooks and briefings give for its error."""
+    content = hit.memory.content
+    if match.resolved or match.confidence < SAME_KIND_OF_CALL or "occurrences" not in content:
+        return match
+    lessons = Lessons(project, viewpoint)
+    with project.store.reading():
+        lesson = lessons.best(content["causes"], work_of(content))
+        if lesson is None or any(it.event_id == lesson.fix.event_id for it in fixes_of(content)):
+            return match
+        said = [lessons.sentence(lesson), *match.what_later_worked.splitlines()]
+    return replace(match, what_later_worked="\n".join(dict.fromkeys(said)))
+
+
 def _would_block(match: PreflightMatch) -> bool:
     certain = match.confidence == SAME_ERROR and rung(match.trust_state) > 1
     return certain and match.occurrences > 1 and not match.resolved
@@ -244,14 +263,6 @@ def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:
     rejected = memory.memory_type is MemoryType.DECISION
     attempt = ", ".join(texts(content, "rejected")) if rejected else text(content, "subject")
     return attempt, shorten(memory.text, _LONGEST_SHOWN)
-
-
-def fix_here(fix: Fix, viewpoint: Viewpoint) -> str:
-    whereabouts = {
-        Applicability.CROSS_SCOPE: f" (on {labels.place(fix.place)}, not seen here)",
-        Applicability.HISTORICAL: " (since reverted or withdrawn)",
-    }
-    return what_worked(viewpoint.with_commit(fix)) + whereabouts.get(viewpoint.of_fix(fix), "")
 
 
 def _recorded(

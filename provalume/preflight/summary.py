@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from provalume.memory.labels import DIGEST_BANNER, quoted
 from provalume.memory.terms import Applicability, MemoryType
-from provalume.memory.wording import counted, times
+from provalume.memory.wording import counted, failure_story, times
 from provalume.preflight.results import CITES_FILE, NAMES_FILE, PreflightMatch
 
 MOST_SHOWN = 3
@@ -59,11 +59,10 @@ def _block(match: PreflightMatch, trust: str) -> list[str]:
     else:
         since = ", and has passed since" if match.resolved else ""
         heading = f"This failed {times(match.occurrences)} before{since}."
-        rows = [
-            ("Tried", quoted(match.previous_attempt)),
-            ("Error", quoted(match.failure_evidence)),
-            ("What worked", quoted(match.what_later_worked) or ["nothing yet"]),
-        ]
+        worked = match.what_later_worked.splitlines()
+        story = quoted(failure_story(match.previous_attempt, match.failure_evidence, worked))
+        heading = "\n  ".join([heading, *story])
+        rows = [] if worked else [("What worked", ["nothing yet"])]
     rows += [
         ("Applies here", [_APPLIES[match.applicability]]),
         ("Source", [match.provenance]),

@@ -1,0 +1,37 @@
+"""Counting the traps that briefings foretold, and how many of them a run then did not meet."""
+
+from provalume.briefing.history import History, RunStep
+from provalume.memory.events import texts
+from provalume.memory.result_lists import tag
+from provalume.memory.subjects import key
+from provalume.memory.terms import EventType
+from provalume.project import Project
+from provalume.store import queries
+
+COUNTED_BRIEFINGS = 500
+
+
+def count_foretold(project: Project) -> dict[str, int]:
+    """Each trap counts once for each run that was told of it, and then ran something.
+
+    A run may never have come near a trap, so not meeting one does not show that telling helped.
+    """
+    store, history = project.store, History(project.store)
+    met: dict[tuple[str, frozenset[bytes]], bool] = {}
+    with store.reading():
+        briefings = queries.list_events(
+            store, kinds=[EventType.HOOK_BRIEFED], ascending=False, limit=COUNTED_BRIEFINGS
+        )
+        for briefing in briefings:
+            run = briefing.run_id or ""
+            if not briefing.is_own or not store.linked_since(
+                key("activity", run), briefing.lamport
+            ):
+                continue
+            for failure in filter(None, map(store.event, texts(briefing.payload, "traps"))):
+                errors = frozenset(RunStep.of(failure).errors)
+                meetings = (it.note for error in errors for it in history.meetings(error))
+                met[run, errors] = any(
+                    it.run == tag(run) and it.wall_ms >= briefing.wall_ms for it in meetings
+                )
+    return {"foretold": len(met), "not_met": len(met) - sum(met.values())}

@@ -1,0 +1,86 @@
+"""The two things worth saying unasked: this will likely fail, and this failure has a way out."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from provalume.memory import labels
+from provalume.memory.events import Event
+from provalume.memory.memories import Memory
+from provalume.memory.runs import causes_of, work_of
+from provalume.preflight.audience import HELD, Audience, Notice
+from provalume.preflight.forecast import Forecaster
+from provalume.project import Project
+
+if TYPE_CHECKING:
+    from provalume.briefing.lessons import Lesson
+
+BUDGET = 600
+
+
+def warning_before(
+    project: Project, audience: Audience, command: str, cwd: str, *, late: bool = False
+) -> Notice | None:
+    """A `late` warning comes with the result, when a retry has already spoken for itself."""
+    project, start = project.for_line(command, cwd)
+    line = project.read_line(command, start)
+    with project.store.reading():
+        forecast = Forecaster(project, line, audience.run_id).forecast()
+    if forecast is None or (late and forecast.is_retry):
+        return None
+    gotcha = forecast.gotcha
+    if audience.was_warned_of(gotcha):
+        return None
+    lesson, worked = _best_lesson(project, gotcha.content["causes"][:1], gotcha.content)
+    if lesson and audience.knows_of(lesson.fix.event_id):
+        lesson, worked = None, []
+    heading = ("Likely to fail", f"{forecast.reason.capitalize()}.")
+    said = _message(heading, gotcha, lesson, worked, BUDGET - len(HELD))
+    return Notice(said, gotcha.memory_id, (lesson.fix.event_id,) if lesson else ())
+
+
+def fix_after(project: Project, audience: Audience, failure: Event) -> Notice | None:
+    lesson, worked = _best_lesson(project, causes_of(failure.payload), failure.payload)
+    passed = lesson.fix.event_id if lesson else ""
+    if lesson is None or audience.knows_of(passed) or audience.was_briefed_on(passed):
+        return None
+    heading = ("Known error", "An earlier run got past it.")
+    said = _message(heading, lesson.gotcha, lesson, worked, BUDGET)
+    return Notice(said, lesson.gotcha.memory_id, (passed,))
+
+
+def _best_lesson(
+    project: Project, causes: Sequence[str], ran: dict[str, object]
+) -> tuple["Lesson | None", list[str]]:
+    """The lesson, and the sentence that tells what worked."""
+    from provalume.briefing.lessons import Lessons
+
+    lessons = Lessons(project)
+    with project.store.reading():
+        lesson = lessons.best(causes, work_of(ran))
+        return lesson, [lessons.sentence(lesson)] if lesson else []
+
+
+def _message(
+    heading: tuple[str, str],
+    gotcha: Memory,
+    lesson: "Lesson | None",
+    worked: Sequence[str],
+    budget: int,
+) -> str:
+    """What failed is cut short before what worked is, since the model has the first already."""
+    from provalume.briefing.items import Item, text_of
+    from provalume.briefing.phrasing import brief_error, failed_command
+    from provalume.memory.terms import rung
+    from provalume.memory.wording import error_of, failure_story
+    from provalume.text.cleaning import shorten
+
+    proved = lesson is None or rung(lesson.trust) > 1
+    trust = labels.trust_label(gotcha) if proved else "observed"
+    error = brief_error(lesson.cause if lesson else error_of(gotcha.content))
+    for room in (200, 100, 50):
+        tried = shorten(failed_command(work_of(gotcha.content)), room)
+        story = failure_story(tried, shorten(error, room), worked)
+        said = text_of([Item(heading[0], trust, gotcha.memory_id, story, note=heading[1])])
+        if len(said) <= budget:
+            break
+    return shorten(said, budget)
