@@ -37,7 +37,9 @@ def tool_trap(store: Store, work: Work, run_id: str) -> list[Event]:
     cause = errors_in(causes_of(failures[0].payload))[error]
     failed = [part for failure in failures for part in work_of(failure.payload)]
     passed = [work_of(store.event_at(n).payload)[0] for n in _passes(uses)]
-    applies = is_environmental(cause) and _has_what_is_refused(work, failed, cause)
+    # An error that only one target has shown says nothing about the others.
+    general = work.tool in cause or len({it.targets for it in failed}) > 1
+    applies = general and is_environmental(cause) and _has_what_is_refused(work, failed, cause)
     return failures if applies and not _takes_a_way_past(work, failed, passed) else []
 
 

@@ -30,7 +30,7 @@ def test_a_fix_from_one_conversation_is_given_once_in_the_next(repo, tracked, fi
     told = agent.run("pytest", 1, REDIS)
 
     assert told.startswith(DIGEST_BANNER)
-    assert "| the same command passed after `pip install redis`" in told
+    assert "What later worked: the same command passed after `pip install redis`" in told
     assert agent.after("pytest", 1, REDIS) == ""
     status = tracked.status()
     assert (status["fixes_offered"], status["characters_injected"]) == (1, len(told))
@@ -67,8 +67,7 @@ def test_a_model_is_told_its_own_fix_only_once_it_may_have_forgotten(repo, track
 
     assert agent.after("pytest", 1, REDIS) == ""
     assert "pip install redis" in Agent(repo, "one", subagent="a1").after("pytest", 1, REDIS)
-    agent.start("compact")
-    assert "pip install redis" in agent.after("pytest", 1, REDIS)
+    assert "pip install redis" in agent.start("compact")
 
 
 @pytest.mark.parametrize("client", ["claude-code", "codex"])
@@ -152,7 +151,7 @@ def test_a_conversation_opens_with_what_is_proved_and_holds_here(repo, tracked, 
     digest = Agent(repo, "three", client).start()
 
     assert digest.startswith(DIGEST_BANNER)
-    for wanted in ("integer cents", "Prices include tax", NO_XDIST, "`make lint` passed"):
+    for wanted in ("integer cents", "Prices include tax", NO_XDIST, "| make lint"):
         assert wanted in digest
     for noise in ("Coupons", "fax", "test_total", "scratch.py", "Shipping"):
         assert noise not in digest
@@ -166,7 +165,8 @@ def test_opening_scans_so_that_landed_work_is_current(repo, tracked):
     repo.git("merge", "--squash", "side")
     repo.commit()
 
-    assert "[integrated, vouched, current truth]" in Agent(repo, "one").start()
+    assert "Shipping is free." in Agent(repo, "one").start()
+    assert tracked.recall("shipping")[0].presentable_as_current_truth
 
 
 def test_an_empty_store_injects_nothing_and_a_full_one_little(repo, tracked):
@@ -263,3 +263,23 @@ def test_an_excluded_file_is_never_named_but_still_counts_as_a_change(repo, trac
 
     assert b"salaries" not in stored_bytes(repo.path / ".provalume")
     assert "passed after an edit" in tracked.preflight(command="pytest").summary
+
+
+def test_a_way_out_that_the_briefing_gave_is_not_offered_again(repo, tracked):
+    meet_and_mend(Agent(repo, "one"))
+    agent = Agent(repo, "two")
+
+    assert "pip install redis" in agent.start()
+    assert agent.run("pytest", 1, REDIS) == ""
+
+
+def test_status_counts_the_foretold_traps_that_a_run_then_did_not_meet(repo, tracked, run):
+    lay_trap(repo)
+    heedless, careful, idle = (Agent(repo, name) for name in ("heedless", "careful", "idle"))
+    assert all(NO_XDIST in agent.start() for agent in (heedless, careful, idle))
+
+    heedless.run(PARALLEL, 4, NO_XDIST)
+    careful.run("pytest")
+
+    assert tracked.status()["traps"] == {"foretold": 2, "not_met": 1}
+    assert "2 foretold in briefings, and 1 of those then not met" in run("status")

@@ -116,3 +116,31 @@ def test_a_withdrawn_failure_and_an_agents_word_forecast_nothing(pv):
     assert not likely(pv)
     succeed(pv, "make"), fail(pv)
     assert not likely(pv)
+
+
+def test_a_tool_that_cannot_start_is_warned_of_however_it_is_called(pv):
+    missing = "/usr/bin/python: No module named pytest"
+    ran(pv, "1", missing, "python -m pytest -p no:warnings")
+    ran(pv, "2", missing, "python -m pytest -p no:warnings -k tax")
+
+    assert likely(pv, command="python -m pytest tests/c.py")
+    assert not likely(pv, command="uv run pytest tests/c.py")
+    assert not likely(pv, command="pip install pytest && python -m pytest tests/c.py")
+
+
+def test_a_refused_flag_says_nothing_against_a_call_without_it(pv):
+    refused = "pytest: error: unrecognized arguments: --timeout=9"
+    ran(pv, "1", refused, "pytest --timeout=9 tests/a.py")
+    ran(pv, "2", refused, "pytest --timeout=9 tests/b.py -k tax")
+
+    assert not likely(pv, command="pytest tests/c.py")
+
+
+def test_a_call_that_takes_the_known_way_out_is_not_warned_of(pv):
+    refused = "error: externally-managed-environment"
+    for run, package in enumerate(["-e .", "tox"]):
+        ran(pv, f"{run}", refused, f"pip install {package}")
+        ran(pv, f"{run}", None, f"pip install --break-system-packages {package}")
+
+    assert likely(pv, command="pip install -U roman")
+    assert not likely(pv, command="pip install -U roman --break-system-packages")
