@@ -1,13 +1,16 @@
 """`provalume demo`: a short story told with real commands, a real repository and the library."""
 
 import os
+import shutil
 import sys
 import tempfile
 import textwrap
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, nullcontext
+from itertools import count
 from pathlib import Path
 
+from provalume.cli import demo_briefing
 from provalume.cli.asking import show_results
 from provalume.cli.demo_fortnight import DAYS, Fortnight
 from provalume.cli.following import show_scan
@@ -55,12 +58,49 @@ def play(*, keep: bool, html: str | None = None) -> None:
         else tempfile.TemporaryDirectory(prefix=prefix)
     )
     with made as folder:
-        shop = Path(folder).resolve() / "shop"
-        shop.mkdir()
-        with chdir(shop), unconfigured(folder), _python_on_path() as python:
-            _Story(shop, [python, "test_cart.py"], page).tell()
+        show("Provalume: memory for coding agents, in which trust comes from evidence.", "bold")
+        show("All of this really runs, offline, in temporary git repositories.", "dim")
+        tax, shop = (Path(folder).resolve() / name for name in ("tax", "shop"))
+        scenes = count(1)
+        with unconfigured(folder), _python_on_path() as python:
+            _tell_of_a_briefing(tax, python, scenes)
+            shop.mkdir()
+            with chdir(shop):
+                _Story(shop, [python, "test_cart.py"], page, scenes).tell()
         if keep:
             show(f"Kept. Look around with: cd {shop} && provalume memories")
+
+
+def _tell_of_a_briefing(folder: Path, python: str, scenes: Iterator[int]) -> None:
+    if (shell := shutil.which("sh")) is None:
+        show("The first story needs `sh` on the PATH, so it is left out.", "dim")
+        return
+    _start_repository(folder, demo_briefing.FILES)
+    with Provalume.open(root=folder) as pv:
+        _scene(next(scenes), "One agent struggles", "A pipe hides each of its exit statuses.")
+        demo_briefing.Agent(pv, "agent-1", folder, shell).struggle(python)
+        _scene(next(scenes), "The next is briefed", "Nobody wrote this down.")
+        show(pv.conversation("agent-2").briefing())
+
+
+def _start_repository(folder: Path, files: dict[str, str]) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
+    _git(folder, "init", "--quiet", "--initial-branch=main")
+    _git(folder, "add", "--", *files)
+    _git(folder, "commit", "--quiet", "-m", "Open the shop")
+
+
+def _git(folder: Path, *arguments: str) -> None:
+    if Git(folder, 30, _GIT_ENV).text(*arguments) is None:
+        raise ProvalumeError(f"`git {arguments[0]}` failed: the demo needs git 2.28 or later.")
+
+
+def _scene(number: int, title: str, opening: str) -> None:
+    console().print()
+    console().rule(f"{number}. {title}", align="left", style="dim")
+    show(opening + "\n", "italic")
 
 
 @contextmanager
@@ -75,23 +115,20 @@ def _python_on_path() -> Iterator[str]:
 
 
 class _Story:
-    def __init__(self, shop: Path, tests: list[str], page: Path | None) -> None:
+    def __init__(
+        self, shop: Path, tests: list[str], page: Path | None, scenes: Iterator[int]
+    ) -> None:
         self._shop = shop
         self._tests = tests
         self._page = page
-        self._scenes = 0
-        for name, content in _FILES.items():
-            (shop / name).write_text(content)
-        self._git("init", "--quiet", "--initial-branch=main")
-        self._commit("Open the shop")
+        self._scenes = scenes
+        _start_repository(shop, _FILES)
         self._project = open_project(locate(root=shop))
         self._pv = Provalume(self._project)
         if page:
             self._project.journal.clock = lambda: wall_clock() - DAYS * DAY_MS
 
     def tell(self) -> None:
-        show("Provalume: memory for coding agents, in which trust comes from evidence.", "bold")
-        show("All of this really runs, offline, in a temporary git repository.", "dim")
         with self._pv:
             self._failure()
             self._warning()
@@ -107,7 +144,9 @@ class _Story:
         show("\nTry it in your own project: provalume run -- YOUR TEST COMMAND", "bold")
 
     def _failure(self) -> None:
-        self._scene("An agent fails", "agent-a runs the tests, and its session ends.")
+        self._scene(
+            "In another project, a test fails", "agent-a runs the tests, and its session ends."
+        )
         self._run_tests("agent-a")
 
     def _warning(self) -> None:
@@ -217,10 +256,7 @@ class _Story:
             show(provenance.describe())
 
     def _scene(self, title: str, opening: str) -> None:
-        self._scenes += 1
-        console().print()
-        console().rule(f"{self._scenes}. {title}", align="left", style="dim")
-        show(opening + "\n", "italic")
+        _scene(next(self._scenes), title, opening)
 
     def _say(self, words: str) -> None:
         show(f"\n{words}", "italic")
@@ -233,5 +269,4 @@ class _Story:
         self._git("commit", "--quiet", "-m", message)
 
     def _git(self, *arguments: str) -> None:
-        if Git(self._shop, 30, _GIT_ENV).text(*arguments) is None:
-            raise ProvalumeError(f"`git {arguments[0]}` failed: the demo needs git 2.28 or later.")
+        _git(self._shop, *arguments)

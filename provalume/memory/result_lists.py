@@ -1,4 +1,4 @@
-"""The lists from which a briefing is derived: recent results, each error's meetings, installs.
+"""The lists from which a briefing is derived: recent results, each error's meetings, set-ups.
 
 Each entry carries a short note, so that runs can be counted without reading their events.
 """
@@ -11,6 +11,7 @@ from provalume.memory.events import Event
 from provalume.memory.runs import causes_of, is_screened, work_key
 from provalume.memory.subjects import key
 from provalume.memory.terms import FAILURES, PASSES, WITNESSES
+from provalume.text.remedies import may_change
 from provalume.text.shell import Role, Work
 from provalume.text.shell.purposes import Purpose, purpose_of
 from provalume.text.signatures import is_specific, signature
@@ -110,4 +111,5 @@ def result_keys(event: Event, parts: Sequence[Work]) -> dict[bytes, bytes | None
 
 
 def _prepares(part: Work) -> bool:
-    return part.role is Role.INSTALL or purpose_of(part) is Purpose.INSTALL
+    """Builds are left out, since most are checks and would crowd out the rest."""
+    return may_change(part) and purpose_of(part) is not Purpose.BUILD
