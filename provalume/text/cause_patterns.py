@@ -23,7 +23,8 @@ LOG_LEVEL = verbose(r"""
 """)
 PASSED = verbose(r"""
     ^(?: [✓✔√] | ok\b | PASS(?:ED)?\b | X(?:FAIL|PASS)\b | SKIP(?:PED)?\b | ---\ (?:PASS|SKIP)
-       | ===\ [A-Z]+\  | \[\ +(?:OK|RUN|PASSED)\ +\] | Passed\  | \#\ Subtest )
+       | ===\ [A-Z]+\  | \[\ +(?:OK|RUN|PASSED)\ +\] | Passed\  | \#\ Subtest
+       | \((?:pass|skip|todo)\)\  )
     | (?:\.\.\.|:)\ ?(?:ok|OK|ignored|skipped\b.{0,200}|expected\ failure|Passed|done|yes|no)$
     | \ (?:PASSED|SKIPPED|XFAIL)\b
 """)
@@ -41,7 +42,7 @@ TOLERATED = verbose(r"""(?i)
 ADVICE = verbose(r"""(?i)
     ^\W{0,4}(?: (?:note|hint|help|tip|usage|suggestion)\b\W{0,2}: | see\ | for\ (?:more|further)\b
               | please\  | try\  | did\ you\ mean | perhaps\ | you\ (?:can|may|might)\ | run\ [`'"w]
-              | to\ (?:see|fix|rerun|debug)\ | re-?run\ | use\ ["'`-] | learn\ more
+              | to\ (?:see|fix|rerun|debug)[\ :] | re-?run\ | use\ ["'`-] | learn\ more
               | https?://\S+(?:$|\ --)
               | more\ (?:info|details) | if\ you\ | get\ more\ help | require\ stack | read\ more
               | docs:\ http
@@ -145,7 +146,7 @@ TEST_HEADER = verbose(r"""
     | ●\ (?!Console) | FAIL\ .*(?:\ >\ |\ \]$) | \d+\)\ \S | not\ ok\b | \#\ +Failed\ test
     | .*<<<\ (?:FAILURE|ERROR)! | \S.*\ >\ .*\ FAILED$ | Failed\ \S.*\ \[[<\d].*s\]$
     | ====\ \S+\ .+\ FAILED$ | [✖✕×]\ .*\d\ ?ms\)?$ | (?:Failure|Error):$
-    | \[\ +FAILED\ +\]\ \w+[./]
+    | \[\ +FAILED\ +\]\ \w+[./] | \(fail\)\ \S
     | test\ \S+\ \.\.\.\ FAILED | \d+\ -\ \S+\ \((?:Failed|SEGFAULT|Timeout)\) | \S+::\S+\ FAILED
 """)
 # Any program may print a numbered list. It lists failures only in a test report.
@@ -171,7 +172,8 @@ TRAILER = verbose(r"""(?i)
        | \S+:\ in\ (?:function|member) | \S+\ \S+:\ in\ function | in\ file\ included\ from
        | (?:the\ full\ traceback|a\ bug\ report|some\ errors\ have|this\ error\ originates)
        | (?:begin\ failed|compilation\ failed\ in|execution\ of\ \S+\ aborted) | tests\ run:\ \d
-       | \#\ looks\ like\ you
+       | \#\ looks\ like\ you | ran\ \d+\ tests?\ across | \d+\ expect\(\)\ calls
+       | ×\ some\ errors\ were\ emitted
        | \S+:\ (?:error\ is\ not\ recoverable|exiting\ with\ failure|child\ returned\ status)
        | .{0,80}warnings\ (?:being\ )?treated\ as | eslint\ found\ too\ many | rspec\ \S+:\d+
        | \d+\ \w+\ (?:and\ \d+\ \w+\ )?potentially\ fixable | \d+\ files?\ would\ be )

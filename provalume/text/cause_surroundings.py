@@ -17,7 +17,7 @@ WRAPPER = verbose(r"""
     | \[dotenvx?@[\d.]+\]\ inject | \W\ injec(?:ted|ting)\ env\ \(
     | direnv:\ (?:loading|export|using)
     # The echo of a script
-    | \$\ \S | >\ \S+@\S*\ \S+(?:\ /.*)?$ | yarn\ run\ v\d
+    | \$\ \S | >\ @?[^\s@]++@\S*+\ \S++(?:\ /.*)?$ | yarn\ run\ v\d
     | task:\ \[[^\]]+\]\  | [\w@./-]+\ [\w:.-]+\ ?\$\ \S
     # npm, pnpm, yarn and bun
     | npm\ (?:error|ERR!)\ (?: Lifecycle\ script | code\ \d+$ | command\ (?:failed$|sh\ -c)
@@ -30,7 +30,7 @@ WRAPPER = verbose(r"""
     # turbo
     | •\ (?:turbo\ \d|Packages\ in\ scope|Running\ .*\ packages?$|Remote\ caching)
     | cache\ (?:hit|miss|bypass),\  | WARNING\ +No\ locally\ installed\ `turbo`
-    | (?:ERROR:?\ +)?(?:\S+\#\S+\ +)?command\ (?:finished\ with\ error|\(.*exited\ \(\d+\)$)
+    | (?:ERROR:?\ +)?(?:[^\s\#]++\#\S++\ +)?command\ (?:finished\ with\ error|\(.*exited\ \(\d+\)$)
     | Tasks:\ +\d+\ successful | Cached:\ +\d+\ cached | Time:\ {4}\d | Failed:\ +\S+\#
     | ERROR\ +run\ failed:\ command
     # mise, just and Task
@@ -62,7 +62,7 @@ _TASK_FAILED = verbose(r"""
     | command\ \(.*exited\ \(\d+\)$ | Exited\ with\ code\ [1-9]
     | \S.*\ exited\ with\ code\ [1-9]\d*$
 """)
-_SCRIPT_NAME = verbose(r">\ \S+@\S*\ \S")
+_SCRIPT_NAME = verbose(r">\ @?[^\s@]++@\S*+\ \S")
 _TRACED = verbose(r"\+\ [a-z./\[][\w./=-]*(?:\ |$)")
 _DIFFERENCE = verbose(r"\s*(?:-\ | @@\ | \+\ (?:actual|expected)\ -)")
 

@@ -64,6 +64,8 @@ def failed_test(lines: list[Line], at: int) -> list[str]:
     head = lines[at]
     if "panicked at" in head.body:
         return [head.text, *_paragraph(lines, at + 1)]
+    if head.body.startswith("(fail) "):
+        return [head.text, *_error_above(lines, at)]
     said: list[str] = []
     plain: list[str] = []
     for index in range(at + 1, min(at + _TEST_REACH, len(lines))):
@@ -115,6 +117,16 @@ def _paragraph(lines: list[Line], at: int) -> list[str]:
             break
         said.append(line.text)
     return said
+
+
+def _error_above(lines: list[Line], at: int) -> list[str]:
+    """Return the error of a runner that, like Bun, names a test only after its report."""
+    for index in range(at - 1, max(at - _TEST_REACH, 0) - 1, -1):
+        if lines[index].kind in ("test", "passed"):
+            break
+        if lines[index].kind in ("error", "exception"):
+            return [line.text for line in lines[index:at] if _is_telling(line)][:5]
+    return []
 
 
 def _reported_above(lines: list[Line], at: int) -> list[str]:

@@ -55,6 +55,8 @@ _ANNOUNCEMENT = verbose(rf"""
     | ({_TASK}\ [\w:.-]{{1,100}}?)(?:\ ?\$\ |:\ (?:Done$|Failed$|Exited\ with\ code\ \d))
     # Either kind, for a package with a scope
     | (@[\w.-]+/[\w.-]+[:\ ][a-z][\w:.-]{{0,100}}):(?:\ |$)
+    # turbo's usual tasks, when a filter has cut the rest
+    | ({_TASK}:(?:test|lint|build|typecheck|check-types)(?::[\w-]{{1,40}})?):(?:\ |$)
     # Compose, for a container with a name of its own
     | Attaching\ to\ ([\w.,\ -]+)$
 """)

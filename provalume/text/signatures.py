@@ -105,7 +105,7 @@ _VOLATILE = (
     (verbose(r"(?<![A-Za-z\d])(?=\d*+[a-f])(?=[a-f]*+\d)[\da-f]{7,}+(?![A-Za-z\d])"), "<id>"),
     (verbose(r"\b((?:commit|apply|revert|at)\ )\d{7}\b"), r"\1<id>"),
     (verbose(r"\ v\d[\w.]*+(?=\ \(<dir>\)) | (?<=resolving:\ )\S+"), ""),
-    (verbose(r"^\[?<time>\]?\ "), ""),
+    (verbose(r"^\[?<time>\]?\  | (?<=<time>)[_-]\d{4,}\b"), ""),
 )
 # What the rules above look for. Most lines hold none of it.
 _MAY_VARY = verbose(r"\d | sh: | @ | \(\{?(?:\.\.\.|<address>) | resolving:")

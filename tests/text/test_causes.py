@@ -15,6 +15,10 @@ NOISE = "10:11:12 INFO batch done, 0 errors\nwarning: failed to read .env, using
 
 # Each report has `@` where two faults of the same kind differ.
 REPORTS = {
+    "bun": "(pass) cart > skips unsupported [0.03ms]\n5 | expect(total).toBe(1)\n    ^\n"
+    "error: expect(received).toBe(expected)\n\nExpected: 1\nReceived: @\n\n"
+    "      at <anonymous> (/a/b.test.ts:5:3)\n(fail) cart > totals [2.10ms]\n\n 1 pass\n 1 fail\n"
+    " 2 expect() calls\nRan 2 tests across 1 file. [70.00ms]",
     "clang": "a.c:2:3: error: use of undeclared identifier '@'\n  2 | x;\n    | ^\n"
     "1 error generated.",
     "docker": "#8 [3/4] RUN build\n#8 0.412 /bin/sh: 1: @: not found\n"

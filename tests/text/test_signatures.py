@@ -113,6 +113,7 @@ SAME = {
         "see https://ci.test/actions/runs/9182736455/job/25 for x",
         "see https://ci.test/actions/runs/9182739999/job/31 for x",
     ),
+    "scratch database": ("no db_1771918200508_74193", "no db_1771918277001_2210"),
     "leading time": ("10:00:07 no stock", "no stock"),
     "retry": ("no stock (attempt 2/5)", "no stock (attempt 4/5)"),
     "ruby object": (

@@ -68,6 +68,7 @@ SURROUNDINGS = {
         " Tasks:    1 successful, 2 total\nCached:    0 cached, 2 total\n  Time:    752ms \n"
         "Failed:    api#test\n\n ERROR  run failed: command  exited (1)",
     ),
+    "turbo, cut": ("", "api:typecheck: ", ""),
     "turbo in CI": (
         "",
         f"{GH}@shop/api:test:unit: ",

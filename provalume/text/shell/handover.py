@@ -2,14 +2,19 @@
 
 import posixpath
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
+from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import Arguments, describe
+from provalume.text.shell.model import Role
 from provalume.text.shell.tools import NAMES, TOOLS
 from provalume.text.shell.words import ASSIGNMENT, Word, plain
 
 # Programs whose names are far more often a project's task or an image's subcommand.
 _TASK_NAMES = ("test", "coverage", "diff", "patch", "export", "exec", "eval", "set", "task")
+_TEXT_FLAG = lazy(r"-[elux]*c")
+_MAY_MASK = lazy(r"[|;\n!]|(?<![&>])&(?![&>])")
 
 
 class Script(NamedTuple):
@@ -27,8 +32,11 @@ def given_script(arguments: Arguments, own: list[Word], rest: list[Word]) -> Scr
         return Script([*others, plain(given.name)], text)
     if arguments.tool.takes_text and len(rest) == 1 and re.search(r"[\s;|&]", rest[0].value):
         return Script(own, rest[0])
-    is_shell = describe(posixpath.basename(_entry_point(arguments))).inline == "-c"
-    if is_shell and len(rest) == 2 and re.fullmatch(r"-[elux]*c", rest[0].value):
+    if (
+        _is_shell(_entry_point(arguments))
+        and len(rest) == 2
+        and _TEXT_FLAG.fullmatch(rest[0].value)
+    ):
         return Script([*own, rest[0]], rest[1])
     return None
 
@@ -43,6 +51,21 @@ def gives_command(arguments: Arguments, rest: list[Word]) -> bool:
     name = program.rstrip("0123456789.")
     known = name in TOOLS or name in NAMES or re.match(r"\.?/|[\w.-]*bin/", program) is not None
     return known and program not in _TASK_NAMES
+
+
+def passes_on_masking_text(arguments: Arguments, words: list[Word]) -> bool:
+    """Tell whether a program that is not seen through starts a shell that may hide a failure."""
+    if arguments.tool.role not in (None, Role.WORK):
+        return False
+    values = [word.value for word in words]
+    texts = [text for flag, text in pairwise(values) if _TEXT_FLAG.fullmatch(flag)]
+    if not any(map(_MAY_MASK.search, texts)):
+        return False
+    return arguments.tool.starts == "container" or any(_is_shell(it) or it == "su" for it in values)
+
+
+def _is_shell(program: str) -> bool:
+    return describe(posixpath.basename(program)).inline == "-c"
 
 
 def _entry_point(arguments: Arguments) -> str:

@@ -5,7 +5,7 @@ import re
 
 from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import Arguments, Flag, describe
-from provalume.text.shell.handover import given_script, gives_command
+from provalume.text.shell.handover import given_script, gives_command, passes_on_masking_text
 from provalume.text.shell.model import Role, UnreadableError
 from provalume.text.shell.tools import NAMES, SCRIPTS, TOOLS
 from provalume.text.shell.words import ASSIGNMENT, Word, locate, plain, shorten, tidy
@@ -15,7 +15,6 @@ MOST_LAUNCHERS = 12
 _SCRIPT = lazy(r"\.(py|sh|bash|[cm]?[jt]s|rb|pl|php)$")
 _BIN = lazy(r"(^|/)(\.?bin|sbin|Scripts)$")
 _VERSIONED = lazy(r"(python|pypy|pip|gcc|g\+\+|clang|clang\+\+|ruby|php)-?[\d.]+")
-_SHELL_FLAG = lazy(r"-[elux]*c")
 _PINNED = lazy(r"([a-z][\w-]*)@(?:latest|next|[\d.]+)")
 _RESERVED = lazy(
     r"if|then|elif|else|fi|for|while|until|do|done|case|esac|in|select|function|[!{}]|\[.*"
@@ -108,10 +107,6 @@ class Launch:
         script = given_script(arguments, own, rest)
         closed = (contained and self.detached) or (tool.fresh and self.whole)
         if closed or not (script or gives_command(arguments, rest)):
-            # Shell text that is not read may hide a failure.
-            self.masked |= (
-                contained and len(rest) > 1 and bool(_SHELL_FLAG.fullmatch(rest[-2].value))
-            )
             return self._finish(arguments, own, rest)
         if contained:
             self._enter(arguments)
@@ -245,6 +240,7 @@ class Launch:
         self.runners.extend(self._absorb(arguments))
         self.shown.extend(own + rest)
         self.action = arguments.action
+        self.masked |= passes_on_masking_text(arguments, [*own, *rest])
         # A folder at the top, such as `/app`, is where a container usually has the whole checkout.
         if self.inside and not re.fullmatch(r"/[^/]*", self.inside):
             self.flags.append(Flag("(in)", self.inside, "selects"))

@@ -63,6 +63,8 @@ SHELLS = [
     "devbox run '{}'",
     "rtk proxy '{}'",
     "npx -c '{}'",
+    "pnpm exec -c '{}'",
+    "docker exec w ash -c '{}'",
 ]
 
 
@@ -102,6 +104,9 @@ def test_what_is_hidden_inside_a_wrapper_stays_hidden(form):
         "sops exec-env --background a.yml 'pytest t'",
         "nix-shell --command pytest",
         "gofmt -l .",
+        "docker exec w gosu app bash -c 'pytest || true'",
+        "docker exec w su app -c 'pytest | tail'",
+        "./with-env.sh sh -c 'pytest; echo done'",
         "golangci-lint run --issues-exit-code 0",
         "docker run img sh -c 'make && pytest | tail'",
         "docker run --entrypoint tini img sh -c 'pytest || true'",
@@ -183,6 +188,8 @@ def test_a_directory_in_a_container_is_not_the_hosts():
         ("pytest", "docker exec -e PYTEST_ADDOPTS=-kx w pytest"),
         ("mise run test", "mise run lint"),
         ("mise run test", "mise run -n test"),
+        ("mise run test", "mise run test -t cart"),
+        ("pytest", "dotenv -v PYTEST_ADDOPTS=-kx pytest"),
         ("turbo run test", "turbo run test --filter web"),
         ("nx test api", "nx test web"),
         ("bun test a.test.ts", "bun test a.test.ts -t cart"),

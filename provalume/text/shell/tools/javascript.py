@@ -14,6 +14,7 @@ _PACKAGES = Tool(
     installers="install ci add remove uninstall update upgrade rebuild link dedupe",
 )
 _SCRIPTED = _PACKAGES._replace(aliases="i=install t=run+test", otherwise="run")
+_PACKAGE_RUNNER = RUNNER._replace(noise="-y|--yes --no-install --no", picks="-p|--package=")
 _JS_TESTS = Tool(
     flags="-i|--runInBand -w|--maxWorkers= --ci --coverage --forceExit --detectOpenHandles",
     noise="--reporter= --reporters= --bail",
@@ -45,9 +46,9 @@ ROWS = {
     "npm config,pnpm config,yarn config": Tool(subcommands=True, probes="get list ls"),
     "bun build,yarn workspace,yarn publish,pnpm publish": Tool(Role.WORK),
     "npm run,yarn run,pnpm run,bun run": Tool(Role.WORK, subcommands=True),
-    "npx,bunx,npm exec,pnpm exec,pnpm dlx,yarn exec,yarn dlx,bun x": RUNNER._replace(
-        noise="-y|--yes --no-install --no", picks="-p|--package=", script="--call|-c="
-    ),
+    "bunx,yarn exec,yarn dlx,bun x": _PACKAGE_RUNNER,
+    "npx,npm exec": _PACKAGE_RUNNER._replace(script="-c|--call="),
+    "pnpm exec,pnpm dlx": _PACKAGE_RUNNER._replace(flags="-c|--shell-mode", takes_text=True),
     "jest,mocha": _JS_TESTS._replace(telltale=r"^Tests: +\d+ failed|^ +\d+ failing"),
     "vitest,playwright": _JS_TESTS._replace(subcommands=True, telltale=r"Test Files +\d+ failed"),
     "tsc": Tool(

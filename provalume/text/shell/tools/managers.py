@@ -20,7 +20,7 @@ ROWS = {
     "nvm use,fnm use,pyenv shell,pyenv activate,rbenv shell": Tool(Role.SETUP),
     "nvm exec": RUNNER._replace(picks="--lts", names=r"v?\d[\d.]*|lts/\S+|default|stable|system"),
     "fnm exec": RUNNER._replace(picks="--using="),
-    "volta run": RUNNER._replace(picks="--node= --npm= --pnpm= --yarn=", flags="--env="),
+    "volta run": RUNNER._replace(picks="--node= --npm= --pnpm= --yarn=", selects="--env="),
     "rustup run": RUNNER._replace(skips=1, noise="--install"),
     "corepack": Tool(
         starts="runner", subcommands=True, installers="enable disable install prepare use up pack"
@@ -41,9 +41,10 @@ ROWS = {
     "mise run": Tool(
         goals=True,
         flags="-f|--force --no-cache --timeout=",
-        noise="-S --no-timings -c|--continue-on-error",
+        noise="-S --no-timings --continue-on-error",
         filters="--skip-deps",
-        picks="-t|--tool=",
+        picks="--tool=",
+        selects="-t= -c",  # after the task's name, these would be the task's own
         rehearses="-n|--dry-run",
     ),
     # Environments
@@ -60,7 +61,7 @@ ROWS = {
     ),
     "devbox run": RUNNER._replace(
         picks="-c|--config= --env-file= --environment= --pure",
-        flags="-e|--env=",
+        selects="-e|--env=",
         own_words=True,
         takes_text=True,
     ),
@@ -74,7 +75,7 @@ ROWS = {
         starts="runner",
         subcommands=True,
         picks="-e= -c= -f|--file= -o|--override",
-        flags="-v=",
+        selects="-v=",
         reads="-p=",
         probes="list get",
         chores="set unset",
@@ -85,8 +86,10 @@ ROWS = {
         subcommands=True, probes="get read list ls whoami me projects configs export"
     ),
     "dotenvx run": _UP_TO_DASHES._replace(
-        picks="-f|--env-file= -fk= --convention= -o|--overload", flags="-e|--env="
+        picks="-f|--env-file= -fk= --convention= -o|--overload", selects="-e|--env="
     ),
+    "doppler secrets": Tool(Role.PROBE, subcommands=True),
+    "doppler secrets set,doppler secrets delete,doppler secrets upload": Tool(Role.WORK),
     "doppler run": _UP_TO_DASHES._replace(
         picks="-p|--project= -c|--config=", noise="-t|--token=", script="--command="
     ),

@@ -53,7 +53,7 @@ ROWS = {
     ),
     # Interpreters
     "python": Tool(starts="interpreter", flags="-W= -X=", noise="-u -B", inline="-c= -m="),
-    "bash,sh,zsh,dash": Tool(
+    "bash,sh,zsh,dash,ash,ksh": Tool(
         starts="interpreter", flags="-o=", noise="-x -l|--login", rehearses="-n", inline="-c"
     ),
     "node,tsx,ts-node": Tool(
