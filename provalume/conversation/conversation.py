@@ -177,6 +177,7 @@ class Conversation:
     def _before(self, audience: Audience, command: str, cwd: str) -> Advice:
         if self._exclusions.command(checks.words(command, "command"), cwd):
             return SILENCE
+        self._traces.note_start(self._who.run_id, self._who.subagent, command)
         notice = warning_before(self._project, audience, command, cwd)
         if notice is None:
             return SILENCE
@@ -204,7 +205,9 @@ class Conversation:
 
     def _record_result(self, result: recording.CommandResult, call_id: str) -> list[Event]:
         identity = recording.identity(call_id, self._who.run_id, result)
-        events = recording.result(self._project, result, self._fields | {"event_id": identity})
+        started = self._traces.take_start(self._who.run_id, self._who.subagent, result.command)
+        fields = self._fields | {"event_id": identity}
+        events = recording.result(self._project, result, fields, started)
         self._note_capture(events)
         return events
 

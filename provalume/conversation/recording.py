@@ -44,9 +44,19 @@ def identity(call: str, *particulars: object) -> str | None:
     return blake3(said.encode(errors="replace")).hexdigest(12) if call else None
 
 
-def result(project: Project, ran: CommandResult, fields: Json) -> list[Event]:
+def result(
+    project: Project, ran: CommandResult, fields: Json, started_ns: int | None = None
+) -> list[Event]:
     output = clip(ran.output, LONGEST_OUTPUT) if isinstance(ran.output, str) else ran.output
-    return observe(project, ran.command, ran.exit_code, output, cwd=ran.cwd, fields=fields)
+    return observe(
+        project,
+        ran.command,
+        ran.exit_code,
+        output,
+        cwd=ran.cwd,
+        fields=fields,
+        started_ns=started_ns,
+    )
 
 
 def edits(project: Project, edited: Sequence[str], cwd: str, fields: Json) -> list[Event]:

@@ -78,7 +78,7 @@ class _Run:
         client = CLIENTS[name]
         with within(_seconds(DEADLINE_SECONDS)):
             payload = _payload()
-            self._place = place = self._locate(text(payload, "cwd"))
+            self._place = place = self._with_a_store(self._locate(text(payload, "cwd")))
             if not place.database or not place.has_store or Traces(place.database).paused:
                 return None
             event = client.read(payload)
@@ -100,12 +100,20 @@ class _Run:
             return locate(self._db)
         return locate(self._db, cwd)
 
+    def _with_a_store(self, place: Place) -> Place:
+        """A submodule that has no store of its own is part of the project around it."""
+        while not place.has_store and place.checkout and (outer := place.checkout.superproject()):
+            place = locate(self._db, outer.root)
+        return place
+
     def _act(
         self, client: Client, payload: Json, event: HookEvent, place: Place, seconds: float
     ) -> Json | None:
         traces, session = Traces(place.database), text(payload, "session_id")
         call = f"{session} {text(payload, 'tool_use_id')}"
         if isinstance(event, BeforeCommand) and not (client.hears_before or self._hold):
+            _require_own(place)
+            traces.note_start(session, text(payload, "agent_id"), event.command)
             return None
         project = open_project(place, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
         with closing(project.store):
