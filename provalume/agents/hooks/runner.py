@@ -32,6 +32,7 @@ from provalume.memory.events import text
 from provalume.memory.values import Json
 from provalume.project import Place, locate, open_project
 from provalume.text.patterns import lazy
+from provalume.text.reading import read_at_most
 
 DEADLINE_SECONDS = 2.5
 OPENING_SECONDS = 4.0
@@ -195,9 +196,8 @@ def _require_own(place: Place) -> None:
 
 
 def _payload() -> Json:
-    raw = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
-    if len(raw) > LARGEST_PAYLOAD:
-        raise ValidationError("A payload of more than 128 MiB was left unread.")
+    refusal = ValidationError("A payload of more than 128 MiB was left unread.")
+    raw = read_at_most(sys.stdin.buffer, LARGEST_PAYLOAD, refusal)
     # Parsed, a value takes some twenty times its size.
     if len(raw) > _MOST_VALUES and sum(map(raw.count, b",[{")) > _MOST_VALUES:
         raise ValidationError(f"A payload of more than {_MOST_VALUES:,} values was left unread.")
