@@ -27,6 +27,8 @@ WRAPPER = verbose(r"""
     | ×\ "pnpm\ recursive
     | Exit\ status\ \d+$ | error\ Command\ failed\ with\ exit\ code | info\ Visit\ https://yarnpkg
     | error:\ script\ "[^"]+"\ exited\ with | [Ee]xited\ with\ code\ \d+$
+    | npm\ ERR!\ (?: code\ ELIFECYCLE | errno\ \d+$ | \S+\ \S+:\ `.*`$ | Exit\ status
+                  | Failed\ at\ the | This\ is\ probably\ not )
     # turbo
     | •\ (?:turbo\ \d|Packages\ in\ scope|Running\ .*\ packages?$|Remote\ caching)
     | cache\ (?:hit|miss|bypass),\  | WARNING\ +No\ locally\ installed\ `turbo`
@@ -37,7 +39,12 @@ WRAPPER = verbose(r"""
     | (?:mise\ )?ERROR\ task\ failed$ | Finished\ in\ [\d.]+[mµ]?s$
     | error:\ [Rr]ecipe\ `[^`]+`\ failed\ (?:on\ line\ \d+\ )?with\ exit\ code
     | task:\ Failed\ to\ run\ task\ .*exit\ status\ \d+$
+    | mise\ ERROR\ (?:Run\ with\ --verbose|Version:)
+    # tox and conda
+    | [\w.-]+:\ (?:commands\[\d+\]>\ |exit\ \d+\ \(|FAIL\ code\ \d) | evaluation\ failed\ :\(
+    | ERROR\ conda\.cli\.main_run:.*See\ above\ for\ error
     # Compose, concurrently and kubectl
+    | Error:\ executing\ \S*compose\ .*exit\ status\ \d+$
     | Attaching\ to\ [\w.,\ -]+$ | [\w.-]+[-_]\d+\ exited\ with\ code\ \d | Aborting\ on\ container
     | (?:\W\ )?(?:Container|Network|Volume)\ \S+\ +
       (?:Creat|Start|Runn|Stopp|Remov|Wait|Health)\w+(?:\ +[\d.]+s)?$
@@ -54,6 +61,18 @@ VERBOSE = verbose(r"""
     (?: \[?(?:DEBUG|TRACE|VERBOSE|DBG)\b | \[(?:debug|trace|verbose)\] | (?:debug\d?|trace):\  )
     | (?:time=\S+\ )?level=(?i:debug|trace)\b | \{.{0,100}"level":\ ?"(?i:debug|trace)"
     | npm\ (?:verb(?:ose)?|sill|silly|timing|http|info)\  | \+\++\ [a-z]
+    # Records of progress, also as Kubernetes's tools and Node's `debug` write them
+    | \[?\d[\d/:.,TZ+\ -]{7,35}\]?\ (?:[\[(]?[\w.:-]{1,40}[\])]?\ (?:-\ )?){0,2}\[?INFO\b
+    | I\d{4}\ \d\d:\d\d:\d\d\. | \d{4}-[\d-]{5}T[\d:.]{12}Z\ [a-z][\w-]*+(?::[a-z][\w-]*+)++[ ]
+    # curl
+    | \*\ +(?:Trying\ | [Cc]onnect(?:ed)?\ to\ | Failed\ to\ connect | Closing\ connection | TLSv1
+            | Could\ not\ resolve | Host\ \S+\ was\ resolved | The\ requested\ URL | Connection\ \#)
+""")
+
+# Of a wrapper's lines, those in which a task runner says that one of its tasks failed.
+TASK_VERDICT = verbose(r"""
+      task\ failed | Failed\ to\ run\ task | [Rr]ecipe\ ` | error\ Command\ failed | script\ "
+    | ELIFECYCLE | Lifecycle | run\ failed | FAIL\ code | did\ not\ complete
 """)
 
 # What a runner says, under a task's label, when that task has failed.

@@ -14,6 +14,7 @@ from provalume.text import cause_patterns as patterns
 from provalume.text import cause_tests as tests
 from provalume.text.cause_bounds import fit
 from provalume.text.cause_lines import Kind, Line, read_lines
+from provalume.text.cause_surroundings import TASK_VERDICT
 from provalume.text.cause_verdicts import FAILED, is_environmental, shows_failure
 from provalume.text.signatures import is_specific, mask, signature
 
@@ -44,8 +45,12 @@ def find_causes(output: str) -> tuple[str, ...]:
 
 
 def _programs_own(lines: list[Line]) -> list[Line]:
-    """Leave out wrappers' lines and debug logging, unless nothing else was said."""
-    own = [line for line in lines if line.kind not in ("wrapper", "verbose")]
+    """Leave out debug logging and all of a wrapper's lines but its verdict, if more was said."""
+    own = [
+        line
+        for line in lines
+        if line.kind != "verbose" and (line.kind != "wrapper" or TASK_VERDICT.search(line.text))
+    ]
     return own if any(line.text for line in own) else lines
 
 
@@ -245,11 +250,12 @@ def _last_resort(lines: list[Line]) -> Reports:
     if closing:
         said = _messages(lines, closing)
         # What stands just above a verdict may be tidying up, which any failure would print.
-        judged = any(_is_verdict(line.text) for line in lines[max(last, 0) :])
+        judged = any(it.kind == "wrapper" or _is_verdict(it.text) for it in lines[max(last, 0) :])
         earlier = _last_words(lines[: closing[0]]) if judged else []
         return [earlier[1 - _LAST_WORDS :] + said]
-    remaining = [line.text for line in _before_verdict(lines) if line.text]
-    return [remaining[-1:]] if remaining else []
+    remaining = [line for line in _before_verdict(lines) if line.text]
+    remaining = [line for line in remaining if line.kind != "wrapper"] or remaining
+    return [[remaining[-1].text]] if remaining else []
 
 
 def _has_position(lines: list[Line], at: int) -> bool:

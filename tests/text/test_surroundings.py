@@ -88,6 +88,16 @@ SURROUNDINGS = {
     "concurrently": ("", "[api] ", "[api] ./check exited with code 1"),
     "yarn": ("yarn run v1.22.22\n$ ./check\n", "", "error Command failed with exit code 1."),
     "rtk": ("", "", "[full output: ~/.local/share/rtk/tee/1770000001_test.log]"),
+    "tox": (
+        "py: commands[0]> ./t\n",
+        "",
+        "py: exit 1 (0.3 seconds) /p> ./t pid=12\n  py: FAIL code 1 (0.5 seconds)",
+    ),
+    "conda": (
+        "",
+        "",
+        "ERROR conda.cli.main_run:execute(125): `conda run t` failed. (See above for error)",
+    ),
     "just": ("", "", "error: Recipe `check` failed on line 4 with exit code 1"),
     "make": (
         "make[1]: Entering directory '/p'\n",
@@ -192,3 +202,26 @@ def test_the_end_of_a_container_build_is_read_from_its_repeated_lines():
 def test_a_traced_command_is_no_cause_but_a_diffs_new_line_is():
     assert find_causes("+ grep -q error log\nerror: no stock\n+ exit 1") == ("error: no stock",)
     assert "+ sock" in find_causes("@@ -1 +1 @@\n- shoe\n+ sock")[0]
+
+
+@pytest.mark.parametrize(
+    "logged",
+    [
+        "2026-01-02 10:00:00 INFO next batch\n" * 4,
+        "* Failed to connect to localhost port 8080: Connection refused\n",
+        "2026-01-02T10:00:00.124Z app:db connection failed, closing\n",
+        "I0102 10:00:00.123456    4121 trip.go:553] GET https://a 404 Not Found\n",
+    ],
+)
+def test_verbose_logging_within_a_failure_changes_nothing(logged):
+    assert find_causes(f"cannot read a.yml\n{logged}error: no config") == (
+        "cannot read a.yml\nerror: no config",
+    )
+
+
+@pytest.mark.parametrize("name", ["mise", "just", "turbo", "yarn", "pnpm", "buildkit", "tox"])
+def test_tasks_that_tidy_up_alike_after_different_faults_stay_apart(name):
+    one, other = (surrounded(f"tag {it} is stale\ntemporary folder gone", name) for it in "ab")
+
+    assert signatures(one)
+    assert not signatures(one) & signatures(other)
