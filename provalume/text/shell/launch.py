@@ -56,6 +56,7 @@ class Launch:
         self.script = ""  # the file that is run, if it is not an installed tool
         self.inline = False  # the program is given in the command itself
         self.shell_text: str | None = None  # what `bash -c` or `eval` was given
+        self.shell_options: list[str] = []  # the arguments of that shell before its text
         self.detached = False  # it is left running, so the status says nothing of how it ends
         self.asks = False  # for the version or for help
         self._next = "program"  # what the launcher so far makes of the next word
@@ -211,6 +212,7 @@ class Launch:
         label = self._typed if " " not in arguments.action else arguments.action
         if inline and inline.value is None and rest and not _only_parses(arguments):
             self.shell_text, self.dynamic = rest[0].value, rest[0].dynamic
+            self.shell_options = [word.value for word in own[1:]]
             self.opening = [*self.shown, *own] if self._picked else []
             return False
         if inline and inline.name == "-m" and inline.value:

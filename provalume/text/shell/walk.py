@@ -5,20 +5,18 @@ from typing import NamedTuple
 
 from provalume.frozen import replace
 from provalume.text.patterns import lazy
+from provalume.text.shell.invocation import bounded_launch, inner_shell, local_launch, variables_of
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import NO_PART, Line, Role, Status, Step, UnreadableError, Work
 from provalume.text.shell.nodes import Node
-from provalume.text.shell.state import Enclosure, Shell
+from provalume.text.shell.state import Shell
 from provalume.text.shell.statuses import Statuses
 from provalume.text.shell.streams import Streams, passed_on, redirected
 from provalume.text.shell.syntax import parse
 from provalume.text.shell.words import (
     ASSIGNMENT,
-    LONGEST_TEXT,
     Word,
-    digest,
     expand,
-    localise,
     locate,
     plain,
     shorten,
@@ -28,13 +26,11 @@ from provalume.text.shell.work import build
 MOST_PARTS = 400
 MOST_ROUNDS = 8
 DEEPEST = 48
-LONGEST_COMMAND = 4 * LONGEST_TEXT
 
 _CAPTURE = lazy(r'\w+=("?)\$\((?!\()(.*)\)\1', re.S)
 # Matches the words of `provalume run`, joined by NULs, whatever starts it.
 _OUR_RUN = lazy(r"(?<![^\0/\\])provalume(?:\.exe|[@=][\w=.]{1,20})?\0run\0")
 _PASSIVE = (Role.PROBE, Role.SETUP)
-_CHDIR = ("-C", "--directory", "--prefix", "--cwd")
 
 
 class _Context(NamedTuple):
@@ -192,10 +188,9 @@ class _Walker:
         typed = words
         recorded = context.recorded or bool(_OUR_RUN.search("\0".join(it.value for it in typed)))
         context = context._replace(words=(*context.words, *typed), recorded=recorded)
-        words = [*shell.launchers, *words]
-        launch = _launched(words, shell)
+        launch = _launched([*shell.launchers, *words], shell)
         if launch.shell_text is not None:
-            status = self._nested(launch, assignments, words, shell, context)
+            status = self._nested(launch, assignments, shell, context)
         else:
             status = self._simple(launch, assignments, typed, shell, context)
         return Status(causes=status.causes) if launch.detached or launch.masked else status
@@ -208,11 +203,10 @@ class _Walker:
         shell: Shell,
         context: _Context,
     ) -> Status:
-        if (short := _bounded(launch)) is not None:
-            launch = shell.launch(short, whole=launch.whole)
-        work = build(launch, _variables(assignments, shell), context.streams, shell)
+        launch = bounded_launch(launch, shell)
+        work = build(launch, variables_of(assignments, shell), context.streams, shell)
         status = self._add(work, shell, context)
-        if work.role is Role.SETUP:
+        if work.role is Role.SETUP and (shell.enclosure or not work.container):
             start = next((i for i, word in enumerate(typed) if word.value == work.tool), 0)
             shell.apply(work.action, [shorten(word) for word in typed[start:]])
         self._note_exit(work, typed)
@@ -272,28 +266,10 @@ class _Walker:
         return status
 
     def _nested(
-        self,
-        launch: Launch,
-        assignments: list[Word],
-        words: list[Word],
-        shell: Shell,
-        context: _Context,
+        self, launch: Launch, assignments: list[Word], shell: Shell, context: _Context
     ) -> Status:
-        if launch.action == "eval":
-            # It runs in this very shell, though assignments before it last only as long as it does.
-            inner = shell.fork() if assignments else shell
-        elif launch.opening:
-            inner = _enclosed(launch, assignments, shell, context.streams)
-            inner.set_options([word.value for word in launch.opening[-3:]])
-            context = context._replace(tested=False)
-        else:
-            inner, context = shell.fork(), context._replace(tested=False)
-            inner.errexit = inner.pipefail = False
-            inner.launchers = tuple(launch.shown)
-            inner.forget(*(inner.assigned.keys() - inner.exported))
-            inner.set_options([word.value for word in words])
-        for word in () if launch.opening else (*assignments, *launch.hoisted):
-            inner.assign(shorten(word), export=True)
+        inner = inner_shell(launch, assignments, shell, context.streams)
+        context = context._replace(tested=context.tested and launch.action == "eval")
         # Of the words that started this shell, only a time limit bears on what runs in it.
         limits = tuple(word for word in context.words if word.value.endswith("timeout"))
         context = context._replace(words=limits, loose=context.loose or launch.detached)
@@ -302,11 +278,7 @@ class _Walker:
 
 
 def _launched(words: list[Word], shell: Shell) -> Launch:
-    local = _localised(words, shell)
-    launch = shell.launch(local)
-    if launch.container and local != words:
-        # A path is as much the container's as the host's, so it stays as it was typed.
-        launch = shell.launch(words)
+    launch = local_launch(words, shell)
     if launch.fresh and launch.shell_text and "<<" not in launch.shell_text:
         # A step in a new container cannot be run again without the steps that prepared it.
         inner = walk(launch.shell_text, Shell())
@@ -315,39 +287,6 @@ def _launched(words: list[Word], shell: Shell) -> Launch:
             launch = shell.launch(words, whole=True)
             launch.masked = not all(inner.steps[i].proved for i in acting)
     return launch
-
-
-def _variables(assignments: list[Word], shell: Shell) -> list[Word]:
-    words = (*shell.exports(), *assignments)
-    return [shorten(localise(word, shell.directory, shell.root)) for word in words]
-
-
-def _enclosed(launch: Launch, assignments: list[Word], shell: Shell, streams: Streams) -> Shell:
-    variables = _variables([*assignments, *launch.hoisted], shell)
-    last = {word.value.partition("=")[0]: word for word in variables}
-    start = launch.inside if launch.container else launch.directory
-    made = streams.stdin.text, streams.saves
-    return shell.enclosed(Enclosure(launch, shell.fork(), tuple(last.values()), start, *made))
-
-
-def _localised(words: list[Word], shell: Shell) -> list[Word]:
-    # Once a flag has moved the tool elsewhere, a path relative to the shell would be wrong.
-    stop = next((i + 2 for i, word in enumerate(words) if word.value in _CHDIR), len(words))
-    return [localise(word, shell.directory, shell.root) for word in words[:stop]] + words[stop:]
-
-
-def _bounded(launch: Launch) -> list[Word] | None:
-    """Give the command's words cut to a size fit for storing, or None if they are already."""
-    short = [shorten(word) for word in launch.shown]
-    if sum(len(word.raw) + 1 for word in short) > LONGEST_COMMAND:
-        size = kept = 0
-        while size + len(short[kept].raw) < LONGEST_COMMAND - 100:
-            size, kept = size + len(short[kept].raw) + 1, kept + 1
-        rest = digest("\0".join(word.value for word in short[kept:]))
-        short = [*short[:kept], plain(f"[cut:{rest}]")]
-    if short == launch.shown:
-        return None
-    return [plain("env"), *launch.hoisted, *short]
 
 
 def _skips_the_rest(work: Work) -> bool:

@@ -58,6 +58,8 @@ SHELLS = [
     "nix-shell -p a b --run '{}' --pure",
     "doppler run -c ci --command='{}'",
     "infisical run --command '{}'",
+    "infisical run -e dev -c '{}'",
+    "dotenvx run -e A=1 -- sh -c '{}'",
     "flox activate -c '{}'",
     "sops exec-env secrets.yml '{}'",
     "devbox run '{}'",
@@ -170,6 +172,11 @@ def test_a_steps_text_runs_in_the_same_place_with_the_same_variables(tmp_path):
     assert run(step(line).text) == run(line) == f"{tmp_path}/a/b\n1 2 x y\n"
 
 
+def test_only_the_inner_shells_own_options_make_it_strict():
+    assert proved("docker exec w bash -e -o pipefail -c 'pytest | tail; true'") == ["pytest"]
+    assert proved("set -eo pipefail; docker exec -e A w bash -c 'pytest | tail; true'") == []
+
+
 def test_a_directory_in_a_container_is_not_the_hosts():
     for command in (
         "docker exec -w /app/api w make",
@@ -177,6 +184,7 @@ def test_a_directory_in_a_container_is_not_the_hosts():
         "docker exec w sh -c 'cd /app/api && make'",
     ):
         assert (step(command, "ops").directory, step(command).scope) == ("ops", ("(in) /app/api",))
+    assert step("docker exec w cd /app; make").directory == ""
 
 
 @pytest.mark.parametrize(
