@@ -153,7 +153,7 @@ def is_tied(fix: Fix, gotcha: Mapping[str, Any]) -> bool:
     ties = changed_files.ties(fix.files, causes, whole_failure(gotcha))
     suspects = [it for it in ties.values() if it >= 0]
     few = 0 < len(suspects) <= _FEW_FILES and not fix.more_files
-    return any(suspects) or (few and not environmental)
+    return any(suspects) or (few and not environmental and not remedies.is_lacking(causes))
 
 
 def errors_of(gotcha: Mapping[str, Any]) -> list[str]:

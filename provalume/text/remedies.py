@@ -68,6 +68,7 @@ _ABSENT = r"""
     | could\ not\ find | modulenotfound | err_module_not_found | distributionnotfound
 """
 _NO_FILE = r"no\ such\ file | \benoent\b | does\ not\ exist | filenotfound | not\ found"
+_NO_TOOL = r"node_modules/ | venv/ | /\.?bin/ | \bvendor/ | \.h:\ no\ such | \bspawn\b | \benv:"
 _NO_SYMBOL = r"undefined(?::|\ reference|\ symbol) | has\ no\ (?:exported\ member|attribute)"
 _NO_SERVICE = r"""
     connection\ (?:refused|reset) | econnrefused | is\ the\ .{0,40}running | connectionerror
@@ -100,7 +101,7 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 # For each effect, the errors that it is the usual cure for, and those that it may cure.
 _CURES = {
-    Effect.INSTALL: (_any(_ABSENT, _VERSION), _any(_NO_FILE, r"unrecognized\ arguments")),
+    Effect.INSTALL: (_any(_ABSENT, _VERSION), _any(_NO_TOOL, r"unrecognized\ arguments")),
     Effect.BUILD: (_any(_OUTPUT), _any(_ABSENT, _NO_FILE, r"has\ no\ exported")),
     Effect.GENERATION: (_any(_GENERATED), _any(_ABSENT, _NO_FILE, _NO_SYMBOL, _STALE)),
     Effect.MIGRATION: (_any(_NO_SCHEMA), _any(r"operationalerror | programmingerror")),
@@ -116,6 +117,7 @@ _NO_PROGRAM = lazy(
     r"(?:: (?:command )?not found(?!:)| is not recognized as)"
 )
 _PROGRAM = lazy(r"(?<![\w=-])[\w-]+")
+_LACKING = _any(_ABSENT, _NO_SERVICE, _NO_SETTING)
 _WORD = lazy(r"[a-z0-9]+")
 _NAME = lazy(r"[a-z][a-z0-9]*(?:[_.-][a-z0-9]+)*|\d{4,5}")
 # Words that so many commands and errors hold that sharing one shows nothing.
@@ -229,6 +231,11 @@ def likeliest(steps: Sequence[Work], causes: Sequence[str], *, edited: bool) -> 
 
     named = sorted(filter(counts, ties), key=ties.__getitem__)[-_MOST_NAMED:]
     return [step for step in ties if step in named]
+
+
+def is_lacking(causes: Sequence[str]) -> bool:
+    """Whether an error says that a package, a program, a service or a setting is not there."""
+    return bool(_LACKING.search(_error_text(causes[:1])))
 
 
 def missing_wrapper(causes: Sequence[str], command: str) -> str:

@@ -172,6 +172,7 @@ def test_a_formatter_is_the_fix_for_what_a_check_of_the_format_found(pv):
         (WRONG_TOTAL, ["README.md"], False),
         (WRONG_TOTAL, [], False),
         (REFUSED, ["cart.py"], False),
+        ("Could not locate executable `lerna`", ["cart.py"], False),
         (REDIS, ["requirements.txt"], True),
     ],
 )

@@ -96,3 +96,8 @@ def test_a_step_ranks_by_its_tie_to_the_error(error, closer, farther):
 )
 def test_a_failed_assertion_is_tied_to_no_step(command):
     assert tie(step(command), [WRONG_TOTAL]) == 0
+
+
+@pytest.mark.parametrize(("path", "tied"), [("node_modules/.bin/tsc", True), ("web/src", False)])
+def test_an_install_is_tied_only_to_a_missing_file_that_it_could_bring(path, tied):
+    assert bool(tie(step("npm ci"), [f"zsh: no such file or directory: {path}"])) is tied

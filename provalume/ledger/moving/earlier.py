@@ -27,7 +27,7 @@ from provalume.ledger.moving.earlier_payloads import CARRIED, COMMANDS, OUTCOMES
 from provalume.ledger.moving.porter import Porter
 from provalume.ledger.restoring import another_project
 from provalume.memory.events import Event, text, texts
-from provalume.memory.fixes import Fix, FixKind, awaits_commit
+from provalume.memory.fixes import Fix, FixKind, awaits_commit, fixes_of
 from provalume.memory.indexes import forms_of
 from provalume.memory.runs import failure_signature, main_parts
 from provalume.memory.subjects import WITHDRAWALS, key
@@ -215,7 +215,10 @@ class _Mover:
         for failure in self._names.claims(self._history.mended_by(old)):
             gotcha = find_memory(self._store, failure.event_id)
             is_last = gotcha and gotcha.source_event_ids[-1] == failure.event_id
-            if gotcha and is_last and awaits_commit(gotcha.content):
+            if not gotcha or not is_last or not awaits_commit(gotcha.content):
+                continue
+            # A pass that named its own commit was the fix in 0.1, and stays it.
+            if gotcha.content["open"] or not fixes_of(gotcha.content)[0].after_commit:
                 said = {"fixes": [Fix(FixKind.LANDED).entry(failure.event_id)]}
                 fix = self._porter.draft(
                     EventType.FIX_DECLARED,
