@@ -1,6 +1,7 @@
 """Make one command's words into a launch fit for storing, or into the shell that they start."""
 
 from provalume.text.shell.launch import Launch
+from provalume.text.shell.model import UnreadableError
 from provalume.text.shell.state import Enclosure, Shell
 from provalume.text.shell.streams import Streams
 from provalume.text.shell.words import LONGEST_TEXT, Word, digest, localise, plain, shorten
@@ -50,6 +51,9 @@ def inner_shell(launch: Launch, assignments: list[Word], shell: Shell, streams: 
 
 
 def _enclosed(launch: Launch, assignments: list[Word], shell: Shell, streams: Streams) -> Shell:
+    # These words are repeated in the text of every step inside.
+    if sum(len(word.raw) + 1 for word in launch.opening) > LONGEST_TEXT:
+        raise UnreadableError
     last = {word.value.partition("=")[0]: word for word in variables_of(assignments, shell)}
     start = launch.inside if launch.container else launch.directory
     made = streams.stdin.text, streams.saves

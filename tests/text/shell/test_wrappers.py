@@ -172,6 +172,13 @@ def test_a_steps_text_runs_in_the_same_place_with_the_same_variables(tmp_path):
     assert run(step(line).text) == run(line) == f"{tmp_path}/a/b\n1 2 x y\n"
 
 
+def test_a_huge_wrapper_is_stored_cut_and_still_hides_a_status():
+    command = "docker exec " + "-e NAME=value " * 500 + "w sh -c 'pytest | tail'"
+
+    assert (step(command).cut, len(step(command).text) < 2000) == (True, True)
+    assert proved(command) == []
+
+
 def test_only_the_inner_shells_own_options_make_it_strict():
     assert proved("docker exec w bash -e -o pipefail -c 'pytest | tail; true'") == ["pytest"]
     assert proved("set -eo pipefail; docker exec -e A w bash -c 'pytest | tail; true'") == []
