@@ -1,6 +1,8 @@
-"""Writes the fixture of a stored format, once, when that format is first released.
+"""Writes a fixture: a store, an export and a ledger that hold every kind of event.
 
-Usage: python -m tests.frozen.build FOLDER
+A release that changes the format or adds a kind gets its own, which never changes afterwards.
+
+Usage: python -m tests.frozen.build tests/frozen/format-FORMAT-fold-FOLD_VERSION
 """
 
 import json
@@ -12,6 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 from provalume.ledger.pins import pin
+from tests.frozen import every_kind
 from tests.ledger.team import REF, Team
 from tests.support import REDIS, TOKEN, YAML, fail, succeed
 
@@ -77,7 +80,7 @@ def build(out):
                 team.clone("south"),
                 team.clone("stranger"),
             )
-            work_and_land(north), govern(north)
+            work_and_land(north), govern(north), every_kind.play(north)
             leak = south.fact("A customer's address")
             south.pv.record_decision(selected="Deploy on Mondays"), succeed(stranger.pv, "make")
             south.sync(), stranger.sync()
