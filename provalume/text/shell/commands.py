@@ -1,6 +1,6 @@
 """Split shell text into simple commands that know where their words stand in it.
 
-The grammar's tree has no offsets, and gives up on huge or odd lines. This is coarser, and does not.
+The grammar's tree has no offsets, and gives up on odd lines. This is coarser, and takes more.
 """
 
 from collections.abc import Iterator
@@ -8,7 +8,11 @@ from typing import NamedTuple
 
 from provalume.text.patterns import lazy
 from provalume.text.shell.mask import Masker
+from provalume.text.shell.model import UnreadableError
 from provalume.text.shell.words import unquote
+
+# The grammar reads no more than this either.
+MOST_TOKENS = 6000
 
 _TOKEN = lazy(rb"[$<>]\(|\d?(?:&>>?|[<>]&|>[>|]?|<)|&&|\|[|&]?|[;&\n()]|[^\s;&|()<>$]++|\$")
 _PARENTHESIS = lazy(rb"[()]")
@@ -44,6 +48,7 @@ class Command:
 
 
 def split_commands(masker: Masker) -> list[Command]:
+    """Raises `UnreadableError` for too many words, or a substitution that is not closed."""
     commands, groups, operator = [Command()], [], ""
     for word in _tokens(masker):
         last, token = commands[-1], bytes(masker.masked[word.start : word.end])
@@ -95,6 +100,8 @@ def _tokens(masker: Masker) -> Iterator[Span]:
         if is_word and in_word and spans[-1][1] == start:
             start = spans.pop()[0]
         spans.append((start, position))
+        if len(spans) > MOST_TOKENS:
+            raise UnreadableError
         in_word = is_word
     return (Span(start, end, source[start:end].decode(errors="replace")) for start, end in spans)
 
@@ -105,4 +112,4 @@ def _closing(masked: bytes, position: int) -> int:
         depth += 1 if match[0] == b"(" else -1
         if not depth:
             return match.end()
-    return len(masked)
+    raise UnreadableError

@@ -8,6 +8,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import dropwhile
 from typing import NamedTuple
 
 from provalume.text.patterns import lazy
@@ -19,6 +20,8 @@ from provalume.text.shell.parse import LITERAL_MARK, LONGEST_CACHED, LONGEST_LIN
 from provalume.text.shell.words import ASSIGNMENT, CUT, KEPT_TEXT, Word, bounded, digest
 
 DEEPEST = 4
+# How far into a command its program is sought, and into an interpreter's arguments its flag.
+MOST_LEADING_WORDS = 60
 
 _PRINTERS = ("echo", "printf")
 _PATCHERS = ("apply_patch", "applypatch")
@@ -27,6 +30,8 @@ _STREAM_EDITORS = ("sed", "gsed", "awk", "gawk", "jq", "yq")
 _EDITORS = (*_STREAM_EDITORS, "sd", "ed", "ex")
 _INTERPRETERS = lazy(r"(?:python|pypy|ruby|perl|php)[\d.]*|py|node|nodejs|tsx|ts-node|bun|deno")
 _INLINE = lazy(r"-[A-Za-z0-9]*[ceEpr]|--eval|--print|eval")
+_SHELL_FLAG = lazy(r"-[a-z]*c|--command|--run")
+_JOINED_FLAG = lazy(r"--[\w-]+=")
 _IN_PLACE = lazy(r"-[A-Za-z0-9]*i|--in-?place")
 _WRITES = lazy(
     r"(?i)write|dump\(|append_?file|put_contents|\.save|to_csv|\bfile ?="
@@ -51,7 +56,7 @@ _TRIVIAL = lazy(r"(?i)(?:(?:y|n|yes|no)?(?:\\n)?){1,4}|[\w :=-]{0,30}\$(?:\?|\{P
 _FLAG = lazy(r"--?[A-Za-z0-9][\w.-]{0,20}|--|\.\w+|inplace|")
 _PATH = lazy(r"[\w./@+*?~$ {},:-]+|\$\(.*\)|;")
 _VARIABLE = lazy(r"\$\{?(\w+)")
-_SUBSTITUTION = lazy(r'(\w+="?\$\()(.*)(\)"?)', re.S)
+_SUBSTITUTION = lazy(r'((?:\w+=)?"?[$<>]\()(.*)(\)"?)', re.S)
 
 
 class Stripped(NamedTuple):
@@ -140,10 +145,13 @@ class _Stripper:
                 yield word._replace(raw=f"'{self._mark(word.value)}'")
         for word in set(_shell_words(command.words)) - set(content):
             if captured := _SUBSTITUTION.fullmatch(word.raw):
-                inner = self.line(captured[2], depth + 1)
+                inner = self.line(captured[2], depth + 1, saved=sinks and captured[1] == "<(")
                 yield word._replace(raw=captured[1] + inner + captured[3])
-            elif (inner := self.line(word.value, depth + 1, saved=saved)) != word.value:
-                yield word._replace(raw=shlex.quote(inner))
+                continue
+            flag = found[0] if (found := _JOINED_FLAG.match(word.value)) else ""
+            text = word.value.removeprefix(flag)
+            if (inner := self.line(text, depth + 1, saved=saved)) != text:
+                yield word._replace(raw=flag + shlex.quote(inner))
 
 
 def _with_destinations(commands: list[Command], *, saved: bool) -> Iterator[tuple[Command, bool]]:
@@ -159,7 +167,7 @@ def _with_destinations(commands: list[Command], *, saved: bool) -> Iterator[tupl
 
 def _content_words(command: Command, *, saved: bool) -> list[Span]:
     """Wrappers, `xargs`, `find` and containers are many, so the writer is sought by its name."""
-    for index, word in enumerate(command.words):
+    for index, word in enumerate(command.words[:MOST_LEADING_WORDS]):
         name, rest = posixpath.basename(word.value), command.words[index + 1 :]
         if name in _PRINTERS:
             fed = command.pipes and any(_is_document(it.value) for it in rest)
@@ -203,7 +211,7 @@ def _scripts(name: str, arguments: list[Span]) -> Iterator[Span]:
 
 def _programs(name: str, arguments: list[Span], *, saved: bool) -> list[Span]:
     """An interpreter's inline program and what it is given, if it may write a file."""
-    for index, word in enumerate(arguments):
+    for index, word in enumerate(arguments[:MOST_LEADING_WORDS]):
         if _INLINE.fullmatch(word.raw) and arguments[index + 1 :]:
             rest = arguments[index + 1 :]
             if name in ("perl", "ruby") and any(_IN_PLACE.match(it.raw) for it in arguments):
@@ -222,21 +230,19 @@ def _is_document(text: str) -> bool:
 
 def _shell_words(words: list[Span]) -> Iterator[Span]:
     """The words that another shell may run."""
-    handed_over = False
+    if not any(" " in word.raw for word in words):
+        return
+    typed = [*dropwhile(lambda it: ASSIGNMENT.match(it.raw), (Word(w.raw, w.value) for w in words))]
+    launch = Launch(typed, "") if typed else None
+    handed_over, flags_count = False, not (launch and launch.inline)
     for before, word in zip((None, *words), words, strict=False):
-        name = posixpath.basename(word.value)
-        flagged = before is not None and re.fullmatch(r"-[a-z]*c|--command|--run", before.raw)
+        flagged = flags_count and before is not None and _SHELL_FLAG.fullmatch(before.raw)
+        is_text = launch and launch.shell_text and word.value.endswith(launch.shell_text)
         if _SUBSTITUTION.fullmatch(word.raw) or (
-            " " in word.value and (handed_over or (flagged and not _runs_a_program(words)))
+            " " in word.value and (handed_over or flagged or is_text)
         ):
             yield word
-        handed_over |= name in ("ssh", "eval", "watch")
-
-
-def _runs_a_program(words: list[Span]) -> bool:
-    """Whether `-c` gives a program in another language."""
-    typed = [Word(it.raw, it.value) for it in words if not ASSIGNMENT.match(it.raw)]
-    return bool(typed) and Launch(typed, "").inline
+        handed_over |= posixpath.basename(word.value) in ("ssh", "eval", "watch")
 
 
 def _rewritten(source: bytes, changes: list[Span]) -> str:
