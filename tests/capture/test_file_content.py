@@ -84,6 +84,7 @@ def test_what_a_line_writes_is_never_stored(pv, line):
         "python -c 'import cart; print(open(\"a\").read(), 1 << 2)'",
         "python -m pytest -p no:cacheprovider tests/test_write.py > log",
         "python manage.py dumpdata -e auth > dump.json",
+        "python -c '" + "a; " * 600 + "'",
         "grep -c 'a > b' cart.py",
         "psql shop <<< 'select 1'",
         "Get-Content a | Select-String 'b'",

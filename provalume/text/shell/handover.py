@@ -65,7 +65,7 @@ def passes_on_masking_text(arguments: Arguments, words: list[Word]) -> bool:
 
 
 def _is_shell(program: str) -> bool:
-    return describe(posixpath.basename(program)).inline == "-c"
+    return " " not in program and describe(posixpath.basename(program)).inline == "-c"
 
 
 def _entry_point(arguments: Arguments) -> str:
