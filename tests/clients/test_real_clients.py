@@ -18,7 +18,7 @@ lint:
 slow:
 \t@sleep 5
 """
-FIX = "What worked then"
+FIX = "What later worked"
 DECISION = "keep prices in whole cents"
 
 each_client = pytest.mark.parametrize("name", CLIENTS)
@@ -82,6 +82,38 @@ def test_a_conversation_opens_with_the_projects_decisions(client, name):
     (opening,) = agent.converse()
 
     assert DECISION in opening.partition(DIGEST_BANNER)[2]
+
+
+NEEDS_SETTING_UP = {
+    ".gitignore": "node_modules\npackage-lock.json\nschema.py\n",
+    "package.json": '{"scripts": {"test": "node cart.js"}, "dependencies": {"tax": "file:tax"}}',
+    "cart.js": "require('tax')\n",
+    "tax/package.json": '{"name": "tax", "version": "1.0.0"}',
+    "tax/index.js": "",
+    "Makefile": """\
+typecheck:
+\t@test -f schema.py || { echo "FileNotFoundError: No such file: 'schema.py'"; exit 1; }
+generate:
+\t@touch schema.py
+""",
+}
+
+
+@each_client
+def test_the_next_conversation_opens_with_the_set_up_and_a_traps_way_out(client, name, repo):
+    agent, install = client(name), "npm install --offline --no-audit"
+    repo.commit(NEEDS_SETTING_UP)
+    struggle = ["npm test", install, "npm test"]
+    struggle += ["make typecheck", "make generate", "make typecheck"]
+    agent.converse(*map(agent.shell, struggle))
+    repo.git("clean", "-fdxq", "node_modules", "schema.py")
+
+    (opening,) = agent.converse()
+
+    briefing = opening.partition(DIGEST_BANNER)[2][:2_400]
+    assert "no node_modules yet" in briefing
+    assert f"| {install}" in briefing.partition("Set-up [")[2]
+    assert "make generate" in briefing.partition("Trap [")[2].partition("schema.py")[2]
 
 
 def crowd_out_of_the_briefing(repo):
