@@ -1,10 +1,10 @@
-"""The few statements that clearly bear on a task. The task's text is never stored."""
+"""The few memories that clearly bear on a task. The task's text is never stored."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from provalume.briefing.items import Message, may_be_told, render, statement_item
+from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
 from provalume.memory.events import text
 from provalume.memory.memories import Memory
 from provalume.memory.mentions import is_statement
@@ -30,22 +30,44 @@ _RIVAL_SHARE = 0.7
 # A word that no more than this many statements have is rare, in a store of any size.
 _RARE = 3
 _SLASH_COMMAND = lazy(r"\s*/[\w:-]+(?:\s|\Z)")
+# Reading errors is slow to load, so it waits for a sign of one.
+_TROUBLE = lazy(r"(?i)err|exception|fail|fatal|panic|cannot|not found|no such|denied|refused")
 _KINDS = (MemoryType.SEMANTIC, MemoryType.DECISION, MemoryType.PROCEDURAL, MemoryType.GOTCHA)
 _WANTED = Wanted(LADDER[1:], _KINDS)
 
 
 def task_help(project: Project, task: str, was_told: Callable[[str], bool]) -> Message:
-    """At most three settled statements, but for the ids that `was_told` knows. Mostly none."""
-    asked = [] if _SLASH_COMMAND.match(task) else sentences(clean(clip(task, _LONGEST_TASK)))
-    if all(len(set(sentence)) < 2 for sentence in asked):
+    """The way out of an error that the task quotes, then settled statements. Mostly nothing.
+
+    `was_told` knows the ids of the memories, and of the fixes, that need not be told again.
+    """
+    if _SLASH_COMMAND.match(task):
         return Message()
+    task = clean(clip(task, _LONGEST_TASK))
+    items = [*_quoted_error(project, task), *map(statement_item, _bearing_on(project, task))]
+    # What was told keeps its place, so that asking again does not bring up weaker matches.
+    best = items[:MOST_ITEMS]
+    return render(
+        [it for it in best if not any(map(was_told, (it.memory_id, *it.evidence)))], BUDGET
+    )
+
+
+def _quoted_error(project: Project, task: str) -> list[Item]:
+    if not _TROUBLE.search(task):
+        return []
+    from provalume.briefing.quoted_errors import known_error
+
+    return [item] if (item := known_error(project, task)) else []
+
+
+def _bearing_on(project: Project, task: str) -> list[Memory]:
+    asked = sentences(task)
+    if all(len(set(sentence)) < 2 for sentence in asked):
+        return []
     with project.store.reading():
         matches = _matches(project.store, asked)
     settled = _settled(project, matches[:_MOST_JUDGED]) if matches else []
-    best = [memory for score, memory in settled if score >= _RIVAL_SHARE * settled[0][0]]
-    # What was told keeps its place, so that asking again does not bring up weaker matches.
-    untold = [it for it in best[:MOST_ITEMS] if not was_told(it.memory_id)]
-    return render([statement_item(memory) for memory in untold], BUDGET)
+    return [memory for score, memory in settled if score >= _RIVAL_SHARE * settled[0][0]]
 
 
 def _matches(store: Store, task: Sequence[Sentence]) -> list[tuple[float, Memory]]:

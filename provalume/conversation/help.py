@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 
 from provalume.briefing.file_help import MOST_FILES, TouchedFile, file_help, files_touched_by
-from provalume.briefing.items import Message
 from provalume.errors import ProvalumeError
 from provalume.preflight.audience import Audience
 from provalume.project import Project
@@ -14,15 +13,19 @@ from provalume.text.cleaning import clean
 def help_with_task(project: Project, audience: Audience, task: str) -> str:
     from provalume.briefing.task_help import task_help
 
+    def is_known(identity: str) -> bool:
+        told = audience.was_told(identity) or audience.was_briefed_on(identity)
+        return told or audience.knows_of(identity)
+
     try:
-        message = task_help(project, task, audience.was_told)
+        message = task_help(project, task, is_known)
     except ProvalumeError:
         raise
     except Exception as error:
         # Errors are logged, and another library's may quote the task.
         kind = type(error).__name__
         raise ProvalumeError(f"Unexpected {kind} in a prompt: run `provalume doctor`.") from None
-    return _tell(audience, message)
+    return audience.help(message) if message.items else ""
 
 
 def help_with_paths(
@@ -47,9 +50,4 @@ def _help_with_files(project: Project, audience: Audience, files: list[TouchedFi
     allowed = (it for it in files if not project.settings.excludes(it.path))
     fresh = [it for it in allowed if not audience.was_told_of_file(it.path)]
     message, paths = file_help(project, fresh, audience.was_told)
-    return _tell(audience, message, paths)
-
-
-def _tell(audience: Audience, message: Message, paths: tuple[str, ...] = ()) -> str:
-    ids = [item.memory_id for item in message.items]
-    return audience.help(message.text, ids, paths) if ids else ""
+    return audience.help(message, paths) if message.items else ""

@@ -17,6 +17,7 @@ from provalume.project import Project
 from provalume.text.cleaning import clip
 
 if TYPE_CHECKING:
+    from provalume.briefing.items import Message
     from provalume.briefing.opening import Briefing
 
 HELD = "\n\nProvalume held this command once. Run it again to go ahead."
@@ -129,17 +130,21 @@ class Audience:
         self._record(EventType.HOOK_OFFERED, [notice.gotcha_id], **told)
         return notice.text
 
-    def help(self, said: str, memory_ids: Sequence[str], files: Sequence[str] = ()) -> str:
+    def help(self, message: "Message", files: Sequence[str] = ()) -> str:
         """Record help with a task, or with these files, and give its text.
 
         A client reads files in parallel. If another hook has just told any of it, this is silent.
         """
+        said, memory_ids = message.text, [item.memory_id for item in message.items]
+        fixes = [fix for item in message.items for fix in item.evidence]
         with self._project.journal.writing():
             vars(self).pop("_told", None)
             if any(map(self.was_told, memory_ids)):
                 return ""
             about = {"about": "file" if files else "task", "files": [*map(_file_id, files)]}
-            self._record(EventType.HOOK_HELPED, memory_ids, chars=len(said), **about)
+            self._record(
+                EventType.HOOK_HELPED, memory_ids, chars=len(said), evidence=fixes, **about
+            )
         return said
 
     def pending_warning(self) -> Pending | None:

@@ -75,6 +75,30 @@ def test_a_task_is_matched_as_people_type_it(pv, fact, prompt):
     assert fact in pv.conversation().prompt(prompt).text
 
 
+MISSING = "ModuleNotFoundError: No module named 'redis'"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "told"),
+    [
+        (f"I get this:\n```\nTraceback (most recent call last):\n{MISSING}\n```\nWhy?", True),
+        (f"fix `{MISSING}` please", True),
+        (MISSING.replace("redis", "yaml"), False),
+        ("pytest fails, something about a module and redis", False),
+    ],
+    ids=["pasted", "inline", "another error", "retold"],
+)
+def test_an_error_that_a_prompt_quotes_brings_its_way_out_once(pv, caplog, prompt, told):
+    first, talk = pv.conversation(), pv.conversation()
+    first.after("pytest", exit_code=1, output=MISSING)
+    first.after("pip install redis", exit_code=0)
+    first.after("pytest", exit_code=0, output="3 passed in 0.1s")
+
+    assert ("pip install redis" in talk.prompt(prompt).text) is told
+    assert bool(talk.after("pytest", exit_code=1, output=MISSING)) is not told
+    assert not first.prompt(prompt) and not caplog.text
+
+
 def test_at_most_three_statements_are_told_however_often_it_is_asked(pv):
     for number in range(6):
         pv.record_fact(statement=f"Stripe webhook retries {'are slow, ' * 12}in region {number}.")
