@@ -11,7 +11,7 @@ from provalume.errors import IntegrityError
 from provalume.memory.values import Json
 from provalume.memory.wording import counted
 from provalume.project import Project
-from provalume.store import inspection, queries, search_index
+from provalume.store import inspection, queries
 from provalume.store.database import PRAGMAS
 from provalume.store.tables import Store
 from provalume.store.writer import stored_writer
@@ -79,7 +79,6 @@ def _projections(copy: Store, progress: Progress) -> Iterator[Finding]:
         message = f"The last events of writer {writer} are missing: run `provalume recover`."
         yield Finding("event_chain", "error", message)
         return
-    search_index.check(copy.connection)
     for name, row_id in replay(copy, progress)[1]:
         where = f" at the id that starts {row_id}" if row_id else ""
         message = f"The {name} projection differs from the journal{where}: run `provalume rebuild`."

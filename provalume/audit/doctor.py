@@ -69,7 +69,7 @@ def _sqlite() -> Check:
     version, remedy = sqlite3.sqlite_version, "use a Python built with a newer SQLite."
     try:
         with closing(sqlite3.connect(":memory:")) as probe:
-            probe.execute("SELECT json('1')")
+            probe.executescript("SELECT json('1'); CREATE VIRTUAL TABLE probe USING fts5(text)")
     except sqlite3.Error as error:
         return Check("sqlite", f"{version}: {error}", remedy)
     too_old = sqlite3.sqlite_version_info < OLDEST_SQLITE

@@ -1,16 +1,11 @@
 """The words under which `recall` finds a memory."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from provalume.memory.events import text, texts
 from provalume.memory.fixes import fixes_of
 from provalume.memory.memories import Memory
 from provalume.memory.terms import MemoryType
-from provalume.text.indexing import index_terms
-
-# A text names its subject first: a title, or a command and its error. That line counts for more.
-HEADLINE_WORDS, HEADLINE_WEIGHT = 24, 3
 
 
 def search_text(memory: Memory) -> str:
@@ -24,15 +19,6 @@ def search_text(memory: Memory) -> str:
     else:
         said = [memory.text, text(content, "subject"), memory.scope_path, *memory.tags]
     return "\n".join(filter(None, said))
-
-
-def term_counts(said: str) -> tuple[dict[str, int], int]:
-    """How much each term counts in a search text, and that text's length in terms."""
-    first, _, later = said.partition("\n")
-    words = first.split(None, HEADLINE_WORDS)
-    headline = index_terms(" ".join(words[:HEADLINE_WORDS]))
-    rest = index_terms(" ".join([*words[HEADLINE_WORDS:], later]))
-    return Counter(headline * HEADLINE_WEIGHT + rest), len(headline) + len(rest)
 
 
 def _words_of_run(memory: Memory) -> Iterator[str]:

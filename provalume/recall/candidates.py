@@ -9,6 +9,7 @@ from provalume.memory.subjects import Subject, claim_subject, key
 from provalume.memory.terms import FINAL, MemoryType, ScopeLevel, TrustState, rung
 from provalume.memory.values import milliseconds
 from provalume.recall.contradictions import Contradictions
+from provalume.recall.fusion import fuse
 from provalume.recall.lexical import Matches
 from provalume.recall.ranking import prior
 from provalume.recall.specs import (
@@ -19,7 +20,7 @@ from provalume.recall.specs import (
     rungs_from,
     terms_of,
 )
-from provalume.store.places import EVERY, Wanted, newest_first, shelves
+from provalume.store.places import EVERY, Wanted, shelves
 from provalume.store.postings import Postings, memory_at
 from provalume.store.tables import Store
 from provalume.text.indexing import Asked
@@ -28,8 +29,6 @@ from provalume.track.viewpoint import Viewpoint
 
 # Memories, each with its match relative to the best one.
 Weighted = list[tuple[Memory, float]]
-# A match at the head of both rankings earns twice what one at the head of either does.
-FUSION_OFFSET = 10
 _DEEPER = 8
 _REFOLDED_AT_ONCE = 200
 
@@ -67,10 +66,10 @@ class Search:
         if not (self._query.query or "").strip():
             index, most = Postings(self._store, wanted), self._most * effort
             sizes = index.sizes(EVERY)
-            newest = (it[0] for shelf in sizes for it in index.newest(EVERY, shelf, most))
+            newest = (it for shelf in sizes for it in index.newest(EVERY, shelf, most))
             return dict.fromkeys(newest, 0.0), max(sizes.values(), default=0) <= most
         matches = Matches(self._store, wanted, self._asked, self._limit, effort)
-        weights = _fused(matches.weights, self._near) if self._near else matches.weights
+        weights = fuse(matches, self._near) if self._near else matches.weights
         return weights, matches.complete
 
     def _ranked(self, weights: dict[bytes, float]) -> list[bytes]:
@@ -141,17 +140,6 @@ def past_asked(store: Store, query: RecallQuery, viewpoint: Viewpoint) -> Past |
         return None
     until = None if query.as_of is None else milliseconds(query.as_of, "as_of")
     return Past(store, until, viewpoint if query.commit_sha else None)
-
-
-def _fused(weights: dict[bytes, float], near: Sequence[bytes]) -> dict[bytes, float]:
-    """Reciprocal rank fusion. Equal matches of words share a rank."""
-    fused: dict[bytes, float] = {}
-    ranks: dict[float, int] = {}
-    for rank, place in enumerate(sorted(weights, key=lambda it: (-weights[it], newest_first(it)))):
-        fused[place] = 1 / (FUSION_OFFSET + ranks.setdefault(weights[place], rank + 1))
-    for rank, place in enumerate(near, 1):
-        fused[place] = fused.get(place, 0) + 1 / (FUSION_OFFSET + rank)
-    return fused
 
 
 def _relative(found: Weighted) -> Weighted:

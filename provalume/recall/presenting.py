@@ -11,7 +11,7 @@ from provalume.memory.terms import Applicability, IntegrationState, ReviewState,
 from provalume.project import Project
 from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
-from provalume.text.indexing import Asked, index_terms
+from provalume.text.indexing import Asked, text_terms
 from provalume.track import freshness
 from provalume.track.viewpoint import Viewpoint
 
@@ -119,7 +119,8 @@ def _result(
 
 
 def _match(memory: Memory, asked: Sequence[Asked]) -> str:
-    held = set(index_terms(search_text(memory)))
+    terms = text_terms(search_text(memory))
+    held = {*terms.counted(), *(it.term for it in asked if terms.has_phrase(it.term))}
     matched = ", ".join(it.word for it in asked if it.term in held)
     return f"matches {matched}" if matched else "close in meaning"
 

@@ -242,6 +242,8 @@ class Database:
         where, code = self.path or "The scratch store", _code(error)
         if isinstance(error, sqlite3.ProgrammingError) and "closed" in str(error):
             return StoreError(f"{where} has been closed: open it again.")
+        if "no such module: fts5" in str(error):
+            return StoreError(f"{where} needs FTS5: use a Python whose SQLite is built with it.")
         if code == "NOTADB" and self._was_written():
             return self._damaged("it is not a Provalume store any more")
         if code in _REMEDIES:

@@ -10,7 +10,7 @@ from typing import Any
 from blake3 import blake3
 
 from provalume.memory.events import Event
-from provalume.store import schema, search_index
+from provalume.store import full_text, schema
 from provalume.store.tables import Store
 
 # Each projection without its row numbers, which depend on the order of arrival. A row that points
@@ -21,8 +21,10 @@ _CANONICAL = {
     "links": "SELECT lower(hex(id)), key, links.lamport, note FROM links"
     " LEFT JOIN events USING (n)",
     "lookups": "SELECT lower(hex(id)), key, rank FROM lookups LEFT JOIN memories USING (m)",
+    "postings": full_text.CANONICAL_ROWS,
+    "vocabulary": "SELECT '', label, shelf, memories, length FROM vocabulary",
+    "leaders": "SELECT '', kind, standing FROM leaders",
 }
-_PROJECTIONS = (*_CANONICAL, *search_index.CANONICAL)
 _ID_START = 4
 _SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"
 
@@ -42,16 +44,10 @@ def private_copy(store: Store) -> Store:
     return copy
 
 
-def _rows(store: Store, name: str) -> Iterator[tuple[Any, ...]]:
-    if name in _CANONICAL:
-        return store.connection.execute(_CANONICAL[name])
-    return search_index.canonical_rows(store.connection, name)
-
-
 def dump(store: Store) -> dict[str, list[Any]]:
     """Every projection in a form that the same events always give, in whatever order they came."""
     with store.reading():
-        return {name: sorted(_rows(store, name)) for name in _PROJECTIONS}
+        return {name: sorted(store.connection.execute(it)) for name, it in _CANONICAL.items()}
 
 
 Fingerprints = dict[str, dict[str, int] | None]
@@ -60,10 +56,11 @@ Fingerprints = dict[str, dict[str, int] | None]
 def fingerprints(store: Store) -> Fingerprints:
     """For each projection, sums of its rows' hashes by the start of their ids. None if unreadable.
 
-    A sum does not depend on order, and there are few enough sums to hold at any size.
+    A sum does not depend on order, and there are few enough sums to hold at any size. It
+    expects a write transaction.
     """
     found: Fingerprints = {}
-    for name in _PROJECTIONS:
+    for name, query in _CANONICAL.items():
         sums: Counter[str] = Counter()
         try:
             if name == "links":
@@ -71,7 +68,9 @@ def fingerprints(store: Store) -> Fingerprints:
                     "": _in_stored_order(store, "SELECT * FROM links ORDER BY key, lamport, n")
                 }
                 continue
-            for row in _rows(store, name):
+            if name == "postings":
+                full_text.verify(store.connection)
+            for row in store.connection.execute(query):
                 sums[row[0][:_ID_START]] += int.from_bytes(blake3(marshal.dumps(row, 2)).digest(16))
             found[name] = sums
         except sqlite3.DatabaseError:

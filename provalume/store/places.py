@@ -11,7 +11,7 @@ from typing import NamedTuple
 from provalume.memory.memories import Memory
 from provalume.memory.terms import MemoryType, ScopeLevel, TrustState
 
-# Terms that no text can spell. Every memory has the first.
+# Labels, which no text can spell. Every memory has the first.
 EVERY = "*"
 UNAPPROVED = "?unapproved"
 LANDED = "?landed"
@@ -47,6 +47,14 @@ def _is_minor(memory: Memory) -> bool:
     return memory.memory_type is MemoryType.PROCEDURAL and "test" in memory.content
 
 
+def is_label(term: str) -> bool:
+    return term.startswith((EVERY, "?", TAG, SCOPE))
+
+
+def lamport_of(place: bytes) -> int:
+    return _OLDEST - int.from_bytes(place[1:-_ID_BYTES])
+
+
 def id_start(place: bytes) -> bytes:
     return place[-_ID_BYTES:]
 
@@ -54,11 +62,6 @@ def id_start(place: bytes) -> bytes:
 def newest_first(place: bytes) -> bytes:
     """A sort key that ignores shelves."""
     return place[1:]
-
-
-def span(number: int) -> tuple[bytes, bytes]:
-    """The lowest and the highest place on a shelf."""
-    return bytes([number]), bytes([number]) + b"\xff" * 14
 
 
 @cache

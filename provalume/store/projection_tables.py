@@ -42,5 +42,21 @@ def drop(connection: sqlite3.Connection, name: str, *, temporary: bool = False) 
     home = "temp" if temporary else "main"
     listed = f"SELECT 1 FROM {home}.sqlite_master WHERE type = 'table' AND name = ?"
     existed = bool(connection.execute(listed, (name,)).fetchall())
-    connection.execute(f"DROP TABLE IF EXISTS {home}.{name}")
+    try:
+        connection.execute(f"DROP TABLE IF EXISTS {home}.{name}")
+    except sqlite3.DatabaseError:
+        if name != "postings":
+            raise
+        _blank_full_text(connection, name)
+        connection.execute(f"DROP TABLE {name}")
     return existed
+
+
+def _blank_full_text(connection: sqlite3.Connection, name: str) -> None:
+    """FTS5 drops only a table that it can open, so give a damaged one the parts of an empty one."""
+    connection.execute("CREATE VIRTUAL TABLE temp.blank USING fts5(text)")
+    for part, columns in (("config", "k, v"), ("data", "id INTEGER PRIMARY KEY, block")):
+        connection.execute(f"DROP TABLE IF EXISTS {name}_{part}")
+        connection.execute(f"CREATE TABLE {name}_{part} ({columns})")
+        connection.execute(f"INSERT INTO {name}_{part} SELECT * FROM temp.blank_{part}")
+    connection.execute("DROP TABLE temp.blank")

@@ -41,24 +41,13 @@ CREATE TABLE lookups (
 )
  WITHOUT ROWID;
 
--- table postings
-CREATE TABLE postings (
-    term TEXT NOT NULL,
-    place BLOB NOT NULL,
-    uses INTEGER NOT NULL,
-    length INTEGER NOT NULL,
-    PRIMARY KEY (term, place)
-)
- WITHOUT ROWID;
-CREATE INDEX postings_of_filing ON postings (place, term) WHERE term < '%';
-
 -- table vocabulary
 CREATE TABLE vocabulary (
-    term TEXT NOT NULL,
+    label TEXT NOT NULL,
     shelf INTEGER NOT NULL,
     memories INTEGER NOT NULL,
-    uses INTEGER NOT NULL,
-    PRIMARY KEY (term, shelf)
+    length INTEGER NOT NULL,
+    PRIMARY KEY (label, shelf)
 )
  WITHOUT ROWID;
 
@@ -69,3 +58,9 @@ CREATE TABLE leaders (
     PRIMARY KEY (kind, standing)
 )
  WITHOUT ROWID;
+
+-- table postings
+CREATE VIRTUAL TABLE postings USING fts5(
+    words, forms, labels, headline UNINDEXED, length UNINDEXED, place UNINDEXED,
+    checksum UNINDEXED, tokenize = ascii, columnsize = 0
+);

@@ -91,26 +91,22 @@ lookups = Table(
     sqlite_with_rowid=False,
 )
 
-# Under `EVERY`, `uses` is the length of the memory's text and `length` is its checksum.
-postings = Table(
-    "postings",
-    metadata,
-    Column("term", Text, primary_key=True),
-    Column("place", LargeBinary, primary_key=True),
-    Column("uses", Integer, nullable=False),
-    Column("length", Integer, nullable=False),
-    # A memory's tags and scope, which sort before every other term.
-    Index("postings_of_filing", "place", "term", sqlite_where=text("term < '%'")),
-    sqlite_with_rowid=False,
+# The search index. Its terms are ours, so FTS5 only has to split them at spaces. It keeps its rows,
+# from which a match is weighed. See full_text.py.
+postings = text(
+    "CREATE VIRTUAL TABLE postings USING fts5(\n"
+    "\twords, forms, labels, headline UNINDEXED, length UNINDEXED, place UNINDEXED,\n"
+    "\tchecksum UNINDEXED, tokenize = ascii, columnsize = 0\n)"
 )
 
+# How many memories on each shelf have a label, and the length of their texts together.
 vocabulary = Table(
     "vocabulary",
     metadata,
-    Column("term", Text, primary_key=True),
+    Column("label", Text, primary_key=True),
     Column("shelf", Integer, primary_key=True),
     Column("memories", Integer, nullable=False),
-    Column("uses", Integer, nullable=False),
+    Column("length", Integer, nullable=False),
     sqlite_with_rowid=False,
 )
 
@@ -121,6 +117,16 @@ leaders = Table(
     Column("kind", Text, primary_key=True),
     Column("standing", LargeBinary, primary_key=True),
     sqlite_with_rowid=False,
+)
+
+# The one table of the file of embeddings. See vector_file.py.
+vectors = Table(
+    "vectors",
+    MetaData(),
+    Column("id", LargeBinary, primary_key=True),
+    Column("checksum", Integer, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
 )
 
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END"
@@ -155,12 +161,18 @@ def create(connection: sqlite3.Connection) -> None:
     projection_tables.reset(connection)
 
 
+def create_vectors(connection: sqlite3.Connection) -> None:
+    connection.execute(str(CreateTable(vectors, if_not_exists=True).compile(dialect=DIALECT)))
+
+
 def projection_statements() -> str:
     """The text of `projections.sql`."""
+    tables = (heads, links, memories, lookups, vocabulary, leaders)
+    sections = {it.name: ";\n".join(map(str.strip, _definitions(it))) for it in tables}
+    sections["postings"] = str(postings.compile(dialect=DIALECT))
     lines = ["-- Written from schema.py by `python -m provalume.store.schema`."]
-    for table in (heads, links, memories, lookups, postings, vocabulary, leaders):
-        statements = ";\n".join(it.strip() for it in _definitions(table))
-        lines += ["", f"-- table {table.name}", *map(str.rstrip, f"{statements};".splitlines())]
+    for name, statements in sections.items():
+        lines += ["", f"-- table {name}", *map(str.rstrip, f"{statements};".splitlines())]
     return "\n".join(lines).expandtabs(4) + "\n"
 
 

@@ -256,7 +256,7 @@ class Store(Database):
         self.connection.executemany(SQL["unindex"], [(*it, m) for it in old_keys - new_keys])
         self.connection.executemany(SQL["index"], [(*it, m) for it in new_keys - old_keys])
         if self.indexes_for_search:
-            search_index.update(self.connection, m, old, new)
+            search_index.update(self.connection, old, new)
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
         return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))

@@ -13,16 +13,12 @@ from weakref import WeakKeyDictionary
 
 from provalume.errors import EmbedderUnavailable, StoreError
 from provalume.memory.terms import TrustState
+from provalume.store import full_text
 from provalume.store.database import LOCK_WAIT_SECONDS
-from provalume.store.places import EVERY, Wanted, id_start
+from provalume.store.places import Wanted, id_start
 from provalume.store.postings import Postings
 from provalume.store.tables import Store
 
-_TABLE = (
-    "CREATE TABLE IF NOT EXISTS vectors (id BLOB PRIMARY KEY, checksum INTEGER NOT NULL,"
-    " model TEXT NOT NULL, vector BLOB NOT NULL)"
-)
-_IS_CURRENT = "SELECT 1 FROM postings WHERE term = ? AND place = ? AND length = ?"
 _ROWS_AT_ONCE = 8_192
 
 # A scratch store's vectors live as long as it does.
@@ -69,7 +65,7 @@ def write(store: Store, model: str, made: Iterable[tuple[bytes, int, bytes]]) ->
         file.execute("BEGIN IMMEDIATE")
         with store.reading():
             for place, checksum, vector in made:
-                if store.connection.execute(_IS_CURRENT, (EVERY, place, checksum)).fetchone():
+                if full_text.checksum_at(store.connection, place) == checksum:
                     row = id_start(place), checksum, model, vector
                     file.execute("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?, ?)", row)
 
@@ -124,7 +120,11 @@ def _connect(name: Path | str) -> sqlite3.Connection:
         name, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
     )
     try:
-        file.executescript(f"PRAGMA trusted_schema = 0; PRAGMA secure_delete = 1; {_TABLE}")
+        file.executescript("PRAGMA trusted_schema = 0; PRAGMA secure_delete = 1")
+        if not file.execute("PRAGMA table_info(vectors)").fetchall():
+            from provalume.store.schema import create_vectors
+
+            create_vectors(file)
     except sqlite3.Error:
         file.close()
         raise

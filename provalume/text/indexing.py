@@ -9,11 +9,15 @@ from provalume.text.stems import stem
 from provalume.text.words import STOP_WORDS, terms, unaccented
 
 LONGEST_TERM = 64
+# A text names its subject first: a title, or a command and its error. That line counts for more.
+HEADLINE_WORDS, HEADLINE_WEIGHT = 24, 3
 
 _IDENTIFIER = lazy(r"[A-Za-z0-9]+(?:(?:[-./:'’]|_+|::)[A-Za-z0-9]+)*")
 # An identifier is also found by its pieces: the path, each name in it, then each dotted part.
 _BOUNDARIES = ":/."
 _JOINERS = lazy("[-./:'’_]")
+_QUOTED = lazy('["“]([^"“”]*)["”]')
+_LONGEST_PHRASE = 32
 _ERROR_CODE = lazy(r"\b[A-Z]{1,5}(\d{3,6})\b")
 _HAN = lazy("[\u3400-\u9fff\U00020000-\U0003134f]")
 # Pairs of hiragana are mostly particles and endings.
@@ -41,21 +45,55 @@ class Asked(NamedTuple):
     # It is several words that were written as one identifier.
     whole: bool = False
 
+    @property
+    def is_phrase(self) -> bool:
+        """Its `term` is several, with spaces between, that were asked for in quotation marks."""
+        return " " in self.term
+
+
+class TextTerms(NamedTuple):
+    """A text as it is searched. Each string holds terms, with spaces between."""
+
+    # A term for each word, in order.
+    words: str
+    # The other ways in which its words can be asked for.
+    forms: str
+    # Those of both that come from its headline.
+    headline: str
+    length: int
+
+    def counted(self) -> list[str]:
+        """Each term, as often as it counts."""
+        return f"{self.words} {self.forms}".split() + self.headline.split() * (HEADLINE_WEIGHT - 1)
+
+    def has_phrase(self, phrase: str) -> bool:
+        return f" {phrase} " in f" {self.words} "
+
+
+def text_terms(text: str) -> TextTerms:
+    chunks = [_stored(chunk) for chunk in text.split()]
+    leading = min(HEADLINE_WORDS, len(text.partition("\n")[0].split()))
+    words = [term for own, _ in chunks for term in own]
+    forms = [term for _, other in chunks for term in other]
+    headline = [term for own, other in chunks[:leading] for term in (*own, *other)]
+    return TextTerms(" ".join(words), " ".join(forms), " ".join(headline), len(words) + len(forms))
+
 
 def index_terms(text: str) -> list[str]:
     """A term for each word, in order, and for each other way in which it can be asked for."""
-    return [term for chunk in text.split() for term in _stored(chunk)]
+    return [term for chunk in text.split() for part in _stored(chunk) for term in part]
 
 
 @memo
-def _stored(chunk: str) -> tuple[str, ...]:
-    found = [*map(_stem, [it[:LONGEST_TERM] for it in terms(chunk)]), *_wholes(chunk)]
+def _stored(chunk: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The terms of a chunk's words, and its other forms."""
+    forms = [*_wholes(chunk)]
     if not chunk.islower():
-        found += _ERROR_CODE.findall(chunk)
+        forms += _ERROR_CODE.findall(chunk)
     # One Han character is often a word.
     if not chunk.isascii():
-        found += _HAN.findall(chunk)
-    return tuple(found)
+        forms += _HAN.findall(chunk)
+    return tuple(_stem(it[:LONGEST_TERM]) for it in terms(chunk)), tuple(forms)
 
 
 def _wholes(chunk: str) -> dict[str, str]:
@@ -76,7 +114,7 @@ def _is_joined(piece: str) -> bool:
 
 
 def asked_terms(query: str) -> list[Asked]:
-    """The distinct terms that carry a query's meaning."""
+    """The distinct terms that carry a query's meaning, and then its quoted phrases."""
     words, chunks = terms(query), query.split()
     # A common word that is asked for by itself is meant.
     meant = [it for it in words if it not in STOP_WORDS] or (words if len(chunks) == 1 else [])
@@ -86,6 +124,9 @@ def asked_terms(query: str) -> list[Asked]:
         # "can't" and "it's" are grammar, unless they are all that is asked for.
         if len(chunks) == 1 or not ("'" in chunk or "’" in chunk) or len(terms(chunk)) > 2:
             found += [Asked(term, word, whole=True) for term, word in wholes]
+    for quoted in _QUOTED.findall(query):
+        if 1 < len(phrase := text_terms(quoted).words.split()) <= _LONGEST_PHRASE:
+            found.append(Asked(" ".join(phrase), f'"{" ".join(quoted.split())}"'))
     distinct: dict[str, Asked] = {}
     return [it for it in found if distinct.setdefault(it.term, it) is it]
 

@@ -18,8 +18,8 @@ TABLES = {
     "links": ["key", "lamport", "n"],
     "lookups": ["key", "m"],
     "heads": ["writer", "seq", "id"],
-    "postings": ["place", "uses", "length"],
-    "vocabulary": ["shelf", "memories", "uses"],
+    "postings": ["place", "words", "labels", "length", "checksum"],
+    "vocabulary": ["label", "shelf", "memories", "length"],
     "leaders": ["kind", "standing"],
 }
 
@@ -119,7 +119,7 @@ def test_a_healthy_store_has_no_findings_and_is_left_as_it_was(path):
     before = path.read_bytes()
     report = audit(path)
 
-    assert (report.findings, report.stats["events"], report.stats["transitions"]) == ((), 6, 7)
+    assert (report.findings, report.stats["events"], report.stats["transitions"]) == ((), 7, 7)
     assert path.read_bytes() == before
 
 
@@ -127,11 +127,11 @@ def test_a_healthy_store_has_no_findings_and_is_left_as_it_was(path):
     ("statement", "words"),
     [
         ("UPDATE events SET body = replace(body, 'pytest', 'pytesT') WHERE n > 1", "(number 2 "),
-        ("UPDATE events SET header = replace(header, ' agent ', ' human ')", "(number 5 "),
+        ("UPDATE events SET header = replace(header, ' agent ', ' human ')", "(number 6 "),
         ("UPDATE events SET body = NULL WHERE n = 5", "nothing says that it was erased"),
         ("UPDATE events SET body = x'ff00' WHERE n = 5", "Event "),
         ("DELETE FROM events WHERE n = 3", "number 3 is missing"),
-        ("DELETE FROM events WHERE n = 6", "last events"),
+        ("DELETE FROM events WHERE n = 7", "last events"),
         ("DELETE FROM events", "last events"),
     ],
 )
@@ -149,12 +149,17 @@ def test_a_damaged_journal_is_named_and_is_not_rebuilt(path, statement, words):
     [
         "DELETE FROM memories",
         "UPDATE memories SET document = 'null'",
-        "INSERT INTO postings SELECT 'planted', place, 1, 1 FROM postings WHERE term = '*'",
-        "INSERT INTO postings VALUES ('', 0, 1, 1)",
-        "UPDATE postings SET term = CAST(x'ff' AS TEXT) WHERE term = 'pytest'",
+        "UPDATE postings SET words = words || ' planted'",
+        "INSERT INTO postings (words) VALUES ('planted')",
+        "UPDATE postings SET words = CAST(x'ff' AS TEXT)",
+        "UPDATE postings SET rowid = rowid + (1 << 55)",
+        # The index loses a word, and the rows keep it.
+        "UPDATE postings SET words = 'x' || words; UPDATE postings_content SET c0 = substr(c0, 2)",
+        "DELETE FROM postings_data",
+        "DROP TABLE postings_config",
         "DELETE FROM vocabulary",
         "DROP TABLE leaders",
-        "DROP INDEX postings_of_filing",
+        "DROP TABLE postings",
         "INSERT INTO lookups VALUES (x'00', 0, 1)",
         "DROP TABLE lookups",
         "DROP INDEX events_by_lamport",

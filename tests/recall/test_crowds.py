@@ -5,16 +5,19 @@ import sys
 
 import pytest
 
+from provalume.memory.terms import LADDER
 from provalume.recall import lexical
-from provalume.recall.opening import opening_digest
-from tests.support import fail, receive, records, scratch, succeed
+from provalume.store import full_text, postings
+from provalume.store.places import Wanted
+from tests.support import fail, receive, records, scratch, stored_bytes, succeed
 
 
 @pytest.fixture(autouse=True)
 def little_work(monkeypatch):
     """So that a hundred memories are a crowd."""
-    for name, value in {"READ_WHOLE": 20, "COMPLETED": 10, "SAMPLED": 10, "REACH": 200}.items():
+    for name, value in {"READ_WHOLE": 20, "SAMPLED": 10, "REACH": 200}.items():
         monkeypatch.setattr(lexical, name, value)
+    monkeypatch.setattr(postings, "MOST_COUNTED", 30)
 
 
 def crowd(pv, count, said="cart cart {}", **fields):
@@ -87,9 +90,35 @@ def test_arrival_order_never_changes_what_is_recalled():
     assert answers[0] == answers[1] and all(answers[0])
 
 
+def test_a_common_words_rarity_is_estimated_from_the_newest_memories(pv):
+    for number in range(60):
+        crowd(pv, 1, f"cart {number}"), crowd(pv, 2, f"till {number} {{}}")
+    crowd(pv, 7, "zebra {}", source="human")
+    index = postings.Postings(pv._project.store, Wanted(LADDER), ["cart", "till", "zebra"])
+
+    assert [index.holding[it] for it in ("cart", "till", "zebra")] == [60, 120, 7]
+
+
+def test_memories_that_want_one_row_id_are_all_kept(monkeypatch):
+    monkeypatch.setattr(full_text, "_ID_BITS", 0)
+    with scratch() as pv:
+        for name in ("north", "south", "east"):
+            with scratch() as writer:
+                crowd(writer, 1, f"cart {name}")
+                receive(pv, records(writer))
+        for left in (3, 2, 1):
+            found = pv.recall("cart")
+            assert len(found) == left
+            pv.invalidate(found[0].memory_id)
+
+        assert not pv.recall("cart") and pv.audit().findings == ()
+
+
 def steps(pv, action):
     """How many instructions SQLite runs, which unlike time is the same on every machine."""
     counted = []
+    # A term is looked up in each of FTS5's segments, whose number goes up and down as they merge.
+    pv._project.store.connection.execute("INSERT INTO postings (postings) VALUES ('optimize')")
     pv._project.store.connection.set_progress_handler(lambda: counted.append(1), 10)
     action()
     pv._project.store.connection.set_progress_handler(None, 0)
@@ -101,7 +130,7 @@ def test_the_work_does_not_grow_with_the_store(pv):
         *(lambda it=it: pv.recall(it) for it in ("cart", "", "cart 7", "cart cart-7 zebra")),
         lambda: pv.recall("cart", tags=["rare"]),
         lambda: pv.recall("cart", scopes=["acme/**"], memory_types=["semantic"]),
-        lambda: opening_digest(pv._project),
+        pv.brief,
         pv.memory_records,
         pv.drafts,
     ]
@@ -122,23 +151,35 @@ def test_the_index_follows_every_change(pv):
     assert pv.scopes() == {"acme": 2}
 
 
+def test_erased_text_leaves_the_pages_of_the_index(repo, tracked):
+    crowd(tracked, 3)
+    (erased,) = crowd(tracked, 1, "ZEBRAFISH", tags=["aquarium"])
+    tracked.invalidate(erased.event_id)  # Its first row is now deleted, and still on those pages.
+    # As the index spells them, without the start that a term may share with the one before it.
+    traces = [b"brafish", b"quarium".hex().encode()]
+    assert all(it in stored_bytes(repo.path / ".provalume") for it in traces)
+
+    tracked.erase(erased.event_id)
+    assert not any(it in stored_bytes(repo.path / ".provalume") for it in traces)
+
+
 def test_an_edited_index_cannot_lift_a_memory_past_a_filter(pv):
     crowd(pv, 1, source="agent")
     run = pv._project.store.connection.execute
-    for term, place in run("SELECT term, place FROM postings").fetchall():
-        lifted = bytes([place[0] + 32]) + place[1:]
-        run("UPDATE postings SET place = ? WHERE term = ?", (lifted, term))
+    ((place,),) = run("SELECT place FROM postings").fetchall()
+    lifted = bytes([place[0] + 32]) + place[1:]
+    run("UPDATE postings SET rowid = rowid + (32 << 55), place = ?", (lifted,))
     run("UPDATE vocabulary SET shelf = shelf + 32")
 
     assert not pv.recall("cart") and not pv.audit().ok
 
 
-def test_recall_and_the_opening_digest_load_nothing_heavy(tracked):
+def test_recall_and_the_briefing_load_nothing_heavy(tracked):
     tracked.record_decision(selected="integer cents")
     program = (
-        "import sys, provalume; from provalume.recall.opening import opening_digest;"
+        "import sys, provalume;"
         "pv = provalume.Provalume.open();"
-        "assert pv.recall('cents') and opening_digest(pv._project).items;"
+        "assert pv.recall('cents') and pv.brief().text;"
         "print(*{'sqlalchemy', 'pydantic', 'numpy'} & set(sys.modules), end='')"
     )
 

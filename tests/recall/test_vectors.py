@@ -10,8 +10,12 @@ from provalume.agents.mcp import tools
 from provalume.agents.mcp.view import View
 from provalume.cli.app import dispatch
 from provalume.errors import EmbedderUnavailable, ValidationError
+from provalume.memory.terms import LADDER
+from provalume.recall import vectors
 from provalume.recall.vectors import config, index, model, searching
 from provalume.store import vector_file
+from provalume.store.places import EVERY, Wanted
+from provalume.store.postings import Postings
 from tests.support import fail, stored_bytes, succeed
 
 MONEY = "Money is stored as integer cents"
@@ -70,6 +74,23 @@ def test_what_both_rankings_find_comes_first(ready, pv):
         pv.record_fact(statement=said)
 
     assert texts(pv)[0] == both and set(texts(pv)) == {MONEY, both, words}
+
+
+def test_a_clear_match_by_words_keeps_its_place(pv, monkeypatch):
+    said = ["Ann moved the billing cron to Tuesday", "Ann likes billing", "Bo moved house"]
+    for it in said:
+        pv.record_fact(statement=it)
+    newest_first = Postings(pv._project.store, Wanted(LADDER)).places(EVERY)
+    # The model finds the two others close, and misses the one that has every word.
+    monkeypatch.setattr(vectors, "near", lambda *_: [newest_first[1], newest_first[0]])
+
+    assert texts(pv, "when did Ann move the billing cron") == said
+    assert texts(pv, "Tuesday")[0] == said[0]
+    # Sharing one word of several is no clear match.
+    query = "does the house style cover cron"
+    monkeypatch.setattr(vectors, "near", lambda *_: [newest_first[2]])
+    assert texts(pv, query, use_vectors=False) == [said[2], said[0]]
+    assert texts(pv, query) == [said[0], said[2]]
 
 
 def test_a_vector_authorises_nothing(ready, pv, monkeypatch):

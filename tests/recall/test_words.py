@@ -141,6 +141,39 @@ def test_no_word_is_required(pv):
     assert texts(pv, "tests") == texts(pv, "run tests quickly") == ["The tests run in a new way."]
 
 
+@pytest.mark.parametrize("query", ['"connection refused"', "why “Connections refusing”?"])
+def test_a_quoted_phrase_comes_first_and_hides_nothing(pv, query):
+    apart = "Refused: connection"
+    together = "On Mondays, after the nightly job has run.\nThe database says: connection refused."
+    remember(pv, apart, together, "Carts expire.")
+
+    assert texts(pv, "connection refused") == [apart, together]
+    assert texts(pv, query) == [together, apart]
+
+
+@pytest.mark.parametrize(
+    ("stored", "phrase"),
+    [
+        ("Leave the lock file as it is.", "as it is"),
+        ("Set max_pool_size first.", "pool size first"),
+        ("数据库迁移失败", "库迁移"),
+    ],
+)
+def test_a_phrase_is_found_among_any_words(pv, stored, phrase):
+    remember(pv, stored, "It is as first size pool.")
+
+    (best, *_) = pv.recall(f'"{phrase}"')
+    assert best.text == stored and f'"{phrase}"' in best.explanation.reasons[0]
+
+
+@pytest.mark.parametrize("query", ['"redis" sessions', 'redis "sessions', '"sessions redis"'])
+def test_quotes_that_make_no_phrase_of_any_memory_change_nothing(pv, query):
+    remember(pv, "Redis holds sessions.", "Sessions expire.", "Redis is on port 6379.")
+
+    quoted, plain = pv.recall(query), pv.recall("redis sessions")
+    assert [(it.text, it.score) for it in quoted] == [(it.text, it.score) for it in plain]
+
+
 def test_a_word_that_most_memories_have_is_no_match_by_itself(pv):
     remember(pv, *(f"Acme part {n} is blue." for n in range(60)))
 
