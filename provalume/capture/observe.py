@@ -16,8 +16,9 @@ from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, EventType, Source
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clean
+from provalume.text.output.outcomes import outcomes_of
 from provalume.text.remedies import may_change
-from provalume.text.shell import Line, Outcome, Role, Work, blame
+from provalume.text.shell import Line, Outcome, Role, Work
 from provalume.text.shell.blame import INTERRUPTED
 from provalume.text.shell.model import DOERS
 
@@ -27,13 +28,14 @@ class _Note(NamedTuple):
     parts: Sequence[Work]
     # The outcome, if the output shows it and the exit status does not.
     read: Outcome | None = None
+    own_output: str | None = None
 
 
 def observe(
     project: Project,
     command: str,
     exit_code: int | None,
-    printed: str | bytes,
+    printed: str | bytes | None,
     *,
     cwd: StrPath | None,
     fields: Mapping[str, Any],
@@ -52,8 +54,9 @@ def observe(
     placement = Placement(project, draft, directory, started_ns=started_ns)
     if all(it.role is Role.PROBE for it in placement.line.parts):
         return []
-    output = Output(project.guard, checks.output(printed, "output"))
-    return _observe(project, draft, placement, output)
+    output = Output(project.guard, checks.output("" if printed is None else printed, "output"))
+    outcomes = outcomes_of(placement.line, status, None if printed is None else output.text)
+    return _observe(project, draft, placement, output, outcomes)
 
 
 def observe_edits(project: Project, paths: Sequence[str], fields: Mapping[str, Any]) -> Event:
@@ -67,9 +70,14 @@ def record_edit(project: Project, draft: Draft) -> Event:
     return record(project, replace(draft, payload={"files": files}))
 
 
-def _observe(project: Project, draft: Draft, placement: Placement, output: Output) -> list[Event]:
-    line, status = placement.line, draft.payload["exit_code"]
-    outcomes = blame(line, status, output.text, failure_shown=output.shows_failure)
+def _observe(
+    project: Project,
+    draft: Draft,
+    placement: Placement,
+    output: Output,
+    outcomes: Sequence[Outcome],
+) -> list[Event]:
+    line = placement.line
     # `provalume run` has recorded its own steps, which must not count twice.
     ours = {part for part, step in zip(line.parts, line.steps, strict=True) if step.recorded}
     with project.store.reading():
@@ -117,33 +125,43 @@ def _notes(
     ):
         yield _Note(EventType.COMMAND_FAILED, line.parts)
         return
-    results = {outcome.work: outcome for outcome in outcomes}
-    doers = [part for part in line.parts if part.role in DOERS]
+    passed = {it.work for it in outcomes if it.passed}
+    doers = [part for part in line.parts if part.role in DOERS and part not in passed]
     broke = status is not None and status > 0 and status not in INTERRUPTED
-    unexplained = broke and not outcomes and len(doers) > 1
-    for step in dict.fromkeys(line.parts):
-        # Of a step that is run twice, the result says which time it is about.
-        part = result.work if (result := results.get(step)) else step
+    unexplained = broke and all(it.passed for it in outcomes) and len(doers) > 1
+    for part, result in _results(line, outcomes):
         if part.role is Role.PROBE:
             continue
         if result and not result.passed:
-            yield _Note(EventType.COMMAND_FAILED, [part], None if result.certain else result)
+            read = None if result.certain else result
+            yield _Note(EventType.COMMAND_FAILED, [part], read, result.output)
             if result.certain:
                 return
             continue
         if part.role is Role.EDIT:
             yield _Note(EventType.EDIT_NOTED, [part])
         if result and not result.certain and part.role in DOERS:
-            yield _Note(EventType.OUTPUT_PASSED, [part], result)
+            yield _Note(EventType.OUTPUT_PASSED, [part], result, result.said)
         elif (
             result and result.certain and (part.role in DOERS or _has_history(project, draft, part))
         ):
-            yield _Note(EventType.COMMAND_SUCCEEDED, [part])
+            yield _Note(EventType.COMMAND_SUCCEEDED, [part], own_output=result.output)
         elif (part.role in DOERS and not unexplained) or _sets_up_later_lines(part, line):
             yield _Note(EventType.COMMAND_NOTED, [part])
     if unexplained:
         # The chain failed, and no part of it can be shown to be the one.
         yield _Note(EventType.COMMAND_FAILED, doers)
+
+
+def _results(line: Line, outcomes: Sequence[Outcome]) -> Iterator[tuple[Work, Outcome | None]]:
+    """Each step in order, with its outcome. One that is run again counts once for each result."""
+    latest = {(it.work, it.passed): it for it in outcomes}
+    kept = {id(it.work): it for it in latest.values()}
+    told = {it.work for it in outcomes}
+    for part in line.parts:
+        if id(part) in kept or part not in told:
+            yield part, kept.pop(id(part), None)
+            told.add(part)
 
 
 def _sets_up_later_lines(part: Work, line: Line) -> bool:
@@ -171,7 +189,6 @@ def _record(
     payload = dict(draft.payload)
     if note.read and note.read.passed:
         payload["known_by"] = note.read.known_by
-        output = Output(project.guard, note.read.said)
     elif note.read:
         payload["masked"] = True
     if note.kind in PASSES:
@@ -179,4 +196,5 @@ def _record(
         if note.parts[0].routine or note.parts[0].role not in (Role.WORK, Role.INSTALL):
             payload["one_off"] = True
     last = chain if chain and note.parts[0] == chain[-1] else ()
-    return record_result(project, replace(draft, payload=payload), note.parts, output, last)
+    own = output.part(note.own_output)
+    return record_result(project, replace(draft, payload=payload), note.parts, own, last)

@@ -29,9 +29,13 @@ class Output:
             return self
         lines = self.text.split("\n")
         kept = [it for it in lines if written.isdisjoint((it, _LINE_PREFIX.sub("", it)))]
-        if len(kept) == len(lines):
+        return self if len(kept) == len(lines) else self.part("\n".join(kept))
+
+    def part(self, text: str | None) -> "Output":
+        """Some of the output, such as one step's own lines. None stands for all of it."""
+        if text is None:
             return self
-        output = Output(self._guard, "\n".join(kept))
+        output = Output(self._guard, text)
         output.redacted = self.redacted
         return output
 

@@ -17,7 +17,8 @@ from provalume.memory.tree_doubts import is_of_another_tree
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.text.cleaning import clip
-from provalume.text.shell import Line, Role, Work, blame
+from provalume.text.output.outcomes import outcomes_of
+from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.content import strip_content
 
 MOST_PARTS = 20
@@ -119,15 +120,30 @@ def record_verdict(
         # A line that only looks around and then calls `exit` failed by its own decision.
         parts = tuple(blamed) or (line.parts if gives_up(line) else parts)
     else:
-        proved = {it.work for it in blame(line, 0, "", failure_shown=False) if it.passed}
-        whole = proved.issuperset(parts) and not draft.payload["exit_code"]
-        draft = draft if whole else _masked(draft, parts, output)
+        # A caller's excerpt may leave out any of the output, so an empty one is no silence.
+        told = outcomes_of(line, 0, output.text or None) if not draft.payload["exit_code"] else ()
+        results = [it for it in told if it.work in parts and it.known_by != "silence"]
+        passes = [it for it in results if it.passed]
+        if len(passes) < len(parts):
+            draft, parts, output = _unproved(draft, parts, output, results)
+        elif read := [it for it in passes if not it.certain]:
+            known = {"known_by": read[-1].known_by, "exit_code": 0}
+            draft = replace(draft, kind=EventType.OUTPUT_PASSED, payload=draft.payload | known)
+            output = output.part(read[-1].said)
+        else:
+            whole = True
     draft, works = placement.placed(draft, parts, blamed) if placement else (draft, list(parts))
     return record_result(project, draft, works, output, works if whole else ())
 
 
-def _masked(draft: Draft, parts: Sequence[Work], output: Output) -> Draft:
-    """The status is a filter's, or that of `|| true`, or not 0 at all. It shows no pass."""
-    failed = output.shows_failure and any(part.role is not Role.PROBE for part in parts)
-    kind = EventType.VERIFICATION_FAILED if failed else draft.kind
-    return replace(draft, kind=kind, payload=draft.payload | {"masked": True})
+def _unproved(
+    draft: Draft, parts: tuple[Work, ...], output: Output, results: Sequence[Outcome]
+) -> tuple[Draft, tuple[Work, ...], Output]:
+    """A reported pass whose status is a filter's or is not 0, or that selected nothing to run."""
+    draft = replace(draft, payload=draft.payload | {"masked": True})
+    failure = next((it for it in results if not it.passed), None)
+    if failure or (output.shows_failure and any(part.role is not Role.PROBE for part in parts)):
+        draft = replace(draft, kind=EventType.VERIFICATION_FAILED)
+    if failure:
+        return draft, (failure.work,), output.part(failure.output)
+    return draft, parts, output

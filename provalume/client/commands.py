@@ -41,14 +41,15 @@ class Commands(Handle):
         *,
         command: str,
         exit_code: int | None = None,
-        output: str | bytes = "",
+        output: str | bytes | None = None,
         cwd: StrPath | None = None,
         **fields: Any,
     ) -> list[Event]:
         """Record what a shell line that an agent ran really shows, which may be nothing.
 
         Give None for `exit_code` if the line was interrupted, left running or its status is
-        unknown. `cwd` defaults to the project's root. Give a `run_id` for each conversation.
+        unknown. `output` is all that it printed, errors included, so "" says that it was silent.
+        `cwd` defaults to the project's root. Give a `run_id` for each conversation.
         """
         from provalume.capture.observe import observe
 

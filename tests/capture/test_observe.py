@@ -38,7 +38,7 @@ def test_probes_quotations_scripts_and_unknown_results_leave_no_memory(pv, comma
 @pytest.mark.parametrize("line", ["pytest | tail -5", "pytest || true", "pytest; echo done"])
 def test_a_masked_status_is_never_a_pass(pv, line):
     fail(pv)
-    pv.observe(command=line, exit_code=0, output="3 passed in 0.1s")
+    pv.observe(command=line, exit_code=0, output="collected 3 items")
     assert remembered(pv) == [("gotcha", "verified", "pytest")]
 
     pv.record_verification(command=line, passed=True)

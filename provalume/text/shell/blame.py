@@ -32,6 +32,8 @@ class Outcome:
     # How a pass that is not certain was read, and the line of output that says so, if one does.
     known_by: str = ""
     said: str = ""
+    # The part's own lines, when those are only some of the output.
+    output: str | None = None
 
 
 def blame(
@@ -84,6 +86,9 @@ class _Run:
         plausible = [i for i in suspects if self._may_fail_unnamed(i, code)]
         # A utility's complaint ends a chain, so one followed by much else was someone else's.
         named = self._named(suspects, recent=self.lines[-3:] if plausible else self.lines)
+        # A filter that was misused may follow its complaint with a long usage text.
+        filters = [i for i in suspects if self.steps[i].piped and not self.does_work(i)]
+        named = named or self._named(filters, recent=self.lines)
         if len(named) == 1:
             # An earlier script or task may have run the same tool and printed its telltale.
             earlier = [i for i in plausible if i < named[0] and self.does_work(i)]

@@ -1,0 +1,356 @@
+"""Read the verdict of each check in one section of an output, and find its own lines."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from provalume.text.causes import shows_failure
+from provalume.text.output.dialects import SCRIPT, TURBO, Dialect
+from provalume.text.output.filters import View
+from provalume.text.output.markers import Section
+from provalume.text.output.printed import Printed, says
+from provalume.text.output.speakers import Kind, Speaker, dialect_for
+from provalume.text.patterns import lazy
+from provalume.text.shell.model import Line
+from provalume.text.shell.parse import read_line
+
+# How far a tool's closing lines can run on after its statement.
+EPILOGUE = 4
+
+_CRASH = (
+    r"Traceback \(most|Fatal Python error|panic: |.*\b(?:Segmentation fault|core dumped)\b"
+    r"|(?:.* )?(?:Killed|Terminated)(?::? |$)|.*: (?:command not found|No module named)"
+)
+_TROUBLE = lazy(r"(?i)error|fail|fatal|not found|no such|cannot|denied|invalid|✖|✗|×|^[>$] ")
+_EPILOGUE = (
+    r" *(?:Time|Snapshots|Start at|Duration|Cached|Total Test time|Type Errors)\b|Ran \w+ test"
+    r"| *\d+ (?:expect\(\) calls|pending|skipped|snapshots?)|[#ℹ] \w+ [\d.]+$|npm notice|Done in "
+    r"|.*\|.*\||-{10}|={10}|Found \d+ warning|Finished in |Randomized with| *% Coverage|\[INFO\] "
+    r"|\d+ actionable task|Destroying test database| *Doc-tests |running 0 tests"
+)
+# A script in Python is taken for the test runner itself, whose buffered output may come last.
+_RUNS_IN_PROCESS = lazy(r"(?:^|/)python[\d.]*$|\.py$")
+_COVERAGE = lazy(r"--cov|^(?:c8|nyc)$")
+_KEEPS_GOING = lazy(r" (?:--workspaces|-ws|--no-bail)\b|^bun (?:run )?(?:--filter|-F)")
+_HUSHED = lazy(r"(?:pnpm|bun) (?:\S+ ){0,3}(?:-s|--silent)\b")
+
+
+class Verdict(NamedTuple):
+    """What a step's own lines show. `passed` is None when they show neither result."""
+
+    index: int
+    passed: bool | None
+    own: range
+    known_by: str = ""
+    said: str = ""
+
+
+class Run(NamedTuple):
+    """What is known of the line's run, apart from the section in hand."""
+
+    line: Line
+    printed: Printed
+    exit_code: int | None
+    ended: bool  # it ran to its end, and was not interrupted or left running
+    ran: Callable[[int], bool]
+
+
+def verdicts(run: Run, section: Section) -> Iterator[Verdict]:
+    """Work back from the last speaker, each taking its statement out of the reach of the rest."""
+    stop, settled = section.span.stop, set[int]()
+    for place in reversed(range(len(section.speakers))):
+        if section.speakers[place].kind not in (Kind.CHECK, Kind.PROGRAM):
+            continue
+        turn = _Turn(run, section, place, range(section.span.start, stop), settled)
+        if verdict := turn.verdict():
+            yield verdict
+            if turn.found and verdict.passed is not None and not turn.repeats:
+                stop = turn.found[-1].start
+                settled.add(place)
+
+
+def could_print(speaker: Speaker, text: str) -> bool:
+    if speaker.kind is not Kind.CHECK:
+        return speaker.kind is not Kind.LISTING
+    row = speaker.dialect
+    patterns = (row.passed, row.failed, row.empty, row.also)
+    return bool(row.runs) or any(says(it, text) for it in patterns)
+
+
+class _Turn:
+    """One speaker, in the part of its section that later speakers have not claimed."""
+
+    def __init__(
+        self, run: Run, section: Section, place: int, span: range, settled: set[int]
+    ) -> None:
+        self.run, self.printed, self.section, self.span = run, run.printed, section, span
+        self.speaker = me = section.speakers[place]
+        self.words = run.line.steps[me.index].words
+        self.in_task = bool(me.dialect.runs)
+        others = [(at, it) for at, it in enumerate(section.speakers) if it.index != me.index]
+        self.earlier = [it for at, it in others if at < place]
+        self.later = [it for at, it in others if at > place]
+        self.unsettled = [it for at, it in others if at > place and at not in settled]
+        self.found = self.printed.statements(me.dialects, span, in_task=self.in_task)
+        self.repeats = me.dialect.repeats or self.in_task
+        if outer := [it for it in self.found if it.dialect is TURBO]:
+            self.found, self.repeats = outer, False
+        counted = self.printed.all if me.shares_pipe else section.span
+        self.most_lines = None if self.printed.has_gap(counted) else len(counted)
+
+    def verdict(self) -> Verdict | None:
+        me = self.speaker
+        if me.log_of_run and not self.run.ran(me.index):
+            return None
+        if self.found and self._owns_statement():
+            return self._stated()
+        if self._is_silent():
+            return Verdict(me.index, True, range(0), "silence")
+        return self._unstated()
+
+    def _rivals(self, among: list[Speaker]) -> list[Speaker]:
+        text = self.found[-1].text
+        return [it for it in among if could_print(it, text)]
+
+    def _is_heard(self) -> bool:
+        """Whether it must have printed something, be it only a complaint."""
+        me = self.speaker
+        shown = me.errors_shown and not me.view.greps and me.view.tail != 0
+        talks = me.kind is Kind.CHECK and not self._may_be_silent()
+        return talks and shown and me.view.shows_end(self.most_lines) and self.run.ran(me.index)
+
+    def _may_be_silent(self) -> bool:
+        pattern = self.speaker.dialect.silent
+        return bool(pattern) and says(f".*{pattern}", " ".join(self.words))
+
+    def _owns_statement(self) -> bool:
+        """Whether no other step can have printed the last statement within reach."""
+        before, after = self._rivals(self.earlier), self._rivals(self.unsettled)
+        if not before and not after:
+            return True
+        if not self._is_heard() or any(it.kind is Kind.LOG for it in (*before, *after)):
+            return False
+        twins = [it for it in (*before, *after) if it.dialect is self.speaker.dialect]
+        pooled = self.speaker.dialect.repeats and len(twins) == len(before) + len(after)
+        if pooled and self._all_passed(twins):
+            return True
+        if after:
+            lead = range(self.span.start, self.found[-1].start)
+            programs = all(it.kind is Kind.PROGRAM for it in (*before, *after))
+            alone = len(self.found) == 1 or self.speaker.dialect.repeats
+            red = self.found[-1].result == "failed"
+            return programs and alone and (red or not self._shows_failure(lead))
+        if not self.repeats and len(twins) == len(before) == len(self.found) - 1:
+            return True
+        # A task need not print any statement, so the last one may be an earlier check's.
+        if self.in_task and any(it.kind is Kind.CHECK for it in before):
+            return False
+        return self._ends_on_statement() and self._fits_tail() and not (twins and self.later)
+
+    def _fits_tail(self) -> bool:
+        """Whether its `tail` kept enough lines to hold the statement and what closes it."""
+        limit, stop = self.speaker.view.tail, min(self._beyond_epilogue(), default=self.span.stop)
+        return limit is None or stop - self.found[-1].start <= limit
+
+    def _all_passed(self, twins: list[Speaker]) -> bool:
+        """Whether several runs of one tool said nothing but that packages passed."""
+        said = {at for it in self.found for at in range(it.start, it.stop)}
+        if any(_TROUBLE.search(self.printed.lines[at]) for at in self.span if at not in said):
+            return False
+        results = [it.result for it in self.found]
+        return len(results) > len(twins) and set(results) == {"passed"}
+
+    def _rest(self) -> range:
+        return range(self.found[-1].stop, self.span.stop)
+
+    def _beyond_epilogue(self) -> list[int]:
+        known = set(self.printed.find(_EPILOGUE, self._rest(), in_task=self.in_task))
+        return [at for at in self.printed.spoken(self._rest()) if at not in known]
+
+    def _ends_on_statement(self) -> bool:
+        """Whether what follows its statement is harmless, or plainly a later step's."""
+        rest = self._beyond_epilogue()
+        if not rest:
+            return True
+        if self.found[-1].result == "failed":
+            return bool(self.later) or not self.printed.find(_CRASH, self._rest())
+        if any(self._starts(it, rest[0]) for it in self.later):
+            return True
+        whole = self.speaker.in_order or self.speaker.view == View()
+        return (
+            whole
+            and bool(self.later)
+            and not any(_TROUBLE.search(self.printed.lines[at]) for at in rest)
+        )
+
+    def _starts(self, speaker: Speaker, at: int) -> bool:
+        """Whether a line is one with which another step's output may start."""
+        line = range(at, at + 1)
+        opens = self.printed.find(speaker.dialect.opens, line)
+        stated = self.printed.statements([speaker.dialect], range(at, self.section.span.stop))
+        return bool(opens) or any(it.start == at for it in stated[:1])
+
+    def _shows_failure(self, span: range) -> bool:
+        return bool(self.printed.find(_CRASH, span)) or shows_failure(self.printed.text(span))
+
+    def _stated(self) -> Verdict:
+        index, own = self.speaker.index, self._own()
+        counted = [it for it in self.found if it.stop > own.start] if self.repeats else []
+        counted = counted or self.found[-1:]
+        results = [it.result for it in counted]
+        shared = bool(self._rivals(self.earlier))
+        if results[-1] == "failed" or ("failed" in results and not shared and self._adds_up()):
+            return Verdict(index, False, own, "summary")
+        if self._is_spoilt():
+            alone = not self.earlier and not self.later
+            placed = self.speaker.in_order or self.span == self.printed.all
+            return Verdict(index, False if alone and placed else None, own)
+        if "failed" in results or "passed" not in results or not self._is_final():
+            return Verdict(index, None, own)
+        said = next(it.text for it in reversed(counted) if it.result == "passed")
+        lines = [" ".join(it.strip(" =").split()) for it in said.split("\n")]
+        return Verdict(index, True, own, "summary", ", ".join(filter(None, lines)))
+
+    def _adds_up(self) -> bool:
+        """Whether one failed statement fails the step. A script may be expecting the failure."""
+        own = [it for it in self.found if it.dialect is self.speaker.dialect]
+        return any(it.result == "failed" for it in own)
+
+    def _is_spoilt(self) -> bool:
+        me, last = self.speaker, self.found[-1]
+        span = self.span if me.in_order else self.printed.all
+        if last.dialect is TURBO:
+            span = self._rest() if me.in_order else span
+        elif not self.repeats and len(self.found) > 1 and me.in_order:
+            span = range(self.found[-2].stop, span.stop)
+        patterns = {it.dialect.spoils for it in self.found} | {me.dialect.failed * self.in_task}
+        return any(self.printed.find(it, span, in_task=self.in_task) for it in patterns)
+
+    def _is_final(self) -> bool:
+        """Whether nothing that was cut, filtered or printed afterwards can hold a failure."""
+        me, last, rest = self.speaker, self.found[-1], self._rest()
+        if not me.errors_shown and not me.dialect.on_stdout:
+            return False
+        if not me.view.shows_end(self.most_lines) or not self._lets_failures_through():
+            return False
+        if self.printed.has_gap(rest if self.repeats else rest[:EPILOGUE]):
+            return False
+        if self.repeats and (not self._has_ended() or self._may_hide_earlier_failure()):
+            return False
+        if not me.in_order and any(it.result == "failed" for it in self.found):
+            return False
+        in_process = me.dialect is SCRIPT and any(map(_RUNS_IN_PROCESS.search, self.words[:3]))
+        quietly = me.dialect.runs == "quietly" or _HUSHED.search(" ".join(self.words))
+        if quietly and not in_process and last.dialect is not me.dialect:
+            return self._ends_on_statement()
+        others_work = any(it.kind in (Kind.CHECK, Kind.PROGRAM) for it in self.later)
+        return others_work or not self._shows_failure(rest)
+
+    def _has_ended(self) -> bool:
+        timed = any(word.endswith("timeout") and word[0] != "-" for word in self.words)
+        # A client that cuts the output of a failed line may drop its end without a word.
+        cut = self.run.exit_code != 0 and bool(self.printed.gaps)
+        return self.run.ended and not timed and not cut
+
+    def _may_hide_earlier_failure(self) -> bool:
+        """Whether a failure could lie above what is shown, and not be repeated at the end."""
+        me = self.speaker
+        inner = self.found[-1].dialect if me.dialect.runs == "quietly" else me.dialect
+        unsummed = not (me.dialect.sums_up and inner.sums_up)
+        unsummed |= _KEEPS_GOING.search(" ".join(self.words)) is not None
+        # Tools set their reports apart with blank lines, all of which a client may have trimmed.
+        lines = None if self.most_lines is None else self.most_lines + EPILOGUE
+        return unsummed and not me.view._replace(greps=()).shows_all(lines)
+
+    def _lets_failures_through(self) -> bool:
+        me, last = self.speaker, self.found[-1]
+        if any(map(_COVERAGE.match, self.words)):
+            short = me.view.tail is not None and me.view.tail < EPILOGUE
+            if short or not me.view.lets_through(["FAIL Required test coverage of 90%"]):
+                return False
+        if me.dialect is SCRIPT or last.dialect is TURBO:
+            return me.view.lets_through(last.dialect.red)
+        return all(me.view.lets_through(it.red) for it in (me.dialect, last.dialect))
+
+    def _own(self) -> range:
+        """The lines that can only be its own."""
+        stop = self.found[-1].stop if self.found and self.later else self.span.stop
+        if not self.earlier:
+            return range(self.span.start, stop)
+        start, view = self.span.start, self.speaker.view
+        limit = min((it for it in (view.head, view.tail) if it is not None), default=None)
+        if limit is not None:
+            start = max(start, stop - limit)
+        theirs = [
+            it.dialect for it in self.earlier if it.kind is Kind.CHECK and not it.dialect.runs
+        ]
+        reach = range(start, self.found[-1].start if self.found else stop)
+        if not self.repeats and (ended := self.printed.statements(theirs, reach)):
+            return range(ended[-1].stop, stop)
+        rows = {self.speaker.dialect, *(it.dialect for it in self.found)}
+        opened = [at for row in rows for at in self.printed.find(row.opens, range(start, stop))]
+        stated = [it.start for it in self.found if it.start >= start and self.repeats]
+        if opened or limit is None:
+            start = min([*opened, *stated], default=reach.stop)
+        return range(start, stop)
+
+    def _unstated(self) -> Verdict | None:
+        """Judge a step that gave no statement by its own lines, where those can be told."""
+        me = self.speaker
+        if not self.run.ran(me.index) or not self.printed.spoken(self.span):
+            return None
+        own = self.span
+        if self.earlier or self.later:
+            opened = self.printed.find(me.dialect.opens, self.span)
+            if self.later or not opened or not self._is_heard():
+                return None
+            if any(it.kind is Kind.LOG or it.dialect is me.dialect for it in self.earlier):
+                return None
+            own = range(opened[0], self.span.stop)
+        failed = self.printed.find(me.dialect.spoils, own) or shows_failure(self.printed.text(own))
+        return Verdict(me.index, False if failed else None, own)
+
+    def _is_silent(self) -> bool:
+        """Whether it is a checker that surely ran to its end and printed nothing."""
+        me = self.speaker
+        if me.kind is not Kind.CHECK or not (self._may_be_silent() or me.dialect.chatter):
+            return False
+        if not (me.errors_shown and self._has_ended() and self.run.ran(me.index)):
+            return False
+        chatter = self.printed.find(me.dialect.chatter, self.span)
+        if not me.view.shows_all(self.most_lines if me.shares_pipe else len(chatter)):
+            return False
+        rows = self._announced_checkers(chatter) if self.in_task else [me.dialect]
+        if not rows or self.printed.has_gap(self.section.span):
+            return False
+        if not me.in_order and not self._is_quiet_elsewhere(rows):
+            return False
+        return self._has_no_room([at for at in self.printed.spoken(self.span) if at not in chatter])
+
+    def _announced_checkers(self, banners: list[int]) -> list[Dialect]:
+        """The rows of the commands that a runner says it runs, if all are silent checkers."""
+        said = [self.printed.lines[at] for at in banners if not self.earlier and not self.later]
+        commands = [it.partition("$ ")[2] or it[2:] for it in said if "$ " in it or it[0] == ">"]
+        line = read_line(commands[-1]) if commands else Line(())
+        rows = [
+            dialect_for(it, step.words) for it, step in zip(line.parts, line.steps, strict=True)
+        ]
+        silent = [it for it in rows if it and it.silent == "."]
+        return silent if len(silent) == len(rows) and all(it.proved for it in line.steps) else []
+
+    def _is_quiet_elsewhere(self, rows: list[Dialect]) -> bool:
+        """Whether nothing in the output could be its error stream, arriving out of turn."""
+        stated = self.printed.statements(rows, self.printed.all)
+        troubled = any(_TROUBLE.search(it) for it in self.printed.lines if it[:1] not in "$>")
+        return not stated and not troubled
+
+    def _has_no_room(self, lines: list[int]) -> bool:
+        """Whether the lines on both sides of its turn are other steps' own."""
+        if self.earlier and lines:
+            talkers = [it for it in self.earlier if not it.dialect.silent or it.dialect.passed]
+            ended = self.printed.statements([it.dialect for it in talkers[-1:]], self.span)
+            if talkers and (not ended or ended[-1].result == "failed"):
+                return False
+            lines = [at for at in lines if not ended or at >= ended[-1].stop]
+        if lines and self._starts(self.speaker, lines[0]):
+            return False
+        return not lines or any(self._starts(it, lines[0]) for it in self.later)
