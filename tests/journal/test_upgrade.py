@@ -71,6 +71,7 @@ def stale(repo, monkeypatch):
     fold_by_other_rules()
     monkeypatch.setattr(upgrade, "SHORT_JOURNAL", 10)
     monkeypatch.setattr(recent, "RECENT_EVENTS", 10)
+    monkeypatch.setattr(recent, "FEW_EVENTS", 4)
     monkeypatch.setattr(Journal, "upgrade_until", two_steps)
     return repo
 
@@ -78,7 +79,9 @@ def stale(repo, monkeypatch):
 def finish(agent):
     for _ in range(FACTS):
         assert not agent.before("ls")
-    assert progress() is None
+        if progress() is None:
+            return
+    pytest.fail("The upgrade does not end.")
 
 
 def assert_sound(repo):
@@ -91,7 +94,9 @@ def assert_sound(repo):
     assert not (repo.path / ".provalume" / "provalume.db-hooks" / "errors.log").exists()
 
 
-def test_a_failure_and_its_fix_are_learned_in_the_middle_of_an_upgrade(stale):
+@pytest.mark.parametrize("seconds", [60, 0], ids=["at ease", "short of time"])
+def test_a_failure_and_its_fix_are_learned_in_the_middle_of_an_upgrade(stale, monkeypatch, seconds):
+    monkeypatch.setattr(recent, "MOST_SECONDS", seconds)
     agent = Agent(stale, "one")
     agent.run("pytest", 1, REDIS)
     agent.run("pip install redis")
