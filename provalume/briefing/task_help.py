@@ -11,8 +11,8 @@ from provalume.memory.mentions import is_statement
 from provalume.memory.terms import LADDER, Applicability, MemoryType
 from provalume.project import Project
 from provalume.recall.lexical import MOST_TERMS, Matches
+from provalume.store.index_view import IndexView, memory_at
 from provalume.store.places import EVERY, Wanted, shelves
-from provalume.store.postings import Postings, memory_at
 from provalume.store.tables import Store
 from provalume.text.cleaning import clean, clip
 from provalume.text.indexing import Asked
@@ -73,7 +73,7 @@ def _bearing_on(project: Project, task: str) -> list[Memory]:
 def _matches(store: Store, task: Sequence[Sentence]) -> list[tuple[float, Memory]]:
     """The statements that clear the bar, each with its relevance, best first."""
     terms = list(dict.fromkeys(term for sentence in task for term in sentence))
-    index = Postings(store, _WANTED, terms)
+    index = IndexView(store, _WANTED, terms)
     counts = {term: count for term in terms if (count := sum(index.sizes(term).values()))}
     stated = {term: _statements_with(index, term) for term in [EVERY, *counts]}
 
@@ -90,7 +90,7 @@ def _matches(store: Store, task: Sequence[Sentence]) -> list[tuple[float, Memory
     return sorted(found.values(), key=lambda it: (-it[0], -it[1].lamport))
 
 
-def _statements_with(index: Postings, term: str) -> int:
+def _statements_with(index: IndexView, term: str) -> int:
     """Facts and decisions only: how often commands use a word says nothing of its meaning."""
     sizes = index.sizes(term).items()
     return sum(size for shelf, size in sizes if shelves()[shelf].kind in _KINDS[:2])

@@ -20,8 +20,8 @@ from provalume.recall.specs import (
     rungs_from,
     terms_of,
 )
+from provalume.store.index_view import IndexView, memory_at
 from provalume.store.places import EVERY, Wanted, shelves
-from provalume.store.postings import Postings, memory_at
 from provalume.store.tables import Store
 from provalume.text.indexing import Asked
 from provalume.track.past import Past
@@ -64,7 +64,7 @@ class Search:
         """Each match's weight, and whether more effort would find no more."""
         wanted = wanted_by(self._query)
         if not (self._query.query or "").strip():
-            index, most = Postings(self._store, wanted), self._most * effort
+            index, most = IndexView(self._store, wanted), self._most * effort
             sizes = index.sizes(EVERY)
             newest = (it for shelf in sizes for it in index.newest(EVERY, shelf, most))
             return dict.fromkeys(newest, 0.0), max(sizes.values(), default=0) <= most

@@ -17,8 +17,8 @@ from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.lexical import Matches
 from provalume.recall.specs import rungs_from
+from provalume.store.index_view import IndexView, memories_at
 from provalume.store.places import UNAPPROVED, Wanted
-from provalume.store.postings import Postings, memories_at
 from provalume.store.tables import Store
 from provalume.text.indexing import asked_terms
 from provalume.track.citations import citations_of, describe
@@ -85,7 +85,7 @@ def waiting(project: Project) -> list[str]:
     """The ids of what waits for the operator, oldest first."""
     store = project.store
     with store.reading():
-        listed = Postings(store, Wanted(rungs_from(None)), [UNAPPROVED]).places(UNAPPROVED)
+        listed = IndexView(store, Wanted(rungs_from(None)), [UNAPPROVED]).places(UNAPPROVED)
         found = [it for it in memories_at(store, listed) if _needs_operator(store, it)]
         found.sort(key=lambda it: (it.lamport, it.memory_id))
         outdone = {old.memory_id for it in found for old in earlier_attempts(store, it)}

@@ -8,8 +8,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from provalume.store.index_view import IndexView
 from provalume.store.places import EVERY, Wanted
-from provalume.store.postings import Postings
 from provalume.store.tables import Store
 from provalume.text.indexing import Asked, TextTerms, is_everyday
 
@@ -45,7 +45,7 @@ class Matches:
         phrases = [it.term for it in asked if it.is_phrase][:MOST_PHRASES]
         asked = [it for it in asked if not it.is_phrase][:MOST_TERMS]
         terms = [it.term for it in asked]
-        index = self._index = Postings(store, wanted, [*terms, *phrases])
+        index = self._index = IndexView(store, wanted, [*terms, *phrases])
         self._each, self._effort = each * effort, effort
         self._average = max(1.0, index.total_length / max(1, index.holding[EVERY]))
         self._worth = {it.term: self._worth_of(it) for it in asked}

@@ -25,7 +25,7 @@ from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.drafts import waiting
 from provalume.recall.specs import EventFilter, MemoryFilter, filing_asked, rungs_from, terms_of
-from provalume.store import postings, queries
+from provalume.store import index_view, queries
 from provalume.store.database import SCHEMA_VERSION
 from provalume.store.places import EVERY, LANDED, Wanted
 from provalume.store.tables import Store
@@ -89,8 +89,8 @@ def _listed(
 ) -> list[Memory]:
     by_subject = spec.subject_key is not None
     if not by_subject and not any(context.values()):
-        newest = postings.Postings(store, wanted).places(EVERY, spec.offset + spec.limit)
-        return postings.memories_at(store, newest[spec.offset :])
+        newest = index_view.IndexView(store, wanted).places(EVERY, spec.offset + spec.limit)
+        return index_view.memories_at(store, newest[spec.offset :])
     found = queries.list_memories(
         store,
         states=wanted.states,
@@ -109,7 +109,7 @@ def _listed(
 def scopes(project: Project, globs: Iterable[str], min_trust: str) -> dict[str, int]:
     wanted = checks.several(globs, "A glob") or ["**"]
     with project.store.reading():
-        counts = postings.count_scopes(project.store, rungs_from(min_trust))
+        counts = index_view.count_scopes(project.store, rungs_from(min_trust))
     return {scope: count for scope, count in counts.items() if in_scopes(scope, wanted)}
 
 
@@ -157,14 +157,14 @@ def awaiting_review(project: Project, most: int) -> list[Memory]:
     """The newest memories that have landed, and lack only a review."""
     store, wanted = project.store, Wanted(rungs_from(TrustState.QUARANTINED), [], [], [])
     with store.reading():
-        return postings.memories_at(
-            store, postings.Postings(store, wanted, [LANDED]).places(LANDED, most)
+        return index_view.memories_at(
+            store, index_view.IndexView(store, wanted, [LANDED]).places(LANDED, most)
         )
 
 
 def _counted(store: Store, by: str) -> dict[str, int]:
     counts: Counter[str] = Counter()
-    for shelf, count in postings.count_shelves(store).items():
+    for shelf, count in index_view.count_shelves(store).items():
         counts[str(getattr(shelf, by))] += count
     return dict(sorted(counts.items()))
 
@@ -198,7 +198,7 @@ def status(project: Project) -> Json:
             **_upgrade(project),
             "memories_by_trust": _counted(store, "trust"),
             "memories_by_type": _counted(store, "kind"),
-            "awaiting_review": sum(postings.count_shelves(store, LANDED).values()),
+            "awaiting_review": sum(index_view.count_shelves(store, LANDED).values()),
             "drafts_waiting": drafts,
             "warnings": {name: warned.get(f"warning.{name}", 0) for name in outcomes},
             "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],

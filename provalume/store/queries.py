@@ -10,7 +10,7 @@ from provalume.memory.events import Event
 from provalume.memory.filing import ANYWHERE, Filed, in_scopes
 from provalume.memory.memories import Memory
 from provalume.memory.terms import LADDER, TrustState
-from provalume.store.postings import count_scopes
+from provalume.store.index_view import count_scopes
 from provalume.store.schema import DIALECT, events, heads, memories
 from provalume.store.tables import Store
 

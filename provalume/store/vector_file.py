@@ -15,8 +15,8 @@ from provalume.errors import EmbedderUnavailable, StoreError
 from provalume.memory.terms import TrustState
 from provalume.store import full_text
 from provalume.store.database import LOCK_WAIT_SECONDS
+from provalume.store.index_view import IndexView
 from provalume.store.places import Wanted, id_start
-from provalume.store.postings import Postings
 from provalume.store.tables import Store
 
 _ROWS_AT_ONCE = 8_192
@@ -38,7 +38,7 @@ def exists(store: Store) -> bool:
 def current(store: Store, wanted: Wanted | None = None) -> dict[bytes, int]:
     """Places, each with the checksum of its memory's text."""
     with store.reading():
-        return Postings(store, wanted or Wanted(list(TrustState))).checksums()
+        return IndexView(store, wanted or Wanted(list(TrustState))).checksums()
 
 
 def missing(store: Store, model: str, checksums: Mapping[bytes, int]) -> list[bytes]:

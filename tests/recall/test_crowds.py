@@ -7,7 +7,7 @@ import pytest
 
 from provalume.memory.terms import LADDER
 from provalume.recall import lexical
-from provalume.store import full_text, postings
+from provalume.store import full_text, index_view
 from provalume.store.places import Wanted
 from tests.support import fail, receive, records, scratch, stored_bytes, succeed
 
@@ -17,7 +17,7 @@ def little_work(monkeypatch):
     """So that a hundred memories are a crowd."""
     for name, value in {"READ_WHOLE": 20, "SAMPLED": 10, "REACH": 200}.items():
         monkeypatch.setattr(lexical, name, value)
-    monkeypatch.setattr(postings, "MOST_COUNTED", 30)
+    monkeypatch.setattr(index_view, "MOST_COUNTED", 30)
 
 
 def crowd(pv, count, said="cart cart {}", **fields):
@@ -94,7 +94,7 @@ def test_a_common_words_rarity_is_estimated_from_the_newest_memories(pv):
     for number in range(60):
         crowd(pv, 1, f"cart {number}"), crowd(pv, 2, f"till {number} {{}}")
     crowd(pv, 7, "zebra {}", source="human")
-    index = postings.Postings(pv._project.store, Wanted(LADDER), ["cart", "till", "zebra"])
+    index = index_view.IndexView(pv._project.store, Wanted(LADDER), ["cart", "till", "zebra"])
 
     assert [index.holding[it] for it in ("cart", "till", "zebra")] == [60, 120, 7]
 

@@ -14,8 +14,8 @@ from provalume.memory.terms import LADDER
 from provalume.recall import vectors
 from provalume.recall.vectors import config, index, model, searching
 from provalume.store import vector_file
+from provalume.store.index_view import IndexView
 from provalume.store.places import EVERY, Wanted
-from provalume.store.postings import Postings
 from tests.support import fail, stored_bytes, succeed
 
 MONEY = "Money is stored as integer cents"
@@ -80,7 +80,7 @@ def test_a_clear_match_by_words_keeps_its_place(pv, monkeypatch):
     said = ["Ann moved the billing cron to Tuesday", "Ann likes billing", "Bo moved house"]
     for it in said:
         pv.record_fact(statement=it)
-    newest_first = Postings(pv._project.store, Wanted(LADDER)).places(EVERY)
+    newest_first = IndexView(pv._project.store, Wanted(LADDER)).places(EVERY)
     # The model finds the two others close, and misses the one that has every word.
     monkeypatch.setattr(vectors, "near", lambda *_: [newest_first[1], newest_first[0]])
 

@@ -9,8 +9,8 @@ from provalume.project import Project
 from provalume.recall.vectors.config import configured
 from provalume.recall.vectors.model import Model, load
 from provalume.store import vector_file
+from provalume.store.index_view import memory_at
 from provalume.store.places import Wanted, newest_first
-from provalume.store.postings import memory_at
 from provalume.store.search_index import checksum
 from provalume.store.tables import Store
 

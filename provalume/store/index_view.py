@@ -36,7 +36,7 @@ _MEMORY = "SELECT document FROM memories WHERE id BETWEEN ? AND ? ORDER BY id"
 _LEADERS = "SELECT standing FROM leaders WHERE kind = ? ORDER BY standing LIMIT ?"
 
 
-class Postings:
+class IndexView:
     """The index as one reader's filters let them see it. No method returns anything else.
 
     `terms` are the words, phrases and labels that the reader will ask about.
