@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from provalume.audit.report import Finding
 from provalume.errors import StoreError
-from provalume.journal.admission import Guard, secrets_in
+from provalume.journal.admission import Guard, secret_notice, secrets_in
 from provalume.memory.erasure import may_erase
 from provalume.memory.events import Event, body_hash, link_problem
 from provalume.memory.terms import EventType
@@ -25,6 +25,7 @@ class ChainCheck:
         self._last: dict[str, Event] = {}
         self._bodiless: dict[str, Event] = {}
         self._tombstones: list[Event] = []
+        self._noticed: list[str] = []
         # For each writer whose chain has forked, the first event of the second side.
         self.forks: dict[str, Event] = {}
 
@@ -46,8 +47,18 @@ class ChainCheck:
                 yield _fault(stored_id, f"(number {event.seq} of writer {event.writer}) {problem}")
             self._note(event)
             if self._guard:
-                yield from _secrets(event, self._guard)
+                yield from self._secrets(event, self._guard)
         yield from self._missing_bodies()
+        # One finding, and the last, so that notices cannot crowd a fault out of the report.
+        if noticed := self._noticed:
+            yield Finding("credential_scan", "info", secret_notice(noticed), {"event_ids": noticed})
+
+    def _secrets(self, event: Event, guard: Guard) -> Iterator[Finding]:
+        leaks = secrets_in(event, guard)
+        if leaks.refused:
+            yield _leak(event, leaks.refused)
+        elif leaks.noticed:
+            self._noticed.append(event.event_id)
 
     def _problem(self, event: Event, *, indexed: bool) -> str | None:
         if not indexed:
@@ -91,16 +102,15 @@ class ChainCheck:
                 yield Finding("missing_body", "error", message, {"event_id": event_id})
 
 
-def _secrets(event: Event, guard: Guard) -> Iterator[Finding]:
-    if families := secrets_in(event, guard):
-        # A pattern may have joined the settings after the event was written.
-        yield Finding(
-            "credential_scan",
-            "warning" if families == {"project"} else "error",
-            f"Event {event.event_id[:12]} holds what looks like a secret"
-            f" ({', '.join(sorted(families))}): revoke it, then `provalume erase` the event.",
-            {"event_id": event.event_id},
-        )
+def _leak(event: Event, families: set[str]) -> Finding:
+    # A pattern may have joined the settings after the event was written.
+    return Finding(
+        "credential_scan",
+        "warning" if families == {"project"} else "error",
+        f"Event {event.event_id[:12]} holds what looks like a secret"
+        f" ({', '.join(sorted(families))}): revoke it, then `provalume erase` the event.",
+        {"event_id": event.event_id},
+    )
 
 
 def _fault(event_id: str, problem: str) -> Finding:

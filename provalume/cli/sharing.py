@@ -78,6 +78,8 @@ def sync(
         leaving = counted(len(report.outgoing), "event")
         show(f"Would send {leaving} to {report.remote} ({report.ref}).")
         show_table([_row(it) for it in report.outgoing])
+        for remark in report.notes:
+            show(f"Note: {remark}")
     else:
         _show_sync(report, fetch_only=fetch_only)
     return OK if report.ok else FAILED

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from provalume.errors import ValidationError
@@ -13,9 +13,10 @@ from provalume.memory.events import Event
 from provalume.memory.filing import FILING_KEYS
 from provalume.memory.terms import FACTS, REVIEWS, RUNS, EventType, Source
 from provalume.memory.values import CONTEXT_FIELDS, Json
+from provalume.memory.wording import listed
 from provalume.text.cleaning import clean, clip, one_line, shorten
 from provalume.text.patterns import lazy
-from provalume.text.redaction import MARKER, is_secret_name, redact
+from provalume.text.redaction import MARKER, baseline_families, is_secret_name, redact
 from provalume.text.screening import screen, withhold
 
 LARGEST_BODY = 256 * 1024
@@ -138,8 +139,16 @@ def is_suspect(event: Event) -> bool:
     return bool(matches) and risk >= Guard().threshold
 
 
-def secrets_in(event: Event, guard: Guard) -> set[str]:
+class Leaks(NamedTuple):
     """The families of the secrets that a stored event still holds."""
+
+    # By the rules of every release, or by the project's patterns.
+    refused: set[str]
+    # By rules that its writer may not have had. These are worth a notice, and fail nothing.
+    noticed: set[str]
+
+
+def secrets_in(event: Event, guard: Guard) -> Leaks:
     texts: set[str] = set()
     pending: list[tuple[Any, str]] = [(event.payload, ""), (event.context, "")]
     for value, name in pending:
@@ -150,7 +159,19 @@ def secrets_in(event: Event, guard: Guard) -> set[str]:
             pending += [(item, name) for item in value]
         elif value and isinstance(value, str) and not is_id(value, name):
             texts.add(value)
-    return {it for text in texts for it in redact(text, guard.patterns)[1]}
+    found = {text: families for text in texts if (families := redact(text, guard.patterns)[1])}
+    refused = {it for text in found for it in baseline_families(text, guard.patterns)}
+    return Leaks(refused, {it for families in found.values() for it in families} - refused)
+
+
+def secret_notice(event_ids: Sequence[str]) -> str:
+    """Tell the operator of events in which only a newer rule finds a secret."""
+    first, others = event_ids[0][:12], [it[:12] for it in event_ids[1:]]
+    more = f" The same goes for {listed(others, 5)}." if others else ""
+    return (
+        f"Event {first} may hold a secret that was not redacted when it was written: if so, revoke"
+        f" the secret and run `provalume erase {first}`.{more}"
+    )
 
 
 def is_id(text: str, name: str) -> bool:

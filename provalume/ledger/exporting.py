@@ -83,6 +83,8 @@ def export(
 
 def refuse_unless_sound(project: Project, progress: Progress) -> None:
     for finding in ChainCheck(project.store, project.guard).findings(progress):
+        if finding.severity == "info":
+            continue
         if finding.check == "credential_scan":
             raise PolicyViolation(f"Nothing was exported. {finding.message}", rule="secret-found")
         if finding.check == "event_chain":

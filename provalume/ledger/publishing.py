@@ -124,6 +124,8 @@ class Rewrite(NamedTuple):
     blank: tuple[str, ...]
     # How many shared events it holds.
     shared: int
+    # The events that leave for the first time, and deserve a notice about a secret.
+    noticed: list[str]
 
 
 def rewrite(
@@ -134,8 +136,7 @@ def rewrite(
     # Whoever blanked a body may know of a key that this clone has not heard of yet.
     withheld = {it for it in segment.blank if tombstones.names(it)}
     blank = tuple(it.event_id for it in shared if it.body is None or it.event_id in withheld)
-    if not segment.blob:
-        refuse_secrets(project, shared)
+    noticed = [] if segment.blob else refuse_secrets(project, shared)
     content = written(segment.manifest, events, set(blank))
     try:
         read_segment(name, content, ledger)
@@ -143,16 +144,18 @@ def rewrite(
         raise IntegrityError(
             f"This store's copy of {name.path[:42]} is damaged ({error}): run `provalume recover`."
         ) from None
-    return Rewrite(content, blank, len(shared))
+    return Rewrite(content, blank, len(shared), noticed)
 
 
-def refuse_secrets(project: Project, events: list[Event]) -> None:
-    leaks = [(it, families) for it in events if (families := secrets_in(it, project.guard))]
-    if leaks:
-        event, families = leaks[0]
-        more = f" So do {counted(len(leaks) - 1, 'other')}." if leaks[1:] else ""
+def refuse_secrets(project: Project, events: list[Event]) -> list[str]:
+    """Raise if an event holds a secret. Return the ids of those that only a newer rule suspects."""
+    found = [(it, leaks) for it in events if any(leaks := secrets_in(it, project.guard))]
+    if refused := [(event, leaks.refused) for event, leaks in found if leaks.refused]:
+        event, families = refused[0]
+        more = f" So do {counted(len(refused) - 1, 'other')}." if refused[1:] else ""
         raise PolicyViolation(
             f"Nothing was sent, as event {event.event_id[:12]} holds what looks like a secret"
             f" ({', '.join(sorted(families))}): run `provalume erase {event.event_id[:12]}`.{more}",
             rule="secret-found",
         )
+    return [event.event_id for event, _ in found]

@@ -16,7 +16,7 @@ from provalume.errors import (
     ScopeError,
     SignatureError,
 )
-from provalume.journal.admission import secrets_in
+from provalume.journal.admission import secret_notice, secrets_in
 from provalume.journal.intake import Intake, offered
 from provalume.journal.projection import mark_stale
 from provalume.ledger import membership
@@ -137,6 +137,7 @@ class _Reader:
             self._latest = self._store.last_lamport() + LONGEST_JUMP
         # One lost line strands the rest of its writer's chain, which is said once.
         self._stranded: Counter[str] = Counter()
+        self._noticed: list[str] = []
 
     def read(self, lines: Iterator[tuple[int, bytes]]) -> None:
         batches = iter(lambda: list(islice(lines, _BATCH)), [])
@@ -144,6 +145,8 @@ class _Reader:
         for writer, count in self._stranded.items():
             why = f"{counted(count, 'event')} of writer {writer} came after one that is missing"
             self._result.rejected.append(Issue(EVENTS, 0, why))
+        if self._noticed:
+            self._result.notes.append(secret_notice(self._noticed))
 
     def _take_all(self, batch: list[tuple[int, bytes]]) -> None:
         with self._project.journal.receiving() as intake:
@@ -175,8 +178,8 @@ class _Reader:
             return
         # Another store's drafts and bookkeeping are no business of this one.
         body = line.body if as_own or not event.private else None
-        if body and not known and not as_own and secrets_in(event, self._project.guard):
-            raise InterchangeError("it holds what looks like a secret")
+        if body and not known and not as_own:
+            self._check_for_secrets(event)
         intake.take(line.header, body, event.origin)
         if known:
             self._result.skipped_duplicates += 1
@@ -189,6 +192,13 @@ class _Reader:
         ):
             self._store.remembered.clear()
             mark_stale(self._store)
+
+    def _check_for_secrets(self, event: Event) -> None:
+        leaks = secrets_in(event, self._project.guard)
+        if leaks.refused:
+            raise InterchangeError("it holds what looks like a secret")
+        if leaks.noticed:
+            self._noticed.append(event.event_id)
 
     def _has_a_place(self, event: Event) -> bool:
         before = self._store.event(event.prev_event_hash) if event.prev_event_hash else None

@@ -11,6 +11,7 @@ from provalume.errors import ValidationError
 from provalume.git.ledger import LedgerRef
 from provalume.git.process import GitUnknown
 from provalume.git.remotes import Outpost
+from provalume.journal.admission import secret_notice
 from provalume.journal.intake import UNSCRUBBED
 from provalume.ledger import cache, keys, membership, publishing
 from provalume.ledger.faults import ledger_faults, untrusted_writers
@@ -68,8 +69,10 @@ def preview(project: Project, request: Request) -> SyncReport:
     at = membership.address(project, request.remote, request.ledger)
     with project.store.reading():
         leaving = [] if request.fetch_only else list(publishing.outgoing(project.store))
-    publishing.refuse_secrets(project, leaving)
-    return SyncReport(str(at.remote), at.ref, outgoing=tuple(sorted(leaving, key=journal_order)))
+    leaving.sort(key=journal_order)
+    noticed = publishing.refuse_secrets(project, leaving)
+    notes = (secret_notice(noticed),) if noticed else ()
+    return SyncReport(str(at.remote), at.ref, notes=notes, outgoing=tuple(leaving))
 
 
 def sync(project: Project, request: Request, progress: Callable[[], None] = quietly) -> SyncReport:
@@ -177,6 +180,7 @@ class _Exchange:
     def _write_segments(self, cover: Cover) -> tuple[list[segments.Held], int, int]:
         """Those that the ledger lacks, with a count of new events and one of lost files."""
         files, written, sent, restored = self._ledger.files, [], 0, 0
+        noticed: list[str] = []
         with self._store.reading():
             held, tombstones = segments.held(self._store), Tombstones(self._store)
             lost = {
@@ -195,6 +199,9 @@ class _Exchange:
             )
             sent += 0 if segment.blob else file.shared
             restored += bool(segment.blob and name.path in lost)
+            noticed += file.noticed
+        if noticed:
+            self._notes.append(secret_notice(noticed))
         return written, sent, restored
 
     def _untrusted(self) -> set[str]:

@@ -3,22 +3,29 @@
 A secret is known by its shape (`secret_shapes`) or by the name it is given (`secret_names`). The
 audit redacts stored text again and expects to find nothing, so a marker is never a finding, and
 neither is a named value that ends in `…`: it may be what is left of a harmless one.
+
+Those two modules are the baseline: the rules by which every release fails an audit. They must
+match exactly what they match in 0.2.0, whose clones scan what we write. Newer rules go in
+`secret_places` and `secret_aliases`, and only give a notice about what is already stored.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from provalume.text.memo import memo
+from provalume.text.secret_aliases import aliased
 from provalume.text.secret_names import assigned, is_secret_name
+from provalume.text.secret_places import placed
 from provalume.text.secret_shapes import key_endings, shaped
-from provalume.text.secret_spelling import Respelled
+from provalume.text.secret_spelling import Respelled, escapes, punctuation
 from provalume.text.secret_values import Span
 
-__all__ = ["MARKER", "is_secret_name", "redact"]
+__all__ = ["MARKER", "baseline_families", "is_secret_name", "redact"]
 
 MARKER = "[REDACTED]"
 _MAX_PASSES = 8
 _SHORT = 2_000
+_RULES = (shaped, assigned, placed, aliased)
 
 
 def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple[str, ...]]:
@@ -33,10 +40,21 @@ def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple
         and not (extra and any(it.search(text) for it in extra))
     ):
         return text, ()
+    return _replaced(text, extra, _secrets)
+
+
+def baseline_families(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, ...]:
+    """Return the families that `redact` would, if it had no rule newer than the baseline."""
+    return _replaced(text, extra, _baseline)[1]
+
+
+def _replaced(
+    text: str, extra: Sequence[re.Pattern[str]], secrets: Callable[[str], Iterator[Span]]
+) -> tuple[str, tuple[str, ...]]:
     families: list[str] = []
     # A marker changes what its neighbours look like, so the result is searched in its turn.
     for _ in range(_MAX_PASSES):
-        spans = list(_secrets(text))
+        spans = list(secrets(text))
         for pattern in extra:
             spans += ((*match.span(), "project") for match in pattern.finditer(text) if match[0])
         spans = _merged(text, spans) if spans else spans
@@ -54,11 +72,27 @@ def _is_harmless(text: str) -> bool:
     return next(_secrets(text), None) is None
 
 
+def _baseline(text: str) -> Iterator[Span]:
+    yield from key_endings(text)
+    yield from _however_spelled(text, shaped, assigned)
+
+
 def _secrets(text: str) -> Iterator[Span]:
-    yield from (*shaped(text), *key_endings(text), *assigned(text))
-    plain = Respelled(text)
-    if plain.text != text:
-        for start, end, family in (*shaped(plain.text), *assigned(plain.text)):
+    yield from key_endings(text)
+    yield from _however_spelled(text, *_RULES)
+    if cuts := list(escapes(text)):
+        # The added character gives a secret at the very end a place to stop.
+        plain = Respelled(f"{text}\n", cuts)
+        for start, end, family in (span for rule in _RULES for span in rule(plain.text[:-1])):
+            yield plain.origin(start), plain.origin(end), family
+
+
+def _however_spelled(text: str, *rules: Callable[[str], Iterator[Span]]) -> Iterator[Span]:
+    for rule in rules:
+        yield from rule(text)
+    if cuts := list(punctuation(text)):
+        plain = Respelled(text, cuts)
+        for start, end, family in (span for rule in rules for span in rule(plain.text)):
             yield plain.origin(start), plain.origin(end - 1) + 1, family
 
 

@@ -22,19 +22,28 @@ from provalume.text.secret_values import (
 )
 
 
-class _Shape(NamedTuple):
+class Shape(NamedTuple):
     """Text that starts with a hint. Its `secret` group is replaced, or else all of it."""
 
     family: str
     hints: str  # case-sensitive, separated by `|`
     rest: str
     confirms: Callable[[str], bool] = bool
+    # Text that must be there too. It spares compiling the pattern of an everyday hint.
+    needs: str = ""
+
+
+Hinted = tuple[tuple[str, Shape], ...]
+
+
+def by_hint(*shapes: Shape) -> Hinted:
+    return tuple((hint, shape) for shape in shapes for hint in shape.hints.split("|"))
 
 
 _TOKEN = r"[\w-]{16,}+"
 _ALNUM = r"[A-Za-z0-9]{16,}+"
 # The search ends at the next mention of the program, where a new one starts.
-_ARGUMENTS = (
+ARGUMENTS = (
     r"""[\w.-]{0,20}+(?=[ \t])(?:"[^"\n]{0,500}+"|'[^'\n]{0,500}+'|\\\n"""
     r"|(?!(?<![A-Za-z0-9])(?P=hint)[\w.-]{0,20}+[ \t])"
     r"""[^\n|;&"']){0,500}?(?<=[ \t\n])"""
@@ -45,7 +54,7 @@ _USER_PASSWORD = (
 )
 _HEADER = r"""\\?["']?\]?[ \t]{0,8}(?:[:=]|=>)[ \t]{0,8}\\?["']?"""
 _PAIRED = r"""\\?["'],\s{0,40}+b?\\?["']"""
-_NO_PROSE = rf"(?!{PROSE_WORD}\.?(?:\s|$))"
+NO_PROSE = rf"(?!{PROSE_WORD}\.?(?:\s|$))"
 _READS_A_SECRET = r"--password-stdin|--with-token|--passphrase-fd[ =]0|secret set |sudo -S|chpasswd"
 _SCHEME = r"(?i:bearer|basic|token|negotiate|ntlm|api-?key|key|bot|oauth|ssws|splunk) {1,8}"
 _KEY_LABEL = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
@@ -60,39 +69,39 @@ _URL_PASSWORD = (
     r"""(?P<secret>[^\s"'<>/]{1,2000}|(?:(?!://)[^\s"'<>@]){1,200}+)@"""
 )
 
-_SHAPES = (
-    _Shape("private-key", "-----BEGIN ", _KEY_LABEL + _KEY_BODY),
-    _Shape("private-key", "AGE-SECRET-KEY-|LS0tLS1CRUdJTiBSU0EgUFJJVkFURS", r"[\w+/=]{16,}+"),
-    _Shape("jwt", "eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{6,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{8,}+)*+"),
-    _Shape("aws", "AKIA|ASIA", r"[A-Z0-9]{12,}+[A-Za-z0-9]*+"),
-    _Shape("github", "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"\w{16,}+", is_key_like),
-    _Shape("gitlab", "glpat-|glrt-|gldt-|glptt-|glcbt-", _TOKEN + r"(?:\.\w{2}\.\w++)?"),
-    _Shape("anthropic", "sk-ant-", _TOKEN),
-    _Shape("openrouter", "sk-or-", _TOKEN),
-    _Shape("openai", "sk-", r"(?!ant-|or-|ecdsa-|ssh-)" + _TOKEN, is_key_like),
-    _Shape("stripe", "sk_live_|sk_test_|rk_live_|rk_test_|whsec_", r"[A-Za-z0-9]{10,}+"),
-    _Shape("slack", "xox|xapp", r"[a-z]?-[\w-]{10,}+"),
-    _Shape("slack", "hooks.slack.com/", r"[a-z]++/(?P<secret>[\w/-]{16,}+)"),
-    _Shape("discord", "/api/webhooks/", r"\d++/(?P<secret>[\w-]{30,}+)"),
-    _Shape("telegram", "api.telegram.org/bot", r"(?P<secret>\d++:[\w-]{20,}+)"),
-    _Shape("google", "AIza|GOCSPX-|ya29.", _TOKEN + r"(?:\.[\w-]{16,}+)*+"),
-    _Shape("npm", "npm_", r"[A-Za-z0-9]{24,}+"),
-    _Shape("pypi", "pypi-", r"(?:Ag[\w-]{14,}+|[\w-]{40,}+)", is_key_like),
-    _Shape("huggingface", "hf_", r"[A-Za-z0-9]{20,}+"),
-    _Shape("sendgrid", "SG.", r"[\w-]{16,100}+\." + _TOKEN),
-    _Shape("twilio", "SK", r"[0-9a-f]{30,}+[A-Za-z0-9]*+"),
-    _Shape("vault", "hvs.|hvb.|hvr.", _TOKEN, is_key_like),
-    _Shape("docker", "dckr_pat_", _TOKEN),
-    _Shape("digitalocean", "dop_v1_|doo_v1_", _ALNUM),
-    _Shape("shopify", "shpat_|shpss_|shpca_", _ALNUM),
-    _Shape("databricks", "dapi", r"[0-9a-f]{30,}+[A-Za-z0-9]*+"),
-    _Shape("service-token", "gsk_|xai-|pplx-|lin_api_|sbp_|rubygems_|ntn_", r"[A-Za-z0-9]{30,}+"),
-    _Shape("service-token", "tskey-|glsa_|sntrys_|ATATT|PMAK-", r"[\w=-]{24,}+", is_key_like),
-    _Shape("azure", "AccountKey=|SharedAccessKey=", r"(?P<secret>[\w+/=]{16,}+)"),
-    _Shape("signed-url", "sig=|Signature=", r"(?P<secret>[\w%+/=-]{20,}+)", is_random),
-    _Shape("url-password", "://", _URL_PASSWORD, is_literal),
-    _Shape("url-token", "://", r"(?P<secret>[\w-]{20,}+)(?::[^\s/@]{0,20}+)?@", is_random),
-    _Shape(
+_SHAPES = by_hint(
+    Shape("private-key", "-----BEGIN ", _KEY_LABEL + _KEY_BODY),
+    Shape("private-key", "AGE-SECRET-KEY-|LS0tLS1CRUdJTiBSU0EgUFJJVkFURS", r"[\w+/=]{16,}+"),
+    Shape("jwt", "eyJ", r"(?<!-eyJ)(?<!_eyJ)[\w-]{6,}+\.[\w-]{2,}+\.[\w-]*+(?:\.[\w-]{8,}+)*+"),
+    Shape("aws", "AKIA|ASIA", r"[A-Z0-9]{12,}+[A-Za-z0-9]*+"),
+    Shape("github", "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_", r"\w{16,}+", is_key_like),
+    Shape("gitlab", "glpat-|glrt-|gldt-|glptt-|glcbt-", _TOKEN + r"(?:\.\w{2}\.\w++)?"),
+    Shape("anthropic", "sk-ant-", _TOKEN),
+    Shape("openrouter", "sk-or-", _TOKEN),
+    Shape("openai", "sk-", r"(?!ant-|or-|ecdsa-|ssh-)" + _TOKEN, is_key_like),
+    Shape("stripe", "sk_live_|sk_test_|rk_live_|rk_test_|whsec_", r"[A-Za-z0-9]{10,}+"),
+    Shape("slack", "xox|xapp", r"[a-z]?-[\w-]{10,}+"),
+    Shape("slack", "hooks.slack.com/", r"[a-z]++/(?P<secret>[\w/-]{16,}+)"),
+    Shape("discord", "/api/webhooks/", r"\d++/(?P<secret>[\w-]{30,}+)"),
+    Shape("telegram", "api.telegram.org/bot", r"(?P<secret>\d++:[\w-]{20,}+)"),
+    Shape("google", "AIza|GOCSPX-|ya29.", _TOKEN + r"(?:\.[\w-]{16,}+)*+"),
+    Shape("npm", "npm_", r"[A-Za-z0-9]{24,}+"),
+    Shape("pypi", "pypi-", r"(?:Ag[\w-]{14,}+|[\w-]{40,}+)", is_key_like),
+    Shape("huggingface", "hf_", r"[A-Za-z0-9]{20,}+"),
+    Shape("sendgrid", "SG.", r"[\w-]{16,100}+\." + _TOKEN),
+    Shape("twilio", "SK", r"[0-9a-f]{30,}+[A-Za-z0-9]*+"),
+    Shape("vault", "hvs.|hvb.|hvr.", _TOKEN, is_key_like),
+    Shape("docker", "dckr_pat_", _TOKEN),
+    Shape("digitalocean", "dop_v1_|doo_v1_", _ALNUM),
+    Shape("shopify", "shpat_|shpss_|shpca_", _ALNUM),
+    Shape("databricks", "dapi", r"[0-9a-f]{30,}+[A-Za-z0-9]*+"),
+    Shape("service-token", "gsk_|xai-|pplx-|lin_api_|sbp_|rubygems_|ntn_", r"[A-Za-z0-9]{30,}+"),
+    Shape("service-token", "tskey-|glsa_|sntrys_|ATATT|PMAK-", r"[\w=-]{24,}+", is_key_like),
+    Shape("azure", "AccountKey=|SharedAccessKey=", r"(?P<secret>[\w+/=]{16,}+)"),
+    Shape("signed-url", "sig=|Signature=", r"(?P<secret>[\w%+/=-]{20,}+)", is_random),
+    Shape("url-password", "://", _URL_PASSWORD, is_literal),
+    Shape("url-token", "://", r"(?P<secret>[\w-]{20,}+)(?::[^\s/@]{0,20}+)?@", is_random),
+    Shape(
         "authorization",
         "Authorization|authorization|AUTHORIZATION",
         rf"{_HEADER}(?:{_SCHEME}(?!(?i:token|auth\w*|scheme|header)(?![\w-]))"
@@ -101,63 +110,62 @@ _SHAPES = (
         is_literal,
     ),
     # In a list of header names the next item is no value, so a pair must name its scheme.
-    _Shape(
+    Shape(
         "authorization",
         "Authorization|authorization|AUTHORIZATION",
         rf"{_PAIRED}{_SCHEME}(?P<secret>{BARE}++)",
         is_literal,
     ),
-    _Shape("authorization", "Bearer |bearer ", r"(?P<secret>[\w.~+/=-]{12,}+)", is_random),
-    _Shape("authorization", "Basic ", r"(?P<secret>[A-Za-z0-9+/]{10,}+={1,2})", is_random),
-    _Shape(
+    Shape("authorization", "Bearer |bearer ", r"(?P<secret>[\w.~+/=-]{12,}+)", is_random),
+    Shape("authorization", "Basic ", r"(?P<secret>[A-Za-z0-9+/]{10,}+={1,2})", is_random),
+    Shape(
         "cookie",
         "Cookie|cookie|COOKIE",
         f"(?:{_HEADER}|{_PAIRED})"
         r"""(?P<secret>[\w.-]{1,100}+=(?![$%{])[^\s"';\\]++(?:; ?[^\s"';\\]++)*+)""",
         is_literal,
     ),
-    _Shape("flag", "curl", _ARGUMENTS + _USER_PASSWORD, is_literal),
-    _Shape("flag", "mysql|mariadb", _ARGUMENTS + r"-p(?![\d:]{4,11}:\d)" + WORD, is_literal),
-    _Shape("flag", "sshpass", r" {1,8}(?:-v )?-p {0,8}" + WORD, is_literal),
-    _Shape(
+    Shape("flag", "curl", ARGUMENTS + _USER_PASSWORD, is_literal),
+    Shape("flag", "mysql|mariadb", ARGUMENTS + r"-p(?![\d:]{4,11}:\d)" + WORD, is_literal),
+    Shape("flag", "sshpass", r" {1,8}(?:-v )?-p {0,8}" + WORD, is_literal),
+    Shape(
         "flag",
         "docker login|podman login|registry login|az login|oc login|twine upload|mongosh",
-        _ARGUMENTS + r"-p[ =]?" + WORD,
+        ARGUMENTS + r"-p[ =]?" + WORD,
         is_literal,
     ),
-    _Shape("flag", "redis-cli", _ARGUMENTS + r"-a " + WORD, is_literal),
-    _Shape("flag", "sqlcmd|bcp|unzip", _ARGUMENTS + r"-P ?" + _NO_PROSE + WORD, is_literal),
-    _Shape("flag", "ldap", _ARGUMENTS + r"-w " + _NO_PROSE + WORD, is_literal),
-    _Shape(
+    Shape("flag", "redis-cli", ARGUMENTS + r"-a " + WORD, is_literal),
+    Shape("flag", "sqlcmd|bcp|unzip", ARGUMENTS + r"-P ?" + NO_PROSE + WORD, is_literal),
+    Shape("flag", "ldap", ARGUMENTS + r"-w " + NO_PROSE + WORD, is_literal),
+    Shape(
         "flag",
         "-storepass|-keypass|-srcstorepass|-srckeypass|-deststorepass|-destkeypass",
-        r" {1,8}" + _NO_PROSE + WORD,
+        r" {1,8}" + NO_PROSE + WORD,
         is_literal,
     ),
-    _Shape("flag", "-pass", r"(?:in|out|word)? pass:" + WORD, is_literal),
-    _Shape("flag", "gh secret set", _ARGUMENTS + r"(?:--body[ =]|-b ?)" + WORD, is_literal),
-    _Shape(
+    Shape("flag", "-pass", r"(?:in|out|word)? pass:" + WORD, is_literal),
+    Shape("flag", "gh secret set", ARGUMENTS + r"(?:--body[ =]|-b ?)" + WORD, is_literal),
+    Shape(
         "flag",
         "vault login|vault operator unseal",
         r"(?: -[^\s]{1,200}+){0,8}+ (?![\w.-]{1,40}+(?:=|://))" + WORD,
         is_random_literal,
     ),
-    _Shape(
+    Shape(
         "stdin",
         "echo |printf ",
         r"""(?:-n |["']?%s(?:\\n)?["']? )?"""
         rf"{WORD} {{0,8}}\|[^\n|;&]{{0,200}}?(?:{_READS_A_SECRET})",
         is_literal,
     ),
-    _Shape("stdin", "--password-stdin|--with-token", r"[^\n|;&<]{0,200}+<<< ?" + WORD, is_literal),
-    _Shape("sql-password", "IDENTIFIED BY |PASSWORD ", r"(?P<secret>'[^'\n]++')", is_literal),
-    _Shape("assignment", "<password>|<Password>", r"(?P<secret>[^<\n]++)</", is_literal),
+    Shape("stdin", "--password-stdin|--with-token", r"[^\n|;&<]{0,200}+<<< ?" + WORD, is_literal),
+    Shape("sql-password", "IDENTIFIED BY |PASSWORD ", r"(?P<secret>'[^'\n]++')", is_literal),
+    Shape("assignment", "<password>|<Password>", r"(?P<secret>[^<\n]++)</", is_literal),
 )
-_BY_HINT = tuple((hint, shape) for shape in _SHAPES for hint in shape.hints.split("|"))
 
 
-def shaped(text: str) -> Iterator[Span]:
-    for hint, shape in [entry for entry in _BY_HINT if entry[0] in text]:
+def shaped(text: str, shapes: Hinted = _SHAPES) -> Iterator[Span]:
+    for hint, shape in [it for it in shapes if it[0] in text and it[1].needs in text]:
         literal = re.escape(hint)
         pattern = f"(?P<hint>{literal})"
         if hint[0].isalnum():

@@ -2,11 +2,11 @@
 
 A command also turns up as a list of arguments, quoted word by word, quoted as a whole or continued
 over several lines. Each becomes the plain form by losing punctuation, so every character that is
-left has a place in the original.
+left has a place in the original. Escapes, as in a URL, JSON or HTML, are undone the same way.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from provalume.text.secret_values import APOSTROPHE, compiled, starts
 
@@ -25,17 +25,25 @@ _ITEM = (
     rf"""'(?:[^'\n]|{APOSTROPHE}){{0,2000}}+'|"(?:[^"\\\n]|\\.){{0,2000}}+"|\\"[^"\\\n]*+\\["]"""
 )
 _LIST = rf"""(\\?["'])[\w./-][^\s"'\\]{{0,200}}+\1(?:(?:,\s{{0,80}}+| )(?:{_ITEM}))++"""
+_ESCAPES = (
+    ("%", r"%(?:25){0,2}(?P<hex>[2-7][0-9A-Fa-f])"),
+    ("\\u", r"\\(?<!\\\\)\\{0,7}+u(?P<hex>[0-9A-Fa-f]{4})"),
+    ("\\x", r"\\(?<!\\\\)\\{0,7}+x(?P<hex>[2-7][0-9A-Fa-f])"),
+    ("&#x", r"&#x(?P<hex>[2-7][0-9A-Fa-f]);"),
+)
+_ENTITIES = {"&quot;": '"', "&#34;": '"', "&apos;": "'", "&#39;": "'", "&#039;": "'", "&amp;": "&"}
+_ENTITIES |= {"&lt;": "<", "&gt;": ">", "&#61;": "="}
 
 
 class Respelled:
-    """`text` without the punctuation that only spells a command another way."""
+    """`text` is the original with the cuts made."""
 
-    def __init__(self, original: str) -> None:
+    def __init__(self, original: str, cuts: Iterable[_Cut]) -> None:
         pieces: list[str] = []
         self._starts: list[int] = []  # of each piece in `text`
         self._origins: list[int] = []  # of each piece in the original
         position = length = 0
-        for start, end, filler in [*sorted(_cuts(original)), (len(original), len(original), "")]:
+        for start, end, filler in [*sorted(cuts), (len(original), len(original), "")]:
             if piece := original[position:start] + filler:
                 pieces.append(piece)
                 self._starts.append(length)
@@ -50,7 +58,22 @@ class Respelled:
         return self._origins[piece] + position - self._starts[piece]
 
 
-def _cuts(text: str) -> Iterator[_Cut]:
+def escapes(text: str) -> Iterator[_Cut]:
+    """Give each escape, with the character that it stands for."""
+    for hint, pattern in _ESCAPES:
+        if hint in text:
+            found = compiled(pattern).finditer(text)
+            yield from ((*it.span(), chr(int(it["hex"], 16))) for it in found)
+    if "&" in text and any(entity in text for entity in _ENTITIES):
+        found = compiled("|".join(_ENTITIES)).finditer(text)
+        yield from ((*it.span(), _ENTITIES[it[0]]) for it in found)
+    if "\\/" in text or '\\\\"' in text:
+        found = compiled(r"""\\(?<!\\\\)\\{0,15}+["/]""").finditer(text)
+        yield from ((*it.span(), it[0][-1]) for it in found)
+
+
+def punctuation(text: str) -> Iterator[_Cut]:
+    """Give what only spells a command another way."""
     for hint, pattern in _PUNCTUATION:
         if hint in text:
             yield from ((*match.span(), "") for match in compiled(pattern).finditer(text))

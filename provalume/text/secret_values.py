@@ -29,6 +29,11 @@ CODE = (
 )
 # A count, a shell's `${NAME:?}`, a place in a file, a Maven coordinate or an address.
 NOT_A_SETTING = r"\d{1,3}$|\?|[\w./-]+\.[a-z]{1,4}:|\d+:|(?:jar|pom):|https?://"
+# An option, a format, a date, a file, a member, a type or an algorithm.
+_TECHNICAL = (
+    r"[-%<{(\[*&\\]|\d{4}-\d\d-|[\w./-]+\.[a-z_]{1,20}$|\w+\.\w+\(|[a-z]+(?:_[a-z]+)+\d?$"
+    r"|(?i:u?int|float|utf|sha|md|aes|rsa|base|argon|pbkdf|varchar|password|ed)[-_(]?\d+[a-z)]{0,2}$"
+)
 PROSE_WORD = (
     r"(?i:an?|the|is|was|and|or|not|to|for|in|if|with|must|can|option|flag|argument|value|text"
     r"|str|string|secretstr|bytes|int|bool|boolean|number|any|object|dict|optional|missing|empty"
@@ -68,3 +73,25 @@ def is_random_literal(value: str) -> bool:
 def is_key_like(value: str) -> bool:
     """Tell a key from a hyphenated name that starts alike, such as `sk-learn-0-24-wheels`."""
     return starts(r".*?[A-Za-z0-9]{16}", value[:200]) or (is_random(value) and not value.islower())
+
+
+def is_generated(value: str) -> bool:
+    """Tell a key of 16 characters or more from a name, a path, a date or a version."""
+    if not starts(r"[\w+/=.~%-]{16,}+$", value) or not is_random(value) or starts(PATH, value):
+        return False
+    head = value[:200]
+    if not head.islower() and starts(r"(?:[A-Z]?[a-z]{2,}+|\d++|[_./-])++$", head):
+        return False
+    changes = compiled(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])").findall(head)
+    return len(changes) * 7 >= len(head)
+
+
+def is_password_like(value: str) -> bool:
+    """Tell what a person or a program would choose as a password from a word, a count or code."""
+    if not starts(r"[!-~]{6,}+$", value) or not is_literal(value):
+        return False
+    if is_generated(value):
+        return True
+    if any(starts(it, value) for it in (PATH, CODE, NOT_A_SETTING, _TECHNICAL)):
+        return False
+    return value.isdigit() or is_random(value) or starts(r"[A-Za-z]++[!#@$%^*]++[A-Za-z]", value)

@@ -33,7 +33,7 @@ class Edits:
         """Whether a page says something that the store does not hold."""
         if not self._asks(page):
             return False
-        original, words = self.original(page), self._words(page)
+        original, words = self.original(page), self._words(page.document.body)
         named = Draft(EventType.AGENT_PROPOSAL, Source.IMPORT, {}, {"external_id": self.name(page)})
         if already_recorded(self._project, named):
             return False
@@ -52,18 +52,19 @@ class Edits:
         if page.id and not page.is_edited:
             return False
         original = self.original(page)
-        same = original and self._words(page) == plain_words(original.text)
+        same = original and self._words(page.document.body) == self._words(original.text)
         return not (original and same) or _refiles(page, original)
 
-    def _words(self, page: Page) -> str:
-        return plain_words(self._project.guard.safe(page.document.body))
+    def _words(self, text: str) -> str:
+        """Stored text is redacted again, since it may have been written under fewer rules."""
+        return plain_words(self._project.guard.safe(text))
 
     @cached_property
     def _statements(self) -> dict[str, list[Memory]]:
         found: dict[str, list[Memory]] = {}
         for memory in self._store.all_memories():
             if "occurrences" not in memory.content and not memory.private:
-                found.setdefault(plain_words(memory.text), []).append(memory)
+                found.setdefault(self._words(memory.text), []).append(memory)
         return found
 
 

@@ -151,7 +151,9 @@ class _Mover:
 
     def _says(self, memory: Memory, thought: Thought) -> bool:
         held = text(memory.content, "selected") or memory.text
-        return one_line(held) == one_line(self._porter.project.guard.safe(thought.body))
+        # What is held may have been redacted under fewer rules.
+        safe = self._porter.project.guard.safe
+        return one_line(safe(held)) == one_line(safe(thought.body))
 
     def _advance(
         self, thought: Thought, versions: list[Memory], *, adds: bool, approves: bool
