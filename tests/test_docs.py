@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.reference import reference
-from tests.support import CHECKOUT, PROGRAM
+from tests.support import CHECKOUT, PROGRAM, cli
 
 PAGES = sorted(
     page.relative_to(CHECKOUT).as_posix()
@@ -20,7 +20,7 @@ PAGES = sorted(
 )
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 RELATIVE_LINK = re.compile(r"\]\((?!\w+:)([^)\s]+)\)")
-ID_OR_DATE = re.compile(r"\b[0-9a-f]{12}\b|\b\d{4}-\d\d-\d\d\b")
+ID_OR_DATE = re.compile(r"\b[0-9a-f]{6,12}\b|\b\d{4}-\d\d-\d\d\b")
 
 
 def read(page):
@@ -77,9 +77,16 @@ def test_python_examples_run(page, repo):
 
 
 def test_the_readme_shows_the_warning_that_its_example_prints(repo):
-    shown = blocks("README.md", "text")[0]
+    shown = blocks("README.md", "text")[1]
 
     assert shows(f"{shown}...\n", run_examples("README.md"))
+
+
+def test_the_readme_opens_with_what_the_demo_prints():
+    printed = cli("demo").stdout.replace(f"{Path(sys.executable).name} ", "python ")
+    struggle, briefing = blocks("README.md", "console")[0], blocks("README.md", "text")[0]
+
+    assert shows(f"...\n{struggle}...\n{briefing}...\n", printed)
 
 
 def test_the_quickstart_prints_what_it_shows(monkeypatch):

@@ -27,6 +27,7 @@ MOST_FAILING_TESTS = 4
 _COUNT = lazy(r"\b\d+ (?:passed|passing|pass|examples|tests)\b")
 _DURATION = lazy(r"\bin (\d+)(?:\.\d+)? ?s")
 _FRAME = lazy(r"""\s|File "|at |Traceback""")
+_PYTEST_MARK = lazy(r"^E +")
 _JOBS = {Purpose.TEST: "tests", Purpose.TYPES: "type check"}
 
 
@@ -90,7 +91,7 @@ def trap_item(traps: Sequence[Trap], lessons: Lessons, setups: Sequence[Setup]) 
         lessons.history.memory_id(trap.failure),
         failure_story("" if trap.in_scripts else failed_command([trap.work]), errors, worked),
         trap.runs,
-        "Without that set-up:" if prepared else unmended,
+        "Without the set-up:" if prepared else unmended,
         (*_ids(steps), *([lesson.fix.event_id] if lesson else [])),
     )
 
@@ -105,6 +106,6 @@ def failed_command(parts: Sequence[Work]) -> str:
 
 def brief_error(cause: str) -> str:
     """The lines that say what is wrong, without the frames that say where."""
-    lines = cause.splitlines()
+    lines = [_PYTEST_MARK.sub("", line) for line in cause.splitlines()]
     told = [line for line in lines if not _FRAME.match(line)] or lines
     return shorten(one_line(" ".join(told)), LONGEST_ERROR)

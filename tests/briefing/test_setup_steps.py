@@ -12,7 +12,7 @@ def test_one_run_tells_the_next_how_it_got_to_green(pv):
 
     assert texts(pv, "Set-up") == [f"{VENV}\n{INSTALL}"]
     (trap,) = told(pv, "Trap")
-    assert (trap.note, "worked" in trap.text) == ("Without that set-up:", False)
+    assert (trap.note, "worked" in trap.text) == ("Without the set-up:", False)
 
 
 def test_dead_ends_and_later_steps_are_left_out(pv):
