@@ -178,6 +178,8 @@ class Conversation:
         if self._exclusions.command(checks.words(command, "command"), cwd):
             return SILENCE
         self._traces.note_start(self._who.run_id, self._who.subagent, command)
+        if self._project.journal.is_upgrading:
+            return SILENCE
         notice = warning_before(self._project, audience, command, cwd)
         if notice is None:
             return SILENCE

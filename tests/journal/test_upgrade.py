@@ -4,6 +4,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import pytest
@@ -129,6 +130,17 @@ def test_an_older_failure_is_given_no_fix_from_a_part_of_the_journal(stale):
 
     ((body,),) = execute("SELECT body FROM events WHERE kind = 'command.succeeded'")
     assert "fixes" not in json.loads(body)["payload"]
+
+
+def test_an_edit_during_a_run_is_still_noticed(stale):
+    agent = Agent(stale, "one")
+    agent.before("pytest")
+    time.sleep(0.02)
+    stale.write({"cart.py": "total = 2\n"})
+    agent.after("pytest")
+
+    ((body,),) = execute("SELECT body FROM events WHERE kind = 'command.succeeded'")
+    assert progress() and json.loads(body)["tree"] == "unknown"
 
 
 def test_a_call_that_two_hooks_report_is_recorded_once(stale):

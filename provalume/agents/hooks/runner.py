@@ -182,7 +182,9 @@ def _tell_during_upgrade(
         journal.upgrade_until(until)
         return SILENCE
     journal.upgrade_until(until)
-    if not journal.is_upgrading and until - time.monotonic() > _SPEAKING_SECONDS:
+    has_time = not journal.is_upgrading and until - time.monotonic() > _SPEAKING_SECONDS
+    # The start of a command is always noted, so that an edit during its run is noticed.
+    if has_time or isinstance(event, BeforeCommand):
         return _tell(talk, event, call_id)
     if isinstance(event, SessionStart | BeforeCompaction):
         talk.compacted()  # So that the briefing comes with the first result after the upgrade.
