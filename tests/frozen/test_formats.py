@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from provalume import Provalume
+from provalume import EventType, Provalume
 from tests.frozen.build import remembered
 from tests.support import Repo, cli, records, scratch
 
+FIXTURES = sorted(Path(__file__).parent.glob("format-*"))
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*")), ids=lambda it: it.name)
+
+@pytest.fixture(params=FIXTURES, ids=lambda it: it.name)
 def fixture(request):
     return request.param
 
@@ -20,12 +22,23 @@ def expected(fixture):
     return json.loads((fixture / "expected.json").read_text())
 
 
+def exported_events(fixture):
+    return map(json.loads, (fixture / "export" / "events.jsonl").read_bytes().splitlines())
+
+
+def test_every_kind_of_event_is_in_a_fixture():
+    frozen = {it["header"].split()[6] for fixture in FIXTURES for it in exported_events(fixture)}
+
+    assert sorted(set(EventType) - frozen) == [], "Add these to every_kind.py, and see build.py."
+    assert sorted(frozen - set(EventType)) == [], "Stores hold these: put them back."
+
+
 def test_format_1_has_a_fixture():
     assert expected(Path(__file__).with_name("format-1"))
 
 
 def test_a_released_store_opens_whole_and_goes_on(fixture, tmp_path):
-    lines = map(json.loads, (fixture / "export" / "events.jsonl").read_bytes().splitlines())
+    lines = exported_events(fixture)
 
     with Provalume.open(shutil.copy(fixture / "provalume.db", tmp_path), use_git=False) as pv:
         assert records(pv) == [(it["header"], it.get("body")) for it in lines]
