@@ -8,7 +8,7 @@ from provalume.errors import ValidationError
 from provalume.text.cleaning import clean
 
 
-def words(value: object, name: str) -> str:
+def text(value: object, name: str) -> str:
     """Text that may be empty or None."""
     if value is None or isinstance(value, str):
         return value or ""
@@ -16,29 +16,29 @@ def words(value: object, name: str) -> str:
 
 
 def required(value: object, name: str) -> str:
-    if not clean(words(value, name)).strip():
+    if not clean(text(value, name)).strip():
         raise ValidationError(f"{name} is empty: give some text.")
     return str(value)
 
 
-def several(value: object, name: str) -> list[str]:
+def text_list(value: object, name: str) -> list[str]:
     """A list of texts or paths. One text alone is a list of one, not of its letters."""
     if value is None or isinstance(value, str | os.PathLike):
         value = [value] if value else []
     if not isinstance(value, Iterable) or isinstance(value, bytes):
         raise ValidationError(f"{name} must be a list of texts, not {type(value).__name__}.")
-    return [words(os.fspath(it) if isinstance(it, os.PathLike) else it, name) for it in value]
+    return [text(os.fspath(it) if isinstance(it, os.PathLike) else it, name) for it in value]
 
 
 def remarks(value: object, name: str) -> list[str]:
     """As `several`, where an item may also be a mapping, whose values are read out in order."""
     if isinstance(value, list | tuple):
         value = [" ".join(map(str, it.values())) if isinstance(it, Mapping) else it for it in value]
-    return several(value, name)
+    return text_list(value, name)
 
 
 def output(value: object, name: str) -> str | bytes:
-    return value if isinstance(value, bytes) else words(value, name)
+    return value if isinstance(value, bytes) else text(value, name)
 
 
 def flag(value: object, name: str) -> bool:
@@ -48,7 +48,7 @@ def flag(value: object, name: str) -> bool:
     raise ValidationError(f"{name} must be True or False.")
 
 
-def whole(value: object, name: str, least: int = 0) -> int:
+def integer(value: object, name: str, least: int = 0) -> int:
     if isinstance(value, int) and not isinstance(value, bool) and least <= value < 2**62:
         return value
     bound = f", {least} or more" if least >= 0 else ""
@@ -56,10 +56,10 @@ def whole(value: object, name: str, least: int = 0) -> int:
 
 
 def status(value: object) -> int | None:
-    return None if value is None else whole(value, "exit_code", -(2**62))
+    return None if value is None else integer(value, "exit_code", -(2**62))
 
 
-def known(given: Iterable[str], allowed: Iterable[str]) -> None:
+def known_names(given: Iterable[str], allowed: Iterable[str]) -> None:
     allowed = sorted(allowed)
     if unknown := sorted(set(given) - set(allowed)):
         raise ValidationError(f"There is no field {unknown[0]!r}: use {', '.join(allowed)}.")
@@ -79,12 +79,12 @@ def seconds(value: object) -> float:
 
 def path(value: object, name: str) -> str | None:
     spelt = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if "\0" in words(spelt, name):
+    if "\0" in text(spelt, name):
         raise ValidationError(f"{name} holds a NUL, which no path can.")
     return None if spelt is None else str(spelt)
 
 
-def table(value: object, name: str) -> dict[str, Any]:
+def mapping(value: object, name: str) -> dict[str, Any]:
     if value is None or isinstance(value, Mapping):
         return {str(key): item for key, item in (value or {}).items()}
     raise ValidationError(f"{name} must be a mapping, not {type(value).__name__}.")

@@ -8,7 +8,7 @@ are ordinary frozen dataclasses.
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, TypeVar
 
-__all__ = ["assembled", "dataclass", "field", "field_names", "replace"]
+__all__ = ["assemble", "dataclass", "field", "field_names", "replace"]
 
 
 _Value = TypeVar("_Value")
@@ -21,7 +21,7 @@ def field_names(value: Any) -> Collection[str]:
     return names
 
 
-def assembled(kind: type[_Value], fields: dict[str, Any]) -> _Value:
+def assemble(kind: type[_Value], fields: dict[str, Any]) -> _Value:
     """An instance that takes over a dict of all its fields, unchecked. For what is made in bulk."""
     value = object.__new__(kind)
     object.__setattr__(value, "__dict__", fields)
@@ -118,4 +118,4 @@ else:
         values = (old if len(old) == len(names) else {it: old[it] for it in names}) | changes
         if len(values) != len(names):
             raise TypeError(f"{type(value).__name__} takes {', '.join(names)}")
-        return assembled(type(value), values)
+        return assemble(type(value), values)

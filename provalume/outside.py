@@ -37,8 +37,8 @@ class _Payload(pydantic.BaseModel):
     findings: list[str] | tuple[str, ...] | None = None
 
 
-def validated(kind: str, payload: Mapping[str, Any] | None) -> Json:
-    given = checks.table(payload, "payload")
+def validate_payload(kind: str, payload: Mapping[str, Any] | None) -> Json:
+    given = checks.mapping(payload, "payload")
     try:
         _Payload.model_validate(
             {name: given[name] for name in given.keys() & _Payload.model_fields}

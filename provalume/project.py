@@ -23,7 +23,7 @@ StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Place:
+class ProjectLocation:
     """Where a project is. Finding it opens and creates nothing."""
 
     root: Path
@@ -43,7 +43,7 @@ class Place:
         return load_settings([self.root, self.main_root])
 
 
-def locate(path: StrPath | None = None, root: StrPath | None = None) -> Place:
+def locate(path: StrPath | None = None, root: StrPath | None = None) -> ProjectLocation:
     try:
         start = Path(root or Path.cwd()).resolve()
         named = None if path in (None, SCRATCH) else Path(path or "").expanduser().absolute()
@@ -56,14 +56,14 @@ def locate(path: StrPath | None = None, root: StrPath | None = None) -> Place:
     checkout = find_checkout(start)
     default = home.default_store(start, checkout, search=root is None)
     top = checkout.root if checkout else default.parent.parent
-    return Place(top, checkout, default if path is None else named)
+    return ProjectLocation(top, checkout, default if path is None else named)
 
 
 @dataclass(frozen=True)
 class Project:
     """What every use case works on."""
 
-    place: Place
+    location: ProjectLocation
     journal: Journal
     # None outside a repository, and when the caller asked not to use git.
     checkout: Checkout | None
@@ -128,7 +128,7 @@ class Project:
 
         A submodule is part of the worktree around it. Any other repository is not.
         """
-        here, named = self.place.checkout, os.path.expanduser(directory)  # noqa: PTH111
+        here, named = self.location.checkout, os.path.expanduser(directory)  # noqa: PTH111
         if here is None or "\0" in named or named.startswith(("$", "`")):
             return None
         there = find_checkout(Path(os.path.realpath(here.root / named)))
@@ -137,15 +137,15 @@ class Project:
         if there is None or there == here:
             return self if there else None
         there = replace(there, until=here.until)
-        place = replace(self.place, root=there.root, checkout=there)
-        return replace(self, place=place, checkout=self.checkout and there)
+        location = replace(self.location, root=there.root, checkout=there)
+        return replace(self, location=location, checkout=self.checkout and there)
 
     def for_line(self, command: str, cwd: StrPath | None) -> "tuple[Project, StrPath | None]":
         """The project as seen from the worktree in which a line ends, and `cwd` from there."""
         start = self.at(cwd)
         parts = start.read_line(command, cwd).parts
         end = start.at(parts[-1].directory) if parts else start
-        return (start, cwd) if end is start else (end, start.place.root / start.directory(cwd))
+        return (start, cwd) if end is start else (end, start.location.root / start.directory(cwd))
 
     def storable(self, command: str) -> str:
         """A shell line without its secrets, and without the content that it writes to files."""
@@ -153,21 +153,21 @@ class Project:
 
     def read_line(self, command: str, cwd: StrPath | None = None) -> Line:
         """Parse a command as it would be stored, so that no secret shapes a key."""
-        return read_line(self.storable(command), self.directory(cwd), self.place.root.as_posix())
+        return read_line(self.storable(command), self.directory(cwd), self.location.root.as_posix())
 
     def directory(self, cwd: StrPath | None) -> str:
         """A working directory relative to the root, with forward slashes. "" is the root."""
-        if not cwd or cwd == str(self.place.root):
+        if not cwd or cwd == str(self.location.root):
             return ""
-        whole = Path(os.path.normpath(self.place.root / self.guard.safe(os.fspath(cwd))))
+        whole = Path(os.path.normpath(self.location.root / self.guard.safe(os.fspath(cwd))))
         for candidate in (whole, Path(os.path.realpath(whole))):
-            if candidate.is_relative_to(self.place.root):
-                return "/".join(candidate.relative_to(self.place.root).parts)
+            if candidate.is_relative_to(self.location.root):
+                return "/".join(candidate.relative_to(self.location.root).parts)
         return whole.as_posix()
 
 
 def open_project(
-    place: Place,
+    location: ProjectLocation,
     *,
     project_id: str | None = None,
     repository_id: str | None = None,
@@ -177,28 +177,30 @@ def open_project(
     hurried: bool = False,
 ) -> Project:
     """Open a place's store, creating it if there is none."""
-    settings = place.settings()
+    settings = location.settings()
     guard = Guard(settings.redaction_patterns, threshold)
-    if place.database:
-        if place.checkout and os.path.lexists(place.database.parent):
-            home.refuse_if_tracked(place.database, place.checkout)
-        if place.database.is_dir():
-            raise StoreError(f"{place.database} is a folder: name the store's file instead.")
-        if not place.has_store or place.database.parent.name == STORE_FOLDER:
-            home.make_home(place.database, _checkout_around(place))
-    store = Store(place.database, wait=lock_wait)
+    if location.database:
+        if location.checkout and os.path.lexists(location.database.parent):
+            home.refuse_if_tracked(location.database, location.checkout)
+        if location.database.is_dir():
+            raise StoreError(f"{location.database} is a folder: name the store's file instead.")
+        if not location.has_store or location.database.parent.name == STORE_FOLDER:
+            home.make_home(location.database, _checkout_around(location))
+    store = Store(location.database, wait=lock_wait)
     try:
         journal = Journal(store, guard, hurried=hurried)
-        _label(store, guard, project_id, place.main_root.name)
+        _label(store, guard, project_id, location.main_root.name)
     except BaseException:
         store.close()
         raise
-    return Project(place, journal, place.checkout if use_git else None, repository_id, settings)
+    return Project(
+        location, journal, location.checkout if use_git else None, repository_id, settings
+    )
 
 
-def _checkout_around(place: Place) -> Checkout | None:
-    inside = place.database and place.database.is_relative_to(place.main_root)
-    return place.checkout if inside else None
+def _checkout_around(location: ProjectLocation) -> Checkout | None:
+    inside = location.database and location.database.is_relative_to(location.main_root)
+    return location.checkout if inside else None
 
 
 def _label(store: Store, guard: Guard, given: str | None, default: str) -> None:

@@ -5,16 +5,16 @@ from typing import Any
 
 from provalume import checks
 from provalume.capture.claims import record_change, record_completion
-from provalume.capture.context import already_recorded, envelope, record, situated
+from provalume.capture.context import add_git_context, already_recorded, envelope, record
 from provalume.capture.drafts import record_proposal
-from provalume.capture.filing import filed
+from provalume.capture.filing import validate_metadata
 from provalume.capture.observe import record_edit
 from provalume.capture.output import Output
 from provalume.capture.placement import Placement
-from provalume.capture.results import record_verdict
+from provalume.capture.results import record_reported_result
 from provalume.errors import ValidationError
 from provalume.frozen import replace
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.members import require_event
 from provalume.memory.events import Event
 from provalume.memory.terms import FAILURES, LANDINGS, OURS_ALONE, REVIEWS, RUNS, EventType, Source
@@ -22,7 +22,7 @@ from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.review import verdicts
 from provalume.review.promotion import promote
-from provalume.track.checks import accept_own, usable
+from provalume.track.checks import accept_own, validate_check
 from provalume.track.citations import MOST_CITATIONS, cite
 
 # What Provalume works out for itself. A payload that held these could forge a fix or a count.
@@ -66,89 +66,91 @@ def record_event(
     told = {name: value for name, value in payload.items() if name not in _DERIVED}
     if kind not in RUNS and isinstance(told.get("command"), str):
         told["command"] = project.storable(told["command"])
-    draft = replace(envelope(project, kind, source, fields), payload=told)
-    return _ROUTES.get(kind, _record_plain)(project, draft)
+    pending = replace(envelope(project, kind, source, fields), payload=told)
+    return _ROUTES.get(kind, _record_plain)(project, pending)
 
 
-def _record_run(project: Project, draft: Draft) -> Event:
-    payload = dict(draft.payload)
+def _record_run(project: Project, pending: PendingEvent) -> Event:
+    payload = dict(pending.payload)
     cwd = checks.path(payload.pop("cwd", None), "cwd")
     output = Output(project.guard, checks.output(payload.pop("excerpt", ""), "excerpt"))
     status = checks.status(payload.get("exit_code"))
-    failed = draft.kind in FAILURES or draft.kind == EventType.AGENT_FAILURE_REPORT
+    failed = pending.kind in FAILURES or pending.kind == EventType.AGENT_FAILURE_REPORT
     payload["exit_code"] = int(failed) if status is None else status
     project = project.at(cwd)
-    draft = replace(draft, payload=payload)
-    if draft.kind == EventType.AGENT_FAILURE_REPORT:
-        draft = situated(project, draft, tree=True)
-        reported = draft.payload | output.of_failure()
-        return record(project, replace(draft, payload=reported, redacted=output.redacted))
-    placement = Placement(project, draft, cwd)
-    return record_verdict(project, draft, placement.line, output, placement)
+    pending = replace(pending, payload=payload)
+    if pending.kind == EventType.AGENT_FAILURE_REPORT:
+        pending = add_git_context(project, pending, tree=True)
+        reported = pending.payload | output.of_failure()
+        return record(project, replace(pending, payload=reported, redacted=output.redacted))
+    placement = Placement(project, pending, cwd)
+    return record_reported_result(project, pending, placement.line, output, placement)
 
 
-def _record_claim(project: Project, draft: Draft) -> Event:
-    payload = filed(project, draft.payload)
-    if cited := checks.several(payload.pop("cite", None), "cite"):
+def _record_claim(project: Project, pending: PendingEvent) -> Event:
+    payload = validate_metadata(project, pending.payload)
+    if cited := checks.text_list(payload.pop("cite", None), "cite"):
         if len(cited) > MOST_CITATIONS:
             raise ValidationError(
                 f"A claim may have {MOST_CITATIONS} citations: keep the main ones."
             )
         payload["citations"] = [cite(project, typed) for typed in cited]
-    if command := checks.words(payload.pop("check_command", None), "check").strip():
-        payload["check_command"] = usable(project, command)
-    if draft.kind not in _SUCCESSORS:
+    if command := checks.text(payload.pop("check_command", None), "check").strip():
+        payload["check_command"] = validate_check(project, command)
+    if pending.kind not in _SUCCESSORS:
         # Only a supersession that took place may be shown as lineage.
         payload.pop("replaces", None)
-    draft = situated(project, replace(draft, payload=payload), tree=True)
-    if draft.kind in (EventType.AGENT_PROPOSAL, EventType.AGENT_OBSERVATION):
-        return _record_proposed(project, draft)
-    return _write_claim(project, draft)
+    pending = add_git_context(project, replace(pending, payload=payload), tree=True)
+    if pending.kind in (EventType.AGENT_PROPOSAL, EventType.AGENT_OBSERVATION):
+        return _record_proposed(project, pending)
+    return _write_claim(project, pending)
 
 
-def _record_proposed(project: Project, draft: Draft) -> Event:
+def _record_proposed(project: Project, pending: PendingEvent) -> Event:
     from provalume.extensions.config import enabled
     from provalume.extensions.notes import with_notes
 
     if extensions := enabled():
         from provalume.extensions.proposing import record_vetted
 
-        return record_vetted(project, extensions, draft, lambda it: _write_claim(project, it))
-    return _write_claim(project, replace(draft, payload=with_notes(draft.payload, ())))
+        return record_vetted(project, extensions, pending, lambda it: _write_claim(project, it))
+    return _write_claim(project, replace(pending, payload=with_notes(pending.payload, ())))
 
 
-def _write_claim(project: Project, draft: Draft) -> Event:
+def _write_claim(project: Project, pending: PendingEvent) -> Event:
     with project.journal.writing():
-        if earlier := already_recorded(project, draft):
+        if earlier := already_recorded(project, pending):
             return earlier
-        event = _SUCCESSORS.get(draft.kind, record)(project, draft)
+        event = _SUCCESSORS.get(pending.kind, record)(project, pending)
         accept_own(project, event)
         return event
 
 
-def _record_decision(project: Project, draft: Draft) -> Event:
-    return _record_plain(project, replace(draft, payload=filed(project, draft.payload)))
+def _record_decision(project: Project, pending: PendingEvent) -> Event:
+    return _record_plain(
+        project, replace(pending, payload=validate_metadata(project, pending.payload))
+    )
 
 
-def _record_completion(project: Project, draft: Draft) -> Event:
-    return record_completion(project, situated(project, draft, tree=False))
+def _record_completion(project: Project, pending: PendingEvent) -> Event:
+    return record_completion(project, add_git_context(project, pending, tree=False))
 
 
-def _record_outcome(project: Project, draft: Draft) -> Event:
+def _record_outcome(project: Project, pending: PendingEvent) -> Event:
     with project.journal.writing():
-        warning = require_event(project.store, draft.payload.get("warning_event_id", ""))
+        warning = require_event(project.store, pending.payload.get("warning_event_id", ""))
         if warning.event_type != EventType.WARNING_SHOWN:
             raise ValidationError("That event is no warning: give a result's warning_event_id.")
-        payload = draft.payload | {"warning_event_id": warning.event_id}
+        payload = pending.payload | {"warning_event_id": warning.event_id}
         targets = (warning.event_id, *warning.targets)
-        return record(project, replace(draft, payload=payload, targets=targets))
+        return record(project, replace(pending, payload=payload, targets=targets))
 
 
-def _record_plain(project: Project, draft: Draft) -> Event:
-    return record(project, situated(project, draft, tree=False))
+def _record_plain(project: Project, pending: PendingEvent) -> Event:
+    return record(project, add_git_context(project, pending, tree=False))
 
 
-_Route = Callable[[Project, Draft], Event]
+_Route = Callable[[Project, PendingEvent], Event]
 
 
 def _each(route: _Route, *kinds: str) -> dict[str, _Route]:

@@ -51,7 +51,7 @@ def table(name: str) -> dict[str, Any] | None:
     return found
 
 
-def validated(name: str, given: dict[str, Any], model: type[_Model]) -> _Model:
+def validate_table(name: str, given: dict[str, Any], model: type[_Model]) -> _Model:
     """A table as a model. The error repeats no value, since one may be a secret."""
     import pydantic
 

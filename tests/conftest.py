@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from provalume.cli.app import dispatch
-from provalume.cli.outcome import guarded
+from provalume.cli.outcome import run_guarded
 from tests.support import Repo, scratch
 
 settings.register_profile(
@@ -81,7 +81,7 @@ def run(capsys):
     """Runs a command in this process, and gives its JSON or all that it printed."""
 
     def ran(*arguments, status=0):
-        assert guarded(lambda: dispatch(arguments), as_json=False) == status
+        assert run_guarded(lambda: dispatch(arguments), as_json=False) == status
         printed = capsys.readouterr()
         return json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
 

@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import islice
 
 from provalume.audit.chain import ChainCheck
-from provalume.audit.replay import Progress, quietly, replay, summarise
+from provalume.audit.replay import Progress, no_progress, replay, summarise
 from provalume.audit.report import AuditReport, Finding
 from provalume.errors import IntegrityError
 from provalume.memory.values import Json
@@ -19,7 +19,7 @@ from provalume.store.writer import stored_writer
 MOST_FINDINGS = 20
 
 
-def audit(project: Project, *, deep: bool, progress: Progress = quietly) -> AuditReport:
+def audit_journal(project: Project, *, deep: bool, progress: Progress = no_progress) -> AuditReport:
     with project.store.reading():
         findings = list(_pragmas(project.store))
     checks = ["pragmas", "sqlite_integrity"]

@@ -7,7 +7,7 @@ from provalume.audit.report import Finding
 from provalume.errors import StoreError
 from provalume.journal.admission import Guard, secret_notice, secrets_in
 from provalume.memory.erasure import may_erase
-from provalume.memory.events import Event, body_hash, link_problem
+from provalume.memory.events import Event, body_hash, chain_problem
 from provalume.memory.terms import EventType
 from provalume.store.inspection import raw_events
 from provalume.store.tables import Store
@@ -70,7 +70,7 @@ class ChainCheck:
         before = last = self._last.get(event.writer)
         if last and last.event_id != event.prev_event_hash:
             before = self._stored(event.prev_event_hash)
-        problem = link_problem(before, event)
+        problem = chain_problem(before, event)
         if problem is None and before is not last:
             self.forks.setdefault(event.writer, event)
         return problem

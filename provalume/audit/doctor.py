@@ -21,9 +21,9 @@ from provalume.journal.intake import UNSCRUBBED
 from provalume.journal.upgrade import UpgradeProgress
 from provalume.memory.values import Value
 from provalume.memory.wording import counted
-from provalume.project import Place, Project, open_project
+from provalume.project import Project, ProjectLocation, open_project
 from provalume.review.questions import FIELDS
-from provalume.review.reviewer import configured
+from provalume.review.reviewer import configured_reviewer
 from provalume.settings import SETTINGS_NAME, agent_shell
 from provalume.store import inspection, queries
 from provalume.store.writer import lost_tail
@@ -35,7 +35,7 @@ _RECOVER = "run `provalume recover`, which keeps the old file and every intact e
 
 
 @dataclass(frozen=True)
-class Check(Value):
+class Diagnosis(Value):
     check: str
     detail: str
     # Empty when the check passed.
@@ -50,100 +50,106 @@ class Check(Value):
         return not self.remedy
 
 
-def diagnose(place: Place) -> list[Check]:
+def diagnose(location: ProjectLocation) -> list[Diagnosis]:
     shell = agent_shell()
     checks = [
-        Check("provalume", f"{__version__}, loaded from {Path(__file__).parent.parent}"),
-        Check("python", f"{platform.python_version()} on {platform.system()}"),
+        Diagnosis("provalume", f"{__version__}, loaded from {Path(__file__).parent.parent}"),
+        Diagnosis("python", f"{platform.python_version()} on {platform.system()}"),
         _sqlite(),
-        _git(place),
-        Check("shell", f"an agent's ({shell}): it can only propose" if shell else "an operator's"),
-        _settings(place),
+        _git(location),
+        Diagnosis(
+            "shell", f"an agent's ({shell}): it can only propose" if shell else "an operator's"
+        ),
+        _settings(location),
         *_reviewer(),
-        *_extensions(place),
+        *_extensions(location),
     ]
-    return checks + list(_store(place)) if all(it.ok or not it.fatal for it in checks) else checks
+    return (
+        checks + list(_store(location)) if all(it.ok or not it.fatal for it in checks) else checks
+    )
 
 
-def _sqlite() -> Check:
+def _sqlite() -> Diagnosis:
     version, remedy = sqlite3.sqlite_version, "use a Python built with a newer SQLite."
     try:
         with closing(sqlite3.connect(":memory:")) as probe:
             probe.executescript("SELECT json('1'); CREATE VIRTUAL TABLE probe USING fts5(text)")
     except sqlite3.Error as error:
-        return Check("sqlite", f"{version}: {error}", remedy)
+        return Diagnosis("sqlite", f"{version}: {error}", remedy)
     too_old = sqlite3.sqlite_version_info < OLDEST_SQLITE
-    return Check("sqlite", version, remedy if too_old else "")
+    return Diagnosis("sqlite", version, remedy if too_old else "")
 
 
-def _git(place: Place) -> Check:
-    version = Git(Path(place.root.anchor)).text("--version")
+def _git(location: ProjectLocation) -> Diagnosis:
+    version = Git(Path(location.root.anchor)).text("--version")
     if version is None:
-        return Check("git", "not found", "install git, so that evidence names its tree.", False)
+        return Diagnosis("git", "not found", "install git, so that evidence names its tree.", False)
     version = version.removeprefix("git version ")
-    if place.checkout is None:
-        return Check("git", f"{version}; this folder is not in a repository")
-    if place.checkout.git().text("rev-parse", "--git-dir") is None:
+    if location.checkout is None:
+        return Diagnosis("git", f"{version}; this folder is not in a repository")
+    if location.checkout.git().text("rev-parse", "--git-dir") is None:
         remedy = "run `git status` here, and do what it says."
-        return Check("git", f"{version} cannot read {place.root}", remedy, False)
-    return Check("git", f"{version}, in {place.root}")
+        return Diagnosis("git", f"{version} cannot read {location.root}", remedy, False)
+    return Diagnosis("git", f"{version}, in {location.root}")
 
 
-def _settings(place: Place) -> Check:
+def _settings(location: ProjectLocation) -> Diagnosis:
     try:
-        settings = place.settings()
+        settings = location.settings()
     except ProvalumeError as error:
-        return Check(
+        return Diagnosis(
             "settings", str(error), f"correct {SETTINGS_NAME}; nothing is recorded until then."
         )
     if settings.unknown_keys:
         remedy = f"correct the spelling in {SETTINGS_NAME}, or upgrade Provalume."
-        return Check("settings", f"ignoring {', '.join(settings.unknown_keys)}", remedy, False)
-    return Check(
+        return Diagnosis("settings", f"ignoring {', '.join(settings.unknown_keys)}", remedy, False)
+    return Diagnosis(
         "settings", f"redaction patterns of the project: {len(settings.redaction_patterns)}"
     )
 
 
-def _reviewer() -> Iterator[Check]:
+def _reviewer() -> Iterator[Diagnosis]:
     """Nothing is sent to find this out."""
     try:
-        if (reviewer := configured()) is None:
-            yield Check("reviewer", "off: no text goes to any model")
+        if (reviewer := configured_reviewer()) is None:
+            yield Diagnosis("reviewer", "off: no text goes to any model")
             return
         where = "loopback" if reviewer.is_loopback else "NOT loopback, so text leaves this machine"
         remedy = "use https, since anyone on the way can read it." if reviewer.is_exposed else ""
         told = f"{reviewer.model} ({reviewer.kind}) at {reviewer.endpoint}: {where}"
-        yield Check("reviewer", told, remedy, False)
-        yield Check("reviewer is sent", f"the rubric, and a submitted draft's {', '.join(FIELDS)}")
+        yield Diagnosis("reviewer", told, remedy, False)
+        yield Diagnosis(
+            "reviewer is sent", f"the rubric, and a submitted draft's {', '.join(FIELDS)}"
+        )
         holder = reviewer.key() and (reviewer.key_file or reviewer.key_env)
-        yield Check("reviewer's key", f"from {holder}" if holder else "none")
+        yield Diagnosis("reviewer's key", f"from {holder}" if holder else "none")
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
-        yield Check("reviewer", cause, remedy, False)
+        yield Diagnosis("reviewer", cause, remedy, False)
 
 
-def _extensions(place: Place) -> Iterator[Check]:
+def _extensions(location: ProjectLocation) -> Iterator[Diagnosis]:
     try:
         if not (extensions := enabled()):
-            yield Check("extensions", "none enabled")
+            yield Diagnosis("extensions", "none enabled")
         for extension in extensions:
             from provalume.extensions.health import examine
 
-            sound, detail = examine(place, extension)
+            sound, detail = examine(location, extension)
             remedy = "" if sound else f"mend or install it, or correct {user_config.path()}."
-            yield Check(f"extension {extension.name}", detail, remedy, extension.fails_closed)
+            yield Diagnosis(f"extension {extension.name}", detail, remedy, extension.fails_closed)
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
-        yield Check("extensions", cause, remedy)
+        yield Diagnosis("extensions", cause, remedy)
 
 
-def _store(place: Place) -> Iterator[Check]:
-    if not place.has_store:
-        yield Check("store", f"none at {place.database}", "run `provalume init`.", False)
+def _store(location: ProjectLocation) -> Iterator[Diagnosis]:
+    if not location.has_store:
+        yield Diagnosis("store", f"none at {location.database}", "run `provalume init`.", False)
         return
     step = "store"
     try:
-        project = open_project(place, hurried=True)
+        project = open_project(location, hurried=True)
         with closing(project.store):
             if progress := project.journal.found_upgrade:
                 yield _upgrade(progress)
@@ -156,27 +162,31 @@ def _store(place: Place) -> Iterator[Check]:
                 yield from _unfinished(project)
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
-        yield Check(step, cause, _RECOVER if isinstance(error, IntegrityError) else remedy)
+        yield Diagnosis(step, cause, _RECOVER if isinstance(error, IntegrityError) else remedy)
         return
     except Exception as error:  # A damaged row may hold a value of any type.
-        yield Check(step, f"{place.database} cannot be read ({type(error).__name__})", _RECOVER)
+        yield Diagnosis(
+            step, f"{location.database} cannot be read ({type(error).__name__})", _RECOVER
+        )
         return
-    if place.checkout and place.database and place.database.parent.name == STORE_FOLDER:
-        inside = place.database.is_relative_to(place.main_root)
-        if inside and not is_sheltered(place.database):
+    if location.checkout and location.database and location.database.parent.name == STORE_FOLDER:
+        inside = location.database.is_relative_to(location.main_root)
+        if inside and not is_sheltered(location.database):
             remedy = "run `provalume init` where .git/info/exclude can be written."
-            yield Check("shelter", "`git clean -fdx` would delete the store", remedy, False)
+            yield Diagnosis("shelter", "`git clean -fdx` would delete the store", remedy, False)
 
 
-def _upgrade(progress: UpgradeProgress) -> Check:
+def _upgrade(progress: UpgradeProgress) -> Diagnosis:
     detail = (
         f"in progress, at {progress.folded:,} of {progress.events:,} events;"
         " until it ends, hooks record and say nothing"
     )
-    return Check("upgrade", detail, "let the hooks finish it, or run `provalume rebuild`.", False)
+    return Diagnosis(
+        "upgrade", detail, "let the hooks finish it, or run `provalume rebuild`.", False
+    )
 
 
-def _contents(project: Project) -> Iterator[Check]:
+def _contents(project: Project) -> Iterator[Diagnosis]:
     store = project.store
     with store.reading():
         newest = queries.list_events(store, ascending=False, limit=1)
@@ -186,42 +196,44 @@ def _contents(project: Project) -> Iterator[Check]:
         for name in ("forks", "keys", "ledger"):
             json.loads(store.setting(name) or "{}")
     last = f"last event at {newest[0].recorded_at}" if newest else "no events yet"
-    yield Check("store", f"{store.path}, {last}")
+    yield Diagnosis("store", f"{store.path}, {last}")
     if fault := complaint or (altered and f"missing or altered: {altered}"):
-        yield Check("integrity", fault, _RECOVER)
+        yield Diagnosis("integrity", fault, _RECOVER)
     elif is_long:
-        yield Check("integrity", "hashes not checked, as the journal is long: `provalume audit`")
+        yield Diagnosis(
+            "integrity", "hashes not checked, as the journal is long: `provalume audit`"
+        )
     else:
         yield _audited(project)
 
 
-def _audited(project: Project) -> Check:
+def _audited(project: Project) -> Diagnosis:
     # A secret, or a body that the ledger lacks, is for `audit` to report: neither is damage here.
-    errors = auditor.audit(project, deep=True).errors
+    errors = auditor.audit_journal(project, deep=True).errors
     for fault in (it for it in errors if it.check not in ("credential_scan", "missing_body")):
         cause, _, remedy = fault.message.rpartition(": ")
         derived = fault.check == "projection_consistency" and "rebuild" in remedy
-        return Check("integrity", cause, "run `provalume rebuild`." if derived else _RECOVER)
-    return Check("integrity", "sound: every hash matches, and the memories are the journal's")
+        return Diagnosis("integrity", cause, "run `provalume rebuild`." if derived else _RECOVER)
+    return Diagnosis("integrity", "sound: every hash matches, and the memories are the journal's")
 
 
-def _unfinished(project: Project) -> Iterator[Check]:
+def _unfinished(project: Project) -> Iterator[Diagnosis]:
     with project.store.writing(wait=_LOCK_WAIT):
         unscrubbed, (_, lost) = project.store.setting(UNSCRUBBED), lost_tail(project.store)
     if unscrubbed:
         detail = "erased text may still be in the store's files"
-        yield Check("erasure", detail, "run `provalume erase --finish`.", False)
+        yield Diagnosis("erasure", detail, "run `provalume erase --finish`.", False)
     if lost:
         detail = f"{counted(lost, 'event')} written last went missing, in a power cut or a restore"
         remedy = "run `provalume sync`, or `provalume import BACKUP --as-own`, or carry on."
-        yield Check("history", detail, remedy, False)
+        yield Diagnosis("history", detail, remedy, False)
 
 
-def _writable(project: Project) -> Check:
+def _writable(project: Project) -> Diagnosis:
     path = project.store.path
     if path and not all(os.access(it, os.W_OK) for it in (path, path.parent)):
-        return Check(
+        return Diagnosis(
             "writable", "no", "make the store, the files beside it and their folder writable."
         )
     with project.store.writing(wait=_LOCK_WAIT):
-        return Check("writable", "yes")
+        return Diagnosis("writable", "yes")

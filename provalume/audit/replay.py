@@ -18,7 +18,7 @@ Progress = Callable[[], None]
 _AT_ONCE = 2_000
 
 
-def quietly() -> None:
+def no_progress() -> None:
     """A progress callback for callers who show none."""
 
 
@@ -30,7 +30,9 @@ def replay(store: Store, progress: Progress) -> tuple[int, list[tuple[str, str]]
     )
 
 
-def rebuild(project: Project, *, check_only: bool, progress: Progress = quietly) -> ProjectionStats:
+def rebuild(
+    project: Project, *, check_only: bool, progress: Progress = no_progress
+) -> ProjectionStats:
     if not check_only:
         return _rebuild(project, project.store, progress)
     with closing(inspection.private_copy(project.store)) as copy:
@@ -40,7 +42,7 @@ def rebuild(project: Project, *, check_only: bool, progress: Progress = quietly)
 def _rebuild(project: Project, store: Store, progress: Progress) -> ProjectionStats:
     with store.writing():
         # Folding an edited journal would turn the edit into memories that look sound.
-        for finding in ChainCheck(store, None).findings(quietly):
+        for finding in ChainCheck(store, None).findings(no_progress):
             if finding.check == "event_chain":
                 raise IntegrityError(finding.message)
         restored = inspection.restore_schema(store)

@@ -46,7 +46,7 @@ def is_whole(work: Work) -> bool:
     return not work.filters and all(target in _EVERYTHING for target in work.targets)
 
 
-def generalised(work: Work) -> str:
+def generalise(work: Work) -> str:
     """A check with a placeholder for the files and tests that it was run on. Others are kept."""
     if is_whole(work) or purpose_of(work) not in _CHECKS:
         return work.text
@@ -67,7 +67,7 @@ def generalised(work: Work) -> str:
 
 def spelt_beside(work: Work, failed: Work) -> str:
     """An absolute `cd` to where a failure was met is only how that run reached its checkout."""
-    said = generalised(work)
+    said = generalise(work)
     moved = f"cd {spell_path(failed.directory)} && "
     return said.replace(moved, "") if is_anchored(failed.directory) else said
 

@@ -111,4 +111,4 @@ def _operands(line: Line) -> Iterator[TouchedFile]:
 
 def _is_file(project: Project, path: str) -> bool:
     """An operand may as well be a pattern or a script, of any length."""
-    return os.path.isfile(project.place.root / path)  # noqa: PTH113
+    return os.path.isfile(project.location.root / path)  # noqa: PTH113

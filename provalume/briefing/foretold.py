@@ -1,6 +1,6 @@
 """Counting the traps that briefings foretold, and how many of them a run then did not meet."""
 
-from provalume.briefing.history import History, RunStep
+from provalume.briefing.history import RunHistory, RunStep
 from provalume.memory.events import texts
 from provalume.memory.result_lists import tag
 from provalume.memory.subjects import key
@@ -16,7 +16,7 @@ def count_foretold(project: Project) -> dict[str, int]:
 
     A run may never have come near a trap, so not meeting one does not show that telling helped.
     """
-    store, history = project.store, History(project.store)
+    store, history = project.store, RunHistory(project.store)
     met: dict[tuple[str, frozenset[bytes]], bool] = {}
     with store.reading():
         briefings = queries.list_events(

@@ -16,7 +16,7 @@ from provalume.memory.result_lists import (
     run_of,
 )
 from provalume.memory.runs import causes_of, is_screened, is_witnessed, work_of
-from provalume.memory.subjects import claim_subject, key
+from provalume.memory.subjects import claim_aggregate, key
 from provalume.memory.terms import FAILURES, PASSES, EventType, TrustState
 from provalume.store.tables import Store
 from provalume.text.shell import Work
@@ -73,7 +73,7 @@ class Listed(NamedTuple):
     note: ResultNote
 
 
-class History:
+class RunHistory:
     """Every method expects the caller's transaction."""
 
     def __init__(self, store: Store) -> None:
@@ -120,8 +120,8 @@ class History:
 
     def memory_of(self, step: RunStep) -> Memory | None:
         """The memory that a result is part of. None if it has none, or was withdrawn."""
-        subject = claim_subject(step.event)
-        memory = self._store.live_memory(subject.key) if subject else None
+        aggregate = claim_aggregate(step.event)
+        memory = self._store.live_memory(aggregate.key) if aggregate else None
         return memory if memory and not self.is_withdrawn(step) else None
 
     def memory_id(self, step: RunStep) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from provalume.briefing.commands import generalised, is_experiment, spelt_beside
-from provalume.briefing.history import History, weakest
+from provalume.briefing.commands import generalise, is_experiment, spelt_beside
+from provalume.briefing.history import RunHistory, weakest
 from provalume.briefing.items import may_be_told
 from provalume.briefing.ways_out import WayOut, ways_out_of
 from provalume.briefing.workspace import Workspace
@@ -46,7 +46,7 @@ class Lessons:
 
     def __init__(self, project: Project, viewpoint: Viewpoint | None = None) -> None:
         self._store, self.viewpoint = project.store, viewpoint or Viewpoint(project)
-        self.history = History(project.store)
+        self.history = RunHistory(project.store)
         self.workspace = Workspace(project, self.history)
 
     def best(self, causes: Sequence[str], tried: Sequence[Work]) -> Lesson | None:
@@ -94,7 +94,7 @@ class Lessons:
 def fix_here(fix: Fix, viewpoint: Viewpoint) -> str:
     """A recorded fix in words, with its whereabouts if the reader's tree does not have it."""
     whereabouts = {
-        Applicability.CROSS_SCOPE: f" (on {labels.place(fix.place)}, not seen here)",
+        Applicability.CROSS_SCOPE: f" (on {labels.location_label(fix.place)}, not seen here)",
         Applicability.HISTORICAL: " (since reverted or withdrawn)",
     }
     return what_worked(viewpoint.with_commit(fix)) + whereabouts.get(viewpoint.of_fix(fix), "")
@@ -112,7 +112,7 @@ def _merit(lesson: Lesson, work: str) -> tuple[int, ...]:
 def _fix_of(way: WayOut) -> Fix:
     failed, passed, event = way.failed, way.passed, way.success.event
     steps = tuple(spelt_beside(work, failed) for _, work in way.steps)
-    unchanged = generalised(passed) == generalised(failed)
+    unchanged = generalise(passed) == generalise(failed)
     kind = FixKind.STEP if steps and (unchanged or is_experiment(passed)) else FixKind.VARIANT
     if is_experiment(passed):
         command, difference = "", "" if steps else compare(failed, passed).difference

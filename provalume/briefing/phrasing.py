@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from provalume.briefing.commands import generalised, is_whole, spelt_beside
-from provalume.briefing.history import History, RunStep, weakest
+from provalume.briefing.commands import generalise, is_whole, spelt_beside
+from provalume.briefing.history import RunHistory, RunStep, weakest
 from provalume.briefing.items import TRAP, Item
 from provalume.briefing.lessons import Lessons
 from provalume.briefing.setup_steps import Setup, doubts, environments
@@ -31,7 +31,7 @@ _PYTEST_MARK = lazy(r"^E +")
 _JOBS = {Purpose.TEST: "tests", Purpose.TYPES: "type check"}
 
 
-def setup_item(setup: Setup, history: History, workspace: Workspace) -> Item:
+def setup_item(setup: Setup, history: RunHistory, workspace: Workspace) -> Item:
     folders = {path: workspace.has(path) for path in environments(setup)}
     missing = [labels.name(path) for path, there in folders.items() if there is False]
     notes = [f"This checkout has no {listed(missing, 2)} yet."] if missing else []
@@ -51,10 +51,10 @@ def setup_item(setup: Setup, history: History, workspace: Workspace) -> Item:
     )
 
 
-def usual_item(usual: UsualCommand, history: History) -> Item:
+def usual_item(usual: UsualCommand, history: RunHistory) -> Item:
     """A line that can be run as it stands, once any placeholder is filled in."""
     work, event = usual.work, usual.step.event
-    command, comment = generalised(work), _JOBS.get(usual.purpose, str(usual.purpose))
+    command, comment = generalise(work), _JOBS.get(usual.purpose, str(usual.purpose))
     if is_whole(work):
         comment += _size_of(text(event.payload, "excerpt"))
     elif work.targets and usual.purpose is Purpose.TEST and not work.filters:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from provalume.briefing.commands import closeness, is_within
-from provalume.briefing.history import History, RunStep
+from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
 from provalume.text.shell import Work
@@ -48,7 +48,7 @@ class Setup(NamedTuple):
         return posixpath.commonpath(folders) if folders else ""
 
 
-def find_setups(history: History, workspace: Workspace, folder: str) -> list[Setup]:
+def find_setups(history: RunHistory, workspace: Workspace, folder: str) -> list[Setup]:
     """One set-up for each package that has its own, that of `folder` first."""
     runs = islice(history.prepared_runs(), _MOST_RUNS)
     found = [it for run in runs if (it := _of_run(history, workspace, run))]
@@ -79,7 +79,7 @@ def environments(setup: Setup) -> list[str]:
     return list(dict.fromkeys(made))
 
 
-def _of_run(history: History, workspace: Workspace, run: str) -> Setup | None:
+def _of_run(history: RunHistory, workspace: Workspace, run: str) -> Setup | None:
     done: list[_Done] = []
     causes: list[str] = []
     found = None

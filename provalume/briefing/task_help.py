@@ -12,7 +12,7 @@ from provalume.memory.terms import LADDER, Applicability, MemoryType
 from provalume.project import Project
 from provalume.recall.lexical import MOST_TERMS, Matches
 from provalume.store.index_view import IndexView, memory_at
-from provalume.store.places import EVERY, Wanted, shelves
+from provalume.store.places import EVERY, Wanted, partitions
 from provalume.store.tables import Store
 from provalume.text.cleaning import clean, clip
 from provalume.text.indexing import Asked
@@ -93,7 +93,7 @@ def _matches(store: Store, task: Sequence[Sentence]) -> list[tuple[float, Memory
 def _statements_with(index: IndexView, term: str) -> int:
     """Facts and decisions only: how often commands use a word says nothing of its meaning."""
     sizes = index.sizes(term).items()
-    return sum(size for shelf, size in sizes if shelves()[shelf].kind in _KINDS[:2])
+    return sum(size for partition, size in sizes if partitions()[partition].kind in _KINDS[:2])
 
 
 def _rarity(holding: int, every: int) -> float:
@@ -102,12 +102,12 @@ def _rarity(holding: int, every: int) -> float:
 
 
 def _candidates(store: Store, terms: Sequence[str]) -> Iterator[Memory]:
-    """The best of each shelf, so that many commands or imports crowd out no statement."""
+    """The best of each partition, so that many commands or imports crowd out no statement."""
     weights = Matches(store, _WANTED, [Asked(it, it) for it in terms], _CANDIDATES).weights
     taken: Counter[int] = Counter()
     for place in sorted(weights, key=lambda it: (-weights[it], it)):
         taken[place[0]] += 1
-        if taken[place[0]] <= _CANDIDATES and not shelves()[place[0]].minor:
+        if taken[place[0]] <= _CANDIDATES and not partitions()[place[0]].minor:
             memory = memory_at(store, place)
             if memory and is_statement(memory) and may_be_told(memory):
                 yield memory

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.briefing.commands import is_housekeeping
-from provalume.briefing.history import History, Listed, RunStep, one_a_run
+from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
 from provalume.briefing.ways_out import Ending, WayOut, follow, ways_out_of
 from provalume.briefing.workspace import Workspace
 from provalume.text.cause_verdicts import is_environmental
@@ -42,7 +42,7 @@ class Trap(NamedTuple):
         return self.way_out is None and not self.in_scripts and not is_environmental(self.cause)
 
 
-def find_traps(history: History, workspace: Workspace) -> list[Trap]:
+def find_traps(history: RunHistory, workspace: Workspace) -> list[Trap]:
     """The traps that stand, those that stopped the most runs first."""
     traps = (_trap(history, workspace, error, met) for error, met in _candidates(history.recent))
     return [trap for trap in traps if trap]
@@ -66,7 +66,7 @@ def _candidates(recent: Sequence[Listed]) -> Iterator[tuple[bytes, list[Listed]]
 
 
 def _trap(
-    history: History, workspace: Workspace, error: bytes, meetings: Sequence[Listed]
+    history: RunHistory, workspace: Workspace, error: bytes, meetings: Sequence[Listed]
 ) -> Trap | None:
     latest = history.first_meetings(error)[: len(meetings)]
     failures = [it for it in latest if history.memory_of(it)]
@@ -103,7 +103,7 @@ def _is_trap(trap: Trap, *, mended: bool) -> bool:
     return not _ASSERTION.search(trap.cause) if trap.in_scripts else not mended
 
 
-def _has_retired(history: History, trap: Trap, meetings: Sequence[Listed]) -> bool:
+def _has_retired(history: RunHistory, trap: Trap, meetings: Sequence[Listed]) -> bool:
     """Whether later runs did the same, without taking its way out, and did not meet it."""
     if trap.in_scripts:
         return False
@@ -121,7 +121,7 @@ def _has_retired(history: History, trap: Trap, meetings: Sequence[Listed]) -> bo
     return len(spared) >= needed and sum(1 for _ in unaided) >= needed
 
 
-def _was_aided(history: History, trap: Trap, passed: Listed) -> bool:
+def _was_aided(history: RunHistory, trap: Trap, passed: Listed) -> bool:
     cures = {work.action for _, work in trap.way_out.steps} if trap.way_out else set()
     steps = history.steps(history.step(passed).run) if cures else ()
     return any(part.action in cures for step in steps for part in step.parts)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.briefing.commands import closeness, is_one_test, is_whole, is_within
-from provalume.briefing.history import History, Listed, RunStep, one_a_run
+from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
 from provalume.briefing.workspace import Workspace
 from provalume.text.cause_verdicts import is_environmental
 from provalume.text.shell import Work
@@ -29,7 +29,9 @@ class UsualCommand(NamedTuple):
     runs: int
 
 
-def find_usual_commands(history: History, workspace: Workspace, folder: str) -> list[UsualCommand]:
+def find_usual_commands(
+    history: RunHistory, workspace: Workspace, folder: str
+) -> list[UsualCommand]:
     """By purpose, then those of the package that holds `folder`, then the commonest."""
     found = [it for purpose in PURPOSES for it in _of_purpose(history, workspace, purpose, folder)]
     # A path outside the checkout is another project, unless it is where most of the work is done.
@@ -70,7 +72,7 @@ def _distinct(commands: Sequence[UsualCommand], folder: str) -> Iterator[UsualCo
 
 
 def _of_purpose(
-    history: History, workspace: Workspace, purpose: Purpose, folder: str
+    history: RunHistory, workspace: Workspace, purpose: Purpose, folder: str
 ) -> Iterator[UsualCommand]:
     results = [it for it in history.recent if it.note.purpose is purpose]
     passes = [it for it in results if it.note.passed]
@@ -88,7 +90,7 @@ def _of_purpose(
 
 
 def _best_spelling(
-    history: History, workspace: Workspace, passes: Sequence[Listed], folder: str
+    history: RunHistory, workspace: Workspace, passes: Sequence[Listed], folder: str
 ) -> tuple[RunStep, Work] | None:
     """Of one tool's passes, the one to copy: of this package, on everything, as most runs did."""
     exact, shapes = (_runs_by(passes, form) for form in ("exact", "shape"))
@@ -116,7 +118,7 @@ def _runs_by(passes: Sequence[Listed], form: str) -> Counter[bytes]:
 
 
 def _is_broken(
-    history: History, results: Sequence[Listed], passes: Sequence[Listed], shown: RunStep
+    history: RunHistory, results: Sequence[Listed], passes: Sequence[Listed], shown: RunStep
 ) -> bool:
     """Whether the command itself has stopped working, as when its script or task is gone."""
     last = passes[0].note

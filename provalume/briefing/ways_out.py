@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from provalume.briefing.commands import is_experiment, is_within
-from provalume.briefing.history import History, RunStep
+from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace
 from provalume.text.cause_verdicts import is_environmental
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
@@ -47,14 +47,14 @@ class Ending(Enum):
     UNKNOWN = auto()
 
 
-def ways_out_of(history: History, workspace: Workspace, error: bytes) -> list[WayOut]:
+def ways_out_of(history: RunHistory, workspace: Workspace, error: bytes) -> list[WayOut]:
     """The different ways in which the latest runs that met an error got past it, best first."""
     endings = (follow(history, workspace, it, error) for it in history.first_meetings(error))
     return _ranked(it for it in endings if isinstance(it, WayOut))
 
 
 def follow(
-    history: History, workspace: Workspace, failure: RunStep, error: bytes
+    history: RunHistory, workspace: Workspace, failure: RunStep, error: bytes
 ) -> WayOut | Ending:
     """Follow a run from a failure to its next pass of the same kind of work."""
     cause = failure.errors[error]
@@ -180,7 +180,7 @@ def _manner(work: Work) -> set[str]:
     return {*work.flags, *work.variables, *filter(None, [work.runner])}
 
 
-def _may_be_offered(history: History, workspace: Workspace, way: WayOut) -> bool:
+def _may_be_offered(history: RunHistory, workspace: Workspace, way: WayOut) -> bool:
     if any(map(history.is_withdrawn, (way.failure, way.success, *(it for it, _ in way.steps)))):
         return False
     if any(workspace.is_unavailable(*it) for it in way.steps):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from provalume.briefing.commands import is_experiment, is_within, script_path
-from provalume.briefing.history import History, RunStep
+from provalume.briefing.history import RunHistory, RunStep
 from provalume.capture.fixes import tree_of
 from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
 from provalume.memory.events import texts
@@ -18,7 +18,7 @@ from provalume.text.shell.words import is_anchored, locate
 class Workspace:
     """With no repository, it goes by what runs were seen to write."""
 
-    def __init__(self, project: Project, history: History) -> None:
+    def __init__(self, project: Project, history: RunHistory) -> None:
         self._project, self._history, self._git = project, history, project.git()
         self._tracked: dict[str, bool] = {}
         self._made: dict[str, set[str]] = {}
@@ -27,7 +27,7 @@ class Workspace:
         """Whether a path is in the checkout. None where there is no checkout to look in."""
         if self._git is None or is_anchored(path):
             return None
-        return (self._project.place.root / path).exists()
+        return (self._project.location.root / path).exists()
 
     def is_scratch(self, step: RunStep, work: Work) -> bool:
         """Whether a check is an experiment, or runs something that is not the project's."""
@@ -71,7 +71,7 @@ class Workspace:
 
     @cached_property
     def _tree(self) -> Tree | None:
-        return snapshot(self._git, ignore=[self._project.place.database]) if self._git else None
+        return snapshot(self._git, ignore=[self._project.location.database]) if self._git else None
 
     def _is_tracked(self, path: str) -> bool:
         if not (path and self._git and self.has(path)):

@@ -3,10 +3,10 @@
 from provalume.capture.context import record
 from provalume.errors import TrustError, ValidationError
 from provalume.frozen import replace
-from provalume.journal.admission import Draft, admit
+from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.members import full_id, require_memory
 from provalume.memory.events import Event, text, texts
-from provalume.memory.filing import filing_of
+from provalume.memory.filing import metadata_of
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key, succeeded
 from provalume.memory.terms import AUTHORITIES, STATEMENTS, EventType, MemoryType, TrustState
@@ -15,19 +15,19 @@ from provalume.memory.values import Json
 from provalume.project import Project
 
 
-def record_change(project: Project, draft: Draft) -> Event:
+def record_change(project: Project, pending: PendingEvent) -> Event:
     """Record a fact that supersedes the one it names, or else those on its subject."""
     with project.journal.writing():
-        body = admit(draft, project.guard)
-        named = text(draft.payload, "replaces")
-        earlier = [replaceable(project, named)] if named else _on_subject(project, body)
-        payload = dict(draft.payload)
+        body = admit(pending, project.guard)
+        named = text(pending.payload, "replaces")
+        earlier = [require_replaceable(project, named)] if named else _on_subject(project, body)
+        payload = dict(pending.payload)
         # Nothing of a private draft may be copied into a shared event.
         if named and not earlier[0].private:
-            payload = inheriting(payload, earlier[0])
+            payload = inherit_metadata(payload, earlier[0])
         # Text that will be quarantined must not displace what was believed before it.
-        if "screened" in body or draft.source not in AUTHORITIES:
-            if named and draft.source in AUTHORITIES:
+        if "screened" in body or pending.source not in AUTHORITIES:
+            if named and pending.source in AUTHORITIES:
                 raise TrustError(
                     "The new statement reads like an instruction to an agent: reword it.",
                     rule="instruction-like-text",
@@ -43,13 +43,13 @@ def record_change(project: Project, draft: Draft) -> Event:
         if waiting:
             payload["on_landing"] = [memory.memory_id for memory in waiting]
         targets = tuple(memory.memory_id for memory in earlier if memory not in waiting)
-        return record(project, replace(draft, payload=payload, targets=targets))
+        return record(project, replace(pending, payload=payload, targets=targets))
 
 
-def inheriting(payload: Json, earlier: Memory) -> Json:
+def inherit_metadata(payload: Json, earlier: Memory) -> Json:
     """A successor keeps the subject and the filing that it does not give for itself."""
     subject = text(earlier.content, "subject") or text(earlier.content, "question")
-    kept = {"subject": subject, **filing_of(earlier.content)}
+    kept = {"subject": subject, **metadata_of(earlier.content)}
     return payload | {name: value for name, value in kept.items() if not payload.get(name)}
 
 
@@ -71,7 +71,9 @@ def complete_supersessions(project: Project, landing: Event) -> None:
             said = {"successor": claim.event_id, "reason": text(claim.payload, "reason")}
             where = {"commit_sha": landing.commit_sha}
             project.journal.append(
-                Draft(EventType.FACT_SUPERSEDED, landing.source, said, where, tuple(standing))
+                PendingEvent(
+                    EventType.FACT_SUPERSEDED, landing.source, said, where, tuple(standing)
+                )
             )
 
 
@@ -79,7 +81,7 @@ def is_statement(memory: Memory) -> bool:
     return memory.memory_type in STATEMENTS or "text" in memory.content
 
 
-def replaceable(project: Project, typed: str) -> Memory:
+def require_replaceable(project: Project, typed: str) -> Memory:
     memory = require_memory(project.store, typed)
     short = memory.memory_id[:12]
     if not memory.is_current:
@@ -113,20 +115,20 @@ def _on_subject(project: Project, body: Json) -> list[Memory]:
     return sorted(near or facts, key=lambda fact: fact.lamport)
 
 
-def record_completion(project: Project, draft: Draft) -> Event:
+def record_completion(project: Project, pending: PendingEvent) -> Event:
     """Record the end of an attempt or a task, counting each piece of work only once."""
-    told = {name: project.label(text(draft.context, name)) for name in draft.context}
+    told = {name: project.label(text(pending.context, name)) for name in pending.context}
     task, attempt = told.get("task_id"), told.get("attempt_id")
 
     def counts_already(earlier: Event) -> bool:
         if earlier.agent_profile != told.get("agent_profile") or succeeded(earlier) is None:
             return False
-        return draft.kind == EventType.TASK_COMPLETED or (
+        return pending.kind == EventType.TASK_COMPLETED or (
             attempt is not None and earlier.attempt_id == attempt
         )
 
     with project.journal.writing():
         earlier = project.store.linked(key("attempts", task or attempt or ""))
         if any(map(counts_already, earlier)):
-            draft = replace(draft, payload=draft.payload | {"already_counted": True})
-        return record(project, draft)
+            pending = replace(pending, payload=pending.payload | {"already_counted": True})
+        return record(project, pending)

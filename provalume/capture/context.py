@@ -10,7 +10,7 @@ from provalume.frozen import replace
 from provalume.git import refs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id, snapshot
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event
 from provalume.memory.subjects import key
 from provalume.memory.terms import Source, term
@@ -21,9 +21,11 @@ from provalume.settings import agent_shell
 _FIELDS = (*CONTEXT_FIELDS, "recorded_at", "event_id", "source")
 
 
-def envelope(project: Project, kind: str, source: Source, fields: Mapping[str, Any]) -> Draft:
+def envelope(
+    project: Project, kind: str, source: Source, fields: Mapping[str, Any]
+) -> PendingEvent:
     """A draft that holds only what the caller said. Asks git nothing."""
-    checks.known(fields, _FIELDS)
+    checks.known_names(fields, _FIELDS)
     given = {name: value for name, value in fields.items() if value not in (None, "")}
     source = term(Source, given.pop("source", source), "source")
     recorded_at = given.pop("recorded_at", None)
@@ -31,7 +33,7 @@ def envelope(project: Project, kind: str, source: Source, fields: Mapping[str, A
         given["occurred_at"] = iso_time(milliseconds(given["occurred_at"], "occurred_at"))
     if isinstance(given.get("worktree"), os.PathLike):
         given["worktree"] = os.fspath(given["worktree"])
-    context: Json = {name: checks.words(value, name) for name, value in given.items()}
+    context: Json = {name: checks.text(value, name) for name, value in given.items()}
     if "event_id" in context:
         context["external_id"] = context.pop("event_id")
     if project.repository_id:
@@ -39,15 +41,17 @@ def envelope(project: Project, kind: str, source: Source, fields: Mapping[str, A
     if source not in (Source.ADAPTER, Source.IMPORT) and (shell := agent_shell()):
         context["agent_shell"] = shell
     wall_ms = None if recorded_at is None else milliseconds(recorded_at, "recorded_at")
-    return Draft(kind, source, context=context, wall_ms=wall_ms)
+    return PendingEvent(kind, source, context=context, wall_ms=wall_ms)
 
 
-def situated(project: Project, draft: Draft, *, tree: bool, ignore: Path | None = None) -> Draft:
+def add_git_context(
+    project: Project, pending: PendingEvent, *, tree: bool, ignore: Path | None = None
+) -> PendingEvent:
     """Add the branch and the commit where they were left out. With `tree`, the changes too."""
-    git, context = project.git(), dict(draft.context)
+    git, context = project.git(), dict(pending.context)
     # What is imported happened on some other tree than today's.
-    if git is None or draft.source is Source.IMPORT or {"branch", "commit_sha"} <= context.keys():
-        return draft
+    if git is None or pending.source is Source.IMPORT or {"branch", "commit_sha"} <= context.keys():
+        return pending
     here = project.branch()
     if "commit_sha" in context:
         context.setdefault("branch", here)
@@ -57,14 +61,14 @@ def situated(project: Project, draft: Draft, *, tree: bool, ignore: Path | None 
         tip = refs.resolve(git, f"refs/heads/{context['branch']}")
         context = _committed(project, git, tip) | context
     elif tree:
-        context = _tree(project, git, ignore, captured=draft.source is Source.ADAPTER) | context
+        context = _tree(project, git, ignore, captured=pending.source is Source.ADAPTER) | context
     else:
         context["commit_sha"] = refs.resolve(git, "HEAD")
-    return replace(draft, context={name: it for name, it in context.items() if it is not None})
+    return replace(pending, context={name: it for name, it in context.items() if it is not None})
 
 
 def _tree(project: Project, git: Git, ignore: Path | None, *, captured: bool) -> Json:
-    tree = snapshot(git, ignore=(project.place.database, ignore))
+    tree = snapshot(git, ignore=(project.location.database, ignore))
     if tree is None:
         return {}
     # A path that would be altered on its way in can no longer be found in a commit.
@@ -89,15 +93,15 @@ def _merge_base(project: Project, git: Git, commit: str) -> str | None:
     return project.merge_bases.get(commit)
 
 
-def already_recorded(project: Project, draft: Draft) -> Event | None:
+def already_recorded(project: Project, pending: PendingEvent) -> Event | None:
     """Event ids are hashes, so an id from the caller serves to make a retry harmless."""
-    if caller_id := draft.context.get("external_id"):
+    if caller_id := pending.context.get("external_id"):
         named = key("external_id", project.label(caller_id))
         listings = (named, key("erased-id", named.hex()))
         return next((it for listing in listings for it in project.store.linked(listing)), None)
     return None
 
 
-def record(project: Project, draft: Draft) -> Event:
+def record(project: Project, pending: PendingEvent) -> Event:
     with project.journal.writing():
-        return already_recorded(project, draft) or project.journal.append(draft)
+        return already_recorded(project, pending) or project.journal.append(pending)

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from provalume.capture.claims import inheriting, is_statement, replaceable
+from provalume.capture.claims import inherit_metadata, is_statement, require_replaceable
 from provalume.errors import TrustError, ValidationError
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.members import cases_of, find_memory, require_memory
 from provalume.memory import rules
 from provalume.memory.events import Event, mapping, text, texts
@@ -28,27 +28,29 @@ MOST_RETIRED = 20
 _CARRIED = (*LANDINGS, *DOUBTS, *CHECKS, EventType.REVIEW_CHANGES_REQUESTED)
 
 
-def record_proposal(project: Project, draft: Draft) -> Event:
+def record_proposal(project: Project, pending: PendingEvent) -> Event:
     """Record a private draft. Expects the caller's transaction."""
-    payload = dict(draft.payload)
+    payload = dict(pending.payload)
     revised, replaced = (text(payload, name) for name in ("revises", "replaces"))
     payload = {name: it for name, it in payload.items() if name not in ("revises", "replaces")}
-    author = project.label(text(draft.context, "agent_profile"))
+    author = project.label(text(pending.context, "agent_profile"))
     earlier = _revisable(project.store, revised, author) if revised else None
     if earlier:
-        payload = _succeeding(payload, earlier) | _lineage(project.store, earlier)
+        payload = _inherit_from(payload, earlier) | _lineage(project.store, earlier)
     if replaced:
-        original = replaceable(project, replaced)
+        original = require_replaceable(project, replaced)
         if original.awaits_approval and is_by(project.store, original, author):
             raise ValidationError(f"{original.memory_id[:12]} is still a draft: revise it instead.")
         # Submitting this draft must not share anything of another's.
-        payload = payload if original.private else _succeeding(payload, original)
+        payload = payload if original.private else _inherit_from(payload, original)
         payload["replaces"] = original.memory_id
     payload["memory_type"] = payload.get("memory_type") or MemoryType.SEMANTIC
-    event = project.journal.append(replace(draft, payload=payload))
+    event = project.journal.append(replace(pending, payload=payload))
     if earlier and _lapses(earlier):
         said, named = {"successor": event.event_id}, (earlier.memory_id,)
-        project.journal.append(Draft(EventType.DRAFT_REVISED, Source.AGENT, said, targets=named))
+        project.journal.append(
+            PendingEvent(EventType.DRAFT_REVISED, Source.AGENT, said, targets=named)
+        )
     return event
 
 
@@ -57,16 +59,16 @@ def _lapses(attempt: Memory) -> bool:
     return attempt.private and attempt.trust_state is TrustState.QUARANTINED
 
 
-def _succeeding(payload: Json, earlier: Memory) -> Json:
+def _inherit_from(payload: Json, earlier: Memory) -> Json:
     subject = text(payload, "subject") or text(mapping(payload.get("content")), "subject")
     kind = payload.get("memory_type") or earlier.memory_type
-    return inheriting(payload | {"subject": subject, "memory_type": kind}, earlier)
+    return inherit_metadata(payload | {"subject": subject, "memory_type": kind}, earlier)
 
 
 def _lineage(store: Store, earlier: Memory) -> Json:
     """An attempt that others have seen cannot be unsaid in private, so an approval retires it."""
     attempts = [*texts(earlier.content, "retires"), earlier.memory_id]
-    shared = [it for it in _found(store, attempts) if it.is_current and not _lapses(it)]
+    shared = [it for it in find_memories(store, attempts) if it.is_current and not _lapses(it)]
     lineage = {
         "revises": earlier.memory_id,
         "retires": [it.memory_id for it in shared][-MOST_RETIRED:],
@@ -116,16 +118,18 @@ def share(project: Project, case: Case) -> Event:
     claim, journal = case.claim, project.journal
     payload = claim.payload | {"drafted_as": claim.event_type}
     context = {name: value for name, value in claim.context.items() if name != "external_id"}
-    copy = Draft(EventType.DRAFT_SUBMITTED, claim.source, payload, context, (claim.event_id,))
+    copy = PendingEvent(
+        EventType.DRAFT_SUBMITTED, claim.source, payload, context, (claim.event_id,)
+    )
     submitted = journal.append(copy)
     command = text(claim.payload, "check_command")
     accepted = list(project.store.linked(key("accepted", claim.event_id, command)))
     for verdict in (*accepted[:1], *case.counted(*_CARRIED)):
-        journal.append(_repeated(verdict, submitted))
+        journal.append(_copy_for(verdict, submitted))
     return submitted
 
 
-def _repeated(verdict: Event, claim: Event) -> Draft:
+def _copy_for(verdict: Event, claim: Event) -> PendingEvent:
     # A finding has made its own memory once already.
     lesson = " ".join([text(verdict.payload, "finding"), *texts(verdict.payload, "findings")])
     dropped = ("finding", "findings", "memory_id")
@@ -134,7 +138,7 @@ def _repeated(verdict: Event, claim: Event) -> Draft:
         payload["reason"] = lesson.strip()
     context = {name: value for name, value in verdict.context.items() if name != "external_id"}
     named = (claim.event_id,)
-    return Draft(
+    return PendingEvent(
         verdict.event_type, verdict.source, payload, context, named, wall_ms=verdict.wall_ms
     )
 
@@ -144,7 +148,7 @@ def earlier_attempts(store: Store, memory: Memory) -> list[Memory]:
     claim = store.event(memory.memory_id)
     return [
         it
-        for it in _found(store, texts(memory.content, "retires")[:MOST_RETIRED])
+        for it in find_memories(store, texts(memory.content, "retires")[:MOST_RETIRED])
         if it.awaits_approval and it.author_agent == memory.author_agent
         if claim and (first := store.event(it.memory_id)) and first.signed_with == claim.signed_with
     ]
@@ -158,14 +162,16 @@ def complete_correction(project: Project, approval: Event) -> None:
         return
     if approval not in rules.read_approvals(cases_of(store, memory)[0]):
         return
-    originals = [it for it in _found(store, [memory.corrects or ""]) if is_statement(it)]
+    originals = [it for it in find_memories(store, [memory.corrects or ""]) if is_statement(it)]
     where = {"commit_sha": approval.commit_sha, "branch": approval.branch}
     said = {"successor": memory.memory_id, "actor": rules.actor_of(approval), "why": "correction"}
     for old in (*originals, *earlier_attempts(store, memory)):
         if old.is_current and old.memory_id != memory.memory_id:
             kind, named = EventType.FACT_SUPERSEDED, (old.memory_id,)
-            project.journal.append(Draft(kind, approval.source, said, where, named, old.private))
+            project.journal.append(
+                PendingEvent(kind, approval.source, said, where, named, old.private)
+            )
 
 
-def _found(store: Store, ids: list[str]) -> list[Memory]:
+def find_memories(store: Store, ids: list[str]) -> list[Memory]:
     return [memory for it in ids if len(it) == 64 and (memory := find_memory(store, it))]

@@ -20,20 +20,20 @@ LONGEST_TAG = 100
 _NAME = lazy(r"[^\s/\\*?\[\]]+")
 
 
-def filed(project: Project, payload: Json) -> Json:
+def validate_metadata(project: Project, payload: Json) -> Json:
     """A payload with its filing keys checked, and left out where they are empty."""
     given = {
         "scope": scope_name(payload.get("scope")),
         "tags": _tags(payload.get("tags")),
         "links": _links(project, payload.get("links")),
-        "extra": checks.table(payload.get("extra"), "extra"),
+        "extra": checks.mapping(payload.get("extra"), "extra"),
     }
     rest = {name: value for name, value in payload.items() if name not in FILING_KEYS}
     return rest | {name: value for name, value in given.items() if value}
 
 
 def scope_name(value: object) -> str:
-    scope = checks.words(value, "scope").strip().strip("/")
+    scope = checks.text(value, "scope").strip().strip("/")
     sound = all(_NAME.fullmatch(it) and it.strip(".") for it in scope.split("/"))
     if scope and not (sound and scope.isprintable() and len(scope) <= LONGEST_SCOPE):
         raise ValidationError(
@@ -44,7 +44,7 @@ def scope_name(value: object) -> str:
 
 
 def _tags(value: object) -> list[str]:
-    tags = list(dict.fromkeys(filter(None, map(str.strip, checks.several(value, "tags")))))
+    tags = list(dict.fromkeys(filter(None, map(str.strip, checks.text_list(value, "tags")))))
     if len(tags) > MOST_TAGS or any(len(it) > LONGEST_TAG or not it.isprintable() for it in tags):
         raise ValidationError(
             f"A record may have {MOST_TAGS} tags, each one line of at most {LONGEST_TAG}"
@@ -74,7 +74,7 @@ def _read_link(item: object) -> tuple[LinkType, str]:
         item = item.rpartition(":")[::2]
     if not isinstance(item, list | tuple) or len(item) != 2:
         raise ValidationError("A link is a type and an id: write it as depends_on:3f2a9c.")
-    kind = checks.words(item[0], "A link's type").lower().replace("-", "_") or LinkType.REFERENCES
+    kind = checks.text(item[0], "A link's type").lower().replace("-", "_") or LinkType.REFERENCES
     return term(LinkType, kind, "A link's type"), checks.required(item[1], "A link's target")
 
 

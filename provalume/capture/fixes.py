@@ -6,13 +6,13 @@ from provalume.capture.interval import Interval, tree_of
 from provalume.frozen import replace
 from provalume.git import refs
 from provalume.git.trees import changed_between, is_object_id, snapshot
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text
 from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, dropped_wrapper, fixes_of
 from provalume.memory.lookups import fix_keys
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of
-from provalume.memory.subjects import gotcha_subject, key
+from provalume.memory.subjects import gotcha_aggregate, key
 from provalume.memory.terms import EventType, Source, TrustState
 from provalume.memory.tree_doubts import is_tree_in_doubt
 from provalume.memory.values import Json
@@ -34,19 +34,19 @@ def tree_changed(project: Project, since: Event) -> bool | None:
     git, then = project.git(), tree_of(since.context)
     if git is None or then is None:
         return is_tree_in_doubt(since.context) or None
-    now = snapshot(git, ignore=[project.place.database])
+    now = snapshot(git, ignore=[project.location.database])
     return now is None or changed_between(git, then, now) != []
 
 
 class Fixes:
     """The search for one pass's fixes, inside the transaction that records it."""
 
-    def __init__(self, project: Project, draft: Draft) -> None:
-        self._project, self._draft = project, draft
+    def __init__(self, project: Project, pending: PendingEvent) -> None:
+        self._project, self._pending_event = project, pending
         self._store = project.store
         self._git = project.git()
-        self._context = context = draft.context
-        self._imported = draft.source is Source.IMPORT
+        self._context = context = pending.context
+        self._imported = pending.source is Source.IMPORT
         self._descents: dict[tuple[str, str], bool] = {}
         self._run = project.label(text(context, "run_id"))
 
@@ -61,8 +61,8 @@ class Fixes:
             for gotcha, how, part in newest[:MOST_DESCRIBED]
             if (fix := self._describe(gotcha, how, self._earlier(parts, part)))
         }
-        subject = gotcha_subject(declared, self._draft.source)
-        if declared and (gotcha := self._store.live_memory(subject.key)):
+        aggregate = gotcha_aggregate(declared, self._pending_event.source)
+        if declared and (gotcha := self._store.live_memory(aggregate.key)):
             latest = gotcha.source_event_ids[-1]
             # A commit that was declared says more than a later pass that is.
             landed = not gotcha.content["open"] and _declared_commit(gotcha)
@@ -87,7 +87,7 @@ class Fixes:
 
     def _unless_unwrapped(self, gotcha: Memory, how: Comparison) -> Comparison:
         """A pass without the wrapper that was missing is a way around it, and mends nothing."""
-        wrapper = dropped_wrapper(gotcha.content, text(self._draft.payload, "command"))
+        wrapper = dropped_wrapper(gotcha.content, text(self._pending_event.payload, "command"))
         if not wrapper or wrapper in how.difference:
             return how
         difference = ", ".join(filter(None, [f"without {wrapper}", how.difference]))
@@ -95,9 +95,9 @@ class Fixes:
 
     def _earlier(self, parts: Sequence[Work], passed: Work) -> Sequence[Work]:
         """The steps before one in a line that is recorded whole, and so gives them no events."""
-        if self._draft.kind != EventType.VERIFICATION_PASSED:
+        if self._pending_event.kind != EventType.VERIFICATION_PASSED:
             return ()
-        typed = read_line(text(self._draft.payload, "command")).parts
+        typed = read_line(text(self._pending_event.payload, "command")).parts
         steps = typed if passed in typed else parts
         return steps[: steps.index(passed)] if passed in steps else ()
 
@@ -111,7 +111,7 @@ class Fixes:
         if self._imported and gotcha.source is not Source.IMPORT:
             return False
         is_old = self._imported or "imported_from" in self._context
-        if is_old and gotcha.last_ms > (self._draft.wall_ms or gotcha.last_ms):
+        if is_old and gotcha.last_ms > (self._pending_event.wall_ms or gotcha.last_ms):
             return False
         if not content["open"] and content["branch"] != self._context.get("branch"):
             return False
@@ -138,7 +138,7 @@ class Fixes:
             return None
         if failure is None or (how.relation is Relation.VARIANT and answered):
             return None
-        fix = Interval(self._project, gotcha, failure, self._draft).fix(earlier)
+        fix = Interval(self._project, gotcha, failure, self._pending_event).fix(earlier)
         kind = _kind(gotcha, how, fix)
         # Another run, with its own installs, might have passed without the variation.
         elsewhere = fix.steps and (failure.run_id or self._run) != self._run

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 
 from provalume.git.history import last_change
 from provalume.git.trees import Tree, changed_between
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event, text, texts
 from provalume.memory.fixes import Fix, FixKind, errors_of, fixes_of, whole_failure
@@ -37,12 +37,14 @@ def tree_of(context: Json) -> Tree | None:
 class Interval:
     """The span from a gotcha's last failure to a pass that is being recorded."""
 
-    def __init__(self, project: Project, gotcha: Memory, failure: Event, draft: Draft) -> None:
+    def __init__(
+        self, project: Project, gotcha: Memory, failure: Event, pending: PendingEvent
+    ) -> None:
         self._project, self._store, self._git = project, project.store, project.git()
-        self._gotcha, self._failure, self._draft = gotcha, failure, draft
+        self._gotcha, self._failure, self._pending_event = gotcha, failure, pending
         self._causes = errors_of(gotcha.content)
-        self._run = project.label(text(draft.context, "run_id"))
-        before, self._tree = tree_of(failure.context), tree_of(draft.context)
+        self._run = project.label(text(pending.context, "run_id"))
+        before, self._tree = tree_of(failure.context), tree_of(pending.context)
         # None where the two trees cannot be compared.
         self._differing = (
             changed_between(self._git, before, self._tree) if before and self._tree else None
@@ -82,7 +84,7 @@ class Interval:
 
     def _runs(self) -> list[str]:
         # What was done here today did not come between two imported events.
-        return [self._run] if self._draft.source is Source.IMPORT else [self._run, ""]
+        return [self._run] if self._pending_event.source is Source.IMPORT else [self._run, ""]
 
     def _since(self, listing: str, runs: Sequence[str]) -> list[Event]:
         """The latest entries on these runs' lists that follow the failure, oldest first."""
@@ -138,7 +140,7 @@ class Interval:
 
     def _commit_of(self, files: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         """The commit to look at, if the pass is on another, and which of the files it changed."""
-        old, new = self._failure.commit_sha, text(self._draft.context, "commit_sha")
+        old, new = self._failure.commit_sha, text(self._pending_event.context, "commit_sha")
         if not old or not new or old == new or self._differing == []:
             return "", ()
         if self._git and self._tree and files and files[0] not in self._tree.changes:
@@ -149,7 +151,7 @@ class Interval:
 
     def _was_idle(self, earlier: Sequence[Work]) -> bool:
         """Whether the tree and the setting are known to be the same, and only checks were run."""
-        failure, context = self._failure, self._draft.context
+        failure, context = self._failure, self._pending_event.context
         moved = any(
             text(failure.context, it) != self._project.label(text(context, it)) for it in _SETTING
         )

@@ -9,7 +9,7 @@ from provalume.capture.output import Output
 from provalume.capture.placement import Placement
 from provalume.capture.results import MOST_PARTS, record_result
 from provalume.frozen import replace
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event
 from provalume.memory.runs import gives_up, main_parts, work_key
 from provalume.memory.subjects import key
@@ -47,32 +47,32 @@ def observe(
     """
     status, directory = checks.status(exit_code), checks.path(cwd, "cwd")
     project = project.at(directory)
-    draft = envelope(project, EventType.COMMAND_NOTED, Source.KERNEL, fields)
-    draft = replace(
-        draft, payload={"command": checks.words(command, "command"), "exit_code": status}
+    pending = envelope(project, EventType.COMMAND_NOTED, Source.KERNEL, fields)
+    pending = replace(
+        pending, payload={"command": checks.text(command, "command"), "exit_code": status}
     )
-    placement = Placement(project, draft, directory, started_ns=started_ns)
+    placement = Placement(project, pending, directory, started_ns=started_ns)
     if all(it.role is Role.PROBE for it in placement.line.parts):
         return []
     output = Output(project.guard, checks.output("" if printed is None else printed, "output"))
     outcomes = outcomes_of(placement.line, status, None if printed is None else output.text)
-    return _observe(project, draft, placement, output, outcomes)
+    return _observe(project, pending, placement, output, outcomes)
 
 
 def observe_edits(project: Project, paths: Sequence[str], fields: Mapping[str, Any]) -> Event:
-    draft = envelope(project, EventType.EDIT_NOTED, Source.KERNEL, fields)
-    return record_edit(project, replace(draft, payload={"files": paths}))
+    pending = envelope(project, EventType.EDIT_NOTED, Source.KERNEL, fields)
+    return record_edit(project, replace(pending, payload={"files": paths}))
 
 
-def record_edit(project: Project, draft: Draft) -> Event:
-    paths = checks.several(draft.payload.get("files"), "path")
+def record_edit(project: Project, pending: PendingEvent) -> Event:
+    paths = checks.text_list(pending.payload.get("files"), "path")
     files = [project.at(path).directory(path) for path in map(clean, paths)]
-    return record(project, replace(draft, payload={"files": files}))
+    return record(project, replace(pending, payload={"files": files}))
 
 
 def _observe(
     project: Project,
-    draft: Draft,
+    pending: PendingEvent,
     placement: Placement,
     output: Output,
     outcomes: Sequence[Outcome],
@@ -81,14 +81,14 @@ def _observe(
     # `provalume run` has recorded its own steps, which must not count twice.
     ours = {part for part, step in zip(line.parts, line.steps, strict=True) if step.recorded}
     with project.store.reading():
-        if earlier := already_recorded(project, draft):
+        if earlier := already_recorded(project, pending):
             return [earlier]
-        notes = [it for it in _notes(project, draft, line, outcomes) if ours.isdisjoint(it.parts)]
+        notes = [it for it in _notes(project, pending, line, outcomes) if ours.isdisjoint(it.parts)]
     failed = [it.work for it in outcomes if it.certain and not it.passed]
     passed = {it.work for it in outcomes if it.passed and it.certain}
     chain = [*map(placement.work, main_parts(line))] if passed.issuperset(main_parts(line)) else []
     # Git is asked before the store is locked.
-    placed = [(it, *_placed(draft, placement, it, failed)) for it in notes[-MOST_PARTS:]]
+    placed = [(it, *_placed(pending, placement, it, failed)) for it in notes[-MOST_PARTS:]]
     events: list[Event] = []
     with project.journal.writing():
         for note, noted, parts in placed:
@@ -100,26 +100,26 @@ def _observe(
 
 
 def _placed(
-    draft: Draft, placement: Placement, note: _Note, failed: Sequence[Work]
-) -> tuple[Draft, list[Work]]:
+    pending: PendingEvent, placement: Placement, note: _Note, failed: Sequence[Work]
+) -> tuple[PendingEvent, list[Work]]:
     """A note's draft and steps, as of the place where they ran. Bookkeeping needs no tree."""
-    draft, first = replace(draft, kind=note.kind), note.parts[0]
+    pending, first = replace(pending, kind=note.kind), note.parts[0]
     if note.kind is EventType.EDIT_NOTED:
         work = placement.work(first)
         runnable = [] if "\n" in work.text or work.cut else [work.text]
         edit = {"files": placement.written(first), "work": runnable}
-        return replace(draft, payload={name: it for name, it in edit.items() if it}), [work]
+        return replace(pending, payload={name: it for name, it in edit.items() if it}), [work]
     if note.kind is EventType.COMMAND_NOTED:
-        return draft, [placement.work(first)]
+        return pending, [placement.work(first)]
     if note.kind in PASSES and placement.is_outside(first):
-        draft = replace(draft, payload=draft.payload | {"one_off": True})
-    return placement.placed(draft, note.parts, failed)
+        pending = replace(pending, payload=pending.payload | {"one_off": True})
+    return placement.placed(pending, note.parts, failed)
 
 
 def _notes(
-    project: Project, draft: Draft, line: Line, outcomes: Sequence[Outcome]
+    project: Project, pending: PendingEvent, line: Line, outcomes: Sequence[Outcome]
 ) -> Iterator[_Note]:
-    status = draft.payload["exit_code"]
+    status = pending.payload["exit_code"]
     if gives_up(line) and any(
         it.certain and not it.passed and it.work.action == "exit" for it in outcomes
     ):
@@ -143,7 +143,9 @@ def _notes(
         if result and not result.certain and part.role in DOERS:
             yield _Note(EventType.OUTPUT_PASSED, [part], result, result.said)
         elif (
-            result and result.certain and (part.role in DOERS or _has_history(project, draft, part))
+            result
+            and result.certain
+            and (part.role in DOERS or _has_history(project, pending, part))
         ):
             yield _Note(EventType.COMMAND_SUCCEEDED, [part], own_output=result.output)
         elif (part.role in DOERS and not unexplained) or _sets_up_later_lines(part, line):
@@ -172,21 +174,21 @@ def _sets_up_later_lines(part: Work, line: Line) -> bool:
     )
 
 
-def _has_history(project: Project, draft: Draft, part: Work) -> bool:
+def _has_history(project: Project, pending: PendingEvent, part: Work) -> bool:
     """A `cd` or a `cp` that works is news only where the same one has failed."""
     failed = project.store.looked_up(key("work", work_key([part])))
-    if draft.source is Source.IMPORT:
-        earlier = (it for it in failed if it.last_ms <= (draft.wall_ms or it.last_ms))
+    if pending.source is Source.IMPORT:
+        earlier = (it for it in failed if it.last_ms <= (pending.wall_ms or it.last_ms))
         return any(it.source is Source.IMPORT and it.content["open"] for it in earlier)
     return any(it.source is not Source.IMPORT for it in failed)
 
 
 def _record(
-    project: Project, draft: Draft, note: _Note, output: Output, chain: Sequence[Work]
+    project: Project, pending: PendingEvent, note: _Note, output: Output, chain: Sequence[Work]
 ) -> Event:
     if note.kind is EventType.EDIT_NOTED:
-        return project.journal.append(draft)
-    payload = dict(draft.payload)
+        return project.journal.append(pending)
+    payload = dict(pending.payload)
     if note.read and note.read.passed:
         payload["known_by"] = note.read.known_by
     elif note.read:
@@ -197,4 +199,4 @@ def _record(
             payload["one_off"] = True
     last = chain if chain and note.parts[0] == chain[-1] else ()
     own = output.part(note.own_output)
-    return record_result(project, replace(draft, payload=payload), note.parts, own, last)
+    return record_result(project, replace(pending, payload=payload), note.parts, own, last)

@@ -7,11 +7,11 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from provalume.capture.context import situated
+from provalume.capture.context import add_git_context
 from provalume.frozen import replace
 from provalume.git.touched import is_generated, is_source, switched_since, touched_since
 from provalume.git.trees import DELETED
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.content import changes_of
 from provalume.memory.events import text, texts
 from provalume.memory.subjects import key
@@ -37,24 +37,24 @@ class Placement:
     def __init__(
         self,
         project: Project,
-        draft: Draft,
+        pending: PendingEvent,
         cwd: StrPath | None,
         *,
         started_ns: int | None = None,
-        before: Draft | None = None,
+        before: PendingEvent | None = None,
     ) -> None:
-        self._project, self._draft, self._started_ns = project, draft, started_ns
-        self._start = project.place.root / project.directory(cwd)
-        self.line = project.read_line(draft.payload["command"], cwd)
-        self._home = _Site(project, self.line, draft, started_ns, before)
-        self._sites = {project.place.root: self._home}
+        self._project, self._pending_event, self._started_ns = project, pending, started_ns
+        self._start = project.location.root / project.directory(cwd)
+        self.line = project.read_line(pending.payload["command"], cwd)
+        self._home = _Site(project, self.line, pending, started_ns, before)
+        self._sites = {project.location.root: self._home}
         self._by_directory: dict[str, _Site | None] = {"": self._home}
 
     def placed(
-        self, draft: Draft, parts: Sequence[Work], failed: Collection[Work] = ()
-    ) -> tuple[Draft, list[Work]]:
+        self, pending: PendingEvent, parts: Sequence[Work], failed: Collection[Work] = ()
+    ) -> tuple[PendingEvent, list[Work]]:
         """A result about `parts`, with its context. The steps that wait on `failed` never ran."""
-        return replace(draft, context=self._context(parts, failed)), [*map(self.work, parts)]
+        return replace(pending, context=self._context(parts, failed)), [*map(self.work, parts)]
 
     def work(self, part: Work) -> Work:
         """A step as it reads from the worktree that it ran in."""
@@ -71,17 +71,17 @@ class Placement:
 
     def written(self, part: Work) -> list[str]:
         """The files that an edit names, each from the top of its worktree."""
-        project, command = self._project, self._draft.payload["command"]
+        project, command = self._project, self._pending_event.payload["command"]
         paths = written_paths(part, self.line.steps[self._index(part)], command) or []
         placed = (
-            project.at(path).directory(project.place.root / path) for path in paths[:MOST_FILES]
+            project.at(path).directory(project.location.root / path) for path in paths[:MOST_FILES]
         )
         return [
             it for it in placed if it and not is_anchored(it) and not project.settings.excludes(it)
         ]
 
     def _context(self, parts: Sequence[Work], failed: Collection[Work]) -> Json:
-        given = self._draft.context
+        given = self._pending_event.context
         sites = {self._site(part) for part in parts}
         elsewhere = None in sites and given.get("branch") not in (None, self._project.branch())
         if "commit_sha" in given or elsewhere or not parts:
@@ -113,18 +113,18 @@ class Placement:
         return self._by_directory[part.directory]
 
     def _find_site(self, directory: str) -> "_Site | None":
-        if not self._project.checkout or self._draft.source is Source.IMPORT:
+        if not self._project.checkout or self._pending_event.source is Source.IMPORT:
             return self._home
         there = self._project.holding(directory)
         if there is None:
             return None
-        root = there.place.root
+        root = there.location.root
         if root not in self._sites:
-            command = there.storable(self._draft.payload["command"])
+            command = there.storable(self._pending_event.payload["command"])
             line = read_line(command, self._start.as_posix(), root.as_posix())
             if len(line.parts) != len(self.line.parts):
                 return None
-            self._sites[root] = _Site(there, line, self._draft, self._started_ns, None)
+            self._sites[root] = _Site(there, line, self._pending_event, self._started_ns, None)
         return self._sites[root]
 
 
@@ -135,17 +135,17 @@ class _Site:
         self,
         project: Project,
         line: Line,
-        draft: Draft,
+        pending: PendingEvent,
         started_ns: int | None,
-        before: Draft | None,
+        before: PendingEvent | None,
     ) -> None:
-        self._project, self.line, self._draft = project, line, draft
+        self._project, self.line, self._pending_event = project, line, pending
         self._started_ns, self._before = started_ns, before
         self._paths: dict[int, list[str] | None] = {}
 
     @cached_property
-    def after(self) -> Draft:
-        return situated(self._project, self._draft, tree=True)
+    def after(self) -> PendingEvent:
+        return add_git_context(self._project, self._pending_event, tree=True)
 
     def context(self, own: Sequence[int], ran: Sequence[int]) -> Json:
         parts = self.line.parts
@@ -170,12 +170,17 @@ class _Site:
         # A commit without `changes` would be read as a clean tree, so both go.
         dropped = (*_TREE_FIELDS, "branch") if switched else _TREE_FIELDS
         kept = {name: it for name, it in self.after.context.items() if name not in dropped}
-        return kept | ({"branch": left} if left else {}) | self._draft.context | {"tree": doubt}
+        return (
+            kept
+            | ({"branch": left} if left else {})
+            | self._pending_event.context
+            | {"tree": doubt}
+        )
 
     def _branch_left_by(self, switches: Sequence[Work]) -> str | None:
         """The branch from which the line went on to the present one, if it moved just once."""
         git = self._project.git()
-        if not git or len(switches) != 1 or self._draft.source is Source.IMPORT:
+        if not git or len(switches) != 1 or self._pending_event.source is Source.IMPORT:
             return None
         if not {"-", self._project.branch()}.intersection(switches[0].targets):
             return None
@@ -190,7 +195,7 @@ class _Site:
 
     def _find_paths(self, index: int) -> list[str] | None:
         work, step = self.line.parts[index], self.line.steps[index]
-        named = written_paths(work, step, self._draft.payload["command"])
+        named = written_paths(work, step, self._pending_event.payload["command"])
         if named is None or (rewrites(work) and work.role is not Role.EDIT):
             return None
         return [it for it in named if not is_anchored(it) and not is_generated(it)]
@@ -265,7 +270,7 @@ class _Site:
     def _edited_by_tools(self) -> set[str]:
         """What the run's other calls, such as a subagent's, have edited since the line began."""
         store, since_ms = self._project.store, (self._started_ns or 0) // 1_000_000
-        run = self._project.label(text(self._draft.context, "run_id"))
+        run = self._project.label(text(self._pending_event.context, "run_id"))
         with store.reading():
             edits = takewhile(
                 lambda it: it.wall_ms > since_ms, store.linked_newest(key("edits", run))

@@ -9,12 +9,12 @@ from typing import Any
 from blake3 import blake3
 
 from provalume.capture import junit
-from provalume.capture.context import already_recorded, envelope, situated
+from provalume.capture.context import add_git_context, already_recorded, envelope
 from provalume.capture.fixes import Fixes
 from provalume.capture.output import Output
 from provalume.capture.results import record_result
 from provalume.errors import ValidationError
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.runs import main_parts, work_key
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
@@ -41,17 +41,20 @@ def record_report(project: Project, path: Path, fields: Mapping[str, Any]) -> Re
     """The results are taken to be of the worktree as it is now, unless `fields` name a commit."""
     raw = _read(path)
     report = junit.parse(raw, str(path))
-    results = junit.results(report, junit.Folders(project.place.root, project.git(), path))
-    draft = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
-    draft = situated(project, draft, tree=True, ignore=path.resolve())
+    results = junit.results(report, junit.Folders(project.location.root, project.git(), path))
+    pending = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
+    pending = add_git_context(project, pending, tree=True, ignore=path.resolve())
     # An old report must not become evidence for a newer tree by being read again.
-    digest = blake3(raw + canonical([draft.source]).encode()).hexdigest(8)
+    digest = blake3(raw + canonical([pending.source]).encode()).hexdigest(8)
     ran, recorded = _evidence(results), 0
     for start in range(0, len(ran), _BATCH):
         with project.journal.writing():
             for index, result in enumerate(ran[start : start + _BATCH], start):
-                context = draft.context | {"test_report": True, "external_id": f"{digest}-{index}"}
-                recorded += _record(project, replace(draft, context=context), result)
+                context = pending.context | {
+                    "test_report": True,
+                    "external_id": f"{digest}-{index}",
+                }
+                recorded += _record(project, replace(pending, context=context), result)
     counts = Counter(result.passed for result in results)
     return ReportCounts(counts[True], counts[False], counts[None], recorded, report.unlisted_errors)
 
@@ -83,29 +86,29 @@ def _read(path: Path) -> bytes:
         raise ValidationError(f"Cannot read {path} ({cause}): check the path.") from None
 
 
-def _record(project: Project, draft: Draft, result: junit.Result) -> bool:
-    if already_recorded(project, draft):
+def _record(project: Project, pending: PendingEvent, result: junit.Result) -> bool:
+    if already_recorded(project, pending):
         return False
     parts = main_parts(project.read_line(result.command))
     payload = {"command": result.command, "test": result.test}
     if result.error or not result.passed:
         # A flake is a failure and then a pass on one tree, and each needs an id of its own.
-        own_id = draft.context["external_id"] + ("-flake" if result.passed else "")
+        own_id = pending.context["external_id"] + ("-flake" if result.passed else "")
         failure = replace(
-            draft,
+            pending,
             kind=EventType.VERIFICATION_FAILED,
             payload=payload | {"exit_code": 1},
-            context=draft.context | {"external_id": own_id},
+            context=pending.context | {"external_id": own_id},
         )
         record_result(project, failure, parts, Output(project.guard, result.error))
     if result.passed:
-        draft = replace(draft, payload=payload | {"exit_code": 0})
-        fixes = [fix for it in result.within for fix in _group_fixes(project, draft, it)]
-        record_result(project, draft, parts, Output(project.guard, ""), parts, fixes)
+        pending = replace(pending, payload=payload | {"exit_code": 0})
+        fixes = [fix for it in result.within for fix in _group_fixes(project, pending, it)]
+        record_result(project, pending, parts, Output(project.guard, ""), parts, fixes)
     return True
 
 
-def _group_fixes(project: Project, draft: Draft, command: str) -> list[Json]:
+def _group_fixes(project: Project, pending: PendingEvent, command: str) -> list[Json]:
     """The fixes for a file or group that a report listed as failing in place of its tests.
 
     One passing test shows that it loads. It does not show that `command` would pass.
@@ -113,5 +116,5 @@ def _group_fixes(project: Project, draft: Draft, command: str) -> list[Json]:
     parts = main_parts(project.read_line(command))
     known = project.store.ranked(key("work", work_key(parts)))
     failures = {it.source_event_ids[-1] for it in known if it.content.get("test")}
-    fixes = Fixes(project, draft).find(parts, parts)[1] if failures else []
+    fixes = Fixes(project, pending).find(parts, parts)[1] if failures else []
     return [fix | {"broader": True} for fix in fixes if fix["event_id"] in failures]

@@ -7,11 +7,11 @@ from provalume.capture.fixes import Fixes
 from provalume.capture.output import PASS_EXCERPT, Output
 from provalume.capture.placement import Placement
 from provalume.frozen import replace
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text
 from provalume.memory.indexes import forms_of
 from provalume.memory.runs import LONGEST_COMMAND, failure_signature, gives_up, main_parts
-from provalume.memory.subjects import gotcha_subject, key
+from provalume.memory.subjects import gotcha_aggregate, key
 from provalume.memory.terms import FAILURES, PASSES, EventType, Source
 from provalume.memory.tree_doubts import is_of_another_tree
 from provalume.memory.values import Json
@@ -26,7 +26,7 @@ MOST_PARTS = 20
 
 def record_result(
     project: Project,
-    draft: Draft,
+    pending: PendingEvent,
     parts: Sequence[Work],
     output: Output,
     line: Sequence[Work] = (),
@@ -37,53 +37,53 @@ def record_result(
     `also_fixed` holds the fixes of failures that the caller knows a pass to answer.
     """
     parts = parts[:MOST_PARTS]
-    command, secrets = project.guard.redact(draft.payload["command"])
+    command, secrets = project.guard.redact(pending.payload["command"])
     command, content = strip_content(command)
     command, output = clip(command.strip(), LONGEST_COMMAND), output.without(content)
     work = [part.text for part in parts]
-    payload = draft.payload | {"command": command}
+    payload = pending.payload | {"command": command}
     if work != [command]:
         payload["work"] = work
-    if draft.kind in FAILURES:
+    if pending.kind in FAILURES:
         payload |= output.of_failure()
         if not output.causes and text(payload, "error_kind"):
             payload["causes"] = [payload["error_kind"]]
-    elif draft.kind in PASSES:
+    elif pending.kind in PASSES:
         payload |= output.of_pass()
     targets: tuple[str, ...] = ()
     with project.journal.writing():
-        if earlier := already_recorded(project, draft):
+        if earlier := already_recorded(project, pending):
             return earlier
-        payload |= _place_in_history(project, draft, parts)
-        if draft.kind in FAILURES:
-            payload = _without_repeated_excerpt(project, payload, draft.source)
-        elif _may_close(draft, parts):
+        payload |= _place_in_history(project, pending, parts)
+        if pending.kind in FAILURES:
+            payload = _without_repeated_excerpt(project, payload, pending.source)
+        elif _may_close(pending, parts):
             declared = text(payload, "resolves_signature")
-            targets, fixes = Fixes(project, draft).find(parts, line, declared)
+            targets, fixes = Fixes(project, pending).find(parts, line, declared)
             targets += tuple(fix["event_id"] for fix in also_fixed)
             if fixes := [*fixes, *also_fixed]:
                 payload["fixes"] = fixes
         redacted = (*secrets, *output.redacted)
         return project.journal.append(
-            replace(draft, payload=payload, targets=targets, redacted=redacted)
+            replace(pending, payload=payload, targets=targets, redacted=redacted)
         )
 
 
-def _may_close(draft: Draft, parts: Sequence[Work]) -> bool:
+def _may_close(pending: PendingEvent, parts: Sequence[Work]) -> bool:
     """Whether a result can answer failures. A step that nobody can run again is no one's fix."""
-    passed = draft.kind in PASSES and not draft.payload.get("masked")
-    passed = passed and not is_of_another_tree(draft.context)
-    return passed and draft.source is not Source.AGENT and not any(part.cut for part in parts)
+    passed = pending.kind in PASSES and not pending.payload.get("masked")
+    passed = passed and not is_of_another_tree(pending.context)
+    return passed and pending.source is not Source.AGENT and not any(part.cut for part in parts)
 
 
-def _place_in_history(project: Project, draft: Draft, parts: Sequence[Work]) -> Json:
+def _place_in_history(project: Project, pending: PendingEvent, parts: Sequence[Work]) -> Json:
     """Note where a use stands among the others, so that a forecast compares like with like.
 
     `again` lists the forms for which this is no fresh try, and `returned` those that fail now
     although they passed last time.
     """
-    store, run = project.store, project.label(text(draft.context, "run_id"))
-    failed = draft.kind in FAILURES
+    store, run = project.store, project.label(text(pending.context, "run_id"))
+    failed = pending.kind in FAILURES
     # A pass that follows an install says nothing of a run that has installed nothing.
     prepared = not failed and store.linked_since(key("installs", run))
     again, returned = [], []
@@ -100,12 +100,16 @@ def _place_in_history(project: Project, draft: Draft, parts: Sequence[Work]) -> 
 def _without_repeated_excerpt(project: Project, payload: Json, source: Source) -> Json:
     if "causes" not in payload or len(payload["excerpt"]) <= PASS_EXCERPT:
         return payload
-    known = project.store.live_memory(gotcha_subject(failure_signature(payload), source).key)
+    known = project.store.live_memory(gotcha_aggregate(failure_signature(payload), source).key)
     return payload | {"excerpt": ""} if known else payload
 
 
-def record_verdict(
-    project: Project, draft: Draft, line: Line, output: Output, placement: Placement | None = None
+def record_reported_result(
+    project: Project,
+    pending: PendingEvent,
+    line: Line,
+    output: Output,
+    placement: Placement | None = None,
 ) -> Event:
     """Record a result that the caller vouches for, even that of a probe or a one-off script.
 
@@ -113,37 +117,41 @@ def record_verdict(
     """
     parts, whole = main_parts(line), False
     blamed: list[Work] = []
-    if draft.kind in FAILURES:
-        status = draft.payload.get("exit_code") or 1
+    if pending.kind in FAILURES:
+        status = pending.payload.get("exit_code") or 1
         outcomes = blame(line, status, output.text, failure_shown=True) if len(parts) > 1 else ()
         blamed = [it.work for it in outcomes if it.certain and not it.passed and it.work in parts]
         # A line that only looks around and then calls `exit` failed by its own decision.
         parts = tuple(blamed) or (line.parts if gives_up(line) else parts)
     else:
         # A caller's excerpt may leave out any of the output, so an empty one is no silence.
-        told = outcomes_of(line, 0, output.text or None) if not draft.payload["exit_code"] else ()
+        told = outcomes_of(line, 0, output.text or None) if not pending.payload["exit_code"] else ()
         results = [it for it in told if it.work in parts and it.known_by != "silence"]
         passes = [it for it in results if it.passed]
         if len(passes) < len(parts):
-            draft, parts, output = _unproved(draft, parts, output, results)
+            pending, parts, output = _unproved(pending, parts, output, results)
         elif read := [it for it in passes if not it.certain]:
             known = {"known_by": read[-1].known_by, "exit_code": 0}
-            draft = replace(draft, kind=EventType.OUTPUT_PASSED, payload=draft.payload | known)
+            pending = replace(
+                pending, kind=EventType.OUTPUT_PASSED, payload=pending.payload | known
+            )
             output = output.part(read[-1].said)
         else:
             whole = True
-    draft, works = placement.placed(draft, parts, blamed) if placement else (draft, list(parts))
-    return record_result(project, draft, works, output, works if whole else ())
+    pending, works = (
+        placement.placed(pending, parts, blamed) if placement else (pending, list(parts))
+    )
+    return record_result(project, pending, works, output, works if whole else ())
 
 
 def _unproved(
-    draft: Draft, parts: tuple[Work, ...], output: Output, results: Sequence[Outcome]
-) -> tuple[Draft, tuple[Work, ...], Output]:
+    pending: PendingEvent, parts: tuple[Work, ...], output: Output, results: Sequence[Outcome]
+) -> tuple[PendingEvent, tuple[Work, ...], Output]:
     """A reported pass whose status is a filter's or is not 0, or that selected nothing to run."""
-    draft = replace(draft, payload=draft.payload | {"masked": True})
+    pending = replace(pending, payload=pending.payload | {"masked": True})
     failure = next((it for it in results if not it.passed), None)
     if failure or (output.shows_failure and any(part.role is not Role.PROBE for part in parts)):
-        draft = replace(draft, kind=EventType.VERIFICATION_FAILED)
+        pending = replace(pending, kind=EventType.VERIFICATION_FAILED)
     if failure:
-        return draft, (failure.work,), output.part(failure.output)
-    return draft, parts, output
+        return pending, (failure.work,), output.part(failure.output)
+    return pending, parts, output

@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from provalume import checks
-from provalume.capture.context import envelope, situated
+from provalume.capture.context import add_git_context, envelope
 from provalume.capture.output import Output
 from provalume.capture.placement import Placement
 from provalume.capture.process import Finished, execute
-from provalume.capture.results import record_result, record_verdict
+from provalume.capture.results import record_reported_result, record_result
 from provalume.errors import StoreError, ValidationError, describe
 from provalume.frozen import dataclass, replace
-from provalume.journal.admission import Draft, Guard
+from provalume.journal.admission import Guard, PendingEvent
 from provalume.memory.events import Event
 from provalume.memory.runs import main_parts
 from provalume.memory.terms import EventType, Source
@@ -47,7 +47,7 @@ class RunResult(Value):
 def program_of(command: object) -> list[str]:
     if isinstance(command, str | bytes):
         raise ValidationError('Give the command as a list, such as ["pytest", "-q"].')
-    arguments = checks.several(command, "command")
+    arguments = checks.text_list(command, "command")
     if any(re.search("[\0\ud800-\udc7f\udd00-\udfff]", argument) for argument in arguments):
         raise ValidationError(
             "An argument holds a NUL or a lone surrogate: no program can take it."
@@ -74,18 +74,18 @@ def run(
     arguments, directory = program_of(command), Path(checks.path(cwd, "cwd") or "").absolute()
     if not directory.is_dir():
         raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
-    draft = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
+    pending = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
     payload: Json = {
         "command": _spelled(project.guard, arguments),
-        "purpose": checks.words(purpose, "purpose"),
+        "purpose": checks.text(purpose, "purpose"),
     }
-    before = draft = replace(draft, payload=payload, context=draft.context | {"ran": True})
+    before = pending = replace(pending, payload=payload, context=pending.context | {"ran": True})
     # From here on a fault of ours must not change the command's result, whatever it is.
     problem, started_ns = "", time.time_ns()
     try:
         project = project.at(directory)
         # Taken first, since the command itself may write to the tree.
-        before = situated(project, draft, tree=True)
+        before = add_git_context(project, pending, tree=True)
     except Exception as error:
         problem = describe(error)
     finished = execute(arguments, str(directory) if cwd else None)
@@ -94,7 +94,7 @@ def run(
         if on_wait and not problem and _is_busy(project):
             on_wait()
         if not problem:
-            placement = Placement(project, draft, directory, started_ns=started_ns, before=before)
+            placement = Placement(project, pending, directory, started_ns=started_ns, before=before)
             event = _record(project, before, placement, finished)
     except Exception as error:
         problem = describe(error)
@@ -124,12 +124,16 @@ def _spelled(guard: Guard, arguments: Sequence[str]) -> str:
     return " ".join(words)
 
 
-def _record(project: Project, draft: Draft, placement: Placement, finished: Finished) -> Event:
+def _record(
+    project: Project, pending: PendingEvent, placement: Placement, finished: Finished
+) -> Event:
     line = placement.line
-    draft = replace(draft, payload=draft.payload | {"exit_code": finished.exit_code})
+    pending = replace(pending, payload=pending.payload | {"exit_code": finished.exit_code})
     if finished.interrupted:
-        noted = replace(draft, kind=EventType.COMMAND_NOTED)
+        noted = replace(pending, kind=EventType.COMMAND_NOTED)
         return record_result(project, noted, main_parts(line), Output(project.guard, ""))
     if finished.exit_code:
-        draft = replace(draft, kind=EventType.VERIFICATION_FAILED)
-    return record_verdict(project, draft, line, Output(project.guard, finished.output), placement)
+        pending = replace(pending, kind=EventType.VERIFICATION_FAILED)
+    return record_reported_result(
+        project, pending, line, Output(project.guard, finished.output), placement
+    )

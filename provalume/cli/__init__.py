@@ -8,7 +8,7 @@ def main() -> None:
     # Collecting while modules load frees nothing, and takes a tenth of a quick command's time.
     gc.disable()
     from provalume.cli import quick
-    from provalume.cli.outcome import guarded
+    from provalume.cli.outcome import run_guarded
 
     def dispatch() -> int:
         # `preflight`, `run` and `hook` start once per agent command, so they do not wait for Typer.
@@ -19,6 +19,6 @@ def main() -> None:
         gc.enable()
         return dispatch(sys.argv[1:])
 
-    status = guarded(dispatch, as_json="--json" in sys.argv)
+    status = run_guarded(dispatch, as_json="--json" in sys.argv)
     gc.freeze()  # Nor is there any point in collecting on the way out.
     sys.exit(status)

@@ -27,7 +27,7 @@ from provalume.cli import (
     wiring,
 )
 from provalume.cli.outcome import OK, UNUSABLE, note
-from provalume.cli.usage import Command
+from provalume.cli.usage import PlainUsageCommand
 
 _SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
     "Start": (starting.init, starting.demo, wiring.setup, starting.doctor, starting.status),
@@ -73,7 +73,7 @@ app = typer.Typer(
 for _command in chain(*_SECTIONS.values()):
     # What follows the program's name in `run` is the program's, even if it looks like an option.
     _settings = {"allow_interspersed_args": _command is not capturing.run}
-    app.command(_name(_command), cls=Command, context_settings=_settings)(_command)
+    app.command(_name(_command), cls=PlainUsageCommand, context_settings=_settings)(_command)
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

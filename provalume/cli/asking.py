@@ -9,7 +9,7 @@ from provalume.cli import quick
 from provalume.cli.options import AsJson, Db, Label, Limit, MemoryId, RunId, Scopes, Types, WithTags
 from provalume.cli.outcome import print_json
 from provalume.cli.screen import show, show_table
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.errors import UnknownId
 from provalume.memory import labels
@@ -19,7 +19,7 @@ from provalume.memory.values import milliseconds
 from provalume.recall import listing
 from provalume.recall.digest import heading
 from provalume.recall.results import RecallResult
-from provalume.recall.specs import MemoryFilter, combined
+from provalume.recall.specs import MemoryFilter, override_spec
 from provalume.text.cleaning import one_line, shorten
 
 Branch = Annotated[
@@ -108,7 +108,7 @@ def recall(
     """
     if as_of is not None:
         milliseconds(as_of, "--as-of")  # The SDK's error would name its own argument.
-    with opened(db, project, missing="empty") as found:
+    with open_store(db, project, missing="empty") as found:
         response = Provalume(found).recall(
             query,
             memory_types=types or (),
@@ -158,7 +158,7 @@ def explain(
 
     Example: provalume explain 3f2a9c
     """
-    with opened(db, project, missing="empty") as found:
+    with open_store(db, project, missing="empty") as found:
         provenance = Provalume(found).explain(memory_id)
     if provenance is None:
         raise UnknownId(f"No memory has the id {memory_id!r}: see `provalume memories`.")
@@ -187,10 +187,12 @@ def memories(
 
     Example: provalume memories --trust quarantined
     """
-    with opened(db, project, missing="empty") as found:
+    with open_store(db, project, missing="empty") as found:
         pv = Provalume(found)
         filters = {"trust_states": trust, "memory_types": types, "scopes": scopes, "tags": tags}
-        spec = combined(MemoryFilter, MemoryFilter(include_terminal=True, limit=limit), filters)
+        spec = override_spec(
+            MemoryFilter, MemoryFilter(include_terminal=True, limit=limit), filters
+        )
         listed = listing.memories(found, spec, bare_episodes=bool(types))
         stories = [pv.explain(it.memory_id) for it in listed] if explained and not as_json else []
         standing = listing.flagged_labels(found, listed)
@@ -217,7 +219,7 @@ def scopes(
 
     Example: provalume scopes 'acme/**'
     """
-    with opened(db, project, missing="empty") as found:
+    with open_store(db, project, missing="empty") as found:
         counts = Provalume(found).scopes(glob, min_trust=TrustState.QUARANTINED)
     if as_json:
         print_json([{"scope": scope, "memories": count} for scope, count in counts.items()])
@@ -241,7 +243,7 @@ def events(
 
     Example: provalume events --type verification.failed
     """
-    with opened(db, project, missing="empty") as found:
+    with open_store(db, project, missing="empty") as found:
         listed = Provalume(found).events(
             sources=source, event_types=kind, limit=limit, ascending=False
         )

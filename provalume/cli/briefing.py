@@ -8,7 +8,7 @@ from typer import Argument, Option
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import note, print_json
 from provalume.cli.screen import show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.errors import ValidationError
 from provalume.project import Project
@@ -41,7 +41,7 @@ def brief(
     """
     if whole and budget:
         raise ValidationError("--all has no budget: give one of --all and --budget.")
-    with opened(db, project, missing="empty") as found:
+    with open_store(db, project, missing="empty") as found:
         room = _ROOM_FOR_ALL if whole else budget
         briefing = Provalume(found).brief(" ".join(task or ()), cwd=Path.cwd(), budget=room)
     if as_json:

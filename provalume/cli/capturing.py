@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from provalume import checks
 from provalume.cli import quick
-from provalume.cli.governing import report
+from provalume.cli.governing import show_standing
 from provalume.cli.options import AsJson, Db, Label, MemoryId, Reason, RunId, Subject
 from provalume.cli.outcome import note, print_json
 from provalume.cli.screen import show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.errors import ValidationError
 from provalume.extensions.notes import notes_of
@@ -22,7 +22,7 @@ from provalume.memory.terms import MemoryType, Source
 from provalume.memory.values import Json
 from provalume.memory.wording import counted, sentence
 from provalume.project import Project
-from provalume.recall.drafts import tell
+from provalume.recall.drafts import describe_proposal
 from provalume.settings import agent_shell
 
 Agent = Annotated[
@@ -33,7 +33,7 @@ Cite = Annotated[
     list[str] | None,
     Option(metavar="PATH[:LINES]", help="What it is about, as in a.py:10-20. May be repeated."),
 ]
-Check = Annotated[
+CheckOption = Annotated[
     str, Option(metavar="COMMAND", help="A shell line, run from the root, that demonstrates it.")
 ]
 InScope = Annotated[
@@ -88,7 +88,7 @@ def record(
     Example: provalume record --junit report.xml
     """
     told = {"source": Source.AGENT, "agent_profile": shell} if (shell := agent_shell()) else {}
-    with opened(db, project, missing="create") as found:
+    with open_store(db, project, missing="create") as found:
         reports = [Provalume(found).record_junit(path, **told).as_dict() for path in junit]
     counts = {name: sum(report[name] for report in reports) for name in reports[0]}
     if shell:
@@ -116,7 +116,7 @@ def fact(
     ] = False,
     reason: Reason = "",
     cite: Cite = None,
-    check: Check = "",
+    check: CheckOption = "",
     scope: InScope = "",
     tags: Tags = None,
     links: Links = None,
@@ -131,7 +131,7 @@ def fact(
     """
     checks.required(text, "The fact")
     support = _support(cite, check) | _filing(scope, tags, links, extra)
-    with opened(db, project, missing="create") as found:
+    with open_store(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
             event = _proposed_instead(
@@ -148,7 +148,7 @@ def fact(
             )
             if changed and "replaces" not in event.payload:
                 note("Nothing was superseded: --changed needs the --subject of an earlier fact.")
-        report(found, event.event_id, event, as_json=as_json)
+        show_standing(found, event.event_id, event, as_json=as_json)
         if check and not as_json and not agent_shell():
             show("Next: `provalume verify` runs its check, which has not run yet.", "dim")
 
@@ -183,7 +183,7 @@ def decide(
         "authority": authority,
     }
     filing = _filing(scope, tags, links, extra)
-    with opened(db, project, missing="create") as found:
+    with open_store(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
             said = sentence(MemoryType.DECISION, decision)
@@ -192,7 +192,7 @@ def decide(
             )
         else:
             event = pv.record_decision(**decision, **filing)
-        report(found, event.event_id, event, as_json=as_json)
+        show_standing(found, event.event_id, event, as_json=as_json)
 
 
 def propose(
@@ -208,7 +208,7 @@ def propose(
     subject: Subject = "",
     agent: Agent = None,
     cite: Cite = None,
-    check: Check = "",
+    check: CheckOption = "",
     scope: InScope = "",
     tags: Tags = None,
     links: Links = None,
@@ -222,7 +222,7 @@ def propose(
     Example: provalume propose "Coupons cannot be stacked." --agent builder
     """
     checks.required(text, "The proposal")
-    with opened(db, project, missing="create") as found:
+    with open_store(db, project, missing="create") as found:
         event = Provalume(found).propose(
             text=text,
             memory_type=memory_type,
@@ -236,7 +236,7 @@ def propose(
         if at_once:
             _submit(found, event.event_id, None, as_json=as_json)
             return
-        report(found, event.event_id, event, as_json=as_json)
+        show_standing(found, event.event_id, event, as_json=as_json)
         if not as_json and not is_screened(event):
             show(f"Next: {_DRAFT_WAITS.format(event.event_id[:12])}", "dim")
 
@@ -252,7 +252,7 @@ def submit(
 
     Example: provalume submit 3f2a9c
     """
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         _submit(found, memory_id, agent or agent_shell(), as_json=as_json)
 
 
@@ -264,7 +264,7 @@ def _submit(project: Project, typed: str, author: str | None, *, as_json: bool) 
     if as_json:
         print_json({"ok": True} | draft.as_dict() | ({"notes": notes} if notes else {}))
     else:
-        show("\n".join([tell(draft), *(f"Note: {it}." for it in notes)]))
+        show("\n".join([describe_proposal(draft), *(f"Note: {it}." for it in notes)]))
 
 
 def _support(cite: list[str] | None, check: str) -> Json:

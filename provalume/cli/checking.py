@@ -14,7 +14,7 @@ from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
 from provalume.cli.screen import progress, show, show_table
 from provalume.cli.sharing import Ledger
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.errors import StoreError, ValidationError
 from provalume.git.home import refuse_committed_links
 from provalume.memory.wording import counted
@@ -67,9 +67,9 @@ def _audited(
 
     with progress("Checking events") as tick:
         if remote:
-            with opened(db, label, missing="ignore") as found:
+            with open_store(db, label, missing="ignore") as found:
                 return audit_remote(found, remote, ledger, base, tick)
-        with opened(db, label, missing="refuse") as found:
+        with open_store(db, label, missing="refuse") as found:
             report = audit_store(found, deep=True, base=base, progress=tick)
     if report.ok and not report.stats["events"]:
         raise StoreError("There is nothing to audit: the store holds no events yet.")
@@ -95,7 +95,7 @@ def rebuild(
 
     Example: provalume rebuild --check
     """
-    with opened(db, project, missing="refuse") as found, progress("Folding events") as tick:
+    with open_store(db, project, missing="refuse") as found, progress("Folding events") as tick:
         stats = replay.rebuild(found, check_only=check, progress=tick)
     if as_json:
         print_json(stats)

@@ -24,7 +24,7 @@ from provalume.memory import labels
 from provalume.memory.values import DAY_MS
 from provalume.project import locate, open_project
 from provalume.recall.overview import overview
-from provalume.scenarios import unconfigured
+from provalume.scenarios import without_user_config
 
 _FILES = {
     "cart.py": "def total(price, count):\n    return price * count\n",
@@ -62,7 +62,7 @@ def play(*, keep: bool, html: str | None = None) -> None:
         show("All of this really runs, offline, in temporary git repositories.", "dim")
         tax, shop = (Path(folder).resolve() / name for name in ("tax", "shop"))
         scenes = count(1)
-        with unconfigured(folder), _python_on_path() as python:
+        with without_user_config(folder), _python_on_path() as python:
             _tell_of_a_briefing(tax, python, scenes)
             shop.mkdir()
             with chdir(shop):

@@ -49,7 +49,7 @@ class Fortnight:
     def __init__(self, project: Project, python: str, commit: Callable[[str], None]) -> None:
         self._project = project
         self._pv = Provalume(project)
-        self._shop = project.place.root
+        self._shop = project.location.root
         self._python = python
         self._commit = commit
         self._settings = {"PORT": 8080, "TAX": 19, "RESERVE": False, "SENDER": "", "FOLD": False}

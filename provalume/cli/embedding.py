@@ -8,7 +8,7 @@ from provalume import user_config
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import print_json
 from provalume.cli.screen import progress, show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 
 
 def vectors(
@@ -25,10 +25,10 @@ def vectors(
     """
     from provalume.recall.vectors import config, index, model
 
-    chosen = config.configured()
+    chosen = config.read_config()
     if download:
         model.download(chosen)
-    with opened(db, project, missing="empty") as found, progress("Embedding memories") as tick:
+    with open_store(db, project, missing="empty") as found, progress("Embedding memories") as tick:
         done = index(found, tick)
     if as_json:
         print_json({"model": str(chosen.location), **done._asdict(), "on": config.is_on()})

@@ -8,7 +8,7 @@ from provalume.cli.capturing import Agent
 from provalume.cli.options import AsJson, Db, Label, MemoryId
 from provalume.cli.outcome import print_json
 from provalume.cli.screen import show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.errors import ValidationError
 from provalume.review.feedback import votes
@@ -32,7 +32,7 @@ def feedback(
         raise ValidationError("Give either --helpful or --harmful.")
     # An agent that could choose its name could vote as often as it liked.
     voter = agent_shell() or agent or ""
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         event = Provalume(found).record_feedback(memory_id, helpful=helpful, agent=voter)
         identity = event.payload["memory_id"]
         with found.store.reading():

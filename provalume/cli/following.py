@@ -13,7 +13,7 @@ from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, UNUSABLE, note, print_json
 from provalume.cli.queue import show_awaiting
 from provalume.cli.screen import show, show_table
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.git import refs
 from provalume.memory import labels
@@ -43,7 +43,7 @@ def scan(
 
     Example: git fetch && provalume scan
     """
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         pv = Provalume(found)
         report = pv.scan(timeout=timeout)
         if as_json:
@@ -121,7 +121,7 @@ def verify(
     """
     if accept:
         operator_only("accept a check")
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         _accept(found, ids or [], accept or [], ask=not as_json and not accept)
         report = Provalume(found).verify(ids or (), timeout=timeout)
     if as_json:

@@ -9,7 +9,7 @@ from provalume.cli.options import OPERATOR, Actor, AsJson, Db, Label, MemoryId, 
 from provalume.cli.outcome import note, print_json
 from provalume.cli.queue import work_through
 from provalume.cli.screen import show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.extensions.notes import notes_of
@@ -36,7 +36,7 @@ def operator_only(action: str) -> None:
         )
 
 
-def report(project: Project, typed: str, event: Event | None, *, as_json: bool) -> None:
+def show_standing(project: Project, typed: str, event: Event | None, *, as_json: bool) -> None:
     """Say how a memory stands after a command."""
     with project.store.reading():
         memory = require_memory(project.store, typed)
@@ -94,7 +94,7 @@ def review(
         raise ValidationError(f"Give either --approve or --reject.{first}")
     operator_only("review drafts" if queued else "approve or reject a memory")
     checks.required(reviewer, "The reviewer")
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         pv = Provalume(found)
 
         def record(approved: bool, why: str, **named: str) -> Event:
@@ -105,7 +105,7 @@ def review(
         def judge(typed: str, approved: bool, why: str) -> None:
             event = record(approved, why, memory_id=typed)
             _raise_if_refused(pv, event)
-            report(found, typed, event, as_json=as_json)
+            show_standing(found, typed, event, as_json=as_json)
 
         if queued:
             work_through(found, judge, as_json=as_json)
@@ -127,10 +127,10 @@ def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
         print_json({"ok": True, "event_id": verdict.event_id, "memories": states, "strays": stray})
     else:
         did = "Approved" if verdict.event_type == EventType.REVIEW_APPROVED else "Rejected"
-        show(f"{did} what stands at the tip of {labels.place(verdict.context)}.")
+        show(f"{did} what stands at the tip of {labels.location_label(verdict.context)}.")
         show(f"{labels.DIGEST_BANNER}\n")
         for memory in covered:
-            report(project, memory.memory_id, None, as_json=False)
+            show_standing(project, memory.memory_id, None, as_json=False)
         if any(it.trust_state is TrustState.OBSERVED and "text" in it.content for it in covered):
             show("Note: a draft stays observed until you approve it by id, or its check passes.")
 
@@ -160,9 +160,9 @@ def promote(
     Example: provalume promote 3f2a9c --to verified
     """
     operator_only("promote a memory")
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         memory = Provalume(found).promote(memory_id, to, actor=actor, note=remark)
-        report(found, memory.memory_id, None, as_json=as_json)
+        show_standing(found, memory.memory_id, None, as_json=as_json)
 
 
 def invalidate(
@@ -178,11 +178,11 @@ def invalidate(
     Example: provalume invalidate 3f2a9c --reason "The fax line is closed."
     """
     operator_only("withdraw a memory")
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         pv = Provalume(found)
         event = pv.invalidate(memory_id, actor=actor, reason=reason)
         _raise_if_refused(pv, event)
-        report(found, memory_id, event, as_json=as_json)
+        show_standing(found, memory_id, event, as_json=as_json)
 
 
 def supersede(
@@ -199,10 +199,10 @@ def supersede(
     Example: provalume supersede 3f2a9c --with "Sessions last 60 minutes."
     """
     operator_only("supersede a memory")
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         pv = Provalume(found)
         event = pv.supersede(memory_id, statement=statement, subject=subject, reason=reason)
-        report(found, event.event_id, event, as_json=as_json)
+        show_standing(found, event.event_id, event, as_json=as_json)
 
 
 def reject(
@@ -223,12 +223,12 @@ def reject(
     if (memory_id is None) == (branch is None):
         raise ValidationError("Give either a memory's id or --branch.")
     operator_only("reject a memory or a branch")
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         pv = Provalume(found)
         if memory_id is not None:
             event = pv.reject(memory_id, actor=actor, reason=reason)
             _raise_if_refused(pv, event)
-            report(found, memory_id, event, as_json=as_json)
+            show_standing(found, memory_id, event, as_json=as_json)
             return
         verdict = {"branch": branch, "reason": reason, "actor": actor}
         event = pv.record_event(EventType.BRANCH_REJECTED, source=Source.HUMAN, payload=verdict)

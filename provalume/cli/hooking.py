@@ -49,9 +49,9 @@ def resume(db: Db = None) -> None:
 
 
 def _traces(db: str | None) -> Traces:
-    place = locate(db)
-    if place.database is None or not place.has_store:
+    location = locate(db)
+    if location.database is None or not location.has_store:
         raise StoreError("There is no store here, so hooks capture nothing: see `provalume setup`.")
-    if place.checkout:
-        refuse_if_tracked(place.database, place.checkout)
-    return Traces(place.database)
+    if location.checkout:
+        refuse_if_tracked(location.database, location.checkout)
+    return Traces(location.database)

@@ -12,10 +12,10 @@ from provalume.cli.governing import operator_only
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import progress, show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.errors import InterchangeError, ValidationError
 from provalume.git.home import refuse_committed_links
-from provalume.ledger.arrivals import ImportResult, Issue, Options
+from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.memory.wording import counted, listed
 from provalume.project import Project
 
@@ -53,7 +53,7 @@ def export(
     if form is Format.MARKDOWN and sign:
         raise ValidationError("Markdown carries no trust, so it is not signed: leave out --sign.")
     refuse_committed_links(out)
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         if form is Format.MARKDOWN:
             return _export_pages(found, out.expanduser(), as_json=as_json)
         key = keys.signing_key(found) if sign else None
@@ -108,9 +108,11 @@ def import_(
     from provalume.cli.transcripts import holds_transcripts, import_transcripts
     from provalume.ledger.importing import holds_records
 
-    options = Options(as_own, foreign, require_signature, quarantine_unknown, not dry_run, False)
+    options = ImportOptions(
+        as_own, foreign, require_signature, quarantine_unknown, not dry_run, False
+    )
     path = _usable(path, options) if path else None
-    with opened(db, project, missing="empty" if dry_run else "create") as found:
+    with open_store(db, project, missing="empty" if dry_run else "create") as found:
         if path is None or (not holds_records(path) and holds_transcripts(path)):
             return import_transcripts(found, path, dry_run=dry_run, as_json=as_json)
         result = _imported(found, path, options)
@@ -133,9 +135,9 @@ def replay(
 
     Example: provalume replay backup --db replayed.db
     """
-    options = Options(as_own, foreign, keep_events=False)
+    options = ImportOptions(as_own, foreign, keep_events=False)
     path = _usable(path, options)
-    with opened(db, project, missing="create") as found:
+    with open_store(db, project, missing="create") as found:
         result = _imported(found, path, options)
         with progress("Replaying events") as tick:
             stats = rebuild(found, check_only=False, progress=tick)
@@ -148,7 +150,7 @@ def replay(
     return OK if result.ok else FAILED
 
 
-def _usable(path: Path, options: Options) -> Path:
+def _usable(path: Path, options: ImportOptions) -> Path:
     """Checked before a store is opened, so that a slip creates none."""
     if options.as_own:
         operator_only("vouch for imported records")
@@ -157,7 +159,7 @@ def _usable(path: Path, options: Options) -> Path:
     return path
 
 
-def _imported(project: Project, path: Path, options: Options) -> ImportResult:
+def _imported(project: Project, path: Path, options: ImportOptions) -> ImportResult:
     from provalume.ledger.importing import import_records
 
     with progress("Importing records") as tick:

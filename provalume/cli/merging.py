@@ -8,12 +8,12 @@ from provalume.cli.governing import operator_only
 from provalume.cli.options import OPERATOR, Actor, AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
 from provalume.cli.screen import ask, is_interactive, show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.errors import ValidationError
 from provalume.memory import labels
 from provalume.memory.wording import counted
-from provalume.review.duplicates import Duplicate, DuplicatePlan, outdated
+from provalume.review.duplicates import Duplicate, DuplicatePlan, outdated_plan_error
 
 
 def duplicates(
@@ -36,11 +36,11 @@ def duplicates(
         raise ValidationError("That option is for merging: add --merge.")
     if merge:
         operator_only("merge duplicates")
-    with opened(db, project, missing="refuse" if merge else "empty") as found:
+    with open_store(db, project, missing="refuse" if merge else "empty") as found:
         pv = Provalume(found)
         plan = pv.duplicates(near=near)
         if plan_id and plan_id != plan.plan_id:
-            raise outdated()
+            raise outdated_plan_error()
         if not as_json:
             _show_plan(plan, near=near, merging=merge)
         if merge and plan.merges and not yes and not _confirmed(plan, as_json=as_json):

@@ -41,7 +41,7 @@ def note(message: str) -> None:
             print(f"provalume: {safe}", file=sys.stderr, flush=True)
 
 
-def guarded(command: Callable[[], int], *, as_json: bool) -> int:
+def run_guarded(command: Callable[[], int], *, as_json: bool) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -28,7 +28,7 @@ def work_through(project: Project, judge: Judge, *, as_json: bool) -> None:
     if as_json:
         print_json(pv.drafts())
         return
-    waiting = drafts.waiting(project)
+    waiting = drafts.waiting_ids(project)
     show(labels.DIGEST_BANNER if waiting else "No drafts are waiting.")
     done: Counter[str] = Counter()
     for number, identity in enumerate(waiting, 1):
@@ -43,7 +43,7 @@ def work_through(project: Project, judge: Judge, *, as_json: bool) -> None:
                 break
             done[outcome] += 1
     if waiting and is_interactive():
-        left = len(drafts.waiting(project))
+        left = len(drafts.waiting_ids(project))
         show(f"\n{done['approve']:,} approved, {done['reject']:,} rejected, {left:,} waiting.")
     elif waiting:
         sys.stdout.flush()

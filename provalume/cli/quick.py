@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from provalume.cli.outcome import FAILED, OK, note, print_json
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.errors import ValidationError, describe
 from provalume.project import locate
@@ -103,7 +103,7 @@ def preflight(
     error, result = _read(error_file) if error_file else b"", PreflightResult()
     # Hooks call this in projects that have no store, where it must neither fail nor make one.
     if has_store := locate(db).has_store:
-        with opened(db, project, missing="refuse") as found:
+        with open_store(db, project, missing="refuse") as found:
             result = Provalume(found, allow_blocking_preflight=block).preflight(
                 command=command,
                 error_text=error,
@@ -147,7 +147,7 @@ def run(
     program = program_of(command)
     with ExitStack() as stack:
         try:
-            found = stack.enter_context(opened(db, project, missing="create"))
+            found = stack.enter_context(open_store(db, project, missing="create"))
         except Exception as error:
             # A fault of ours never changes the command's result.
             result = RunResult(execute(program).exit_code, problem=describe(error))

@@ -10,7 +10,7 @@ from provalume.agents.setup import files
 from provalume.cli.options import AsJson, Db, Label, Scopes
 from provalume.cli.outcome import print_json
 from provalume.cli.screen import progress, show
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.errors import ValidationError
 from provalume.git.home import refuse_committed_links
 from provalume.memory.wording import counted
@@ -33,7 +33,7 @@ def report(
     Example: provalume report --out memory.html
     """
     path = destination(out)
-    with opened(db, project, missing="refuse") as found, progress("Reading memories") as tick:
+    with open_store(db, project, missing="refuse") as found, progress("Reading memories") as tick:
         seen = overview(found, scopes=scopes or (), private=private, tick=tick)
     write(path, seen, owner_only=private)
     count, left_out = len(seen.entries), seen.private_left_out

@@ -10,7 +10,7 @@ from provalume.cli.governing import operator_only
 from provalume.cli.options import OPERATOR, AsJson, Db, Label, Reason
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import progress, show, show_table
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.errors import PolicyViolation, StoreError, ValidationError
 from provalume.memory.events import Event, text
 from provalume.memory.wording import counted
@@ -20,7 +20,7 @@ from provalume.text.cleaning import one_line, shorten
 if TYPE_CHECKING:
     from provalume.ledger.sync import SyncReport
 
-_MOST_SHOWN = 20
+MOST_SHOWN = 20
 _NEXT_SYNC = (
     "Next: `provalume sync` erases it from the ledger, and each teammate's next sync from their"
     " store. A hosted remote may keep the old objects until it collects garbage, and backups and"
@@ -61,10 +61,10 @@ def sync(
 
     if join or prune:
         operator_only("join or prune a ledger")
-    request = exchange.Request(remote, ledger, fetch_only, join, prune)
-    if not (place := locate(db)).has_store:
-        find_remote(place.checkout, remote or "origin")  # A slip must not leave a store behind.
-    with opened(db, project, missing="empty" if dry_run else "create") as found:
+    request = exchange.SyncRequest(remote, ledger, fetch_only, join, prune)
+    if not (location := locate(db)).has_store:
+        find_remote(location.checkout, remote or "origin")  # A slip must not leave a store behind.
+    with open_store(db, project, missing="empty" if dry_run else "create") as found:
         at = membership.address(found, remote, ledger)
         if at.remote.where != membership.last_remote(found) and not dry_run:
             operator_only("choose where memories are sent")
@@ -77,7 +77,7 @@ def sync(
     elif dry_run:
         leaving = counted(len(report.outgoing), "event")
         show(f"Would send {leaving} to {report.remote} ({report.ref}).")
-        show_table([_row(it) for it in report.outgoing])
+        show_table([event_row(it) for it in report.outgoing])
         for remark in report.notes:
             show(f"Note: {remark}")
     else:
@@ -95,14 +95,14 @@ def _show_sync(report: "SyncReport", *, fetch_only: bool) -> None:
     show(f"Synced with {report.remote} ({report.ref}): {', '.join(did)}.")
     for remark in report.notes:
         show(f"Note: {remark}")
-    for problem in (*report.set_aside[:_MOST_SHOWN], *report.faults):
+    for problem in (*report.set_aside[:MOST_SHOWN], *report.faults):
         note(str(problem))
     if report.set_aside:
         files = counted(len(report.set_aside), "file")
         note(f"{files} set aside: a clone with a sound copy restores it; `sync --prune` drops it.")
 
 
-def _row(event: Event) -> tuple[str, str, str]:
+def event_row(event: Event) -> tuple[str, str, str]:
     names = "command", "statement", "text", "selected", "finding", "reason"
     gist = next(filter(None, (text(event.payload, name) for name in names)), "")
     return event.event_id[:12], event.event_type, shorten(one_line(gist), 70)
@@ -135,7 +135,7 @@ def enrol(
     if sum(map(bool, (key, new_key, revoke))) > 1 or (revoke and not name):
         raise ValidationError("Give only one of --key, --new-key and NAME --revoke.")
     operator_only("enrol or revoke a key")
-    with opened(db, project, missing="refuse" if revoke else "create") as found:
+    with open_store(db, project, missing="refuse" if revoke else "create") as found:
         if revoke:
             done = enrolment.revoke(found, name or "")
         else:
@@ -170,7 +170,7 @@ def pin(
 
     if accept_forks:
         operator_only("accept a fork")
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         report = pins.pin(found, accept_forks=accept_forks)
     if as_json:
         print_json(report)
@@ -213,10 +213,10 @@ def erase(
         raise ValidationError("Give an id, or --matching TEXT, or --finish.")
     operator_only("erase")
     wanted = (sys.stdin.readline() if matching == "-" else matching) or ""
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         with progress("Searching events") as tick:
-            events = erasing.matching(found, wanted, tick) if matching is not None else []
-        events = erasing.named(found, typed) if typed is not None else events
+            events = erasing.events_matching(found, wanted, tick) if matching is not None else []
+        events = erasing.events_named(found, typed) if typed is not None else events
         if events and not yes:
             _confirm(events)
         done = erasing.erase(found, events, actor=actor or _user(found), reason=reason, hide=wanted)
@@ -255,11 +255,11 @@ def recover(db: Db = None, as_json: AsJson = False) -> int:
 
 
 def _confirm(events: list[Event]) -> None:
-    rows = [_row(it) for it in events[:_MOST_SHOWN]]
+    rows = [event_row(it) for it in events[:MOST_SHOWN]]
     width = max(len(kind) for _, kind, _ in rows)
     listing = [f"{short}  {kind:<{width}}  {gist}" for short, kind, gist in rows]
-    if len(events) > _MOST_SHOWN:
-        listing.append(f"and {len(events) - _MOST_SHOWN:,} more")
+    if len(events) > MOST_SHOWN:
+        listing.append(f"and {len(events) - MOST_SHOWN:,} more")
     print(*listing, sep="\n", file=sys.stderr)
     if not sys.stdin.isatty():
         raise ValidationError(

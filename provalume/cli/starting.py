@@ -4,15 +4,15 @@ from typing import Annotated
 
 from typer import Option
 
-from provalume.agents.hooks.health import hook_checks
-from provalume.agents.setup import wiring_checks
+from provalume.agents.hooks.health import hook_diagnoses
+from provalume.agents.setup import setup_diagnoses
 from provalume.audit.doctor import diagnose
 from provalume.cli.governing import operator_only
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, print_json
 from provalume.cli.queue import show_awaiting
 from provalume.cli.screen import show, show_table
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.client import Provalume
 from provalume.conversation.traces import Traces
 from provalume.memory.terms import MemoryType, TrustState
@@ -45,7 +45,7 @@ def init(
     if integration_branch:
         operator_only("choose the integration branch")
     existed = locate(db).has_store
-    with opened(db, project, missing="create") as found:
+    with open_store(db, project, missing="create") as found:
         found.configure(label=project, integration_branch=integration_branch)
         report = Provalume(found).status()
     if as_json:
@@ -75,8 +75,8 @@ def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int
 
     Example: provalume doctor
     """
-    place = locate(db)
-    checks = [*diagnose(place), *hook_checks(place), *wiring_checks(place)]
+    location = locate(db)
+    checks = [*diagnose(location), *hook_diagnoses(location), *setup_diagnoses(location)]
     ok = not any(check.fatal and not check.ok for check in checks)
     if as_json:
         print_json({"ok": ok, "checks": checks})
@@ -96,7 +96,7 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
 
     Example: provalume status
     """
-    with opened(db, project, missing="refuse") as found:
+    with open_store(db, project, missing="refuse") as found:
         report = Provalume(found).status()
         if as_json:
             print_json(report)
@@ -107,7 +107,7 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
         show_awaiting(found, report["awaiting_review"])
         if drafts := report["drafts_waiting"]:
             show(f"{counted(drafts, 'draft')} waiting: run `provalume review`.")
-        if found.place.database and Traces(found.place.database).paused:
+        if found.location.database and Traces(found.location.database).paused:
             show("Note: the hooks are paused until `provalume resume`.")
 
 

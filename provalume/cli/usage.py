@@ -6,7 +6,7 @@ from typing import Any
 from typer.core import TyperArgument, TyperCommand
 
 
-class Command(TyperCommand):
+class PlainUsageCommand(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         arguments = [it for it in self.get_params(ctx) if isinstance(it, TyperArgument)]
         return ["[OPTIONS]", *map(_argument, arguments)]

@@ -12,9 +12,9 @@ from provalume.cli.briefing import show_preview
 from provalume.cli.options import AsJson, Db, Label
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import show, show_table
-from provalume.cli.stores import opened
+from provalume.cli.stores import open_store
 from provalume.errors import ValidationError
-from provalume.project import Place, locate
+from provalume.project import ProjectLocation, locate
 
 if TYPE_CHECKING:
     from provalume.agents.mcp.service import Service
@@ -77,13 +77,13 @@ def setup(
 
     if verify and (only_print or remove):
         raise ValidationError("--verify tests what setup writes: leave out --print and --remove.")
-    place, target = locate(), target_named(client)
+    location, target = locate(), target_named(client)
     config = config and config.expanduser().absolute()
     if remove:
-        report = take_out(place, target, config=config, write=not only_print)
+        report = take_out(location, target, config=config, write=not only_print)
     else:
         report = set_up(
-            place, target, hold=hold, config=config, write=not only_print, verify=verify
+            location, target, hold=hold, config=config, write=not only_print, verify=verify
         )
     if as_json:
         print_json(report)
@@ -92,7 +92,7 @@ def setup(
             _show_file(file, applied=report.applied)
         _show_removal(report) if remove else _show_wiring(report)
         if report.applied and report.ok and not remove and not report.entry:
-            with opened(None, None, missing="ignore") as project:
+            with open_store(None, None, missing="ignore") as project:
                 show_preview(project)
     return OK if report.ok else FAILED
 
@@ -153,7 +153,7 @@ def serve_mcp(
     Example: provalume serve-mcp --agent reviewer --read-only
     """
     from provalume.agents.mcp import sdk
-    from provalume.agents.mcp.service import SHARED_AGENT, Launch, Service
+    from provalume.agents.mcp.service import SHARED_AGENT, ServerOptions, Service
 
     sdk.require()
     if not http and (port is not None or token_file or hosts):
@@ -162,7 +162,7 @@ def serve_mcp(
     if not _NAME.fullmatch(name):
         raise ValidationError("--agent is no usable name: give up to 60 letters, digits or ._-/@.")
     chosen = bool(root or db)
-    service = Service(Launch(_place(db, root), name, read_only, rate_limit, project, chosen))
+    service = Service(ServerOptions(_place(db, root), name, read_only, rate_limit, project, chosen))
     if http:
         _serve_http(service, _USUAL_PORT if port is None else port, token_file, hosts or [])
         return
@@ -173,7 +173,7 @@ def serve_mcp(
     serve_stdio(service)
 
 
-def _place(db: str | None, root: Path | None) -> Place:
+def _place(db: str | None, root: Path | None) -> ProjectLocation:
     root = root and root.expanduser()
     if root and not root.is_dir():
         raise ValidationError(f"There is no folder {root}: give the project's folder as --root.")

@@ -49,8 +49,8 @@ class Provalume(Commands, Conversations, Claims, Verdicts, Reading, Keeping):
         """
         project = open_project(
             locate(checks.path(path, "path"), checks.path(root, "root")),
-            project_id=checks.words(project_id, "project_id"),
-            repository_id=checks.words(repository_id, "repository_id") or None,
+            project_id=checks.text(project_id, "project_id"),
+            repository_id=checks.text(repository_id, "repository_id") or None,
             use_git=use_git,
             threshold=checks.fraction(poisoning_threshold, "poisoning_threshold"),
         )

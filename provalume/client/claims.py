@@ -46,7 +46,7 @@ class Claims(Handle):
         filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
         support = {"cite": cite, "check_command": check}
         # Programs written for Provalume 0.1 read `extra`'s keys from the payload itself.
-        payload = checks.table(extra, "extra") | said | filing | support
+        payload = checks.mapping(extra, "extra") | said | filing | support
         return self._record(kind, Source.KERNEL, fields, **payload)
 
     def record_decision(
@@ -72,7 +72,7 @@ class Claims(Handle):
             question=question,
             consequences=consequences,
         )
-        alternatives = checks.several(rejected, "rejected")
+        alternatives = checks.text_list(rejected, "rejected")
         filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
         return self._record(
             EventType.HUMAN_DECISION, Source.HUMAN, fields, rejected=alternatives, **said, **filing
@@ -109,7 +109,7 @@ class Claims(Handle):
             memory_type=None
             if memory_type is None
             else term(MemoryType, memory_type, "The memory type"),
-            content=checks.table(content, "content"),
+            content=checks.mapping(content, "content"),
             cite=cite,
             check_command=check,
             scope=scope,
@@ -124,14 +124,14 @@ class Claims(Handle):
 
         With `agent`, it must be that author's. Its old id leads to the shared copy.
         """
-        from provalume.recall.drafts import proposal
+        from provalume.recall.drafts import read_proposal
         from provalume.review.advice import consult
         from provalume.review.submission import submit
 
-        author = None if agent is None else checks.words(agent, "agent")
+        author = None if agent is None else checks.text(agent, "agent")
         claim = submit(self._project, memory_id, author)
         consult(self._project, claim)
-        return proposal(self._project, claim.event_id)
+        return read_proposal(self._project, claim.event_id)
 
     def record_event(
         self,
@@ -143,7 +143,7 @@ class Claims(Handle):
         **fields: Any,
     ) -> Event:
         """Record any kind of event. It is always folded at once, whatever `project` says."""
-        from provalume.outside import validated
+        from provalume.outside import validate_payload
 
         kind, origin = term(EventType, event_type, "The event type"), term(Source, source, "source")
-        return self._record(kind, origin, fields, **validated(kind, payload))
+        return self._record(kind, origin, fields, **validate_payload(kind, payload))

@@ -93,15 +93,15 @@ class Commands(Handle):
         record: bool = True,
     ) -> PreflightResult:
         """All that is known about a command. With no `cwd`: as run from here, or from the root."""
-        from provalume.preflight.gate import Request, preflight
+        from provalume.preflight.gate import PreflightRequest, preflight
 
-        request = Request(
-            command=checks.words(command, "command"),
-            error=checks.output(error_text, "error_text") or checks.words(error_kind, "error_kind"),
-            subsystem=checks.words(subsystem, "subsystem"),
-            files=checks.several(files, "files"),
-            branch=checks.words(branch, "branch"),
-            run_id=checks.words(run_id, "run_id"),
+        request = PreflightRequest(
+            command=checks.text(command, "command"),
+            error=checks.output(error_text, "error_text") or checks.text(error_kind, "error_kind"),
+            subsystem=checks.text(subsystem, "subsystem"),
+            files=checks.text_list(files, "files"),
+            branch=checks.text(branch, "branch"),
+            run_id=checks.text(run_id, "run_id"),
             cwd=checks.path(cwd, "cwd"),
         )
         return preflight(self._project, replace(request, record=record, may_block=self._may_block))

@@ -28,9 +28,9 @@ class Conversations(Handle):
 
         return brief(
             self._project,
-            task=checks.words(task, "task"),
+            task=checks.text(task, "task"),
             cwd=checks.path(cwd, "cwd"),
-            budget=None if budget is None else checks.whole(budget, "budget", LEAST_BUDGET),
+            budget=None if budget is None else checks.integer(budget, "budget", LEAST_BUDGET),
         )
 
     def conversation(
@@ -52,9 +52,9 @@ class Conversations(Handle):
         from provalume.conversation.conversation import PYTHON, Conversation, Participant
 
         who = Participant(
-            run_id=checks.words(run_id, "run_id").strip() or str(uuid4()),
-            agent=checks.words(agent, "agent") or PYTHON,
-            model=checks.words(model, "model"),
+            run_id=checks.text(run_id, "run_id").strip() or str(uuid4()),
+            agent=checks.text(agent, "agent") or PYTHON,
+            model=checks.text(model, "model"),
             cwd=checks.path(cwd, "cwd") or "",
             hold=checks.flag(hold, "hold"),
         )

@@ -46,4 +46,4 @@ class Handle:
 
 
 def texts(**values: object) -> dict[str, str]:
-    return {name: checks.words(value, name) for name, value in values.items()}
+    return {name: checks.text(value, name) for name, value in values.items()}

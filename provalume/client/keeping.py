@@ -44,9 +44,11 @@ class Keeping(Handle):
 
         `remote` is a remote's name or an address, and `ledger` names the ref. Both are remembered.
         """
-        from provalume.ledger.sync import Request, preview, sync
+        from provalume.ledger.sync import SyncRequest, preview, sync
 
-        request = Request(checks.path(remote, "remote"), checks.words(ledger, "ledger"), fetch_only)
+        request = SyncRequest(
+            checks.path(remote, "remote"), checks.text(ledger, "ledger"), fetch_only
+        )
         return preview(self._project, request) if dry_run else sync(self._project, request)
 
     def erase(
@@ -65,11 +67,11 @@ class Keeping(Handle):
 
         if (memory_or_event_id is None) == (matching is None):
             raise ValidationError("Give either an id or matching.")
-        wanted, project = checks.words(matching, "matching"), self._project
+        wanted, project = checks.text(matching, "matching"), self._project
         if memory_or_event_id is None:
-            events = erasing.matching(project, wanted)
+            events = erasing.events_matching(project, wanted)
         else:
-            events = erasing.named(project, memory_or_event_id)
+            events = erasing.events_named(project, memory_or_event_id)
         return erasing.erase(project, events, hide=wanted, **texts(actor=actor, reason=reason))
 
     def export(
@@ -108,13 +110,15 @@ class Keeping(Handle):
 
         Only with `as_own` does anything rise above `observed`. Markdown never does.
         """
-        from provalume.ledger.arrivals import Options
+        from provalume.ledger.arrivals import ImportOptions
         from provalume.ledger.importing import import_records
 
         if verifier is not None:
             raise ValidationError("Exports are signed with SSH keys: use require_signature=True.")
         own = checks.flag(as_own, "as_own")
-        options = Options(own, allow_foreign_project, require_signature, quarantine_unknown, apply)
+        options = ImportOptions(
+            own, allow_foreign_project, require_signature, quarantine_unknown, apply
+        )
         return import_records(self._project, _folder(directory), options)
 
 

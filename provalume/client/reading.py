@@ -50,14 +50,17 @@ class Reading(Handle):
         """
         from provalume.extensions.config import enabled
         from provalume.recall.search import recall
-        from provalume.recall.specs import RankingPolicy, RecallQuery, combined
+        from provalume.recall.specs import RankingPolicy, RecallQuery, override_spec
 
         fields |= {"query": query, "branch": branch, "commit_sha": commit_sha, "as_of": as_of}
         fields |= {"min_trust": min_trust, "include_terminal": include_terminal, "limit": limit}
-        fields |= {"memory_types": tuple(checks.several(memory_types, "memory_types"))}
-        fields |= {"scopes": tuple(checks.several(scopes, "scopes")), "follow_links": follow_links}
-        fields |= {"tags": tuple(checks.several(tags, "tags"))}
-        asked = combined(RecallQuery, RecallQuery(project_id=self.project_id), fields)
+        fields |= {"memory_types": tuple(checks.text_list(memory_types, "memory_types"))}
+        fields |= {
+            "scopes": tuple(checks.text_list(scopes, "scopes")),
+            "follow_links": follow_links,
+        }
+        fields |= {"tags": tuple(checks.text_list(tags, "tags"))}
+        asked = override_spec(RecallQuery, RecallQuery(project_id=self.project_id), fields)
         policy = self._policy or RankingPolicy()
         if extensions := enabled():
             from provalume.extensions.recalling import extended_recall
@@ -75,22 +78,24 @@ class Reading(Handle):
         """Events in journal order. `fields` are those of `EventFilter`."""
         from provalume.recall import listing, specs
 
-        return listing.events(self._project, specs.combined(specs.EventFilter, spec, fields))
+        return listing.events(self._project, specs.override_spec(specs.EventFilter, spec, fields))
 
     def memory_records(self, spec: MemoryFilter | None = None, **fields: Any) -> list[Memory]:
         """Memories, newest first. `fields` are those of `MemoryFilter`."""
         from provalume.recall import listing, specs
 
-        return listing.memories(self._project, specs.combined(specs.MemoryFilter, spec, fields))
+        return listing.memories(
+            self._project, specs.override_spec(specs.MemoryFilter, spec, fields)
+        )
 
     def drafts(self, *, agent: str | None = None, limit: int | None = None) -> list[Proposal]:
         """The operator's queue, oldest first. With `agent`, that author's, newest first."""
         from provalume.recall import drafts
 
-        project, most = self._project, None if limit is None else checks.whole(limit, "limit", 1)
+        project, most = self._project, None if limit is None else checks.integer(limit, "limit", 1)
         if agent is not None:
-            return drafts.of_author(project, project.label(checks.words(agent, "agent")), most)
-        read = (drafts.still_waiting(project, it) for it in drafts.waiting(project)[:most])
+            return drafts.of_author(project, project.label(checks.text(agent, "agent")), most)
+        read = (drafts.still_waiting(project, it) for it in drafts.waiting_ids(project)[:most])
         return list(filter(None, read))
 
     def scopes(self, *globs: str, min_trust: str = "observed") -> dict[str, int]:

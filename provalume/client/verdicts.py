@@ -77,7 +77,7 @@ class Verdicts(Handle):
             EventType.HUMAN_PROMOTION,
             term(Source, actor_source, "actor_source"),
             {},
-            evidence=checks.several(evidence_event_ids, "evidence_event_ids"),
+            evidence=checks.text_list(evidence_event_ids, "evidence_event_ids"),
             **texts(
                 memory_id=memory_id, to=target, actor=checks.required(actor, "actor"), note=note
             ),
@@ -110,7 +110,7 @@ class Verdicts(Handle):
         """
         from provalume.review.feedback import record_feedback
 
-        helped, voter = checks.flag(helpful, "helpful"), checks.words(agent, "agent")
+        helped, voter = checks.flag(helpful, "helpful"), checks.text(agent, "agent")
         return record_feedback(self._project, memory_id, helpful=helped, agent=voter)
 
     def duplicates(self, *, near: bool = False) -> DuplicatePlan:
@@ -125,7 +125,7 @@ class Verdicts(Handle):
 
         if not isinstance(plan, DuplicatePlan):
             raise ValidationError("plan must be what `duplicates` returned.")
-        return merge(self._project, plan, checks.words(actor, "actor"))
+        return merge(self._project, plan, checks.text(actor, "actor"))
 
     def scan(self, *, timeout: float = 30) -> ScanReport:
         """Journal what has landed, been reverted or been abandoned. `timeout` is in seconds."""
@@ -137,11 +137,11 @@ class Verdicts(Handle):
         """Run the accepted checks of these facts, or of all, allowing each `timeout` seconds."""
         from provalume.track.checks import verify
 
-        named = checks.several(memory_ids, "memory_ids")
+        named = checks.text_list(memory_ids, "memory_ids")
         return verify(self._project, named, checks.seconds(timeout))
 
     def accept_check(self, memory_id: str, *, command: str) -> Event:
         """Let `verify` run someone else's check. `command` is the text that the operator read."""
         from provalume.track.checks import accept
 
-        return accept(self._project, memory_id, checks.words(command, "command"))
+        return accept(self._project, memory_id, checks.text(command, "command"))

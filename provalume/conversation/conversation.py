@@ -77,7 +77,7 @@ class Conversation:
         self, project: Project, who: Participant, on_error: Callable[[str], None] | None = None
     ) -> None:
         self._project, self._who, self._on_error = project, who, on_error
-        self._traces = Traces(project.place.database)
+        self._traces = Traces(project.location.database)
         self._exclusions = Exclusions(project)
         self._fields = recording.speaker(who.adapter, Source.ADAPTER, who.run_id, who.model)
         self._fields["agent_profile"] = who.agent
@@ -95,7 +95,7 @@ class Conversation:
 
     def prompt(self, text: str) -> Advice:
         """The few statements that clearly bear on what the person asks. `text` is never stored."""
-        return self._helped(lambda it: help_with_task(self._here, it, checks.words(text, "task")))
+        return self._helped(lambda it: help_with_task(self._here, it, checks.text(text, "task")))
 
     def before(self, command: str, *, cwd: StrPath | None = None) -> Advice:
         """Ask before running a shell line. Do not run it if the advice says `deny`."""
@@ -175,7 +175,7 @@ class Conversation:
         return Advice(audience.brief(brief(project, cwd=self._folder(None)), resumed=resumed))
 
     def _before(self, audience: Audience, command: str, cwd: str) -> Advice:
-        if self._exclusions.command(checks.words(command, "command"), cwd):
+        if self._exclusions.command(checks.text(command, "command"), cwd):
             return SILENCE
         self._traces.note_start(self._who.run_id, self._who.subagent, command)
         if self._project.journal.is_upgrading:
@@ -186,7 +186,7 @@ class Conversation:
         return Advice(audience.warn(notice, command, hold=self._who.hold), deny=self._who.hold)
 
     def _after(self, audience: Audience, result: recording.CommandResult, call_id: str) -> Advice:
-        project, command, cwd = self._project, checks.words(result.command, "command"), result.cwd
+        project, command, cwd = self._project, checks.text(result.command, "command"), result.cwd
         if self._exclusions.command(command, cwd):
             return SILENCE
         if project.journal.is_upgrading:
@@ -217,7 +217,7 @@ class Conversation:
         pending = audience.pending_warning()
         # Two edits of one file look alike, so a call's number alone must not make them one.
         fields = self._fields | {"event_id": recording.identity(call_id, time.time_ns())}
-        named = checks.several(paths, "paths")
+        named = checks.text_list(paths, "paths")
         events = recording.edits(self._project, named, self._folder(None), fields)
         self._note_capture(events)
         if self._project.journal.is_upgrading:
@@ -226,7 +226,7 @@ class Conversation:
         return self._helped(lambda it: self._file_help(it, paths, edited=True))
 
     def _file_help(self, audience: Audience, paths: tuple[StrPath, ...], *, edited: bool) -> str:
-        named = checks.several(paths, "paths")
+        named = checks.text_list(paths, "paths")
         return help_with_paths(self._project, audience, named, self._folder(None), edited=edited)
 
     def _helped(self, find_help: Callable[[Audience], str]) -> Advice:
@@ -249,7 +249,7 @@ class Conversation:
 
     def _folder(self, cwd: StrPath | None) -> str:
         """A command's directory as an absolute path."""
-        start = self._project.place.root / self._who.cwd
+        start = self._project.location.root / self._who.cwd
         return os.fspath(start / (checks.path(cwd, "cwd") or ""))
 
     def _note_capture(self, events: list[Event]) -> None:

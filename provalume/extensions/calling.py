@@ -28,21 +28,21 @@ class Shape(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, strict=True)
 
 
-class Broken(Exception):
+class ExtensionError(Exception):
     """An extension did not load, raised, or answered nonsense. The message is safe to show."""
 
 
 def attempt(project: Project, extension: Extension, work: Callable[[Code], _Result]) -> _Result:
-    """Load an extension and work with it. Raises `Broken`."""
+    """Load an extension and work with it. Raises `ExtensionError`."""
     # What it prints would spoil a command's JSON. With threads about, the stream is not ours.
     alone = threading.active_count() == 1
     try:
         with redirect_stdout(sys.stderr) if alone else nullcontext():
-            return work(load(extension.name, project.place.root))
+            return work(load(extension.name, project.location.root))
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        raise Broken(harmless(project, _cause(error))) from error
+        raise ExtensionError(sanitise(project, _cause(error))) from error
 
 
 def _cause(error: BaseException) -> str:
@@ -66,7 +66,7 @@ def answer(shape: type[_Shape], given: object) -> _Shape:
     return shape.model_validate(given or {})
 
 
-def give_up_on(extension: Extension, fault: Broken) -> None:
+def give_up_on(extension: Extension, fault: ExtensionError) -> None:
     """Refuse the request, or say that it goes on without the extension."""
     said = f"Extension {labels.name(extension.name)} failed ({fault})"
     if extension.fails_closed:
@@ -76,7 +76,7 @@ def give_up_on(extension: Extension, fault: Broken) -> None:
     logging.getLogger("provalume").warning("%s, and was skipped: run `provalume doctor`.", said)
 
 
-def harmless(project: Project, said: str) -> str:
+def sanitise(project: Project, said: str) -> str:
     """An extension's words as untrusted data: one line, with no secret, instruction or label."""
     guard = project.guard
     line = labels.name(guard.withheld(guard.safe(said[: 20 * LONGEST_NOTE])), LONGEST_NOTE)
@@ -84,5 +84,5 @@ def harmless(project: Project, said: str) -> str:
     return labels.name(guard.withheld(guard.safe(line)), LONGEST_NOTE).replace('"', "'")
 
 
-def quoting(project: Project, extension: Extension, said: str) -> str:
-    return f'extension {labels.name(extension.name)} says "{harmless(project, said)}"'
+def attributed_text(project: Project, extension: Extension, said: str) -> str:
+    return f'extension {labels.name(extension.name)} says "{sanitise(project, said)}"'

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from provalume.capture.claims import inheriting
+from provalume.capture.claims import inherit_metadata
 from provalume.capture.context import already_recorded
 from provalume.capture.drafts import require_own
 from provalume.errors import PolicyViolation
@@ -12,7 +12,7 @@ from provalume.extensions.config import Extension
 from provalume.extensions.loading import Code
 from provalume.extensions.notes import with_notes
 from provalume.extensions.values import Lookups, Record, context_of, of_proposal
-from provalume.journal.admission import Draft, admit
+from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.members import require_memory
 from provalume.memory import labels
 from provalume.memory.events import Event, text
@@ -28,14 +28,17 @@ class _Answer(calling.Shape):
 
 
 def record_vetted(
-    project: Project, extensions: Sequence[Extension], draft: Draft, write: Callable[[Draft], Event]
+    project: Project,
+    extensions: Sequence[Extension],
+    pending: PendingEvent,
+    write: Callable[[PendingEvent], Event],
 ) -> Event:
     """Record a proposal with the extensions' notes, unless one of them vetoes it."""
-    agent = project.label(text(draft.context, "agent_profile"))
+    agent = project.label(text(pending.context, "agent_profile"))
     with project.store.reading():
-        if earlier := already_recorded(project, draft):
+        if earlier := already_recorded(project, pending):
             return earlier
-        proposal = _as_stored(project, draft, agent)
+        proposal = _as_stored(project, pending, agent)
     repeats = 0
     while True:
         # No lock is held while they run, so they are asked again if what they read has changed.
@@ -43,20 +46,20 @@ def record_vetted(
         notes = [note for it in extensions for note in _consult(lookups, it, proposal, agent)]
         with project.journal.writing():
             if repeats == _MOST_REPEATS or lookups.still_hold():
-                return write(replace(draft, payload=with_notes(draft.payload, notes)))
+                return write(replace(pending, payload=with_notes(pending.payload, notes)))
         repeats += 1
 
 
-def _as_stored(project: Project, draft: Draft, agent: str) -> Record:
+def _as_stored(project: Project, pending: PendingEvent, agent: str) -> Record:
     """Redacted, and with what it takes over from the record that it revises or corrects."""
-    payload, store = admit(draft, project.guard)["payload"], project.store
+    payload, store = admit(pending, project.guard)["payload"], project.store
     earlier = []
-    if revised := text(draft.payload, "revises"):
+    if revised := text(pending.payload, "revises"):
         earlier.append(require_own(store, revised, agent))
-    if replaced := text(draft.payload, "replaces"):
+    if replaced := text(pending.payload, "replaces"):
         earlier += [it for it in [require_memory(store, replaced)] if not it.private]
     for memory in earlier:
-        payload = inheriting(payload, memory)
+        payload = inherit_metadata(payload, memory)
     kinds = (text(payload, "memory_type"), *(it.memory_type for it in earlier), MemoryType.SEMANTIC)
     said = text(payload, "statement") if "text" not in payload else text(payload, "text")
     return of_proposal(payload, str(next(filter(None, kinds))), said, project.journal.clock())
@@ -72,15 +75,15 @@ def _consult(lookups: Lookups, extension: Extension, proposal: Record, agent: st
 
     try:
         answer = calling.attempt(project, extension, ask)
-    except calling.Broken as fault:
+    except calling.ExtensionError as fault:
         calling.give_up_on(extension, fault)
         # Whoever reviews it should not take it for checked.
         return [f"extension {name} failed, and did not check this"]
     if answer.veto is not None:
         raise PolicyViolation(
-            f"Nothing was saved, because {calling.quoting(project, extension, answer.veto)}:"
+            f"Nothing was saved, because {calling.attributed_text(project, extension, answer.veto)}:"
             " change the proposal.",
             rule="extension-veto",
         )
     notes = [it for it in answer.notes if it.strip()][: calling.MOST_NOTES]
-    return [calling.quoting(project, extension, it) for it in notes]
+    return [calling.attributed_text(project, extension, it) for it in notes]

@@ -16,7 +16,7 @@ from provalume.memory.terms import TrustState, rung
 from provalume.project import Project
 from provalume.recall.digest import LONGEST_EXTRACT, SHORTENED
 from provalume.recall.results import RecallResult
-from provalume.recall.search import RecallResponse, followed, recall
+from provalume.recall.search import RecallResponse, follow_links, recall
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
 from provalume.track.viewpoint import Viewpoint
 
@@ -34,15 +34,15 @@ def extended_recall(
     def search(most: int) -> list[RecallResult]:
         return recall(project, replace(query, limit=most, follow_links=False), policy).results
 
-    results = arranged(project, extensions, query, search)
+    results = arrange_results(project, extensions, query, search)
     if query.follow_links:
         # Only from the results that made the cut.
         viewpoint = Viewpoint(project, query.branch, query.commit_sha)
-        results += followed(project, viewpoint, query, policy, results)
+        results += follow_links(project, viewpoint, query, policy, results)
     return RecallResponse(results, query)
 
 
-def arranged(
+def arrange_results(
     project: Project,
     extensions: Sequence[Extension],
     query: RecallQuery,
@@ -54,7 +54,7 @@ def arranged(
     for extension in extensions:
         try:
             results = consult(lookups, extension, query, results)
-        except calling.Broken as fault:
+        except calling.ExtensionError as fault:
             calling.give_up_on(extension, fault)
     shown = _proof_first(project, results)[: min(query.limit, MOST_RESULTS)]
     return [it if it.rank == rank else replace(it, rank=rank) for rank, it in enumerate(shown, 1)]
@@ -90,7 +90,7 @@ def _applied(
 
     def quoted(said: Sequence[str]) -> list[str]:
         kept = [it for it in said if it.strip()][: calling.MOST_NOTES]
-        return [calling.quoting(project, extension, it) for it in kept]
+        return [calling.attributed_text(project, extension, it) for it in kept]
 
     for identity in {*answer.notes, *answer.reasons}:
         why = known[identity].explanation

@@ -9,7 +9,7 @@ from typing import Any
 from provalume.capture.drafts import is_by
 from provalume.extensions.passages import Passage, split
 from provalume.memory import labels
-from provalume.memory.filing import filing_of
+from provalume.memory.filing import metadata_of
 from provalume.memory.indexes import tag_key
 from provalume.memory.memories import Memory
 from provalume.memory.terms import IntegrationState, MemoryType, ReviewState, TrustState, rung
@@ -54,7 +54,7 @@ def frozen(value: Any) -> Any:
 
 
 def _filed(content: Json) -> tuple[str, tuple[str, ...], Mapping[str, Any]]:
-    filing = filing_of(content)
+    filing = metadata_of(content)
     return filing.get("scope", ""), tuple(filing.get("tags", ())), frozen(filing.get("extra", {}))
 
 

@@ -26,7 +26,7 @@ class Diff(NamedTuple):
     renames: dict[str, str]
 
 
-class History:
+class TrunkHistory:
     """Raises `GitUnknown` when git cannot say."""
 
     def __init__(self, git: Git, tip: str, seen: tuple[str, int] | None) -> None:

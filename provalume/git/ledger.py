@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from provalume.errors import RemoteError, StoreError
 from provalume.git.process import Git
-from provalume.git.remotes import Outpost, complaint
+from provalume.git.remotes import RemoteCache, error_line
 
 _FETCHED = "refs/fetched"
 _NEXT = "refs/next"
@@ -20,8 +20,8 @@ class File(NamedTuple):
 
 
 class LedgerRef:
-    def __init__(self, outpost: Outpost, ref: str) -> None:
-        self.outpost = outpost
+    def __init__(self, cache: RemoteCache, ref: str) -> None:
+        self.cache = cache
         self.ref = ref
         self.tip: str | None = None
         self.files: dict[str, File] = {}
@@ -29,7 +29,7 @@ class LedgerRef:
         self.refusal = ""
 
     def fetch(self) -> None:
-        self.tip = self.outpost.fetch(self.ref, _FETCHED)
+        self.tip = self.cache.fetch(self.ref, _FETCHED)
         listing = self._ask("ls-tree", "-r", "-l", "-z", self.tip) if self.tip else b""
         self.files = {}
         for entry in filter(None, os.fsdecode(listing).split("\0")):
@@ -51,22 +51,22 @@ class LedgerRef:
         With `afresh` the commit has no parent, so that what was removed is in no history.
         """
         commit = self._commit(blobs, dropped, afresh=afresh)
-        git, lease = self.outpost.git(), f"--force-with-lease={self.ref}:{self.tip or ''}"
-        where = "--", self.outpost.remote.where, f"{commit}:{self.ref}"
+        git, lease = self.cache.git(), f"--force-with-lease={self.ref}:{self.tip or ''}"
+        where = "--", self.cache.remote.where, f"{commit}:{self.ref}"
         status, report = git.call("push", "--porcelain", "--no-follow-tags", lease, *where)
         if status == 0:
             self._ask("update-ref", _FETCHED, commit)
-            self.outpost.git().call("gc", "--auto", "--quiet")
+            self.cache.git().call("gc", "--auto", "--quiet")
             return True
         refused = [it for it in report.split(b"\n") if it.startswith(b"!")]
         if status is None or not (refused or b"denied" in git.complaint or b"403" in git.complaint):
-            raise self.outpost.unreachable(git)
-        self.refusal = complaint(git)
+            raise self.cache.unreachable(git)
+        self.refusal = error_line(git)
         return False
 
     def refused(self) -> RemoteError:
         return RemoteError(
-            f"The remote {self.outpost.remote} turned down the push to {self.ref} ({self.refusal}):"
+            f"The remote {self.cache.remote} turned down the push to {self.ref} ({self.refusal}):"
             " check that you may push there, or use --fetch-only."
         )
 
@@ -85,11 +85,11 @@ class LedgerRef:
         return self._ask("fast-import", "--quiet", "--force", feed=script).decode().strip()
 
     def _ask(self, *arguments: str, feed: bytes | None = None) -> bytes:
-        git: Git = self.outpost.git()
+        git: Git = self.cache.git()
         status, output = git.call(*arguments, feed=feed)
         if status != 0:
             raise StoreError(
-                f"`git {arguments[0]}` failed in {self.outpost.folder} ({complaint(git)}):"
+                f"`git {arguments[0]}` failed in {self.cache.folder} ({error_line(git)}):"
                 " check that its disk is not full, and try again."
             )
         return output

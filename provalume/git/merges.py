@@ -35,7 +35,7 @@ class Merged(Enum):
     UNKNOWN = "it conflicts, or git cannot say"
 
 
-class Workshop:
+class ScratchRepository:
     """A scratch repository, made when first needed. Its calls share the deadline of `git`."""
 
     def __init__(self, checkout: Checkout, git: Git) -> None:

@@ -8,13 +8,13 @@ from provalume.git.process import Git
 LARGEST_READ = 2 << 20
 
 
-class Entry(NamedTuple):
+class GitObject(NamedTuple):
     id: str
     kind: str
     size: int
 
 
-def look_up(git: Git, names: Iterable[str]) -> dict[str, Entry] | None:
+def look_up(git: Git, names: Iterable[str]) -> dict[str, GitObject] | None:
     """What each name, such as `COMMIT:PATH`, stands for. Missing ones are left out."""
     asked = [name for name in dict.fromkeys(names) if "\n" not in name]
     answer = git.text("cat-file", "--batch-check", feed=asked) if asked else ""
@@ -22,7 +22,7 @@ def look_up(git: Git, names: Iterable[str]) -> dict[str, Entry] | None:
         return None
     rows = zip(asked, (line.split(" ") for line in answer.split("\n")), strict=False)
     return {
-        name: Entry(row[0], row[1], int(row[2]))
+        name: GitObject(row[0], row[1], int(row[2]))
         for name, row in rows
         if len(row) == 3 and row[2].isdigit()
     }

@@ -55,7 +55,7 @@ def find_remote(checkout: Checkout | None, typed: str) -> Remote:
     )
 
 
-class Outpost:
+class RemoteCache:
     """A bare repository through which we talk to one remote. The project's own is never written."""
 
     def __init__(self, folder: Path, remote: Remote, checkout: Checkout | None) -> None:
@@ -109,7 +109,7 @@ class Outpost:
                 " free some space and try again."
             )
         return RemoteError(
-            f"The remote {self.remote} cannot be reached ({complaint(git)}):"
+            f"The remote {self.remote} cannot be reached ({error_line(git)}):"
             " check the network and your access, then try again."
         )
 
@@ -118,10 +118,10 @@ class Outpost:
         git = self.git()
         options = "--quiet", "--bare", "--template=", f"--object-format={object_format}"
         if git.call("init", *options).status != 0:
-            raise StoreError(f"Cannot create {self.folder} ({complaint(git)}): check its folder.")
+            raise StoreError(f"Cannot create {self.folder} ({error_line(git)}): check its folder.")
 
 
-def complaint(git: Git) -> str:
+def error_line(git: Git) -> str:
     """The line in which git said what went wrong."""
     lines = [one_line(it) for it in clean(git.complaint[:10_000]).split("\n") if it.strip()]
     if git.seconds_left <= 0 or not lines:

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from provalume import checks
 from provalume.client import Provalume
-from provalume.integrations.link import USUAL_TIMEOUT, Link
+from provalume.integrations.link import USUAL_TIMEOUT, StoreConnection
 from provalume.integrations.prompts import (
     DEFAULT_VENDORS,
     SENTINEL,
@@ -56,7 +56,7 @@ class _Work:
 
     def __init__(
         self,
-        link: Link,
+        link: StoreConnection,
         level: str,
         fields: Mapping[str, Any],
         category: str = "",
@@ -103,7 +103,9 @@ class Adapter(_Work):
         path: StrPath | None = None,
     ) -> None:
         self.run_id = run_id or _fresh_id()
-        super().__init__(Link(root, path, timeout), "run", {"run_id": self.run_id, "adapter": name})
+        super().__init__(
+            StoreConnection(root, path, timeout), "run", {"run_id": self.run_id, "adapter": name}
+        )
 
     def task(self, task_id: str, *, category: str = "") -> "Task":
         """Start a task. Agents' successes are counted by `category`, such as "migration"."""
@@ -131,7 +133,7 @@ class Adapter(_Work):
 class Task(_Work):
     """Get one from `Adapter.task`."""
 
-    def __init__(self, link: Link, fields: Mapping[str, Any], category: str) -> None:
+    def __init__(self, link: StoreConnection, fields: Mapping[str, Any], category: str) -> None:
         super().__init__(link, "task", fields, category)
         self._failed: list[str] = []
 

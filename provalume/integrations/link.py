@@ -11,7 +11,7 @@ from provalume.errors import ValidationError
 from provalume.git.process import Git
 from provalume.integrations.worker import Worker
 from provalume.memory.events import Event
-from provalume.project import Place, Project, StrPath, locate, open_project
+from provalume.project import Project, ProjectLocation, StrPath, locate, open_project
 
 USUAL_TIMEOUT = 5.0
 _Result = TypeVar("_Result")
@@ -33,14 +33,14 @@ class _WhileHostWaits(Project):
         return super().branch() if time.monotonic() < self.until else None
 
 
-class Link:
+class StoreConnection:
     def __init__(self, root: StrPath | None, path: StrPath | None, timeout: float) -> None:
         self.worker = Worker(USUAL_TIMEOUT)
         self._project: Project | None = None
-        self._place: Place | None = None
+        self._location: ProjectLocation | None = None
         try:
             # Now, since the host may change its working directory before the first record.
-            self._place = locate(checks.path(path, "path"), checks.path(root, "root"))
+            self._location = locate(checks.path(path, "path"), checks.path(root, "root"))
             self.worker.timeout = checks.seconds(timeout)
         except Exception as error:
             self.worker.report(str(error))
@@ -67,8 +67,8 @@ class Link:
         self.worker.stop(lambda: self._project.store.close() if self._project else None)
 
     def _opened(self, where: StrPath | None) -> Project:
-        if self._place is None:
+        if self._location is None:
             raise ValidationError("The adapter has no project: give the project's folder as root.")
         # After a failure it is tried again, so a store that is mended mid-run is used.
-        self._project = self._project or open_project(self._place)
+        self._project = self._project or open_project(self._location)
         return self._project.at(where)

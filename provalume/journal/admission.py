@@ -45,7 +45,7 @@ _CLAIMS = FACTS | RUNS | REVIEWS | {EventType.HUMAN_DECISION, EventType.DRAFT_SU
 
 
 @dataclass(frozen=True)
-class Draft:
+class PendingEvent:
     """An event before it is admitted."""
 
     kind: str
@@ -78,14 +78,14 @@ class Guard(NamedTuple):
         return withhold(text, self.threshold)[0]
 
 
-def admit(draft: Draft, guard: Guard) -> Json:
+def admit(pending: PendingEvent, guard: Guard) -> Json:
     """The body that may be stored for a draft, less its salt."""
-    scrubber = _Scrubber(guard, Counter(draft.redacted))
-    body: Json = _Walk(scrubber.label).over(draft.context)
+    scrubber = _Scrubber(guard, Counter(pending.redacted))
+    body: Json = _Walk(scrubber.label).over(pending.context)
     # A claim keeps its words and is quarantined. Anywhere else an instruction is withheld.
-    is_claim = draft.kind in _CLAIMS or draft.kind.startswith("agent.")
-    claimed = {k: v for k, v in draft.payload.items() if is_claim and k not in _OUTPUT_NAMES}
-    others = {k: v for k, v in draft.payload.items() if k not in claimed}
+    is_claim = pending.kind in _CLAIMS or pending.kind.startswith("agent.")
+    claimed = {k: v for k, v in pending.payload.items() if is_claim and k not in _OUTPUT_NAMES}
+    others = {k: v for k, v in pending.payload.items() if k not in claimed}
     claimed, others = _Walk(scrubber.words).over(claimed), _Walk(scrubber.data).over(others)
     risk, matches = screen("\n".join(text for text, _ in strings(claimed)))
     if matches and risk >= guard.threshold:

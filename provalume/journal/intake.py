@@ -53,7 +53,7 @@ class Intake:
 
     def take(self, header: str, body: str | None, origin: str | None) -> Event:
         """Store one event, or complete the copy that is here. Returns it as it was offered."""
-        event = offered(self._store, header, body, origin)
+        event = read_foreign_event(self._store, header, body, origin)
         kept = event
         if self._is_erased(event):
             kept = self._store.read_event(header, None, origin)
@@ -116,7 +116,7 @@ class Intake:
             self._tombstones[target].append(tombstone)
 
 
-def offered(store: Store, header: str, body: str | None, origin: str | None) -> Event:
+def read_foreign_event(store: Store, header: str, body: str | None, origin: str | None) -> Event:
     """Read an event from elsewhere, refusing a body that no writer's admission would let in."""
     named = f"event {header_hash(header)[:12]}"
     event = store.read_event(header, None, origin)

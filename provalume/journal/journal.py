@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from provalume.errors import ValidationError
-from provalume.journal.admission import LARGEST_BODY, Draft, Guard, admit
+from provalume.journal.admission import LARGEST_BODY, Guard, PendingEvent, admit
 from provalume.journal.projection import Projector, is_current, mark_stale, refold
 from provalume.journal.upgrade import (
     UpgradeProgress,
@@ -116,19 +116,19 @@ class Journal:
     def _appended(self) -> Event | None:
         return self._last
 
-    def append(self, draft: Draft) -> Event:
+    def append(self, pending: PendingEvent) -> Event:
         """Admit a draft, chain it and fold it, all or nothing."""
-        body = admit(draft, self.guard)
+        body = admit(pending, self.guard)
         with self.writing():
             writer = current_writer(self.store)
             seq, previous = self.store.head(writer.id) or (0, NO_PREVIOUS)
-            wall_ms = self.clock() if draft.wall_ms is None else draft.wall_ms
+            wall_ms = self.clock() if pending.wall_ms is None else pending.wall_ms
             header, stored = seal(
                 Position(writer.id, seq + 1, previous, self.store.last_lamport() + 1, wall_ms),
-                draft.kind,
-                draft.source,
-                private=draft.private or draft.kind in PRIVATE,
-                targets=tuple(dict.fromkeys(draft.targets)),
+                pending.kind,
+                pending.source,
+                private=pending.private or pending.kind in PRIVATE,
+                targets=tuple(dict.fromkeys(pending.targets)),
                 body=body | {"salt": writer.salt(seq + 1)},
             )
             if len(stored) > LARGEST_BODY:
@@ -145,7 +145,9 @@ class Journal:
             before = self.store.policy()
             if policy == before:
                 return False
-            self.append(Draft(EventType.POLICY_CHANGED, Source.KERNEL, policy.payload(), context))
+            self.append(
+                PendingEvent(EventType.POLICY_CHANGED, Source.KERNEL, policy.payload(), context)
+            )
             self.store.remembered.clear()
             # Signers and keys bear only on events from elsewhere.
             alone = all(first.is_own for first in self.store.linked(key("writers")))

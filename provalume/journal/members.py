@@ -9,7 +9,7 @@ from provalume.memory.events import Event
 from provalume.memory.fold import generations, memory_id
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import WITHDRAWALS, Subject, claim_subject, key, own_subjects
+from provalume.memory.subjects import WITHDRAWALS, Aggregate, claim_aggregate, key, own_aggregates
 from provalume.memory.terms import EventType
 from provalume.store.tables import Store
 
@@ -39,8 +39,8 @@ def find_memory(store: Store, typed: str) -> Memory | None:
     event = store.event(identity)
     if event is None:
         return None
-    for subject in own_subjects(event)[:1]:
-        for cases in memories_in(store, subject):
+    for aggregate in own_aggregates(event)[:1]:
+        for cases in memories_in(store, aggregate):
             if any(case.claim.event_id == identity for case in cases):
                 return store.memory(memory_id(cases[0]))
     return None
@@ -67,14 +67,14 @@ def with_copies(store: Store, claims: Iterable[Event]) -> list[Event]:
 
 
 def memories_named(store: Store, verdict: Event) -> list[Memory]:
-    """The memories that a verdict is about: each subject's live one, or those that it ended."""
+    """The memories that a verdict is about: each aggregate's live one, or those that it ended."""
     claims = filter(None, map(store.event, verdict.targets))
-    subjects = filter(None, dict.fromkeys(map(claim_subject, claims)))
+    aggregates = filter(None, dict.fromkeys(map(claim_aggregate, claims)))
     ends = verdict.event_type in WITHDRAWALS
     return [
         memory
-        for subject in subjects
-        for memory in store.memories_of(subject.key)
+        for aggregate in aggregates
+        for memory in store.memories_of(aggregate.key)
         if (memory.ending.get("event") == verdict.event_id if ends else memory.is_current)
     ]
 
@@ -95,25 +95,25 @@ def _shown(typed: object) -> str:
     return repr(typed)[:70]
 
 
-def memories_in(store: Store, subject: Subject) -> list[list[Case]]:
-    """A subject's members with their verdicts, grouped by the memory that they make."""
-    return generations(subject, store.linked(subject.key), store.policy())
+def memories_in(store: Store, aggregate: Aggregate) -> list[list[Case]]:
+    """A aggregate's members with their verdicts, grouped by the memory that they make."""
+    return generations(aggregate, store.linked(aggregate.key), store.policy())
 
 
-def subject_of(store: Store, memory: Memory) -> Subject:
+def aggregate_of(store: Store, memory: Memory) -> Aggregate:
     first = store.event(memory.source_event_ids[0])
     if first is None:
         raise _out_of_step()
-    for subject in own_subjects(first):
-        if subject.memory_type is memory.memory_type:
-            return subject
+    for aggregate in own_aggregates(first):
+        if aggregate.memory_type is memory.memory_type:
+            return aggregate
     raise _out_of_step()
 
 
 def cases_of(store: Store, memory: Memory) -> list[Case]:
     """Every member of a memory, each with the verdicts that name it."""
-    subject = subject_of(store, memory)
-    for cases in memories_in(store, subject):
+    aggregate = aggregate_of(store, memory)
+    for cases in memories_in(store, aggregate):
         if memory_id(cases[0]) == memory.memory_id:
             return cases
     raise _out_of_step()

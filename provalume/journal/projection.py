@@ -9,11 +9,11 @@ from provalume.memory.indexes import event_keys
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import (
     FOLD_VERSION,
-    Subject,
-    judged_subjects,
+    Aggregate,
+    judged_aggregates,
     key,
     may_judge,
-    own_subjects,
+    own_aggregates,
 )
 from provalume.store import projection_tables
 from provalume.store.tables import Link, Store
@@ -34,8 +34,8 @@ class Projector:
         self._store = store
         self._in_order = in_order
         self._lamport = -1
-        self._advanced: dict[Subject, Memory] = {}
-        self._unsettled: set[Subject] = set()
+        self._advanced: dict[Aggregate, Memory] = {}
+        self._unsettled: set[Aggregate] = set()
         self._links: list[Link] = []
         self._heads: dict[str, Event] = {}
 
@@ -45,14 +45,14 @@ class Projector:
         self._lamport = event.lamport
         if may_be_late:
             self._save_links()
-        own = own_subjects(event)
+        own = own_aggregates(event)
         judged, missing = self._judged(event)
-        for subject in {*own, *judged}:
-            late = may_be_late and self._store.linked_since(subject.key, event.lamport)
-            if late or (subject in own and subject in judged):
-                self._unsettled.add(subject)
+        for aggregate in {*own, *judged}:
+            late = may_be_late and self._store.linked_since(aggregate.key, event.lamport)
+            if late or (aggregate in own and aggregate in judged):
+                self._unsettled.add(aggregate)
             else:
-                self._advance(subject, event, member=subject in own)
+                self._advance(aggregate, event, member=aggregate in own)
         self._links += [(it.key, event.lamport, n, None) for it in (*own, *judged)]
         self._links += [(key, event.lamport, n, None) for key in missing]
         self._links += [(key, event.lamport, n, note) for key, note in event_keys(event).items()]
@@ -69,10 +69,10 @@ class Projector:
     def finish(self) -> None:
         self._save_links()
         self._save_advanced()
-        for subject in sorted(self._unsettled):
+        for aggregate in sorted(self._unsettled):
             # A verdict or a late event may change what came before it, so start from nothing.
-            events = self._store.linked(subject.key)
-            self._store.replace(subject.key, derive(subject, events, self._store.policy()))
+            events = self._store.linked(aggregate.key)
+            self._store.replace(aggregate.key, derive(aggregate, events, self._store.policy()))
         self._unsettled.clear()
 
     def _save_links(self) -> None:
@@ -83,39 +83,39 @@ class Projector:
             self._store.raise_head(head)
         self._links, self._heads = [], {}
 
-    def _judged(self, event: Event) -> tuple[set[Subject], list[bytes]]:
-        """The subjects that an event names, and a waiting list for each target not yet here."""
+    def _judged(self, event: Event) -> tuple[set[Aggregate], list[bytes]]:
+        """The aggregates that an event names, and a waiting list for each target not yet here."""
         # A warning or a tombstone names events too, and changes no memory by that.
         if not may_judge(event):
             return set(), []
-        subjects: set[Subject] = set()
+        aggregates: set[Aggregate] = set()
         missing = []
         for target_id in event.targets:
             if target := self._store.event(target_id):
-                subjects.update(judged_subjects(event, target))
+                aggregates.update(judged_aggregates(event, target))
             else:
                 missing.append(key("waiting", target_id))
-        return subjects, missing
+        return aggregates, missing
 
     def _release_waiting(self, target: Event) -> None:
         for n, verdict in self._store.take_linked(key("waiting", target.event_id)):
-            subjects = judged_subjects(verdict, target)
-            self._store.link([(it.key, verdict.lamport, n, None) for it in subjects])
-            self._unsettled.update(subjects)
+            aggregates = judged_aggregates(verdict, target)
+            self._store.link([(it.key, verdict.lamport, n, None) for it in aggregates])
+            self._unsettled.update(aggregates)
 
-    def _advance(self, subject: Subject, event: Event, *, member: bool) -> None:
-        if subject in self._unsettled:
+    def _advance(self, aggregate: Aggregate, event: Event, *, member: bool) -> None:
+        if aggregate in self._unsettled:
             return
-        live = self._advanced.get(subject) or self._store.live_memory(subject.key)
-        if memory := advance(live, subject, event, member=member):
-            self._advanced[subject] = memory
+        live = self._advanced.get(aggregate) or self._store.live_memory(aggregate.key)
+        if memory := advance(live, aggregate, event, member=member):
+            self._advanced[aggregate] = memory
         else:
-            self._unsettled.add(subject)
+            self._unsettled.add(aggregate)
 
     def _save_advanced(self) -> None:
-        for subject, memory in self._advanced.items():
-            if subject not in self._unsettled:
-                self._store.save(subject.key, memory)
+        for aggregate, memory in self._advanced.items():
+            if aggregate not in self._unsettled:
+                self._store.save(aggregate.key, memory)
         self._advanced.clear()
 
 

@@ -20,7 +20,7 @@ class Issue(Value):
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     # The operator vouches for the records, so that they keep the trust that they state.
     as_own: bool = False
     allow_foreign_project: bool = False
@@ -50,7 +50,7 @@ class ImportResult(Value):
     def ok(self) -> bool:
         return not self.conflicts and not self.rejected
 
-    def accept(self, event: Event, options: Options) -> None:
+    def accept(self, event: Event, options: ImportOptions) -> None:
         self.accepted += 1
         if options.keep_events:
             self.events.append(event)

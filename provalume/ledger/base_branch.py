@@ -7,7 +7,7 @@ from typing import NamedTuple
 from provalume.errors import RemoteError, ValidationError
 from provalume.git import refs
 from provalume.git.process import Git, GitUnknown
-from provalume.git.remotes import Outpost, Remote
+from provalume.git.remotes import Remote, RemoteCache
 from provalume.ledger.membership import is_the_codes_remote
 from provalume.ledger.pins import LOCK_NAME, Pin, read_pins
 from provalume.project import Project
@@ -41,8 +41,8 @@ def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Pa
     remote = ledger if is_the_codes_remote(project, ledger) else Remote("origin", is_named=True)
     if not git or remote.where not in remotes:
         return local_base(project, chosen)
-    outpost = Outpost(folder, remote, project.checkout)
-    found = outpost.branch(chosen or project.chosen_trunk())
+    cache = RemoteCache(folder, remote, project.checkout)
+    found = cache.branch(chosen or project.chosen_trunk())
     if found is None:
         return _missing(chosen)
     name, tip = found
@@ -50,14 +50,14 @@ def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Pa
     if refs.resolve(git, tip):
         files = _files(git, tip)
     else:
-        files = _files(outpost.git(), outpost.fetch(ref, "refs/base", "--depth=1") or tip)
+        files = _files(cache.git(), cache.fetch(ref, "refs/base", "--depth=1") or tip)
 
     def parted() -> bytes | None:
         here = Git(git.directory)
         if (lock := _lock_between(here, "HEAD", tip)) is not None:
             return lock
         # Only now is a shallow clone's missing history worth fetching.
-        whole = Outpost(folder.with_name("history"), remote, project.checkout)
+        whole = RemoteCache(folder.with_name("history"), remote, project.checkout)
         try:
             base = whole.fetch(ref, "refs/base")
             head = whole.fetch(refs.resolve(here, "HEAD") or ref, "refs/head")

@@ -13,14 +13,17 @@ from typing import TypeVar
 
 from provalume.errors import RemoteError, StoreError
 from provalume.git.checkout import Checkout
-from provalume.git.remotes import Outpost, Remote, remove_folder
+from provalume.git.remotes import Remote, RemoteCache, remove_folder
 from provalume.store.database import flush_path
 
 _Result = TypeVar("_Result")
 
 
 def through_cache(
-    database: Path, remote: Remote, checkout: Checkout | None, work: Callable[[Outpost], _Result]
+    database: Path,
+    remote: Remote,
+    checkout: Checkout | None,
+    work: Callable[[RemoteCache], _Result],
 ) -> _Result:
     """Do something that can be done again. A cache that proves damaged is replaced."""
     for abandoned in _borrowed(database):
@@ -28,11 +31,11 @@ def through_cache(
             remove_folder(abandoned)
     folder = _borrow(database)
     reused = folder.exists()
-    outpost = Outpost(folder, remote, checkout)
+    cache = RemoteCache(folder, remote, checkout)
     try:
-        result = work(outpost)
+        result = work(cache)
     except (RemoteError, StoreError):
-        if outpost.is_sound():
+        if cache.is_sound():
             _give_back(database, folder)
             raise
         remove_folder(folder)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from provalume.audit import auditor
-from provalume.audit.replay import Progress, quietly
+from provalume.audit.replay import Progress, no_progress
 from provalume.audit.report import AuditReport, Finding
 from provalume.errors import StoreError, ValidationError
 from provalume.git.ledger import LedgerRef
-from provalume.git.remotes import Outpost
+from provalume.git.remotes import RemoteCache
 from provalume.journal.journal import Journal
 from provalume.ledger import membership, pins
 from provalume.ledger.base_branch import Base, local_base, remote_base
@@ -27,31 +27,35 @@ from provalume.track.policy import policy_in
 
 
 def audit_store(
-    project: Project, *, deep: bool, base: str | None = None, progress: Progress = quietly
+    project: Project, *, deep: bool, base: str | None = None, progress: Progress = no_progress
 ) -> AuditReport:
-    report = auditor.audit(project, deep=deep, progress=progress)
+    report = auditor.audit_journal(project, deep=deep, progress=progress)
     if not report.ok:
         return report
     # The pins in a worktree are about the project's store, and a scratch store is not that.
     branch = local_base(project, base) if project.store.path else None
     found = _pin_findings(project, branch, report, complete=False)
-    return _extended(report, [], list(found), ["pins"])
+    return _extend_report(report, [], list(found), ["pins"])
 
 
 def audit_remote(
-    project: Project, remote: str, name: str | None, base: str | None, progress: Progress = quietly
+    project: Project,
+    remote: str,
+    name: str | None,
+    base: str | None,
+    progress: Progress = no_progress,
 ) -> AuditReport:
     """Read the whole ledger into a temporary store. `project`'s own is asked only for defaults."""
     at = membership.address(project, remote, name)
     with tempfile.TemporaryDirectory() as folder, closing(Store(None, spill=True)) as store:
-        ledger = LedgerRef(Outpost(Path(folder, "ledger"), at.remote, project.checkout), at.ref)
+        ledger = LedgerRef(RemoteCache(Path(folder, "ledger"), at.remote, project.checkout), at.ref)
         ledger.fetch()
         branch = remote_base(project, at.remote, base, Path(folder, "code"))
         fresh = replace(project, journal=Journal(store, project.guard))
         findings = _adopt(fresh, branch)
         findings += _read(fresh, ledger, at, progress)
         _adopt(fresh, branch)  # A revoked key counts only once its true head is here.
-        report = auditor.audit(fresh, deep=True, progress=progress)
+        report = auditor.audit_journal(fresh, deep=True, progress=progress)
         pinned = list(_pin_findings(fresh, branch, report, complete=True))
         if not ledger.files and not any(it.severity == "error" for it in pinned):
             raise StoreError(
@@ -65,10 +69,10 @@ def audit_remote(
         message = f"No enrolled key stands behind {listed(untrusted, 3)}: held at `observed`."
         pinned.append(Finding("signatures", "info", message))
     report = replace(report, stats=stats, chain_head=None)
-    return _extended(report, findings, pinned, ["segments", "signatures", "pins"])
+    return _extend_report(report, findings, pinned, ["segments", "signatures", "pins"])
 
 
-def _extended(
+def _extend_report(
     report: AuditReport, before: list[Finding], after: list[Finding], checks: list[str]
 ) -> AuditReport:
     findings = *before[: auditor.MOST_FINDINGS], *report.findings, *after[: auditor.MOST_FINDINGS]
@@ -119,7 +123,11 @@ def _pin_findings(
     yield from sorted(found, key=lambda it: it.severity)
     yield from (Finding("event_chain", "error", describe_fork(it)) for it in forks)
     # A branch that is merely behind its base has removed nothing.
-    if base and pins.shrunk(here, there) and (lost := pins.shrunk(here, base.inherited_pins())):
+    if (
+        base
+        and pins.lost_pins(here, there)
+        and (lost := pins.lost_pins(here, base.inherited_pins()))
+    ):
         yield _at_lock(
             "error",
             f"{LOCK_NAME} has lost or lowered {counted(len(lost), 'pin')} of {base.name}'s, first"

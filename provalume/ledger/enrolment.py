@@ -12,7 +12,7 @@ from provalume.ledger.segments import names_of
 from provalume.memory.values import Value
 from provalume.project import Project
 from provalume.store import segments
-from provalume.text.allowed_signers import NAMESPACE, REVOKED, Entry, entries, public_key
+from provalume.text.allowed_signers import NAMESPACE, REVOKED, SignerEntry, entries, public_key
 from provalume.text.cleaning import clean
 from provalume.track.policy import SIGNERS_NAME, today
 
@@ -26,7 +26,7 @@ class Enrolment(Value):
 
 
 def enrol(project: Project, name: str, key: Key) -> Enrolment:
-    path = project.place.root / SIGNERS_NAME
+    path = project.location.root / SIGNERS_NAME
     listed = [it for it in _entries(project, worktree.read(path)) if it.key_id == key.id]
     if any(it.until is not None for it in listed):
         raise ValidationError("That key has been revoked: make another, with --new-key FILE.")
@@ -50,7 +50,7 @@ def new_key(project: Project, path: Path) -> Key:
     path = path.expanduser().absolute()
     if os.path.lexists(path):
         raise ValidationError(f"{path} exists: name a new file, or enrol that key with --key.")
-    if Path(os.path.realpath(path)).is_relative_to(project.place.root):
+    if Path(os.path.realpath(path)).is_relative_to(project.location.root):
         raise ValidationError(
             "A private key must not lie where it could be committed: name a file elsewhere."
         )
@@ -60,14 +60,14 @@ def new_key(project: Project, path: Path) -> Key:
 
 def revoke(project: Project, name: str) -> Enrolment:
     """Have a holder's keys count for what this store has from them, and for nothing later."""
-    path = project.place.root / SIGNERS_NAME
+    path = project.location.root / SIGNERS_NAME
     raw = worktree.read(path)
     lines = clean(raw).split("\n")
     theirs = [it for it in _entries(project, raw) if it.name == name and it.until is None]
     if not theirs:
         raise ValidationError(f"{SIGNERS_NAME} has no key for {name[:60]!r}: check the name.")
     with project.store.reading():
-        signed = sorted(names_of(segments.held(project.store)), key=lambda it: it.last)
+        signed = sorted(names_of(segments.held_segments(project.store)), key=lambda it: it.last)
     for entry in theirs:
         last = {it.writer: f"{it.last}:{it.head}" for it in signed if it.key_id == entry.key_id}
         key = (public_key(lines[entry.number - 1]) or ("",))[0]
@@ -78,7 +78,7 @@ def revoke(project: Project, name: str) -> Enrolment:
     return Enrolment(name, tuple(it.key_id for it in theirs), str(path), changed=True)
 
 
-def _entries(project: Project, raw: bytes) -> list[Entry]:
+def _entries(project: Project, raw: bytes) -> list[SignerEntry]:
     return [it for it in entries(clean(raw), today(project)) if not it.problem]
 
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from provalume.audit.replay import quietly
+from provalume.audit.replay import no_progress
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.journal.admission import strings
 from provalume.journal.members import cases_of, full_id, with_copies
 from provalume.ledger import keys
 from provalume.ledger.scrubbing import scrub, taking_turns
 from provalume.ledger.sync import follow_policy
-from provalume.ledger.tombstones import bury, echoes
+from provalume.ledger.tombstones import local_notes_on, write_tombstones
 from provalume.memory.erasure import INDELIBLE, team_would_erase
 from provalume.memory.events import Event, journal_order
 from provalume.memory.terms import Source
@@ -32,7 +32,7 @@ class Erasure(Value):
     notes: tuple[str, ...]
 
 
-def named(project: Project, typed: str) -> list[Event]:
+def events_named(project: Project, typed: str) -> list[Event]:
     """A memory's events, or one event, with the local notes that were made of them."""
     store = project.store
     with store.reading():
@@ -46,10 +46,12 @@ def named(project: Project, typed: str) -> list[Event]:
         if any(it.event_type in INDELIBLE for it in found):
             raise ValidationError("That event holds only keys and settings, and cannot be erased.")
         found = with_copies(store, found)
-        return _erasable([*found, *echoes(store, {it.event_id for it in found})])
+        return _erasable([*found, *local_notes_on(store, {it.event_id for it in found})])
 
 
-def matching(project: Project, wanted: str, progress: Callable[[], None] = quietly) -> list[Event]:
+def events_matching(
+    project: Project, wanted: str, progress: Callable[[], None] = no_progress
+) -> list[Event]:
     """Every event that holds a text, in any case."""
     needle = clean(wanted).strip().casefold()
     if len(needle) < SHORTEST_MATCH:
@@ -84,8 +86,10 @@ def erase(
     with taking_turns(project):
         _check_right(project, events)
         with project.journal.writing():
-            tombstones = bury(project.journal, events, Source.HUMAN, actor, reason)
-            shared = any(not it.private for it in events) and bool(segments.held(project.store))
+            tombstones = write_tombstones(project.journal, events, Source.HUMAN, actor, reason)
+            shared = any(not it.private for it in events) and bool(
+                segments.held_segments(project.store)
+            )
         notes = scrub(project)
     return Erasure(tuple(it.event_id for it in events), tuple(tombstones), shared, tuple(notes))
 

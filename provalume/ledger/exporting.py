@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provalume.audit.chain import ChainCheck
-from provalume.audit.replay import Progress, quietly
+from provalume.audit.replay import Progress, no_progress
 from provalume.errors import IntegrityError, PolicyViolation, ValidationError
 from provalume.journal.members import cases_of
 from provalume.ledger import membership
 from provalume.ledger.keys import Key
-from provalume.ledger.lines import encoded
+from provalume.ledger.lines import encode_line
 from provalume.ledger.manifest import (
     EVENTS,
     MANIFEST,
@@ -46,11 +46,11 @@ class ExportResult(Value):
 
 
 def export(
-    project: Project, folder: Path, *, key: Key | None, progress: Progress = quietly
+    project: Project, folder: Path, *, key: Key | None, progress: Progress = no_progress
 ) -> ExportResult:
     """The same store always gives the same bytes. A fault or a secret refuses the whole export."""
     store, root = project.store, membership.root_commit(project)
-    with staged(folder, replacing=(MANIFEST, EVENTS)) as stage, store.reading():
+    with staging_folder(folder, replacing=(MANIFEST, EVENTS)) as stage, store.reading():
         refuse_unless_sound(project, progress)
         files = {
             EVENTS: _write(stage / EVENTS, _events(store, progress)),
@@ -58,7 +58,7 @@ def export(
             TRANSITIONS: _write(stage / TRANSITIONS, _transitions(store)),
         }
         cover = membership.own_cover(project)
-        manifest = encoded(
+        manifest = encode_line(
             {
                 "format": FORMAT,
                 "project": store.project_id,
@@ -92,7 +92,7 @@ def refuse_unless_sound(project: Project, progress: Progress) -> None:
 
 
 @contextmanager
-def staged(folder: Path, *, replacing: tuple[str, ...]) -> Iterator[Path]:
+def staging_folder(folder: Path, *, replacing: tuple[str, ...]) -> Iterator[Path]:
     """A place to write, whose files move into `folder` only if all goes well.
 
     A folder that holds the last of `replacing` without the first is not ours to write over.
@@ -111,7 +111,7 @@ def staged(folder: Path, *, replacing: tuple[str, ...]) -> Iterator[Path]:
 
 def _write(path: Path, records: Iterable[Json]) -> Summary:
     with path.open("wb") as file:
-        lines = map(encoded, records)
+        lines = map(encode_line, records)
         return summary(line[:-1] for line in lines if file.write(line))
 
 

@@ -21,7 +21,9 @@ def ledger_faults(project: Project) -> Iterator[str]:
     with store.reading():
         forks = open_forks(store, pins)
         tombstones = Tombstones(store)
-        blank = [store.event(it) for held in segments.held(store).values() for it in held.blank]
+        blank = [
+            store.event(it) for held in segments.held_segments(store).values() for it in held.blank
+        ]
         missing = [it for it in blank if it and it.body is None and not tombstones.has_erased(it)]
     yield from map(describe_fork, forks)
     for event in missing[:5]:
@@ -38,6 +40,6 @@ def describe_fork(side: Event) -> str:
 def untrusted_writers(store: Store) -> set[str]:
     """The other writers in the ledger whose latest events no trusted key stands behind."""
     policy = store.policy()
-    names = sorted(names_of(segments.held(store)), key=lambda name: name.last)
+    names = sorted(names_of(segments.held_segments(store)), key=lambda name: name.last)
     latest = {it.writer: it for it in names if it.key_id not in policy.own_keys}
     return {it.writer for it in latest.values() if not policy.signer(it.key_id, it.writer, it.last)}

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from provalume.audit.replay import Progress, quietly
+from provalume.audit.replay import Progress, no_progress
 from provalume.errors import InterchangeError, SignatureError, ValidationError
-from provalume.ledger.arrivals import ImportResult, Options
+from provalume.ledger.arrivals import ImportOptions, ImportResult
 from provalume.ledger.manifest import MANIFEST
 from provalume.ledger.markdown.folder import holds_pages
 from provalume.ledger.markdown.reading import import_pages
-from provalume.ledger.moving.earlier import import_earlier
-from provalume.ledger.moving.earlier_files import is_earlier_export
+from provalume.ledger.moving.earlier import import_v01
+from provalume.ledger.moving.earlier_files import is_v01_export
 from provalume.ledger.moving.fava import import_fava
 from provalume.ledger.moving.fava_files import trails_of
 from provalume.ledger.restoring import restore
 from provalume.ledger.scrubbing import scrub, taking_turns
 from provalume.project import Project
 
-_Reader = Callable[[Project, Path, Options, Progress], ImportResult]
+_Reader = Callable[[Project, Path, ImportOptions, Progress], ImportResult]
 
 
 class _Rehearsed(Exception):
@@ -26,7 +26,7 @@ class _Rehearsed(Exception):
 
 
 def import_records(
-    project: Project, path: Path, options: Options, progress: Progress = quietly
+    project: Project, path: Path, options: ImportOptions, progress: Progress = no_progress
 ) -> ImportResult:
     """Importing the same records again adds nothing, so an interrupted import can be run again."""
     if options.apply:
@@ -50,14 +50,14 @@ def holds_records(path: Path) -> bool:
 def _reader_for(path: Path) -> _Reader | None:
     if (path / MANIFEST).is_file():
         return restore
-    if is_earlier_export(path):
-        return import_earlier
+    if is_v01_export(path):
+        return import_v01
     if trails_of(path):
         return import_fava
     return import_pages if holds_pages(path) else None
 
 
-def _read(project: Project, path: Path, options: Options, progress: Progress) -> ImportResult:
+def _read(project: Project, path: Path, options: ImportOptions, progress: Progress) -> ImportResult:
     try:
         if not path.exists():
             raise InterchangeError(f"There is no {path}: check the path.")

@@ -32,11 +32,11 @@ class _Versioned(Strict):
 _Model = TypeVar("_Model", bound=pydantic.BaseModel)
 
 
-def encoded(record: Json) -> bytes:
+def encode_line(record: Json) -> bytes:
     return canonical(record).encode() + b"\n"
 
 
-def decoded(model: type[_Model], line: bytes) -> _Model:
+def decode_line(model: type[_Model], line: bytes) -> _Model:
     if len(line) > LONGEST_LINE:
         raise InterchangeError(f"it is longer than {LONGEST_LINE >> 20} MiB")
     try:
@@ -50,16 +50,16 @@ def decoded(model: type[_Model], line: bytes) -> _Model:
         raise InterchangeError(f"its {first['loc'][0]} is missing or malformed") from None
 
 
-def versioned(model: type[_Model], line: bytes) -> _Model:
+def decode_versioned(model: type[_Model], line: bytes) -> _Model:
     """As `decoded`, for a record that states its format."""
-    if (found := decoded(_Versioned, line).format) != FORMAT:
+    if (found := decode_line(_Versioned, line).format) != FORMAT:
         raise UnknownRecordVersion(
             f"it has format {found}, and this release reads {FORMAT}: upgrade Provalume"
         )
-    return decoded(model, line)
+    return decode_line(model, line)
 
 
-def numbered(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+def numbered_lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """Each line that holds anything, however it was saved. An overlong one comes cut short."""
     number = 0
     while line := file.readline(LONGEST_LINE + 2):

@@ -9,7 +9,7 @@ from blake3 import blake3
 
 from provalume.errors import InterchangeError, SignatureError
 from provalume.ledger import ssh
-from provalume.ledger.lines import LONGEST_LINE, Strict, numbered, versioned
+from provalume.ledger.lines import LONGEST_LINE, Strict, decode_versioned, numbered_lines
 from provalume.ledger.membership import Cover
 from provalume.text.reading import read_at_most
 
@@ -31,7 +31,7 @@ class Manifest(Strict):
     files: dict[str, Summary]
 
 
-class Opened(NamedTuple):
+class OpenedManifest(NamedTuple):
     manifest: Manifest
     # The id of the key that signed it, if one did.
     key_id: str | None
@@ -49,17 +49,17 @@ def summary(lines: Iterable[bytes]) -> Summary:
     return Summary(lines=count, blake3=hasher.hexdigest())
 
 
-def open_manifest(folder: Path) -> Opened:
+def open_manifest(folder: Path) -> OpenedManifest:
     raw = _whole(folder / MANIFEST)
     try:
-        manifest = versioned(Manifest, raw)
+        manifest = decode_versioned(Manifest, raw)
     except InterchangeError as error:
         raise type(error)(f"{folder / MANIFEST} cannot be read: {error}.") from None
     if not (folder / SIGNATURE).exists():
-        return Opened(manifest, None)
+        return OpenedManifest(manifest, None)
     try:
         signature = _whole(folder / SIGNATURE).decode(errors="replace")
-        return Opened(manifest, ssh.verify(signature, statement(raw)))
+        return OpenedManifest(manifest, ssh.verify(signature, statement(raw)))
     except SignatureError:
         raise SignatureError(
             f"The signature in {folder / SIGNATURE} does not verify: get the export again."
@@ -71,7 +71,7 @@ def mismatch(folder: Path, name: str, manifest: Manifest) -> str | None:
     if name not in manifest.files or not (folder / name).is_file():
         return "it is missing"
     with (folder / name).open("rb") as file:
-        found, stated = summary(line for _, line in numbered(file)), manifest.files[name]
+        found, stated = summary(line for _, line in numbered_lines(file)), manifest.files[name]
     if found.lines != stated.lines:
         return f"it has {found.lines:,} lines, and the manifest says {stated.lines:,}"
     return None if found == stated else "it has been changed since the manifest was written"
@@ -81,4 +81,4 @@ def _whole(path: Path) -> bytes:
     refusal = InterchangeError(f"{path} is over {LONGEST_LINE >> 20} MiB: get the export again.")
     with path.open("rb") as file:
         raw = read_at_most(file, LONGEST_LINE, refusal)
-    return b"\n".join(line for _, line in numbered(BytesIO(raw)))
+    return b"\n".join(line for _, line in numbered_lines(BytesIO(raw)))

@@ -10,7 +10,7 @@ from provalume.errors import InterchangeError, ScopeError, ValidationError
 from provalume.git.ledger import LedgerRef
 from provalume.git.refs import resolve
 from provalume.git.remotes import Remote, find_remote
-from provalume.ledger.lines import Strict, encoded, versioned
+from provalume.ledger.lines import Strict, decode_versioned, encode_line
 from provalume.memory.events import FORMAT
 from provalume.project import Project
 from provalume.store import segments
@@ -26,7 +26,7 @@ class Cover(Strict):
     root: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")] | None = None
 
     def content(self) -> bytes:
-        return encoded({"format": FORMAT, "ledger": self.ledger, "root": self.root})
+        return encode_line({"format": FORMAT, "ledger": self.ledger, "root": self.root})
 
 
 class Address(NamedTuple):
@@ -89,7 +89,7 @@ def read_cover(ledger: LedgerRef) -> Cover | None:
     """None for a ledger that has none, or one that is damaged."""
     size = ledger.files[COVER].size if COVER in ledger.files else None
     try:
-        return versioned(Cover, ledger.read(COVER)) if size and size < 10_000 else None
+        return decode_versioned(Cover, ledger.read(COVER)) if size and size < 10_000 else None
     except InterchangeError as error:
         if type(error) is not InterchangeError:
             raise type(error)(f"{ledger.ref} cannot be read: {error}.") from None
@@ -121,7 +121,7 @@ def _is_ours(project: Project, ours: Cover | None, theirs: Cover, at: Address) -
         return True
     with project.store.reading():
         # Two clones may each start a ledger at once. The one whose push lost has not joined any.
-        if ours and any(it.blob for it in segments.held(project.store).values()):
+        if ours and any(it.blob for it in segments.held_segments(project.store).values()):
             return False
     if is_the_codes_remote(project, at.remote):
         return True

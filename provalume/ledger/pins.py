@@ -55,16 +55,16 @@ def read_pins(raw: bytes, name: str = LOCK_NAME) -> set[Pin]:
 
 
 def pinned_here(project: Project) -> set[Pin]:
-    return read_pins(worktree.read(project.place.root / LOCK_NAME))
+    return read_pins(worktree.read(project.location.root / LOCK_NAME))
 
 
 def pin(project: Project, *, accept_forks: bool) -> PinReport:
     """Pin the heads that the ledger is known to hold, or with no ledger those of the store."""
-    store, path, before = project.store, project.place.root / LOCK_NAME, pinned_here(project)
+    store, path, before = project.store, project.location.root / LOCK_NAME, pinned_here(project)
     with store.reading():
-        published = names_of([it.path for it in segments.held(store).values() if it.blob])
+        published = names_of([it.path for it in segments.held_segments(store).values() if it.blob])
         heads = {Pin(it.writer, it.last, it.head) for it in published} or _local_heads(store)
-        waiting = sum(1 for _ in publishing.outgoing(store)) if published else 0
+        waiting = sum(1 for _ in publishing.outgoing_events(store)) if published else 0
         if not accept_forks and (forks := open_forks(store, before)):
             raise PolicyViolation(
                 f"The chain of writer {forks[0].writer} forks at number {forks[0].seq}: find out"
@@ -76,7 +76,7 @@ def pin(project: Project, *, accept_forks: bool) -> PinReport:
         raise StoreError("There is nothing to pin: the store holds no shared events yet.")
     store.flush()  # A pin must not outlast the event that it names.
     changed = worktree.write(path, _lock_file(pins))
-    notes = _merge_by_union(project.place.root) if project.checkout else []
+    notes = _merge_by_union(project.location.root) if project.checkout else []
     if waiting:
         notes.append(
             f"Not pinned until `provalume sync` has sent them: {counted(waiting, 'event')}."
@@ -86,7 +86,7 @@ def pin(project: Project, *, accept_forks: bool) -> PinReport:
 
 def _local_heads(store: Store) -> set[Pin]:
     tips = [tip for it in publishing.own_writers(store) for tip in publishing.tips(store, it)]
-    last = (next(publishing.unsealed(store, tip, set()), None) for tip in tips)
+    last = (next(publishing.unsealed_events(store, tip, set()), None) for tip in tips)
     return {Pin(it.writer, it.seq, it.event_id) for it in last if it}
 
 
@@ -125,7 +125,7 @@ def open_forks(store: Store, pins: set[Pin], writers: Iterable[str] = ()) -> lis
     return found
 
 
-def shrunk(now: set[Pin], base: set[Pin]) -> list[Pin]:
+def lost_pins(now: set[Pin], base: set[Pin]) -> list[Pin]:
     """The pins of the base that have vanished, or given way to an earlier event."""
     kept = base & now
     return sorted(

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from provalume.errors import IntegrityError, InterchangeError, PolicyViolation
-from provalume.journal.admission import Draft, secrets_in
+from provalume.journal.admission import PendingEvent, secrets_in
 from provalume.journal.intake import forks_in
 from provalume.ledger import keys
 from provalume.ledger.keys import Key, bound_key
 from provalume.ledger.segments import (
     MOST_BYTES,
     MOST_EVENTS,
-    Name,
+    SegmentName,
     ancestry,
     events_in,
     names_of,
     read_segment,
-    sealed,
-    written,
+    seal_segment,
+    segment_bytes,
 )
 from provalume.ledger.tombstones import Tombstones
 from provalume.memory.events import Event
@@ -26,7 +26,7 @@ from provalume.memory.terms import EventType, Source
 from provalume.memory.wording import counted
 from provalume.project import Project
 from provalume.store import segments
-from provalume.store.segments import Held
+from provalume.store.segments import HeldSegment
 from provalume.store.tables import Store
 from provalume.store.writer import current_writer
 
@@ -45,7 +45,7 @@ def tips(store: Store, writer: str) -> list[str]:
     return sorted(previous.keys() - set(previous.values()))
 
 
-def unsealed(store: Store, tip: str, heads: set[str]) -> Iterator[Event]:
+def unsealed_events(store: Store, tip: str, heads: set[str]) -> Iterator[Event]:
     """Own events in no segment yet, newest first, from the last one that is shared."""
     started = False
     for event in ancestry(store, tip):
@@ -56,14 +56,15 @@ def unsealed(store: Store, tip: str, heads: set[str]) -> Iterator[Event]:
             yield event
 
 
-def outgoing(store: Store) -> Iterator[Event]:
+def outgoing_events(store: Store) -> Iterator[Event]:
     """The shared events that no remote has been seen to hold."""
     heads = {
-        it.head for it in names_of([it.path for it in segments.held(store).values() if it.blob])
+        it.head
+        for it in names_of([it.path for it in segments.held_segments(store).values() if it.blob])
     }
     for writer in own_writers(store):
         for tip in tips(store, writer):
-            yield from (it for it in unsealed(store, tip, heads) if not it.private)
+            yield from (it for it in unsealed_events(store, tip, heads) if not it.private)
 
 
 def seal_own(project: Project, signing: Key, ledger: str) -> list[str]:
@@ -71,7 +72,7 @@ def seal_own(project: Project, signing: Key, ledger: str) -> list[str]:
     store, notes = project.store, []
     _bind(project, signing)
     with store.reading():
-        heads = {name.head for name in names_of(segments.held(store))}
+        heads = {name.head for name in names_of(segments.held_segments(store))}
         chains = [(writer, tip) for writer in own_writers(store) for tip in tips(store, writer)]
     for writer, tip in chains:
         with store.reading():
@@ -86,7 +87,7 @@ def seal_own(project: Project, signing: Key, ledger: str) -> list[str]:
             )
             continue
         for first, head in reversed(runs):
-            held = sealed(first, head, signer, ledger)
+            held = seal_segment(first, head, signer, ledger)
             with project.journal.writing():
                 segments.hold(store, held)
     return notes
@@ -97,9 +98,9 @@ def _bind(project: Project, signing: Key) -> None:
     store = project.store
     with project.journal.writing():
         writer = current_writer(store).id
-        shares = (next(unsealed(store, tip, set()), None) for tip in tips(store, writer))
+        shares = (next(unsealed_events(store, tip, set()), None) for tip in tips(store, writer))
         if not bound_key(store, writer) and any(shares):
-            joined = Draft(EventType.WRITER_JOINED, Source.KERNEL, {"key_id": signing.id})
+            joined = PendingEvent(EventType.WRITER_JOINED, Source.KERNEL, {"key_id": signing.id})
             project.journal.append(joined)
 
 
@@ -107,7 +108,7 @@ def _runs(store: Store, tip: str, heads: set[str]) -> Iterator[tuple[Event, Even
     """The first and the last event of each new segment, newest first."""
     first = head = None
     size = 0
-    for event in unsealed(store, tip, heads):
+    for event in unsealed_events(store, tip, heads):
         if head and first and (head.seq - event.seq >= MOST_EVENTS or size > MOST_BYTES):
             yield first, head
             head, size = None, 0
@@ -129,7 +130,7 @@ class Rewrite(NamedTuple):
 
 
 def rewrite(
-    project: Project, name: Name, segment: Held, tombstones: Tombstones, ledger: str
+    project: Project, name: SegmentName, segment: HeldSegment, tombstones: Tombstones, ledger: str
 ) -> Rewrite:
     events = events_in(project.store, name)
     shared = [it for it in events if not it.private]
@@ -137,7 +138,7 @@ def rewrite(
     withheld = {it for it in segment.blank if tombstones.names(it)}
     blank = tuple(it.event_id for it in shared if it.body is None or it.event_id in withheld)
     noticed = [] if segment.blob else refuse_secrets(project, shared)
-    content = written(segment.manifest, events, set(blank))
+    content = segment_bytes(segment.manifest, events, set(blank))
     try:
         read_segment(name, content, ledger)
     except InterchangeError as error:

@@ -11,13 +11,13 @@ from provalume.errors import (
     UnknownRecordVersion,
 )
 from provalume.git.ledger import LedgerRef
-from provalume.journal.intake import UNSCRUBBED, offered
+from provalume.journal.intake import UNSCRUBBED, read_foreign_event
 from provalume.journal.journal import Journal
 from provalume.ledger.keys import bound_key
 from provalume.ledger.lines import LONGEST_JUMP
 from provalume.ledger.membership import COVER
-from provalume.ledger.segments import LARGEST_READ, Name, Segment, name_of, read_segment
-from provalume.memory.events import Event, link_problem, text
+from provalume.ledger.segments import LARGEST_READ, Segment, SegmentName, name_of, read_segment
+from provalume.memory.events import Event, chain_problem, text
 from provalume.memory.policy import UNSIGNED
 from provalume.memory.subjects import key
 from provalume.memory.terms import PRIVATE, EventType
@@ -47,7 +47,7 @@ class Receiver:
         self._journal, self._store = journal, journal.store
         self._ledger = ledger
         self._progress = progress
-        self._waiting: list[Name] = []
+        self._waiting: list[SegmentName] = []
         self.received = 0
         self.erased = 0
         self.set_aside: dict[str, str] = {}
@@ -63,9 +63,9 @@ class Receiver:
             self._journal.in_batches(partial(self._try, name, ledger_id) for name in names)
             names = self._waiting if len(self._waiting) < len(names) else []
 
-    def _unseen(self) -> list[Name]:
+    def _unseen(self) -> list[SegmentName]:
         with self._store.reading():
-            held, policy = segments.held(self._store), self._store.policy()
+            held, policy = segments.held_segments(self._store), self._store.policy()
         names = []
         for path, file in self._ledger.files.items():
             if path == COVER or (path in held and held[path].blob == file.blob):
@@ -79,7 +79,7 @@ class Receiver:
         # Where two keys lay claim to one chain, a trusted one must be heard first.
         return sorted(names, key=lambda name: (name.key_id not in policy.signers, name))
 
-    def _try(self, name: Name, ledger_id: str) -> None:
+    def _try(self, name: SegmentName, ledger_id: str) -> None:
         segment = None
         try:
             with self._store.attempt():
@@ -95,7 +95,7 @@ class Receiver:
             if isinstance(error, UnknownRecordVersion | SchemaVersionError):
                 self.too_new.add(name.path)
 
-    def _take(self, name: Name, segment: Segment) -> None:
+    def _take(self, name: SegmentName, segment: Segment) -> None:
         store, policy = self._store, self._store.policy()
         self._check_place(name, segment.headers)
         bound = self._check_key(name, segment)
@@ -115,11 +115,11 @@ class Receiver:
         pairs = zip(segment.lines, segment.headers, strict=True)
         blank = tuple(it.event_id for line, it in pairs if line.body is None and not it.private)
         blob = self._ledger.files[name.path].blob
-        segments.hold(store, segments.Held(name.path, segment.manifest, blob, blank))
+        segments.hold(store, segments.HeldSegment(name.path, segment.manifest, blob, blank))
         self.received += received
         self.erased += intake.erased
 
-    def _distrust_a_revoked_fork(self, name: Name, headers: list[Event]) -> None:
+    def _distrust_a_revoked_fork(self, name: SegmentName, headers: list[Event]) -> None:
         """Whoever has a revoked key could write anew below the position up to which it counts."""
         store, policy = self._store, self._store.policy()
         signer = policy.signers.get(name.key_id)
@@ -132,21 +132,23 @@ class Receiver:
             signers = {**policy.signers, name.key_id: lowered}
             self._journal.adopt(policy._replace(signers=signers), {})
 
-    def _check_place(self, name: Name, headers: list[Event]) -> None:
+    def _check_place(self, name: SegmentName, headers: list[Event]) -> None:
         previous = headers[0].prev_event_hash
         before = self._store.event(previous) if previous else None
         if previous and before is None:
             raise _Early(f"it follows a gap: event number {name.first - 1} is missing")
-        if problem := link_problem(before, headers[0]):
+        if problem := chain_problem(before, headers[0]):
             raise InterchangeError(f"its first event {problem}")
         allowed = LONGEST_JUMP * (100 if self._store.policy().trusts(name.key_id) else 1)
         if headers[-1].lamport > self._store.last_lamport() + allowed:
             raise _Early("its logical time is too far ahead")
 
-    def _check_key(self, name: Name, segment: Segment) -> bool:
+    def _check_key(self, name: SegmentName, segment: Segment) -> bool:
         """Refuse new events from a key that is not their writer's. True if it is known to be."""
         joins = [
-            text(offered(self._store, line.header, line.body, UNSIGNED).payload, "key_id")
+            text(
+                read_foreign_event(self._store, line.header, line.body, UNSIGNED).payload, "key_id"
+            )
             for line, header in zip(segment.lines, segment.headers, strict=True)
             if header.event_type == EventType.WRITER_JOINED
         ]
@@ -157,7 +159,7 @@ class Receiver:
             raise InterchangeError("it is signed by a key that is not its writer's")
         return bound == name.key_id or (bound is None and bool(joins))
 
-    def _is_outranked(self, name: Name, bound: str | None) -> bool:
+    def _is_outranked(self, name: SegmentName, bound: str | None) -> bool:
         policy = self._store.policy()
         trusted = {*policy.signers, *policy.own_keys}
         if bound in (None, name.key_id):
@@ -170,7 +172,7 @@ def _is_own_chain(store: Store, event: Event) -> bool:
     return any(it.is_own and it.writer == event.writer for it in starts)
 
 
-def _may_be_own(store: Store, name: Name, event: Event) -> bool:
+def _may_be_own(store: Store, name: SegmentName, event: Event) -> bool:
     """A thief may have signed with a revoked key, and no store shares its policy or its notes."""
     policy = store.policy()
     revoked = name.key_id in policy.signers and not policy.signer(

@@ -12,20 +12,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provalume.audit.chain import ChainCheck
-from provalume.audit.replay import Progress, quietly
+from provalume.audit.replay import Progress, no_progress
 from provalume.errors import IntegrityError, SchemaVersionError, StoreError
 from provalume.git import home
 from provalume.journal.intake import UNSCRUBBED, BadBody, Intake
 from provalume.journal.projection import mark_stale
 from provalume.ledger.scrubbing import damaged_copies, turn_at
-from provalume.ledger.tombstones import bury
-from provalume.memory.events import Event, body_hash, header_hash, link_problem, read_event
+from provalume.ledger.tombstones import write_tombstones
+from provalume.memory.events import Event, body_hash, chain_problem, header_hash, read_event
 from provalume.memory.policy import SUSPECT, UNSIGNED
 from provalume.memory.subjects import WITHDRAWALS, plain_kind
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Value
 from provalume.memory.wording import counted, listed
-from provalume.project import Place, Project, open_project
+from provalume.project import Project, ProjectLocation, open_project
 from provalume.store.database import flush_path, is_open_elsewhere, mark_of
 from provalume.store.remains import Row, remains_of
 from provalume.store.tables import Store
@@ -48,19 +48,19 @@ class Recovery(Value):
     notes: tuple[str, ...]
 
 
-def recover(place: Place, progress: Progress = quietly) -> Recovery:
+def recover(location: ProjectLocation, progress: Progress = no_progress) -> Recovery:
     """It reads the copies that earlier runs set aside too, so it can be run again."""
-    database = place.database
-    if database is None or not (place.has_store or damaged_copies(database).is_dir()):
+    database = location.database
+    if database is None or not (location.has_store or damaged_copies(database).is_dir()):
         raise StoreError(f"There is no store at {database}: start one with `provalume init`.")
-    place.settings()  # Faulty settings must stop this before the store has been moved.
-    if place.checkout:
-        home.refuse_if_tracked(database, place.checkout)
+    location.settings()  # Faulty settings must stop this before the store has been moved.
+    if location.checkout:
+        home.refuse_if_tracked(database, location.checkout)
     try:
         with turn_at(database):
-            if place.has_store:
+            if location.has_store:
                 _set_aside(database)
-            project = open_project(place)
+            project = open_project(location)
             with closing(project.store):
                 return _Salvage(project, progress).run(damaged_copies(database))
     except OSError as error:
@@ -143,7 +143,7 @@ class _Salvage:
         named = bytes.fromhex(event.event_id)
         # It is the id's own column that is damaged if the two differ in one bit.
         sound = (int.from_bytes(named) ^ int.from_bytes(identity)).bit_count() <= 1
-        if sound and (row.body is None or body) and not link_problem(before, event):
+        if sound and (row.body is None or body) and not chain_problem(before, event):
             with suppress(BadBody):
                 intake.take(header, body or None, _origin(row.origin))
                 if event.event_type == EventType.POLICY_CHANGED:
@@ -163,10 +163,10 @@ class _Salvage:
 
     def _bury_again(self) -> None:
         """What was erased stays erased, though its tombstone is among what was lost."""
-        found = ChainCheck(self._store, None).findings(quietly)
+        found = ChainCheck(self._store, None).findings(no_progress)
         blank = [self._store.event(it.detail["event_id"]) for it in found]
         own = [it for it in blank if it and it.is_own and it.body is None]
-        bury(self._project.journal, own, Source.KERNEL, "", "its tombstone was lost")
+        write_tombstones(self._project.journal, own, Source.KERNEL, "", "its tombstone was lost")
 
     def _lacks(self, writer: str, seq: int, head: str) -> bool:
         return (self._store.head(writer) or (0,))[0] < seq and not self._store.event(head)

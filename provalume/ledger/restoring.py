@@ -17,11 +17,11 @@ from provalume.errors import (
     SignatureError,
 )
 from provalume.journal.admission import secret_notice, secrets_in
-from provalume.journal.intake import Intake, offered
+from provalume.journal.intake import Intake, read_foreign_event
 from provalume.journal.projection import mark_stale
 from provalume.ledger import membership
-from provalume.ledger.arrivals import ImportResult, Issue, Options
-from provalume.ledger.lines import LONGEST_JUMP, EventLine, Strict, decoded, numbered
+from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
+from provalume.ledger.lines import LONGEST_JUMP, EventLine, Strict, decode_line, numbered_lines
 from provalume.ledger.manifest import (
     EVENTS,
     FILES,
@@ -33,7 +33,7 @@ from provalume.ledger.manifest import (
 )
 from provalume.ledger.publishing import own_writers
 from provalume.ledger.sync import follow_policy
-from provalume.memory.events import Event, link_problem
+from provalume.memory.events import Event, chain_problem
 from provalume.memory.policy import SUSPECT, UNSIGNED
 from provalume.memory.terms import EventType
 from provalume.memory.wording import counted
@@ -56,7 +56,9 @@ class _Conflict(InterchangeError):
     """A sound event that cannot stand beside what the store holds."""
 
 
-def restore(project: Project, folder: Path, options: Options, progress: Progress) -> ImportResult:
+def restore(
+    project: Project, folder: Path, options: ImportOptions, progress: Progress
+) -> ImportResult:
     manifest, key_id = open_manifest(folder)
     result = ImportResult()
     result.rejected += [
@@ -67,7 +69,7 @@ def restore(project: Project, folder: Path, options: Options, progress: Progress
     _check_sender(project, manifest, key_id, options)
     if (folder / EVENTS).is_file():
         with (folder / EVENTS).open("rb") as file:
-            _Reader(project, options, result, progress).read(numbered(file))
+            _Reader(project, options, result, progress).read(numbered_lines(file))
     result.memories, result.transitions = (_ids(folder / it) for it in (MEMORIES, TRANSITIONS))
     if options.as_own:
         _restore_settings(project, manifest)
@@ -75,7 +77,7 @@ def restore(project: Project, folder: Path, options: Options, progress: Progress
 
 
 def _check_sender(
-    project: Project, manifest: Manifest, key_id: str | None, options: Options
+    project: Project, manifest: Manifest, key_id: str | None, options: ImportOptions
 ) -> None:
     if options.require_signature:
         follow_policy(project)
@@ -108,9 +110,9 @@ def _is_ours(project: Project, manifest: Manifest) -> bool:
 def _ids(path: Path) -> list[str]:
     ids = []
     with suppress(FileNotFoundError), path.open("rb") as file:
-        for _, line in numbered(file):
+        for _, line in numbered_lines(file):
             with suppress(InterchangeError):
-                ids.append(decoded(_Derived, line).memory_id)
+                ids.append(decode_line(_Derived, line).memory_id)
     return ids
 
 
@@ -128,7 +130,7 @@ def _restore_settings(project: Project, manifest: Manifest) -> None:
 
 class _Reader:
     def __init__(
-        self, project: Project, options: Options, result: ImportResult, progress: Progress
+        self, project: Project, options: ImportOptions, result: ImportResult, progress: Progress
     ) -> None:
         self._project, self._store = project, project.store
         self._options, self._result, self._progress = options, result, progress
@@ -153,7 +155,7 @@ class _Reader:
             for number, line in batch:
                 self._progress()
                 try:
-                    self._take(intake, decoded(_Line, line))
+                    self._take(intake, decode_line(_Line, line))
                 except (InterchangeError, IntegrityError, SchemaVersionError) as error:
                     issue = Issue(EVENTS, number, str(error).partition(": run `")[0].rstrip("."))
                     self._list_for(error).append(issue)
@@ -169,7 +171,9 @@ class _Reader:
         as_own = self._options.as_own
         if as_own and line.origin is not None and not _ORIGIN.fullmatch(line.origin):
             raise InterchangeError("its origin is malformed")
-        event = offered(self._store, line.header, line.body, line.origin if as_own else UNSIGNED)
+        event = read_foreign_event(
+            self._store, line.header, line.body, line.origin if as_own else UNSIGNED
+        )
         if event.event_id != line.id:
             raise InterchangeError("its header does not match its id")
         known = self._store.event(event.event_id)
@@ -204,7 +208,7 @@ class _Reader:
         before = self._store.event(event.prev_event_hash) if event.prev_event_hash else None
         if event.prev_event_hash and before is None:
             return False
-        if problem := link_problem(before, event):
+        if problem := chain_problem(before, event):
             raise InterchangeError(f"it {problem}")
         if self._options.as_own:
             return True

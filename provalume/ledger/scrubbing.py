@@ -6,11 +6,11 @@ from pathlib import Path
 from provalume.git.remotes import remove_folder
 from provalume.journal.intake import UNSCRUBBED
 from provalume.ledger import cache
-from provalume.ledger.tombstones import Tombstones, bury, echoes
+from provalume.ledger.tombstones import Tombstones, local_notes_on, write_tombstones
 from provalume.memory.terms import Source
 from provalume.project import Project
 from provalume.store import vector_file
-from provalume.store.segments import exclusively
+from provalume.store.segments import file_lock
 
 STILL_IN_LOG = (
     "Another process is reading the store, so its log may still hold erased text:"
@@ -31,7 +31,7 @@ def taking_turns(project: Project) -> AbstractContextManager[None]:
 
 
 def turn_at(database: Path) -> AbstractContextManager[None]:
-    return exclusively(Path(f"{database}-turn"), _TURN_SECONDS)
+    return file_lock(Path(f"{database}-turn"), _TURN_SECONDS)
 
 
 def scrub(project: Project) -> list[str]:
@@ -41,8 +41,8 @@ def scrub(project: Project) -> list[str]:
         if not store.setting(UNSCRUBBED):
             return []
     with project.journal.writing():
-        notes = echoes(store, Tombstones(store).erased())
-        bury(project.journal, notes, Source.KERNEL, "", "it repeated what was erased")
+        notes = local_notes_on(store, Tombstones(store).erased())
+        write_tombstones(project.journal, notes, Source.KERNEL, "", "it repeated what was erased")
         store.set(UNSCRUBBED, _UNDER_WAY)
     store.flush()
     if store.path:

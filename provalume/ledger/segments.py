@@ -8,9 +8,9 @@ from typing import NamedTuple
 from provalume.errors import IntegrityError, InterchangeError
 from provalume.ledger import ssh
 from provalume.ledger.keys import Key
-from provalume.ledger.lines import EventLine, Strict, decoded, encoded, versioned
-from provalume.memory.events import FORMAT, Event, body_hash, link_problem, read_event
-from provalume.store.segments import Held
+from provalume.ledger.lines import EventLine, Strict, decode_line, decode_versioned, encode_line
+from provalume.memory.events import FORMAT, Event, body_hash, chain_problem, read_event
+from provalume.store.segments import HeldSegment
 from provalume.store.tables import Store
 
 MOST_EVENTS = 2_000
@@ -20,7 +20,7 @@ LARGEST_READ = 32 << 20
 _PATH = re.compile(r"([0-9a-f]{16})/(\d{12})-(\d{12})-([0-9a-f]{64})-([0-9a-f]{32})", re.ASCII)
 
 
-class Name(NamedTuple):
+class SegmentName(NamedTuple):
     """What a segment's path says of it. Reading the segment checks all of it."""
 
     writer: str
@@ -38,12 +38,12 @@ class Name(NamedTuple):
         return f"provalume/1/head\n{ledger} {self.writer} {self.last} {self.head}\n".encode()
 
 
-def name_of(path: str) -> Name | None:
+def name_of(path: str) -> SegmentName | None:
     found = _PATH.fullmatch(path)
-    return found and Name(found[1], int(found[2]), int(found[3]), found[4], found[5])
+    return found and SegmentName(found[1], int(found[2]), int(found[3]), found[4], found[5])
 
 
-def names_of(paths: Collection[str]) -> list[Name]:
+def names_of(paths: Collection[str]) -> list[SegmentName]:
     return [name for path in paths if (name := name_of(path))]
 
 
@@ -59,16 +59,16 @@ class Segment(NamedTuple):
     headers: list[Event]
 
 
-def sealed(first: Event, head: Event, key: Key, ledger: str) -> Held:
-    name = Name(head.writer, first.seq, head.seq, head.event_id, key.id)
+def seal_segment(first: Event, head: Event, key: Key, ledger: str) -> HeldSegment:
+    name = SegmentName(head.writer, first.seq, head.seq, head.event_id, key.id)
     manifest = {"format": FORMAT, "ledger": ledger, "signature": key.sign(name.statement(ledger))}
-    return Held(name.path, encoded(manifest).decode().strip())
+    return HeldSegment(name.path, encode_line(manifest).decode().strip())
 
 
-def read_segment(name: Name, content: bytes, ledger: str) -> Segment:
+def read_segment(name: SegmentName, content: bytes, ledger: str) -> Segment:
     """A segment whose headers hang from a head that its key signed. Bodies are checked later."""
     start, *rest = content.removesuffix(b"\n").split(b"\n", MOST_EVENTS + 1)
-    manifest = versioned(_Manifest, start)
+    manifest = decode_versioned(_Manifest, start)
     if manifest.ledger != ledger:
         raise InterchangeError("it was signed for another project's ledger")
     if len(rest) != name.last - name.first + 1 or not 0 < len(rest) <= MOST_EVENTS:
@@ -76,7 +76,7 @@ def read_segment(name: Name, content: bytes, ledger: str) -> Segment:
     lines = [_line(number, line) for number, line in enumerate(rest, start=2)]
     headers = [read_event(line.header, None) for line in lines]
     for before, event in pairwise(headers):
-        if problem := link_problem(before, event):
+        if problem := chain_problem(before, event):
             raise InterchangeError(f"event number {event.seq} {problem}")
     head = headers[-1]
     if (head.writer, head.seq, head.event_id) != (name.writer, name.last, name.head):
@@ -86,12 +86,12 @@ def read_segment(name: Name, content: bytes, ledger: str) -> Segment:
     if ssh.verify(manifest.signature, name.statement(ledger)) != name.key_id:
         raise InterchangeError("it was signed by another key than the one that it names")
     kept = {"format": FORMAT, "ledger": ledger, "signature": manifest.signature}
-    return Segment(encoded(kept).decode().strip(), lines, headers)
+    return Segment(encode_line(kept).decode().strip(), lines, headers)
 
 
 def _line(number: int, line: bytes) -> EventLine:
     try:
-        return decoded(EventLine, line)
+        return decode_line(EventLine, line)
     except InterchangeError as error:
         raise InterchangeError(f"line {number} is damaged: {error}") from None
 
@@ -110,15 +110,15 @@ def ancestry(store: Store, head: str | None) -> Iterator[Event]:
         head = event.prev_event_hash
 
 
-def events_in(store: Store, name: Name) -> list[Event]:
+def events_in(store: Store, name: SegmentName) -> list[Event]:
     wanted = range(name.last - name.first + 1)
     return [event for _, event in zip(wanted, ancestry(store, name.head), strict=False)][::-1]
 
 
-def written(manifest: str, events: list[Event], blank: Collection[str]) -> bytes:
+def segment_bytes(manifest: str, events: list[Event], blank: Collection[str]) -> bytes:
     """A segment's file. Private events, and those in `blank`, stand in it as headers alone."""
     lines = (
         {"header": it.header} | ({} if it.private or it.event_id in blank else {"body": it.body})
         for it in events
     )
-    return manifest.encode() + b"\n" + b"".join(map(encoded, lines))
+    return manifest.encode() + b"\n" + b"".join(map(encode_line, lines))

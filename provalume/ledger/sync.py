@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from provalume.audit.replay import quietly
+from provalume.audit.replay import no_progress
 from provalume.errors import ValidationError
 from provalume.git.ledger import LedgerRef
 from provalume.git.process import GitUnknown
-from provalume.git.remotes import Outpost
+from provalume.git.remotes import RemoteCache
 from provalume.journal.admission import secret_notice
 from provalume.journal.intake import UNSCRUBBED
 from provalume.ledger import cache, keys, membership, publishing
@@ -56,7 +56,7 @@ class SyncReport(Value):
 
 
 @dataclass(frozen=True)
-class Request:
+class SyncRequest:
     remote: str | None = None
     ledger: str | None = None
     fetch_only: bool = False
@@ -64,26 +64,28 @@ class Request:
     prune: bool = False
 
 
-def preview(project: Project, request: Request) -> SyncReport:
+def preview(project: Project, request: SyncRequest) -> SyncReport:
     """What would leave. It asks no remote, and changes nothing."""
     at = membership.address(project, request.remote, request.ledger)
     with project.store.reading():
-        leaving = [] if request.fetch_only else list(publishing.outgoing(project.store))
+        leaving = [] if request.fetch_only else list(publishing.outgoing_events(project.store))
     leaving.sort(key=journal_order)
     noticed = publishing.refuse_secrets(project, leaving)
     notes = (secret_notice(noticed),) if noticed else ()
     return SyncReport(str(at.remote), at.ref, notes=notes, outgoing=tuple(leaving))
 
 
-def sync(project: Project, request: Request, progress: Callable[[], None] = quietly) -> SyncReport:
+def sync(
+    project: Project, request: SyncRequest, progress: Callable[[], None] = no_progress
+) -> SyncReport:
     if project.store.path is None:
         raise ValidationError("A scratch store cannot sync: open one in a file.")
     if request.fetch_only and request.prune:
         raise ValidationError("--prune changes the ledger, and --fetch-only sends nothing.")
     at = membership.address(project, request.remote, request.ledger)
 
-    def exchange(outpost: Outpost) -> SyncReport:
-        return _Exchange(project, LedgerRef(outpost, at.ref), at, request, progress).run()
+    def exchange(cache: RemoteCache) -> SyncReport:
+        return _Exchange(project, LedgerRef(cache, at.ref), at, request, progress).run()
 
     with taking_turns(project):
         notes = follow_policy(project)
@@ -109,7 +111,7 @@ class _Exchange:
         project: Project,
         ledger: LedgerRef,
         at: Address,
-        request: Request,
+        request: SyncRequest,
         progress: Callable[[], None],
     ) -> None:
         self._project, self._store = project, project.store
@@ -144,7 +146,7 @@ class _Exchange:
         if any(it.until for it in signers):
             follow_policy(self._project)  # A revoked key counts only once its true head is here.
         with self._project.journal.writing():
-            held = segments.held(self._store)
+            held = segments.held_segments(self._store)
             if Tombstones(self._store).outdated(held) & self._ledger.files.keys():
                 self._store.set(UNSCRUBBED, "yes")  # The cache holds what was erased.
         return cover
@@ -177,12 +179,12 @@ class _Exchange:
             self._notes.append(f"Pruned {counted(len(dropped), 'file')}.")
         return True
 
-    def _write_segments(self, cover: Cover) -> tuple[list[segments.Held], int, int]:
+    def _write_segments(self, cover: Cover) -> tuple[list[segments.HeldSegment], int, int]:
         """Those that the ledger lacks, with a count of new events and one of lost files."""
         files, written, sent, restored = self._ledger.files, [], 0, 0
         noticed: list[str] = []
         with self._store.reading():
-            held, tombstones = segments.held(self._store), Tombstones(self._store)
+            held, tombstones = segments.held_segments(self._store), Tombstones(self._store)
             lost = {
                 path
                 for path, it in held.items()

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.intake import carry_out, forks_in
 from provalume.journal.journal import Journal
-from provalume.ledger.segments import Name, events_in, names_of
+from provalume.ledger.segments import SegmentName, events_in, names_of
 from provalume.memory.erasure import may_erase, team_would_erase
 from provalume.memory.events import Event, text
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.store import inspection
-from provalume.store.segments import Held
+from provalume.store.segments import HeldSegment
 from provalume.store.tables import Store
 
 _TARGETS_AT_ONCE = 1_000
@@ -20,7 +20,7 @@ _TARGETS_AT_ONCE = 1_000
 _ECHOES = ("warning.", "hook.", "mcp.", EventType.CHECK_ACCEPTED)
 
 
-def bury(
+def write_tombstones(
     journal: Journal, events: list[Event], source: Source, actor: str, reason: str
 ) -> list[str]:
     """Erase events inside the caller's transaction. Returns the tombstones' ids."""
@@ -34,14 +34,16 @@ def bury(
             digests = [key("external_id", it).hex() for it in given]
             said = {"actor": actor, "reason": reason} | ({"digest": digests} if digests else {})
             targets = tuple(it.event_id for it in part)
-            draft = Draft(EventType.EVENT_ERASED, source, said, targets=targets, private=private)
-            tombstone = journal.append(draft)
+            pending = PendingEvent(
+                EventType.EVENT_ERASED, source, said, targets=targets, private=private
+            )
+            tombstone = journal.append(pending)
             carry_out(journal.store, tombstone)
             written.append(tombstone.event_id)
     return written
 
 
-def echoes(store: Store, ids: Collection[str]) -> list[Event]:
+def local_notes_on(store: Store, ids: Collection[str]) -> list[Event]:
     """This store's notes on these events: a warning, say, repeats the command that it was about."""
     notes = (it for it in inspection.private_events(store) if it.event_type.startswith(_ECHOES))
     return [it for it in notes if it.body is not None and any(named in ids for named in it.targets)]
@@ -74,7 +76,7 @@ class Tombstones:
             for it in self._naming.get(event.event_id, ())
         )
 
-    def outdated(self, held: dict[str, Held]) -> set[str]:
+    def outdated(self, held: dict[str, HeldSegment]) -> set[str]:
         """The files that hold a body that is erased, or lack one that this store can give back."""
         by_writer = defaultdict(list)
         for name in names_of(held):
@@ -91,7 +93,7 @@ class Tombstones:
             paths.update(segment.path for it in lacking if it and it.body is not None)
         return paths
 
-    def _holds(self, name: Name, event: Event) -> bool:
+    def _holds(self, name: SegmentName, event: Event) -> bool:
         if not name.first <= event.seq <= name.last:
             return False
         forked = name.writer in forks_in(self._store)

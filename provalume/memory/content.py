@@ -2,10 +2,10 @@
 
 from provalume.memory.drafts import stated_kind
 from provalume.memory.events import Event, mapping, number, text, texts
-from provalume.memory.filing import FILING_KEYS, FULL_ID, filing_of
+from provalume.memory.filing import FILING_KEYS, FULL_ID, metadata_of
 from provalume.memory.fixes import WORKAROUNDS, FixKind
 from provalume.memory.runs import causes_of, failure_signature, work_texts
-from provalume.memory.subjects import Subject, episode_of, succeeded
+from provalume.memory.subjects import Aggregate, episode_of, succeeded
 from provalume.memory.terms import FAILURES, REVIEWS, RUNS, EventType, MemoryType
 from provalume.memory.values import Json, iso_time
 from provalume.text.remedies import missing_wrapper
@@ -19,18 +19,18 @@ _RESERVED = frozenset(
 )
 
 
-def grown(before: Json, subject: Subject, event: Event) -> Json:
+def content_after(before: Json, aggregate: Aggregate, event: Event) -> Json:
     """The content after `event` joins a memory. `before` is empty for its first event."""
-    if subject.tally:
-        is_episode = subject.memory_type is MemoryType.EPISODIC
+    if aggregate.tally:
+        is_episode = aggregate.memory_type is MemoryType.EPISODIC
         return _episode(before, event) if is_episode else _performance(before, event)
     if event.event_type in RUNS or stated_kind(event) == EventType.AGENT_FAILURE_REPORT:
-        is_gotcha = subject.memory_type is MemoryType.GOTCHA
+        is_gotcha = aggregate.memory_type is MemoryType.GOTCHA
         return _gotcha(before, event) if is_gotcha else _procedure(before, event)
-    return _statement(event) | filing_of(event.payload)
+    return _statement(event) | metadata_of(event.payload)
 
 
-def _picked(source: Json, *names: str) -> Json:
+def _pick(source: Json, *names: str) -> Json:
     return {name: text(source, name) for name in names}
 
 
@@ -85,7 +85,7 @@ def changes_of(context: Json) -> dict[str, str] | None:
     return {str(pair[0]): str(pair[1]) for pair in pairs if isinstance(pair, list) and pair[1:]}
 
 
-def fixed(before: Json, failure_id: str, later: Event) -> Json:
+def content_after_fix(before: Json, failure_id: str, later: Event) -> Json:
     """A gotcha's content after a pass that names one of its failures."""
     fixes = later.payload.get("fixes")
     described = (mapping(fix) for fix in (fixes if isinstance(fixes, list) else ()))
@@ -97,12 +97,12 @@ def fixed(before: Json, failure_id: str, later: Event) -> Json:
         **fix,
         "event_id": later.event_id,
         "recorded_at": later.recorded_at,
-        **_picked(later.context, "branch", "commit_sha"),
+        **_pick(later.context, "branch", "commit_sha"),
         "dirty": bool(later.context.get("changes")),
     }
     if fix.get("lands_pass") and before.get("open") is False:
         # It names the commit of a fix that has passed, and that pass's fate is still the fix's.
-        fix |= _picked(mapping(before.get("resolution")), "event_id", "command")
+        fix |= _pick(mapping(before.get("resolution")), "event_id", "command")
     if text(fix, "kind") in WORKAROUNDS:
         return before | {
             "resolution": fix,
@@ -113,7 +113,7 @@ def fixed(before: Json, failure_id: str, later: Event) -> Json:
     return before | {"resolution": fix, "open": False, "reopened": False}
 
 
-def fixed_elsewhere(content: Json) -> bool:
+def content_after_fix_elsewhere(content: Json) -> bool:
     """Whether a failure was closed on another branch than its own, which may never get the fix."""
     branches = text(content, "branch"), text(mapping(content.get("resolution")), "branch")
     return content.get("open") is False and all(branches) and branches[0] != branches[1]
@@ -132,13 +132,13 @@ def _statement(event: Event) -> Json:
         support |= {name: it for name, it in named.items() if FULL_ID.fullmatch(it)}
         return {"text": text(payload, "text"), "subject": subject, "proposed": offered} | support
     if kind == EventType.HUMAN_DECISION:
-        said = _picked(payload, "question", "selected", "rationale", "authority", "consequences")
+        said = _pick(payload, "question", "selected", "rationale", "authority", "consequences")
         return said | {"rejected": texts(payload, "rejected")}
     if kind in REVIEWS:
-        said = _picked(payload, "reviewer", "subject", "finding")
+        said = _pick(payload, "reviewer", "subject", "finding")
         return said | {"findings": texts(payload, "findings"), "verdict": kind.partition(".")[2]}
     if kind == EventType.AGENT_OUTCOME_REPORT:
-        return _picked(payload, "outcome", "task_category", "note")
+        return _pick(payload, "outcome", "task_category", "note")
     extra = {name: value for name, value in payload.items() if name not in _RESERVED}
     if event.capped and "replaces" in extra:
         extra["corrects"] = extra.pop("replaces")
@@ -149,13 +149,13 @@ def _statement(event: Event) -> Json:
 def _episode(before: Json, event: Event) -> Json:
     level, name = episode_of(event) or ("", "")
     names = ("agent_profile", "task_id") if level == "attempt" else ("agent_profile",)
-    told = _picked(event.context, *names)
+    told = _pick(event.context, *names)
     if event.event_type in RUNS:
         result = "failed" if event.event_type in FAILURES else "passed"
         hidden = result == "passed" and event.payload.get("masked")
         told[result] = before.get(result, 0) + (not hidden)
     else:
-        told |= _picked(event.payload, "outcome", "task_category", "summary", "note")
+        told |= _pick(event.payload, "outcome", "task_category", "summary", "note")
     return before | {"level": level, "name": name} | {k: v for k, v in told.items() if v}
 
 

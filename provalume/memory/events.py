@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from blake3 import blake3
 
 from provalume.errors import IntegrityError, SchemaVersionError
-from provalume.frozen import assembled, dataclass, field
+from provalume.frozen import assemble, dataclass, field
 from provalume.memory.policy import SUSPECT, UNSIGNED, Policy
 from provalume.memory.terms import EventType, Source
-from provalume.memory.values import CONTEXT_FIELDS, Json, Situated, canonical, iso_time
+from provalume.memory.values import CONTEXT_FIELDS, HasContext, Json, canonical, iso_time
 
 FORMAT = 1
 NO_PREVIOUS = "-"
@@ -44,7 +44,7 @@ def body_hash(body: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Event(Situated):
+class Event(HasContext):
     """One entry of the journal. Its id is the hash of its header."""
 
     event_id: str
@@ -130,7 +130,7 @@ def journal_order(event: Event) -> tuple[int, str, int, str]:
     return event.lamport, event.writer, event.seq, event.event_id
 
 
-def link_problem(before: Event | None, event: Event) -> str | None:
+def chain_problem(before: Event | None, event: Event) -> str | None:
     """What keeps an event from following another in a chain, or from starting one."""
     expected = before.seq + 1 if before else 1
     if event.seq > expected:
@@ -239,7 +239,7 @@ def read_event(
         "origin": origin,
         "signed_by": signer.name if signer else None,
     }
-    return assembled(Event, fields)
+    return assemble(Event, fields)
 
 
 def _unreadable(header: object) -> Exception:

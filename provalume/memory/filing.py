@@ -23,14 +23,14 @@ class Link(Value):
     target: str
 
 
-class Filed(NamedTuple):
+class MetadataFilter(NamedTuple):
     """What a reader narrows to: any of these globs, and all of these tags."""
 
     scopes: Sequence[str] = ()
     tags: Sequence[str] = ()
 
 
-ANYWHERE = Filed()
+ANYWHERE = MetadataFilter()
 
 
 def links_of(source: Mapping[str, Any]) -> tuple[Link, ...]:
@@ -42,7 +42,7 @@ def links_of(source: Mapping[str, Any]) -> tuple[Link, ...]:
     )
 
 
-def filing_of(source: Mapping[str, Any]) -> Json:
+def metadata_of(source: Mapping[str, Any]) -> Json:
     """The filing keys that are set, in their proper shapes, whoever wrote them."""
     filed = {
         "scope": text(source, "scope")[:_LONGEST_SCOPE],

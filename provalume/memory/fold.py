@@ -1,4 +1,4 @@
-"""State is a fold over a subject's events. Live writes, late events and `rebuild` all use it."""
+"""State is a fold over an aggregate's events. Live writes, late events and `rebuild` all use it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,14 +7,14 @@ from blake3 import blake3
 
 from provalume.frozen import replace
 from provalume.memory import rules
-from provalume.memory.content import fixed, grown
+from provalume.memory.content import content_after, content_after_fix
 from provalume.memory.events import Event, journal_order, text
 from provalume.memory.filing import FULL_ID
 from provalume.memory.memories import Memory, memory_of
 from provalume.memory.policy import Policy
-from provalume.memory.rules import Case, Step
+from provalume.memory.rules import Case, TrustChange
 from provalume.memory.runs import can_answer
-from provalume.memory.subjects import Subject, judged_subjects, own_subjects
+from provalume.memory.subjects import Aggregate, judged_aggregates, own_aggregates
 from provalume.memory.terms import (
     FAILURES,
     FINAL,
@@ -32,58 +32,60 @@ from provalume.memory.values import Json
 _RECENT_MEMBERS = 7
 
 
-def generations(subject: Subject, events: Iterable[Event], policy: Policy) -> list[list[Case]]:
-    """Split a subject's members into its memories: one per withdrawal, and one that is live."""
+def generations(aggregate: Aggregate, events: Iterable[Event], policy: Policy) -> list[list[Case]]:
+    """Split an aggregate's members into its memories: one per withdrawal, and one that is live."""
     ordered = sorted(events, key=journal_order)
-    members = {event.event_id: event for event in ordered if subject in own_subjects(event)}
+    members = {event.event_id: event for event in ordered if aggregate in own_aggregates(event)}
     verdicts: dict[str, list[Event]] = defaultdict(list)
     for event in ordered:
         for target in members.keys() & event.targets:
-            if subject in judged_subjects(event, members[target]):
+            if aggregate in judged_aggregates(event, members[target]):
                 verdicts[target].append(event)
     groups: dict[Event | None, list[Case]] = defaultdict(list)
     for event_id, member in members.items():
-        case = Case(subject, member, verdicts.get(event_id, ()), policy)
+        case = Case(aggregate, member, verdicts.get(event_id, ()), policy)
         ended = rules.withdrawal(case)
         if ended or not case.was_submitted:
             groups[ended].append(case)
     return list(groups.values())
 
 
-def derive(subject: Subject, events: Iterable[Event], policy: Policy) -> list[Memory]:
-    """All of a subject's memories, from nothing."""
-    return [fold_cases(cases) for cases in generations(subject, events, policy)]
+def derive(aggregate: Aggregate, events: Iterable[Event], policy: Policy) -> list[Memory]:
+    """All of an aggregate's memories, from nothing."""
+    return [fold_cases(cases) for cases in generations(aggregate, events, policy)]
 
 
 def fold_cases(cases: list[Case]) -> Memory:
     memory = _step(None, cases[0])
     for case in cases[1:]:
         memory = _step(memory, case)
-    return _ended(memory, cases[0])
+    return _apply_withdrawal(memory, cases[0])
 
 
-def advance(live: Memory | None, subject: Subject, event: Event, *, member: bool) -> Memory | None:
-    """The live memory after an event that sorts after all the subject's others.
+def advance(
+    live: Memory | None, aggregate: Aggregate, event: Event, *, member: bool
+) -> Memory | None:
+    """The live memory after an event that sorts after all the aggregate's others.
 
-    None means that one step cannot tell, and that the subject must be derived again.
+    None means that one step cannot tell, and that the aggregate must be derived again.
     """
     if member:
-        return _step(live, Case(subject, event))
+        return _step(live, Case(aggregate, event))
     if live and event.event_type in FIXES and live.source_event_ids[-1] in event.targets:
-        return _resolved(live, live.source_event_ids[-1], event)
+        return _apply_fix(live, live.source_event_ids[-1], event)
     return None
 
 
 def memory_id(case: Case) -> str:
     """A memory takes its id from its first event."""
-    if not case.subject.tally:
+    if not case.aggregate.tally:
         return case.claim.event_id
-    return blake3(f"{case.subject.memory_type}\n{case.claim.event_id}".encode()).hexdigest()
+    return blake3(f"{case.aggregate.memory_type}\n{case.claim.event_id}".encode()).hexdigest()
 
 
 def _step(before: Memory | None, case: Case) -> Memory:
     claim = case.claim
-    memory = _alone(case, grown(before.content if before else {}, case.subject, claim))
+    memory = _alone(case, content_after(before.content if before else {}, case.aggregate, claim))
     if before:
         members = before.source_event_ids
         # A group is as trusted as its best member. One member's review and another's landing
@@ -103,14 +105,14 @@ def _step(before: Memory | None, case: Case) -> Memory:
         )
     for verdict in case.verdicts:
         if verdict.event_type in FIXES:
-            memory = _resolved(memory, claim.event_id, verdict)
+            memory = _apply_fix(memory, claim.event_id, verdict)
     return memory
 
 
-def _resolved(gotcha: Memory, failure_id: str, later: Event) -> Memory:
+def _apply_fix(gotcha: Memory, failure_id: str, later: Event) -> Memory:
     if not can_answer(later, gotcha.source):
         return gotcha
-    return replace(gotcha, content=fixed(gotcha.content, failure_id, later))
+    return replace(gotcha, content=content_after_fix(gotcha.content, failure_id, later))
 
 
 def _merit(memory: Memory) -> tuple[int, int]:
@@ -131,7 +133,7 @@ def _alone(case: Case, content: Json) -> Memory:
         del content["corrects"]
     fields = {
         "memory_id": memory_id(case),
-        "memory_type": case.subject.memory_type,
+        "memory_type": case.aggregate.memory_type,
         "source": claim.source,
         "trust_state": steps[-1].to_state if steps else TrustState.QUARANTINED,
         "content": content,
@@ -160,9 +162,9 @@ def _was_read(case: Case) -> bool:
     return replaced or bool(rules.read_approvals(case.before(ended) if ended else case))
 
 
-def _awaits_approval(case: Case, steps: list[Step]) -> bool:
+def _awaits_approval(case: Case, steps: list[TrustChange]) -> bool:
     """A statement that nobody has approved yet. Only running a command settles what it does."""
-    if case.subject.tally or case.claim.event_type in RUNS or (steps and not case.is_agents_word):
+    if case.aggregate.tally or case.claim.event_type in RUNS or (steps and not case.is_agents_word):
         return False
     reviewed = any(step.to_state is TrustState.REVIEWED for step in steps)
     return not reviewed and not rules.approvals(case, TrustState.OBSERVED)
@@ -185,7 +187,7 @@ def _landing(case: Case) -> Json:
     return told
 
 
-def _verification(case: Case, steps: list[Step]) -> VerificationState:
+def _verification(case: Case, steps: list[TrustChange]) -> VerificationState:
     claim, check = case.claim, rules.last_check(case)
     if check:
         passed = check.event_type == EventType.CHECK_PASSED
@@ -195,7 +197,7 @@ def _verification(case: Case, steps: list[Step]) -> VerificationState:
     return VerificationState.FAILED if claim.event_type in FAILURES else VerificationState.PASSED
 
 
-def _ended(memory: Memory, case: Case) -> Memory:
+def _apply_withdrawal(memory: Memory, case: Case) -> Memory:
     verdict = rules.withdrawal(case)
     if verdict is None:
         return memory

@@ -7,7 +7,7 @@ from provalume.memory.events import Event, mapping, text, texts
 from provalume.memory.result_lists import result_keys, run_of
 from provalume.memory.rules import is_agents_claim
 from provalume.memory.runs import causes_of, is_screened, work_of
-from provalume.memory.subjects import KEY_BYTES, WITHDRAWALS, claim_subject, claim_type, key
+from provalume.memory.subjects import KEY_BYTES, WITHDRAWALS, claim_aggregate, claim_type, key
 from provalume.memory.terms import (
     AUTHORITIES,
     DOUBTS,
@@ -30,7 +30,7 @@ LONGEST_ID = 100
 
 
 def event_keys(event: Event) -> dict[bytes, bytes | None]:
-    """The lists that an event is on, besides those of its subjects, with its note on each."""
+    """The lists that an event is on, besides those of its aggregates, with its note on each."""
     keys: dict[bytes, bytes | None] = dict.fromkeys(_ledger_keys(event))
     if event.is_own or not event.private:
         keys |= dict.fromkeys(_listings(event))
@@ -165,23 +165,23 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
 class FailureNote(NamedTuple):
     """What a forecast needs of a failure, kept on its lists so that no output is read again."""
 
-    # The key of its gotcha's subject.
-    subject: bytes
+    # The key of its gotcha's aggregate.
+    aggregate: bytes
     errors: frozenset[bytes]
 
     @classmethod
     def of(cls, failure: Event) -> "FailureNote":
-        causes, subject = causes_of(failure.payload), claim_subject(failure)
+        causes, aggregate = causes_of(failure.payload), claim_aggregate(failure)
         named = [signature(cause) for cause in causes if is_specific(cause)]
         named = named or [f"{failure.payload.get('exit_code')} {[*map(signature, causes)]}"]
-        believed = subject and not is_screened(failure)
+        believed = aggregate and not is_screened(failure)
         return cls(
-            subject.key if subject and believed else bytes(KEY_BYTES),
+            aggregate.key if aggregate and believed else bytes(KEY_BYTES),
             frozenset(key(it)[:_ERROR_BYTES] for it in named),
         )
 
     def packed(self) -> bytes:
-        return self.subject + b"".join(sorted(self.errors))
+        return self.aggregate + b"".join(sorted(self.errors))
 
     @classmethod
     def unpacked(cls, note: bytes) -> "FailureNote":

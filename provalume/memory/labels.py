@@ -56,7 +56,7 @@ def trust_label(memory: Memory) -> str:
     return f"{memory.trust_state}, vouched" if vouched else str(memory.trust_state)
 
 
-def teller(source: Source, context: Json) -> str:
+def source_label(source: Source, context: Json) -> str:
     """Tells what Provalume saw from what it was told."""
     if capped := context.get("capped"):
         return "imported" if capped == UNSIGNED else "from a key that is not trusted"
@@ -75,7 +75,7 @@ def teller(source: Source, context: Json) -> str:
     return f"{said} in a {who(shell)} shell" if shell and source is not Source.AGENT else said
 
 
-def place(context: Json) -> str:
+def location_label(context: Json) -> str:
     branch, commit = who(text(context, "branch")), who(text(context, "commit_sha")[:12])
     where = " at ".join(filter(None, [branch and f"branch {branch}", commit]))
     dirty = context.get("dirty") or context.get("changes")
@@ -85,6 +85,6 @@ def place(context: Json) -> str:
 def origin(memory: Memory) -> str:
     """Where a memory came from, in one line."""
     agent = memory.agent_profile and who(memory.agent_profile)
-    parts = [agent, teller(memory.source, memory.context), place(memory.context)]
+    parts = [agent, source_label(memory.source, memory.context), location_label(memory.context)]
     scope = memory.scope_path and f"scope {who(memory.scope_path)}"
     return ", ".join(filter(None, [scope, *parts, iso_time(memory.last_ms)[:10]]))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from provalume.memory.content import fixed_elsewhere
+from provalume.memory.content import content_after_fix_elsewhere
 from provalume.memory.events import text, texts
 from provalume.memory.fixes import fixes_of
 from provalume.memory.memories import Memory
@@ -77,7 +77,7 @@ def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
     parts = work_of(content)
     work, latest = work_key(parts), gotcha.last_ms << _TIE_BITS | gotcha.lamport % (1 << _TIE_BITS)
     yield key("work", work), rank(stands, latest)
-    if (stands or fixed_elsewhere(content)) and gotcha.is_current:
+    if (stands or content_after_fix_elsewhere(content)) and gotcha.is_current:
         for listing in ("open", "open-test") if "test" in content else ("open",):
             places = _open_keys(listing, parts[0]) if len(parts) == 1 else [key(listing, work)]
             yield from ((place, first) for place in places)

@@ -3,7 +3,7 @@
 import json
 from functools import cached_property
 
-from provalume.frozen import assembled, dataclass, field, field_names
+from provalume.frozen import assemble, dataclass, field, field_names
 from provalume.memory.events import FORMAT, mapping, redaction_report, text, texts
 from provalume.memory.filing import Link, links_of
 from provalume.memory.terms import (
@@ -17,7 +17,7 @@ from provalume.memory.terms import (
     VerificationState,
 )
 from provalume.memory.topics import topic_of
-from provalume.memory.values import Json, Situated, Value, canonical, iso_time
+from provalume.memory.values import HasContext, Json, Value, canonical, iso_time
 from provalume.memory.wording import sentence
 
 
@@ -37,7 +37,7 @@ class Scope(Value):
 
 
 @dataclass(frozen=True)
-class Memory(Situated):
+class Memory(HasContext):
     """One remembered thing. Its context is that of the evidence that gives it its trust."""
 
     memory_id: str
@@ -229,7 +229,7 @@ def memory_of(fields: Json) -> Memory:
     whole = {**_DEFAULTS, "landing": {}, "ending": {}, **fields}
     if len(whole) != len(field_names(Memory)):
         raise TypeError("A memory has too few or too many fields.")
-    return assembled(Memory, whole)
+    return assemble(Memory, whole)
 
 
 def to_document(memory: Memory) -> str:

@@ -52,7 +52,7 @@ RULES = {
 }
 
 
-def lacking(case: Case) -> str | None:
+def unmet_rule(case: Case) -> str | None:
     """The rule that keeps a claim from its next rung. None at the top and in a final state."""
     steps = rules.climb(case)
     state = steps[-1].to_state if steps else TrustState.QUARANTINED
@@ -64,12 +64,12 @@ def lacking(case: Case) -> str | None:
         return _lacking_proof(case)
     if state is TrustState.VERIFIED:
         return "changes-requested" if rules.changes_wanted(case) else "needs-approval"
-    never = case.subject.memory_type in rules.NEVER_INTEGRATED
+    never = case.aggregate.memory_type in rules.NEVER_INTEGRATED
     return "never-integrated" if never else "needs-landing"
 
 
 def _lacking_proof(case: Case) -> str:
-    memory_type = case.subject.memory_type
+    memory_type = case.aggregate.memory_type
     if memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
         return "not-verifiable"
     if case.claim.context.get("capped") == "untrusted":

@@ -11,7 +11,7 @@ from provalume.frozen import dataclass, replace
 from provalume.memory.events import Event, number, text, texts
 from provalume.memory.policy import Policy
 from provalume.memory.runs import is_screened, is_witnessed
-from provalume.memory.subjects import WITHDRAWALS, Subject, plain_kind
+from provalume.memory.subjects import WITHDRAWALS, Aggregate, plain_kind
 from provalume.memory.terms import (
     APPROVALS,
     AUTHORITIES,
@@ -36,7 +36,7 @@ VOUCHING_RULES = frozenset({"operator-vouched", "operator-authority"})
 ADVISORY_RULE = "model-approved"
 
 
-class Step(NamedTuple):
+class TrustChange(NamedTuple):
     """A change of state, or a refusal of one, with the rule and the events behind it."""
 
     to_state: TrustState
@@ -49,7 +49,7 @@ class Step(NamedTuple):
 class Case:
     """One claim, with the verdicts that name it in journal order."""
 
-    subject: Subject
+    aggregate: Aggregate
     claim: Event
     verdicts: Sequence[Event] = ()
     policy: Policy = Policy()
@@ -78,7 +78,7 @@ class Case:
 
     @property
     def is_operators_word(self) -> bool:
-        own = self.claim.source is Source.HUMAN and self.subject.memory_type in STATEMENTS
+        own = self.claim.source is Source.HUMAN and self.aggregate.memory_type in STATEMENTS
         return own and not self.is_agents_word
 
     @property
@@ -182,57 +182,57 @@ def last_check(case: Case) -> Event | None:
     return next(reversed(case.counted(*CHECKS)), None)
 
 
-def _checked(case: Case) -> tuple[Event, ...]:
+def _passed_checks(case: Case) -> tuple[Event, ...]:
     # A check is run only once it has been accepted, so its pass needs no other witness.
     return tuple(case.counted(EventType.CHECK_PASSED)[-1:])
 
 
-def _landed(case: Case) -> tuple[Event, ...]:
+def _landing_evidence(case: Case) -> tuple[Event, ...]:
     return tuple(case.counted(EventType.INTEGRATION_LANDED)[-1:])
 
 
-def to_observed(case: Case) -> Step | None:
+def to_observed(case: Case) -> TrustChange | None:
     claim, state = case.claim, TrustState.OBSERVED
     if not case.is_agents_word and not is_screened(claim):
         rule = "operator-stated" if claim.source is Source.HUMAN else "reported-by-run"
-        return Step(state, "imported" if claim.source is Source.IMPORT else rule, (claim,))
+        return TrustChange(state, "imported" if claim.source is Source.IMPORT else rule, (claim,))
     approved = approvals(case, state)
     if approved:
-        return Step(state, "approved-by-another", approved)
+        return TrustChange(state, "approved-by-another", approved)
     if is_screened(claim):
         return None
-    if checked := _checked(case):
-        return Step(state, "check-accepted", checked)
+    if checked := _passed_checks(case):
+        return TrustChange(state, "check-accepted", checked)
     advice = case.counted(EventType.ADVICE_APPROVED, EventType.ADVICE_REJECTED)[-1:]
     advised = advice and advice[0].event_type == EventType.ADVICE_APPROVED
-    return Step(state, ADVISORY_RULE, tuple(advice)) if advised else None
+    return TrustChange(state, ADVISORY_RULE, tuple(advice)) if advised else None
 
 
-def to_verified(case: Case) -> Step | None:
+def to_verified(case: Case) -> TrustChange | None:
     claim, state = case.claim, TrustState.VERIFIED
-    if claim.event_type in RUNS and not case.subject.tally:
+    if claim.event_type in RUNS and not case.aggregate.tally:
         rule = "command-failed" if claim.event_type in FAILURES else "command-passed"
-        return Step(state, rule, (claim,)) if is_witnessed(claim) else None
-    if case.subject.memory_type not in STATEMENTS:
+        return TrustChange(state, rule, (claim,)) if is_witnessed(claim) else None
+    if case.aggregate.memory_type not in STATEMENTS:
         return None
-    if checked := _checked(case):
-        return Step(state, "check-passed", checked)
+    if checked := _passed_checks(case):
+        return TrustChange(state, "check-passed", checked)
     if case.is_operators_word:
-        return Step(state, "operator-vouched", (claim,))
-    if case.is_hosts_report and (landed := _landed(case)):
-        return Step(state, "own-change-landed", (claim, *landed))
+        return TrustChange(state, "operator-vouched", (claim,))
+    if case.is_hosts_report and (landed := _landing_evidence(case)):
+        return TrustChange(state, "own-change-landed", (claim, *landed))
     vouchers = tuple(filter(_read_by_operator, approvals(case, state)))
-    return Step(state, "operator-vouched", vouchers) if vouchers else None
+    return TrustChange(state, "operator-vouched", vouchers) if vouchers else None
 
 
-def to_reviewed(case: Case) -> Step | None:
+def to_reviewed(case: Case) -> TrustChange | None:
     state = TrustState.REVIEWED
     if changes_wanted(case):
         return None
     if approved := tuple(it for it in approvals(case, state) if not _is_own_say(case, it)):
-        return Step(state, "independent-review", approved)
+        return TrustChange(state, "independent-review", approved)
     if case.is_operators_word:
-        return Step(state, "operator-authority", (case.claim,))
+        return TrustChange(state, "operator-authority", (case.claim,))
     return _reviewed_in_git(case)
 
 
@@ -243,7 +243,7 @@ def _is_own_say(case: Case, approval: Event) -> bool:
     return case.is_operators_word and same_store and not claim.agent_profile
 
 
-def _reviewed_in_git(case: Case) -> Step | None:
+def _reviewed_in_git(case: Case) -> TrustChange | None:
     author = _folded(case.claim.agent_profile or "")
     for landing in case.counted(EventType.INTEGRATION_LANDED):
         # A fact that came with no change was in nothing that a reviewer read.
@@ -251,23 +251,23 @@ def _reviewed_in_git(case: Case) -> Step | None:
             continue
         reviewers = {_folded(it.partition("<")[0]) for it in texts(landing.payload, "reviewed_by")}
         if case.policy.reviewed_by_trailers and reviewers - {author}:
-            return Step(TrustState.REVIEWED, "reviewed-by-trailer", (landing,))
+            return TrustChange(TrustState.REVIEWED, "reviewed-by-trailer", (landing,))
         if case.policy.landing_is_review and "watch" in landing.payload:
-            return Step(TrustState.REVIEWED, "landing-is-review", (landing,))
+            return TrustChange(TrustState.REVIEWED, "landing-is-review", (landing,))
     return None
 
 
-def to_integrated(case: Case) -> Step | None:
+def to_integrated(case: Case) -> TrustChange | None:
     state = TrustState.INTEGRATED
-    if case.subject.memory_type in NEVER_INTEGRATED:
+    if case.aggregate.memory_type in NEVER_INTEGRATED:
         return None
-    if case.subject.memory_type is MemoryType.DECISION and case.is_operators_word:
-        return Step(state, "operator-authority", (case.claim,))
-    landed = _landed(case)
-    return Step(state, "change-landed", landed) if landed else None
+    if case.aggregate.memory_type is MemoryType.DECISION and case.is_operators_word:
+        return TrustChange(state, "operator-authority", (case.claim,))
+    landed = _landing_evidence(case)
+    return TrustChange(state, "change-landed", landed) if landed else None
 
 
-_RULES: tuple[Callable[[Case], Step | None], ...] = (
+_RULES: tuple[Callable[[Case], TrustChange | None], ...] = (
     to_observed,
     to_verified,
     to_reviewed,
@@ -280,7 +280,7 @@ def withdrawal(case: Case) -> Event | None:
     return next(iter(case.counted(*WITHDRAWALS)), None)
 
 
-def climb(case: Case) -> list[Step]:
+def climb(case: Case) -> list[TrustChange]:
     """Every step that a claim has taken, in order, ending with its withdrawal if it has one."""
     ended = withdrawal(case)
     if ended:
@@ -291,15 +291,15 @@ def climb(case: Case) -> list[Step]:
             break
         steps.append(step)
     if ended:
-        steps.append(Step(*WITHDRAWALS[plain_kind(ended)], (ended,)))
+        steps.append(TrustChange(*WITHDRAWALS[plain_kind(ended)], (ended,)))
     return steps
 
 
-def refusals(case: Case) -> Iterator[Step]:
+def refusals(case: Case) -> Iterator[TrustChange]:
     """The verdicts on a claim that were not honoured, each with the rule that refused it."""
     ended, over = withdrawal(case), False
     for verdict in case.verdicts:
-        kind, wanted = plain_kind(verdict), _wanted(verdict)
+        kind, wanted = plain_kind(verdict), _requested_state(verdict)
         if kind == EventType.PROMOTION_REFUSED:
             rule: str | None = text(verdict.payload, "rule") or "refused"
         elif over:
@@ -309,11 +309,11 @@ def refusals(case: Case) -> Iterator[Step]:
         else:
             rule = objection(case, verdict) if kind in APPROVALS else None
         if rule and wanted:
-            yield Step(wanted, rule, (verdict,), allowed=False)
+            yield TrustChange(wanted, rule, (verdict,), allowed=False)
         over = over or verdict is ended
 
 
-def _wanted(verdict: Event) -> TrustState | None:
+def _requested_state(verdict: Event) -> TrustState | None:
     kind, named = plain_kind(verdict), text(verdict.payload, "to")
     if kind in WITHDRAWALS:
         return WITHDRAWALS[kind][0]

@@ -1,6 +1,6 @@
 """What an event is about, and the keys by which events and memories are found.
 
-A subject is the unit of folding: its memories depend on its own events and on nothing else.
+An aggregate is the unit of folding: its memories depend on its own events and on nothing else.
 """
 
 from typing import NamedTuple
@@ -75,7 +75,7 @@ def key(*parts: str) -> bytes:
     return blake3("\0".join(parts).encode(errors="replace")).digest(KEY_BYTES)
 
 
-class Subject(NamedTuple):
+class Aggregate(NamedTuple):
     memory_type: MemoryType
     key: bytes
     # A tally counts events that may also be claims of their own, so its ids and its verdicts
@@ -106,19 +106,21 @@ def _may_join_others(event: Event) -> bool:
     return event.source is not Source.AGENT and not event.private and not is_screened(event)
 
 
-def claim_subject(event: Event) -> Subject | None:
+def claim_aggregate(event: Event) -> Aggregate | None:
     memory_type = claim_type(event)
     if memory_type is None:
         return None
     if event.event_type not in RUNS or not _may_join_others(event):
-        return Subject(memory_type, key("claim", event.event_id))
+        return Aggregate(memory_type, key("claim", event.event_id))
     if memory_type is MemoryType.GOTCHA:
-        return gotcha_subject(failure_signature(event.payload), event.source)
-    return Subject(memory_type, _group(event.source, "procedure", work_key(work_of(event.payload))))
+        return gotcha_aggregate(failure_signature(event.payload), event.source)
+    return Aggregate(
+        memory_type, _group(event.source, "procedure", work_key(work_of(event.payload)))
+    )
 
 
-def gotcha_subject(signature: str, source: Source = Source.KERNEL) -> Subject:
-    return Subject(MemoryType.GOTCHA, _group(source, "gotcha", signature))
+def gotcha_aggregate(signature: str, source: Source = Source.KERNEL) -> Aggregate:
+    return Aggregate(MemoryType.GOTCHA, _group(source, "gotcha", signature))
 
 
 def _group(source: Source, *parts: str) -> bytes:
@@ -141,33 +143,33 @@ def succeeded(event: Event) -> bool | None:
     return True if outcome in SUCCESSES else False if outcome in DEFEATS else None
 
 
-def tally_subjects(event: Event) -> list[Subject]:
-    kind, subjects = event.event_type, []
+def tally_aggregates(event: Event) -> list[Aggregate]:
+    kind, aggregates = event.event_type, []
     if not _may_join_others(event) or (kind not in RUNS and kind not in MILESTONES):
         return []
     if episode := episode_of(event):
         # Attempts are often numbered afresh in each task.
         task = event.task_id or "" if episode[0] == "attempt" else ""
         group = _group(event.source, "episode", *episode, task)
-        subjects.append(Subject(MemoryType.EPISODIC, group, tally=True))
+        aggregates.append(Aggregate(MemoryType.EPISODIC, group, tally=True))
     ended = kind in (EventType.ATTEMPT_COMPLETED, EventType.TASK_COMPLETED)
     counts = ended and succeeded(event) is not None and not event.payload.get("already_counted")
     if counts and event.agent_profile:
         category = text(event.payload, "task_category")
         profile = _group(event.source, "performance", event.agent_profile, category)
-        subjects.append(Subject(MemoryType.PERFORMANCE, profile, tally=True))
-    return subjects
+        aggregates.append(Aggregate(MemoryType.PERFORMANCE, profile, tally=True))
+    return aggregates
 
 
-def own_subjects(event: Event) -> list[Subject]:
-    """The subjects of which an event is a member."""
-    claim = claim_subject(event)
-    return [claim, *tally_subjects(event)] if claim else tally_subjects(event)
+def own_aggregates(event: Event) -> list[Aggregate]:
+    """The aggregates of which an event is a member."""
+    claim = claim_aggregate(event)
+    return [claim, *tally_aggregates(event)] if claim else tally_aggregates(event)
 
 
-def verdict_kind(subject: Subject, kind: str) -> str:
+def judgement_kind(aggregate: Aggregate, kind: str) -> str:
     """The kind under which a verdict is stored. That of a tally starts with the tally's type."""
-    return f"{subject.memory_type}.{kind}" if subject.tally else kind
+    return f"{aggregate.memory_type}.{kind}" if aggregate.tally else kind
 
 
 def plain_kind(verdict: Event) -> str:
@@ -179,17 +181,17 @@ def may_judge(event: Event) -> bool:
     return plain_kind(event) in _JUDGING
 
 
-def judged_subjects(verdict: Event, target: Event) -> list[Subject]:
-    """The subjects that an event affects by naming `target`."""
+def judged_aggregates(verdict: Event, target: Event) -> list[Aggregate]:
+    """The aggregates that an event affects by naming `target`."""
     kind = plain_kind(verdict)
     # Another store's private events are here only to complete its chain.
     if verdict.private and not verdict.is_own and not target.private:
         return []
     if kind in (EventType.DRAFT_SUBMITTED, EventType.DRAFT_REVISED):
-        return own_subjects(target) if is_from_home(verdict, target) else []
+        return own_aggregates(target) if is_from_home(verdict, target) else []
     if kind in VERDICTS:
-        return [s for s in own_subjects(target) if verdict_kind(s, kind) == verdict.event_type]
+        return [s for s in own_aggregates(target) if judgement_kind(s, kind) == verdict.event_type]
     is_lesson = kind == EventType.FIX_DECLARED and target.event_type in REVIEWS
     answers = is_lesson or (kind in FIXES and target.event_type in FAILURES)
-    claim = claim_subject(target) if answers else None
+    claim = claim_aggregate(target) if answers else None
     return [claim] if claim else []

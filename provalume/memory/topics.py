@@ -10,7 +10,7 @@ _NEGATION = lazy(r"\b(?:(?:does|do|did) ?(?:not|n['’]t)|not|never|no longer)\b
 _WORD = lazy(r"\w[\w+#]*")
 
 
-def normal(words: str) -> str:
+def normalise(words: str) -> str:
     """A text without its case, punctuation and spacing."""
     return " ".join(_WORD.findall(words.casefold())) or words.strip()
 
@@ -20,7 +20,9 @@ def _assertion(content: Mapping[str, Any]) -> str:
 
 
 def named_topic(content: Mapping[str, Any]) -> str:
-    return normal(text(content, "subject") or text(content, "question") or text(content, "purpose"))
+    return normalise(
+        text(content, "subject") or text(content, "question") or text(content, "purpose")
+    )
 
 
 def topic_of(content: Mapping[str, Any]) -> str:
@@ -29,14 +31,14 @@ def topic_of(content: Mapping[str, Any]) -> str:
         return named
     affirmed = _NEGATION.sub(" ", _assertion(content).casefold())
     # "does not use" and "uses" must meet.
-    return " ".join(word.removesuffix("s") for word in normal(affirmed).split())
+    return " ".join(word.removesuffix("s") for word in normalise(affirmed).split())
 
 
 def disagree(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     """Whether two claims on one topic say different things."""
     first, second = _assertion(one).casefold(), _assertion(other).casefold()
     if named_topic(one):
-        return normal(first) != normal(second)
+        return normalise(first) != normalise(second)
     return negations(first) % 2 != negations(second) % 2
 
 

@@ -96,7 +96,7 @@ class ContextField:
         return value if isinstance(value, str) else None
 
 
-class Situated(Value):
+class HasContext(Value):
     """A value that was recorded somewhere, by someone."""
 
     repository_id = ContextField()

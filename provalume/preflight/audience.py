@@ -32,7 +32,7 @@ class Notice(NamedTuple):
     fixes: tuple[str, ...] = ()
 
 
-class Pending(NamedTuple):
+class OpenWarning(NamedTuple):
     """A warning with no outcome yet. It is `read` once the model has had a chance to act on it."""
 
     warning: Event
@@ -147,20 +147,20 @@ class Audience:
             )
         return said
 
-    def pending_warning(self) -> Pending | None:
+    def pending_warning(self) -> OpenWarning | None:
         """Ask before recording what the agent did, and hand the answer to `settle` after."""
         latest = next((it for it in self._told if it.event_type.startswith("warning.")), None)
         if latest is None or latest.event_type != EventType.WARNING_SHOWN:
             return None
         if latest.payload.get("blocked") or latest.payload.get("late"):
-            return Pending(latest, read=True)
+            return OpenWarning(latest, read=True)
         # Otherwise it reaches the model only with the result of the command that it is about.
         with self._store.reading():
             since = self._store.linked(key("activity", self.run_id), after=latest.lamport)
             command = text(latest.payload, "command")
-            return Pending(latest, any(text(it.payload, "command") == command for it in since))
+            return OpenWarning(latest, any(text(it.payload, "command") == command for it in since))
 
-    def settle(self, pending: Pending | None, command: str, events: Sequence[Event]) -> None:
+    def settle(self, pending: OpenWarning | None, command: str, events: Sequence[Event]) -> None:
         """Wrong if the command passed, ignored if it was run again as it was, and else heeded."""
         if pending is None or not events:
             return
@@ -177,9 +177,9 @@ class Audience:
         return clip(self._project.storable(command).strip(), LONGEST_COMMAND)
 
     def _record(self, kind: EventType, targets: Sequence[str], **payload: object) -> None:
-        draft = envelope(self._project, kind, Source.ADAPTER, self._fields)
+        pending = envelope(self._project, kind, Source.ADAPTER, self._fields)
         said = {name: value for name, value in payload.items() if value} | {"audience": self._name}
-        event = self._project.journal.append(replace(draft, payload=said, targets=tuple(targets)))
+        event = self._project.journal.append(replace(pending, payload=said, targets=tuple(targets)))
         if "_told" in vars(self):
             self._told.insert(0, event)
 

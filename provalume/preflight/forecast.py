@@ -34,7 +34,7 @@ class Forecaster:
         self._store = project.store
         self._line = line
         self._run = run_id
-        self._subjects: dict[Event, bytes] = {}
+        self._aggregates: dict[Event, bytes] = {}
 
     def forecast(self) -> Forecast | None:
         parts, chain = self._line.parts, main_parts(self._line)
@@ -83,9 +83,9 @@ class Forecaster:
         agreeing = {n: it for n, it in failures.items() if commonest in it.errors}
         if len(agreeing) < least:
             return []
-        subjects = {self._store.event_at(n): it.subject for n, it in agreeing.items()}
-        self._subjects |= subjects
-        return list(subjects)
+        aggregates = {self._store.event_at(n): it.aggregate for n, it in agreeing.items()}
+        self._aggregates |= aggregates
+        return list(aggregates)
 
     def _last_use(self, *form: str) -> Event | None:
         return next(self._store.linked_newest(key("uses", *form)), None)
@@ -155,7 +155,7 @@ class Forecaster:
 
     def _gotcha_of(self, failure: Event) -> Memory | None:
         gotcha = self._store.live_memory(
-            self._subjects.get(failure) or FailureNote.of(failure).subject
+            self._aggregates.get(failure) or FailureNote.of(failure).aggregate
         )
         # One that began after this failure is the successor of a withdrawn one.
         return gotcha if gotcha and gotcha.lamport <= failure.lamport else None

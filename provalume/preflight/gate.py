@@ -41,7 +41,7 @@ _AWAY = (Applicability.CROSS_SCOPE, Applicability.HISTORICAL)
 
 
 @dataclass(frozen=True)
-class Request:
+class PreflightRequest:
     command: str = ""
     error: str | bytes = ""
     subsystem: str = ""
@@ -53,7 +53,7 @@ class Request:
     may_block: bool = False
 
 
-def preflight(project: Project, request: Request) -> PreflightResult:
+def preflight(project: Project, request: PreflightRequest) -> PreflightResult:
     project, cwd = project.for_line(request.command, request.cwd)
     request = replace(request, cwd=cwd)
     causes = _causes(project, request.error) if request.error else []
@@ -86,7 +86,7 @@ def preflight(project: Project, request: Request) -> PreflightResult:
 
 
 def _file_notes(
-    project: Project, request: Request, hits: Sequence[Hit]
+    project: Project, request: PreflightRequest, hits: Sequence[Hit]
 ) -> list[tuple[PreflightMatch, str]]:
     if not request.files:
         return []
@@ -104,7 +104,7 @@ def _causes(project: Project, error: str | bytes) -> list[str]:
 
 
 def _search(
-    project: Project, request: Request, causes: Sequence[str]
+    project: Project, request: PreflightRequest, causes: Sequence[str]
 ) -> tuple[list[Hit], Forecast | None]:
     files = [project.directory(path) for path in request.files]
     subsystem, hits, forecast = project.guard.safe(request.subsystem), [], None
@@ -165,9 +165,9 @@ def _with_reverts(
     """Reopen the best matches whose fixes have been taken back, as by a revert or a stash."""
     if not any(match.resolved for match in matches[:MOST_SHOWN]):
         return tuple(matches)
-    from provalume.track.undoing import Undoing, Undone
+    from provalume.track.undoing import RevertedFix, RevertedFixes
 
-    undoing, told = Undoing(project), list(matches)
+    undoing, told = RevertedFixes(project), list(matches)
     for index, (match, hit) in enumerate(zip(matches[:MOST_SHOWN], hits, strict=False)):
         if (
             not match.resolved
@@ -177,7 +177,7 @@ def _with_reverts(
         with project.store.reading():
             ids = hit.memory.source_event_ids[-1], fix.event_id
             failure, passed = map(project.store.event, ids)
-        undone = undoing.of(failure, passed) if failure and passed else Undone()
+        undone = undoing.of(failure, passed) if failure and passed else RevertedFix()
         if undone.files:
             named = listed([labels.name(path) for path in undone.files], _MOST_FILES)
             first, *rest = match.what_later_worked.split("\n")
@@ -266,7 +266,7 @@ def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:
 
 
 def _recorded(
-    project: Project, request: Request, result: PreflightResult, branch: str | None
+    project: Project, request: PreflightRequest, result: PreflightResult, branch: str | None
 ) -> PreflightResult:
     fields = {"branch": branch, "run_id": request.run_id}
     payload = {
@@ -276,14 +276,14 @@ def _recorded(
         "likely_to_fail": result.likely_to_fail,
         "blocked": result.should_block,
     }
-    draft = replace(
+    pending = replace(
         envelope(project, EventType.WARNING_SHOWN, Source.KERNEL, fields),
         payload=payload,
         targets=tuple(match.memory_id for match in result.matches),
     )
     try:
         with project.journal.writing(wait=RECORDING_WAIT):
-            event = project.journal.append(draft)
+            event = project.journal.append(pending)
     except StoreError:
         return result
     return replace(result, warning_event_id=event.event_id)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 
-from provalume.journal.members import subject_of
+from provalume.journal.members import aggregate_of
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import Subject, claim_subject, key
+from provalume.memory.subjects import Aggregate, claim_aggregate, key
 from provalume.memory.terms import FINAL, MemoryType, ScopeLevel, TrustState, rung
 from provalume.memory.values import milliseconds
 from provalume.recall.contradictions import Contradictions
@@ -21,10 +21,10 @@ from provalume.recall.specs import (
     terms_of,
 )
 from provalume.store.index_view import IndexView, memory_at
-from provalume.store.places import EVERY, Wanted, shelves
+from provalume.store.places import EVERY, Wanted, partitions
 from provalume.store.tables import Store
 from provalume.text.indexing import Asked
-from provalume.track.past import Past
+from provalume.track.past import PastView
 from provalume.track.viewpoint import Viewpoint
 
 # Memories, each with its match relative to the best one.
@@ -66,7 +66,7 @@ class Search:
         if not (self._query.query or "").strip():
             index, most = IndexView(self._store, wanted), self._most * effort
             sizes = index.sizes(EVERY)
-            newest = (it for shelf in sizes for it in index.newest(EVERY, shelf, most))
+            newest = (it for partition in sizes for it in index.newest(EVERY, partition, most))
             return dict.fromkeys(newest, 0.0), max(sizes.values(), default=0) <= most
         matches = Matches(self._store, wanted, self._asked, self._limit, effort)
         weights = fuse(matches, self._near) if self._near else matches.weights
@@ -74,7 +74,7 @@ class Search:
 
     def _ranked(self, weights: dict[bytes, float]) -> list[bytes]:
         """By the part of the score that is known without reading a memory."""
-        policy, known = self._policy, shelves()
+        policy, known = self._policy, partitions()
         scale = policy.w_lex / (max(weights.values(), default=0) or 1)
         priors = {it: prior(known[it], policy) for it in {place[0] for place in weights}}
         ranked = sorted((-scale * w - priors[it[0]], it[1:], it) for it, w in weights.items())
@@ -82,28 +82,28 @@ class Search:
 
     def _shortlist(self, weights: dict[bytes, float]) -> Iterable[bytes]:
         """The best, and the best of what is proved, which no flood of claims can displace."""
-        ranked, known = self._ranked(weights), shelves()
+        ranked, known = self._ranked(weights), partitions()
         proved = (it for it in ranked if rung(known[it[0]].trust) > 1)
         return dict.fromkeys([*ranked[: self._most], *islice(proved, self._limit)])
 
-    def _as_it_was(self, past: Past) -> tuple[Weighted, list[Memory]]:
+    def _as_it_was(self, past: PastView) -> tuple[Weighted, list[Memory]]:
         """What a memory is now says nothing of what it was, so each is folded before it is cut."""
         store, states, found = self._store, states_asked(self._query), Weighted()
         excluded = terms_of(ScopeLevel, self._query.exclude_scopes, "A scope")
-        then: dict[Subject, list[Memory]] = {}
-        matched: dict[Subject, float] = {}
+        then: dict[Aggregate, list[Memory]] = {}
+        matched: dict[Aggregate, float] = {}
         matches = self._every_match()
         while len(found) < self._most and (some := list(islice(matches, _REFOLDED_AT_ONCE))):
-            fresh: dict[Subject, float] = {}
+            fresh: dict[Aggregate, float] = {}
             for memory, weight in some:
-                if (subject := subject_of(store, memory)) not in matched:
-                    fresh[subject] = matched[subject] = weight
-            subjects = [*fresh, *_on_same_topics(store, fresh)]
-            then |= past.memories(it for it in subjects if it not in then)
+                if (aggregate := aggregate_of(store, memory)) not in matched:
+                    fresh[aggregate] = matched[aggregate] = weight
+            aggregates = [*fresh, *_on_same_topics(store, fresh)]
+            then |= past.memories(it for it in aggregates if it not in then)
             found += [
                 (it, weight)
-                for subject, weight in fresh.items()
-                for it in then[subject]
+                for aggregate, weight in fresh.items()
+                for it in then[aggregate]
                 if it.trust_state in states and it.scope.level not in excluded
             ]
         return _relative(found), [memory for memories in then.values() for memory in memories]
@@ -135,11 +135,11 @@ def states_asked(query: RecallQuery) -> list[TrustState]:
     return [*rungs_from(query.min_trust), *(FINAL if query.include_terminal else ())]
 
 
-def past_asked(store: Store, query: RecallQuery, viewpoint: Viewpoint) -> Past | None:
+def past_asked(store: Store, query: RecallQuery, viewpoint: Viewpoint) -> PastView | None:
     if query.as_of is None and not query.commit_sha:
         return None
     until = None if query.as_of is None else milliseconds(query.as_of, "as_of")
-    return Past(store, until, viewpoint if query.commit_sha else None)
+    return PastView(store, until, viewpoint if query.commit_sha else None)
 
 
 def _relative(found: Weighted) -> Weighted:
@@ -147,9 +147,11 @@ def _relative(found: Weighted) -> Weighted:
     return [(memory, weight / best) for memory, weight in found]
 
 
-def _on_same_topics(store: Store, subjects: dict[Subject, float]) -> list[Subject]:
+def _on_same_topics(store: Store, aggregates: dict[Aggregate, float]) -> list[Aggregate]:
     """The claims that might have contradicted these, whether or not they match the query."""
-    stated = (it for it in subjects if it.memory_type in (MemoryType.SEMANTIC, MemoryType.DECISION))
+    stated = (
+        it for it in aggregates if it.memory_type in (MemoryType.SEMANTIC, MemoryType.DECISION)
+    )
     topics = {memory.subject_key for it in stated for memory in store.memories_of(it.key)}
     claims = (claim for topic in sorted(topics) for claim in store.linked(key("topic", topic)))
-    return list(filter(None, map(claim_subject, claims)))
+    return list(filter(None, map(claim_aggregate, claims)))

@@ -8,7 +8,7 @@ from provalume.memory.filing import overlap
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key
 from provalume.memory.terms import IntegrationState, MemoryType, Source, TrustState, rung
-from provalume.memory.topics import disagree, normal
+from provalume.memory.topics import disagree, normalise
 from provalume.store.tables import Store
 
 MOST_RIVALS = 10
@@ -40,7 +40,7 @@ def _at_odds(memory: Memory, rival: Memory) -> bool:
     if pending or (rival.advisory and not memory.advisory):
         return False
     if memory.corrects and memory.corrects == rival.corrects:
-        return normal(memory.text) != normal(rival.text)
+        return normalise(memory.text) != normalise(rival.text)
     alike = rival.memory_type is memory.memory_type
     return (
         alike

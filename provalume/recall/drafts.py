@@ -67,7 +67,7 @@ class Proposal(Value):
     contradicts: tuple[str, ...] = ()
 
 
-def tell(draft: Proposal) -> str:
+def describe_proposal(draft: Proposal) -> str:
     """How a draft stands, for its author."""
     standing = "" if draft.status in draft.trust_label else f", {draft.status}"
     lines = [f"[{draft.trust_label}{standing}] {draft.memory_type} {draft.memory_id[:12]}"]
@@ -81,7 +81,7 @@ def tell(draft: Proposal) -> str:
     return "\n".join(lines)
 
 
-def waiting(project: Project) -> list[str]:
+def waiting_ids(project: Project) -> list[str]:
     """The ids of what waits for the operator, oldest first."""
     store = project.store
     with store.reading():
@@ -109,7 +109,7 @@ def still_waiting(project: Project, identity: str) -> Proposal | None:
             return None
         rivals = [it.memory_id for it in Contradictions(store, None).if_approved(memory)]
         known = {memory.memory_id, memory.corrects, *rivals, *texts(memory.content, "retires")}
-        alike = [it for it in _resembling(store, memory) if it not in known][:_MOST_RELATED]
+        alike = [it for it in _similar_ids(store, memory) if it not in known][:_MOST_RELATED]
         rivals = [it for it in rivals if it != memory.corrects]
         return _proposal(store, memory, resembles=tuple(alike), contradicts=tuple(rivals))
 
@@ -127,12 +127,12 @@ def of_author(project: Project, author: str, limit: int | None) -> list[Proposal
     return found
 
 
-def proposal(project: Project, typed: str) -> Proposal:
+def read_proposal(project: Project, typed: str) -> Proposal:
     with project.store.reading():
         return _proposal(project.store, require_memory(project.store, typed))
 
 
-def _resembling(store: Store, memory: Memory) -> list[str]:
+def _similar_ids(store: Store, memory: Memory) -> list[str]:
     states = [*rungs_from(None), TrustState.REJECTED, TrustState.INVALIDATED]
     wanted = Wanted(states, (memory.memory_type, MemoryType.SEMANTIC, MemoryType.DECISION))
     weights = Matches(store, wanted, asked_terms(memory.text), _CANDIDATES).weights

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from provalume.memory.content import fixed
+from provalume.memory.content import content_after_fix
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
 from provalume.memory.runs import can_answer
@@ -18,7 +18,7 @@ _FEWEST_PERIODS, _MOST_PERIODS = 14, 52
 _A_MONDAY_MS = 4 * 24 * _HOUR_MS
 
 
-class History(NamedTuple):
+class FailureHistory(NamedTuple):
     """One gotcha's wall times: each failure, and each time that it opened (1) or closed (-1)."""
 
     failed: list[int]
@@ -41,8 +41,8 @@ def is_failure(memory: Memory) -> bool:
     return seen and "open" in memory.content and "failure_signature" in memory.content
 
 
-def history_of(memory: Memory, cases: Sequence[Case]) -> History:
-    return History([case.claim.wall_ms for case in cases], list(_turns(memory, cases)))
+def history_of(memory: Memory, cases: Sequence[Case]) -> FailureHistory:
+    return FailureHistory([case.claim.wall_ms for case in cases], list(_turns(memory, cases)))
 
 
 def _turns(memory: Memory, cases: Sequence[Case]) -> Iterator[tuple[int, int]]:
@@ -54,12 +54,16 @@ def _turns(memory: Memory, cases: Sequence[Case]) -> Iterator[tuple[int, int]]:
             yield latest, 1
         for later in case.verdicts:
             answers = later.event_type in FIXES and can_answer(later, memory.source)
-            if is_open and answers and fixed({}, case.claim.event_id, later).get("open") is False:
+            if (
+                is_open
+                and answers
+                and content_after_fix({}, case.claim.event_id, later).get("open") is False
+            ):
                 is_open, latest = False, max(latest, later.wall_ms)
                 yield latest, -1
 
 
-def trend_of(histories: Mapping[str, History], now_ms: int) -> Trend:
+def trend_of(histories: Mapping[str, FailureHistory], now_ms: int) -> Trend:
     """By the hour, the day or the week, for at most a year up to now."""
     earliest = min((min(it.failed) for it in histories.values()), default=now_ms)
     fitting = (it for it in _PERIODS_MS if (now_ms - earliest) // it + 2 <= _MOST_PERIODS)

@@ -34,7 +34,7 @@ class _Match(NamedTuple):
 
 
 class Matches:
-    """Weights by place. `each` is the fewest that a common term takes from any one shelf.
+    """Weights by place. `each` is the fewest that a common term takes from any one partition.
 
     A greater `effort` multiplies the work. `complete` tells whether more would change nothing.
     """
@@ -54,7 +54,7 @@ class Matches:
         self.complete = True
         texts = dict(self._candidates(terms)) | dict(self._candidates(phrases))
         self._found = {place: self._weigh(text) for place, text in texts.items()}
-        self.weights = self._telling(asked)
+        self.weights = self._weigh_matches(asked)
         for phrase in phrases:
             bonus = self._worth_of_phrase(phrase)
             for place in (place for place, text in texts.items() if text.has_phrase(phrase)):
@@ -84,11 +84,15 @@ class Matches:
         rare, common = self._split_by_rarity([it for it in terms if it in self._sizes])
         self.complete = self.complete and not common
         common = sorted(common, key=self._weak.__contains__)[:MOST_COMMON]
-        # Each shelf is asked by itself, so that a flood on one crowds out nothing on another.
-        for shelf in sorted({shelf for it in (*rare, *common) for shelf in self._sizes[it]}):
-            if here := [it for it in rare if shelf in self._sizes[it]]:
-                yield from self._index.texts(here, shelf)
-            yield from self._sample([it for it in common if shelf in self._sizes[it]], shelf)
+        # Each partition is asked by itself, so that a flood on one crowds out nothing on another.
+        for partition in sorted(
+            {partition for it in (*rare, *common) for partition in self._sizes[it]}
+        ):
+            if here := [it for it in rare if partition in self._sizes[it]]:
+                yield from self._index.texts(here, partition)
+            yield from self._sample(
+                [it for it in common if partition in self._sizes[it]], partition
+            )
 
     def _split_by_rarity(self, terms: Sequence[str]) -> tuple[list[str], list[str]]:
         """The terms that there is room to read whole, and the others. Both are rarest first."""
@@ -101,22 +105,22 @@ class Matches:
                 rare.append(term)
         return rare, common
 
-    def _sample(self, common: Sequence[str], shelf: int) -> Iterator[tuple[bytes, TextTerms]]:
+    def _sample(self, common: Sequence[str], partition: int) -> Iterator[tuple[bytes, TextTerms]]:
         """The newest that have the two rarest of these terms, and the newest that have one."""
         if len(common) > 1:
-            reach, most = (self._share(common[0], shelf, it) for it in (REACH, SAMPLED))
-            yield from self._index.texts_with_both(common[0], common[1], shelf, reach, most)
+            reach, most = (self._share(common[0], partition, it) for it in (REACH, SAMPLED))
+            yield from self._index.texts_with_both(common[0], common[1], partition, reach, most)
         taken = 0
         for term in common:
-            share = self._share(term, shelf, SAMPLED)
-            yield from self._index.texts([term], shelf, share)
-            taken += min(share, self._sizes[term][shelf])
+            share = self._share(term, partition, SAMPLED)
+            yield from self._index.texts([term], partition, share)
+            taken += min(share, self._sizes[term][partition])
             if taken > share:
                 return
 
-    def _share(self, term: str, shelf: int, work: int) -> int:
+    def _share(self, term: str, partition: int, work: int) -> int:
         sizes = self._sizes[term]
-        return max(self._each, work * self._effort * sizes[shelf] // sum(sizes.values()))
+        return max(self._each, work * self._effort * sizes[partition] // sum(sizes.values()))
 
     def _weigh(self, text: TextTerms) -> _Match:
         worth, counted = self._worth, text.counted()
@@ -126,7 +130,7 @@ class Matches:
         weight = math.fsum([worth[it] / (1 + damping / counted.count(it)) for it in held])
         return _Match(weight, held)
 
-    def _telling(self, asked: Sequence[Asked]) -> dict[bytes, float]:
+    def _weigh_matches(self, asked: Sequence[Asked]) -> dict[bytes, float]:
         """Weak words alone make a match only where they are most of what was asked."""
         strong = self._worth.keys() - self._weak
         half = sum(not it.whole for it in asked) / 2

@@ -12,7 +12,7 @@ from provalume.memory.rules import Case
 from provalume.store.tables import Store
 
 
-class Relation(NamedTuple):
+class MemoryRelation(NamedTuple):
     kind: str
     # A memory's id or, where the store has no such memory, the id that was given.
     target: str
@@ -28,12 +28,12 @@ class Lineage:
 
     def learn(self, memory: Memory, cases: Sequence[Case]) -> None:
         """Note whose events these are, which spares reading a large group again for each link."""
-        if not cases[0].subject.tally:
+        if not cases[0].aggregate.tally:
             self._owners |= {case.claim.event_id: memory.memory_id for case in cases}
 
-    def of(self, memory: Memory) -> list[Relation]:
+    def of(self, memory: Memory) -> list[MemoryRelation]:
         named = (it for it in self._named(memory) if FULL_ID.fullmatch(it[1]))
-        found = (Relation(kind, self._resolved(target)) for kind, target in named)
+        found = (MemoryRelation(kind, self._resolved(target)) for kind, target in named)
         return [it for it in dict.fromkeys(found) if it.target != memory.memory_id]
 
     def _named(self, memory: Memory) -> Iterator[tuple[str, str]]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from provalume.journal.members import find_memory, subject_of
+from provalume.journal.members import aggregate_of, find_memory
 from provalume.memory.filing import Link, links_of
 from provalume.memory.memories import Memory
 from provalume.memory.terms import TrustState
 from provalume.recall.results import RecallResult
 from provalume.store.tables import Store
-from provalume.track.past import Past
+from provalume.track.past import PastView
 
 
-def linked(
-    store: Store, results: Sequence[RecallResult], states: Sequence[TrustState], past: Past | None
+def linked_memories(
+    store: Store,
+    results: Sequence[RecallResult],
+    states: Sequence[TrustState],
+    past: PastView | None,
 ) -> dict[str, tuple[Memory, str]]:
     """What the results link to, by id, each with the reason. Expects the caller's transaction."""
     shown = {result.memory_id for result in results}
@@ -27,7 +30,7 @@ def linked(
     return found
 
 
-def _line(store: Store, link: Link, past: Past | None) -> Iterator[Memory]:
+def _line(store: Store, link: Link, past: PastView | None) -> Iterator[Memory]:
     """A link's target, then each record that superseded the one before."""
     seen: set[str] = set()
     identity: str | None = link.target
@@ -35,7 +38,7 @@ def _line(store: Store, link: Link, past: Past | None) -> Iterator[Memory]:
         seen.add(identity)
         memory = find_memory(store, identity)
         if memory and past:
-            (then,) = past.memories([subject_of(store, memory)]).values()
+            (then,) = past.memories([aggregate_of(store, memory)]).values()
             memory = {it.memory_id: it for it in then}.get(memory.memory_id)
         if memory:
             yield memory

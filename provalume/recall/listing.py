@@ -19,18 +19,18 @@ from provalume.memory.terms import (
     Source,
     TrustState,
 )
-from provalume.memory.topics import normal
+from provalume.memory.topics import normalise
 from provalume.memory.values import Json, iso_time, milliseconds
 from provalume.project import Project
 from provalume.recall.contradictions import Contradictions
-from provalume.recall.drafts import waiting
+from provalume.recall.drafts import waiting_ids
 from provalume.recall.specs import EventFilter, MemoryFilter, filing_asked, rungs_from, terms_of
 from provalume.store import index_view, queries
 from provalume.store.database import SCHEMA_VERSION
 from provalume.store.places import EVERY, LANDED, Wanted
 from provalume.store.tables import Store
 from provalume.store.writer import stored_writer
-from provalume.track.freshness import stale
+from provalume.track.freshness import stale_reasons_by_id
 from provalume.track.viewpoint import Viewpoint
 
 _PLACES = ("run_id", "task_id", "attempt_id", "branch", "commit_sha")
@@ -49,7 +49,7 @@ def _wanted(project: Project, spec: object, names: Iterable[str]) -> dict[str, s
 
 def events(project: Project, spec: EventFilter) -> list[Event]:
     since, until = (None if it is None else milliseconds(it) for it in (spec.since, spec.until))
-    named = checks.several(spec.event_types, "event_types")
+    named = checks.text_list(spec.event_types, "event_types")
     with project.store.reading():
         # Kinds that a later release wrote can be asked for once they are in the journal.
         foreign = set(named) - set(EventType)
@@ -80,11 +80,11 @@ def memories(project: Project, spec: MemoryFilter, *, bare_episodes: bool = True
         bare_episodes=bare_episodes,
     )
     with project.store.reading():
-        found = _listed(project.store, spec, wanted, context)
-    return _flagged(project, found)
+        found = _list_memories(project.store, spec, wanted, context)
+    return _flag_doubtful(project, found)
 
 
-def _listed(
+def _list_memories(
     store: Store, spec: MemoryFilter, wanted: Wanted, context: dict[str, str | None]
 ) -> list[Memory]:
     by_subject = spec.subject_key is not None
@@ -102,12 +102,12 @@ def _listed(
     )
     if not by_subject:
         return found
-    topic = normal(spec.subject_key or "")
+    topic = normalise(spec.subject_key or "")
     return [it for it in found if it.subject_key == topic][spec.offset :][: spec.limit]
 
 
 def scopes(project: Project, globs: Iterable[str], min_trust: str) -> dict[str, int]:
-    wanted = checks.several(globs, "A glob") or ["**"]
+    wanted = checks.text_list(globs, "A glob") or ["**"]
     with project.store.reading():
         counts = index_view.count_scopes(project.store, rungs_from(min_trust))
     return {scope: count for scope, count in counts.items() if in_scopes(scope, wanted)}
@@ -116,10 +116,10 @@ def scopes(project: Project, globs: Iterable[str], min_trust: str) -> dict[str, 
 def memory(project: Project, typed: str) -> Memory | None:
     with project.store.reading():
         found = find_memory(project.store, typed)
-    return _flagged(project, [found])[0] if found else None
+    return _flag_doubtful(project, [found])[0] if found else None
 
 
-def _flagged(project: Project, found: list[Memory]) -> list[Memory]:
+def _flag_doubtful(project: Project, found: list[Memory]) -> list[Memory]:
     """Mark what would otherwise pass for current truth."""
     flags = _flags(project, [it for it in found if it.presentable_as_current_truth])
     return [replace(it, flagged=True) if flags.get(it.memory_id) else it for it in found]
@@ -136,7 +136,7 @@ def _flags(project: Project, current: Sequence[Memory]) -> dict[str, list[str]]:
         return {}
     viewpoint = Viewpoint(project)
     viewpoint.prepare(current)
-    dated = stale(project, viewpoint, current)
+    dated = stale_reasons_by_id(project, viewpoint, current)
     with project.store.reading():
         rivalry = Contradictions(project.store, viewpoint.branch)
         flags: dict[str, list[str]] = {}
@@ -162,10 +162,10 @@ def awaiting_review(project: Project, most: int) -> list[Memory]:
         )
 
 
-def _counted(store: Store, by: str) -> dict[str, int]:
+def _counts_by(store: Store, by: str) -> dict[str, int]:
     counts: Counter[str] = Counter()
-    for shelf, count in index_view.count_shelves(store).items():
-        counts[str(getattr(shelf, by))] += count
+    for partition, count in index_view.count_partitions(store).items():
+        counts[str(getattr(partition, by))] += count
     return dict(sorted(counts.items()))
 
 
@@ -178,7 +178,7 @@ def _upgrade(project: Project) -> Json:
 def status(project: Project) -> Json:
     store, git = project.store, project.git()
     commit, trunk = git and refs.resolve(git, "HEAD"), project.trunk(git)
-    drafts = len(waiting(project))
+    drafts = len(waiting_ids(project))
     with store.reading():
         writer = stored_writer(store)
         head = store.head(writer.id) if writer else None
@@ -196,9 +196,9 @@ def status(project: Project) -> Json:
             "chain_seq": head[0] if head else 0,
             "projection_seq": queries.count_folded(store),
             **_upgrade(project),
-            "memories_by_trust": _counted(store, "trust"),
-            "memories_by_type": _counted(store, "kind"),
-            "awaiting_review": sum(index_view.count_shelves(store, LANDED).values()),
+            "memories_by_trust": _counts_by(store, "trust"),
+            "memories_by_type": _counts_by(store, "kind"),
+            "awaiting_review": sum(index_view.count_partitions(store, LANDED).values()),
             "drafts_waiting": drafts,
             "warnings": {name: warned.get(f"warning.{name}", 0) for name in outcomes},
             "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],

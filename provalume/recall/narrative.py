@@ -54,7 +54,7 @@ _SUCCESSIONS = {
 }
 
 
-def tell(
+def narrate(
     memory: Memory,
     label: str,
     events: Sequence[Event],
@@ -72,7 +72,7 @@ def tell(
         ["Evidence", *_timeline(events, transitions)],
         ["Trust", *ladder],
         [
-            *filing(memory),
+            *metadata_lines(memory),
             *_support(memory),
             *_notes(memory, rivals),
             *([f"Stale: {stale_reason}."] if stale_reason else []),
@@ -93,12 +93,12 @@ def _timeline(events: Sequence[Event], transitions: Sequence[Transition]) -> Ite
             yield f"  ... {skipped:,} more"
         skipped = 0
         when = event.recorded_at[:16].replace("T", " ")
-        yield f"  {event.event_id[:12]}  {when}  {happening(event)}"
+        yield f"  {event.event_id[:12]}  {when}  {describe_event(event)}"
         if event.event_type in _EXPLAINED and event.event_id not in cited:
             yield from (f"  {'':<12}  {it}" for it in labels.quoted(text(event.payload, "reason")))
 
 
-def happening(event: Event) -> str:
+def describe_event(event: Event) -> str:
     """What an event says, who said it and where, in one line."""
     said = _HAPPENINGS.get(plain_kind(event), event.event_type)
     if event.body is None:
@@ -119,10 +119,10 @@ def happening(event: Event) -> str:
         )
     if reviewers := texts(event.payload, "reviewed_by"):
         said += f" with Reviewed-by: {labels.name('; '.join(reviewers).replace(',', ';'))}"
-    where = labels.place(event.context)
+    where = labels.location_label(event.context)
     signed = event.signed_by and f"signed by {labels.who(event.signed_by)}"
     return ", ".join(
-        filter(None, [said, where, labels.teller(event.source, event.context), signed])
+        filter(None, [said, where, labels.source_label(event.source, event.context), signed])
     )
 
 
@@ -155,7 +155,7 @@ def _step(transition: Transition) -> Iterator[str]:
     yield from (f"  {'':<12} {line}" for line in labels.quoted(transition.note))
 
 
-def filing(memory: Memory) -> Iterator[str]:
+def metadata_lines(memory: Memory) -> Iterator[str]:
     if "text" in memory.content and (subject := text(memory.content, "subject")):
         yield f"Subject: {labels.name(subject, 500)}"
     if memory.scope_path:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from provalume.git import refs
-from provalume.journal.members import cases_of, memories_in, subject_of
+from provalume.journal.members import aggregate_of, cases_of, memories_in
 from provalume.memory import fold, labels
 from provalume.memory.events import mapping, text
 from provalume.memory.filing import in_scopes
@@ -16,7 +16,7 @@ from provalume.memory.values import canonical
 from provalume.project import Project
 from provalume.recall import drafts, failures
 from provalume.recall.contradictions import Contradictions
-from provalume.recall.lineage import Lineage, Relation
+from provalume.recall.lineage import Lineage, MemoryRelation
 from provalume.recall.results import RecallResult
 from provalume.recall.standing import assess
 from provalume.recall.timeline import Timeline, timeline_of
@@ -30,7 +30,7 @@ _DRAFTS_COMPARED = 50
 
 
 @dataclass(frozen=True)
-class Entry:
+class OverviewEntry:
     id: str
     kind: MemoryType
     # Recall's own label, with a sentence for each of its flags.
@@ -49,7 +49,7 @@ class Entry:
     last_ms: int
     runs: int
     timeline: Timeline
-    relations: Sequence[Relation]
+    relations: Sequence[MemoryRelation]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Overview:
     private: bool
     private_left_out: int
     # The most recently active first.
-    entries: Sequence[Entry]
+    entries: Sequence[OverviewEntry]
     # The ids of what waits for the operator, oldest first.
     queue: Sequence[str]
     trend: failures.Trend
@@ -90,12 +90,12 @@ def overview(
             if failures.is_failure(memory):
                 histories[memory.memory_id] = failures.history_of(memory, cases)
             tick()
-        queued = [every[it] for it in drafts.waiting(project) if it in timelines]
+        queued = [every[it] for it in drafts.waiting_ids(project) if it in timelines]
         queue = dict(_queue(project, rivalry, queued))
         entries = []
         for memory, result in zip(shown, assess(project, viewpoint, shown, rivalry), strict=True):
             marks = [*_marks(memory, viewpoint), *(["waiting"] * (memory.memory_id in queue))]
-            relations = [Relation("contradicts", it) for it in result.contradicts]
+            relations = [MemoryRelation("contradicts", it) for it in result.contradicts]
             relations += [*lineage.of(memory), *queue.get(memory.memory_id, ())]
             entries.append(_entry(memory, result, marks, timelines[memory.memory_id], relations))
     return Overview(
@@ -117,20 +117,20 @@ def _with_cases(store: Store, memories: Sequence[Memory]) -> Iterator[tuple[Memo
     read: dict[str, list[Case]] = {}
     for memory in memories:
         if memory.memory_id not in read:
-            groups = memories_in(store, subject_of(store, memory))
+            groups = memories_in(store, aggregate_of(store, memory))
             read |= {fold.memory_id(cases[0]): cases for cases in groups}
         yield memory, read.pop(memory.memory_id, []) or cases_of(store, memory)
 
 
 def _queue(
     project: Project, rivalry: Contradictions, waiting: Sequence[Memory]
-) -> Iterator[tuple[str, list[Relation]]]:
+) -> Iterator[tuple[str, list[MemoryRelation]]]:
     for place, draft in enumerate(waiting):
         standing = {it.memory_id for it in rivalry.of(draft)} | {draft.corrects}
         rivals = [it.memory_id for it in rivalry.if_approved(draft)]
-        related = [Relation("would_contradict", it) for it in rivals if it not in standing]
+        related = [MemoryRelation("would_contradict", it) for it in rivals if it not in standing]
         if place < _DRAFTS_COMPARED and (read := drafts.still_waiting(project, draft.memory_id)):
-            related += [Relation("resembles", it) for it in read.resembles]
+            related += [MemoryRelation("resembles", it) for it in read.resembles]
         yield draft.memory_id, related
 
 
@@ -156,10 +156,10 @@ def _entry(
     result: RecallResult,
     marks: Sequence[str],
     timeline: Timeline,
-    relations: Sequence[Relation],
-) -> Entry:
+    relations: Sequence[MemoryRelation],
+) -> OverviewEntry:
     ran = memory.memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL)
-    return Entry(
+    return OverviewEntry(
         id=memory.memory_id,
         kind=memory.memory_type,
         label=result.trust_label,

@@ -39,7 +39,7 @@ def present(
 ) -> list[RecallResult]:
     # Today's files say nothing of what was known at an earlier time.
     shown = [it.memory for it in top if query.as_of is None or it.memory.stale]
-    stale = freshness.stale(project, viewpoint, shown)
+    stale = freshness.stale_reasons_by_id(project, viewpoint, shown)
     dated = freshness.out_of_date(project, viewpoint, shown)
     filters = [f"trust is {query.min_trust} or more"]
     if not query.include_terminal:

@@ -8,8 +8,8 @@ from provalume.memory import rules
 from provalume.memory.events import Event, journal_order, number, text, texts
 from provalume.memory.fold import leading_case
 from provalume.memory.memories import Memory
-from provalume.memory.needs import lacking
-from provalume.memory.rules import Case, Step
+from provalume.memory.needs import unmet_rule
+from provalume.memory.rules import Case, TrustChange
 from provalume.memory.runs import failure_signature
 from provalume.memory.subjects import plain_kind
 from provalume.memory.terms import (
@@ -38,7 +38,7 @@ from provalume.recall.evidence import (
 )
 from provalume.recall.presenting import flagged_label
 from provalume.store.tables import Store
-from provalume.track.freshness import stale
+from provalume.track.freshness import stale_reasons_by_id
 from provalume.track.viewpoint import Viewpoint
 
 _FAILED = FAILURES | {EventType.CHECK_FAILED, EventType.CHECK_REFUTED}
@@ -106,7 +106,7 @@ def explain(project: Project, typed: str) -> Provenance | None:
         against = Contradictions(project.store, viewpoint.branch).of(memory)
         resolves = _gotcha_resolved(project.store, cases)
     viewpoint.prepare([memory])
-    stale_reason = stale(project, viewpoint, [memory]).get(memory.memory_id, "")
+    stale_reason = stale_reasons_by_id(project, viewpoint, [memory]).get(memory.memory_id, "")
     label = flagged_label(viewpoint, memory, against, stale_reason)
     rivals, leading = tuple(it.memory_id for it in against), leading_case(cases)
     events = sorted(
@@ -144,10 +144,10 @@ def explain(project: Project, typed: str) -> Provenance | None:
         contradicts=rivals,
         stale=bool(stale_reason),
         stale_reason=stale_reason,
-        waiting_for=lacking(leading),
+        waiting_for=unmet_rule(leading),
         transitions=tuple(transition.as_dict() for transition in transitions),
-        story=narrative.tell(
-            memory, label, events, transitions, lacking(leading), rivals, stale_reason
+        story=narrative.narrate(
+            memory, label, events, transitions, unmet_rule(leading), rivals, stale_reason
         ),
     )
 
@@ -173,7 +173,7 @@ def transitions_of(memory: Memory, cases: list[Case], leading: Case) -> list[Tra
     return told
 
 
-def _transition(memory: Memory, before: TrustState, step: Step) -> Transition:
+def _transition(memory: Memory, before: TrustState, step: TrustChange) -> Transition:
     last = step.evidence[-1]
     return Transition(
         memory_id=memory.memory_id,

@@ -15,7 +15,7 @@ from provalume.memory.terms import (
 from provalume.memory.values import DAY_MS
 from provalume.recall.results import ScoreBreakdown
 from provalume.recall.specs import RankingPolicy
-from provalume.store.places import Shelf
+from provalume.store.places import Partition
 
 # For each kind: how much a reader usually wants it, and the days in which its recency halves.
 _KINDS = {
@@ -34,10 +34,10 @@ _SCOPES = {
 }
 
 
-def prior(shelf: Shelf, policy: RankingPolicy) -> float:
-    """What trust and kind add to the score of everything on one shelf of the index."""
-    wanted = 0.0 if shelf.minor else _KINDS[shelf.kind][0]
-    return policy.w_trust * _height(shelf.trust) + policy.w_type * wanted
+def prior(partition: Partition, policy: RankingPolicy) -> float:
+    """What trust and kind add to the score of everything in one partition of the index."""
+    wanted = 0.0 if partition.minor else _KINDS[partition.kind][0]
+    return policy.w_trust * _height(partition.trust) + policy.w_type * wanted
 
 
 def _height(state: TrustState) -> float:

@@ -12,7 +12,7 @@ from provalume.project import Project
 from provalume.recall.candidates import Search, Weighted, past_asked, states_asked, wanted_by
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
-from provalume.recall.linked import linked
+from provalume.recall.linked import linked_memories
 from provalume.recall.presenting import Scored, present
 from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
@@ -47,9 +47,9 @@ class RecallResponse(Sequence[RecallResult]):
         include_reasons: bool = False,
     ) -> Digest:
         """Text for a prompt, within the smaller budget. A token counts as 4 characters."""
-        budgets = [] if char_budget is None else [checks.whole(char_budget, "char_budget")]
+        budgets = [] if char_budget is None else [checks.integer(char_budget, "char_budget")]
         if token_budget is not None:
-            budgets.append(checks.whole(token_budget, "token_budget") * CHARS_PER_TOKEN)
+            budgets.append(checks.integer(token_budget, "token_budget") * CHARS_PER_TOKEN)
         return compose(self.results, min(budgets, default=DEFAULT_BUDGET), include_reasons)
 
 
@@ -64,9 +64,9 @@ def recall(project: Project, query: RecallQuery, policy: RankingPolicy) -> Recal
         search = Search(project.store, query, policy, asked, near)
         found, contradictions = search.candidates(viewpoint)
         rivals = [contradictions.of(memory) for memory, _ in found]
-    results = judged(project, viewpoint, query, policy, asked, found, rivals)
+    results = score_candidates(project, viewpoint, query, policy, asked, found, rivals)
     if query.follow_links:
-        results += followed(project, viewpoint, query, policy, results, contradictions)
+        results += follow_links(project, viewpoint, query, policy, results, contradictions)
     return RecallResponse(results, query)
 
 
@@ -79,14 +79,16 @@ def _near(project: Project, query: RecallQuery, said: str) -> list[bytes]:
 
     try:
         wanted = wanted_by(query)
-        return vectors.near(project, wanted, said) if not unasked or vectors.is_on() else []
+        return (
+            vectors.nearest_places(project, wanted, said) if not unasked or vectors.is_on() else []
+        )
     except EmbedderUnavailable:
         if unasked:
             return []
         raise
 
 
-def followed(
+def follow_links(
     project: Project,
     viewpoint: Viewpoint,
     query: RecallQuery,
@@ -98,12 +100,14 @@ def followed(
     store = project.store
     contradictions = contradictions or Contradictions(store, viewpoint.branch)
     with store.reading():
-        targets = linked(store, results, states_asked(query), past_asked(store, query, viewpoint))
+        targets = linked_memories(
+            store, results, states_asked(query), past_asked(store, query, viewpoint)
+        )
         found = [(memory, 0.0) for memory, _ in targets.values()]
         rivals = [contradictions.of(memory) for memory, _ in found]
     unbounded = replace(query, limit=MOST_RESULTS, memory_types=(), scopes=(), tags=())
     further = []
-    for result in judged(project, viewpoint, unbounded, policy, [], found, rivals):
+    for result in score_candidates(project, viewpoint, unbounded, policy, [], found, rivals):
         reason, why = targets[result.memory_id][1], result.explanation
         further.append(
             replace(
@@ -116,7 +120,7 @@ def followed(
     return further
 
 
-def judged(
+def score_candidates(
     project: Project,
     viewpoint: Viewpoint,
     query: RecallQuery,

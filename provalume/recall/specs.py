@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from provalume import checks
 from provalume.errors import ValidationError
-from provalume.memory.filing import Filed
+from provalume.memory.filing import MetadataFilter
 from provalume.memory.terms import LADDER, TrustState, term
 from provalume.memory.values import Value
 
@@ -102,27 +102,29 @@ _Spec = TypeVar("_Spec", EventFilter, MemoryFilter, RecallQuery)
 _Term = TypeVar("_Term", bound=StrEnum)
 
 
-def combined(kind: type[_Spec], spec: _Spec | None, changes: Mapping[str, Any]) -> _Spec:
+def override_spec(kind: type[_Spec], spec: _Spec | None, changes: Mapping[str, Any]) -> _Spec:
     """A spec with keyword arguments laid over it, checked."""
     if spec is not None and not isinstance(spec, kind):
         raise ValidationError(f"spec must be a {kind.__name__}, or left out.")
-    checks.known(changes, (field.name for field in fields(kind)))
+    checks.known_names(changes, (field.name for field in fields(kind)))
     result = replace(spec or kind(), **changes)
     for field in fields(kind):
         value = getattr(result, field.name)
         if field.type is int:
-            checks.whole(value, field.name)
+            checks.integer(value, field.name)
         elif field.type in (str, str | None):
-            checks.words(value, field.name)
+            checks.text(value, field.name)
     return result
 
 
 def terms_of(vocabulary: type[_Term], values: object, name: str) -> list[_Term]:
-    return [term(vocabulary, value, name) for value in checks.several(values, name)]
+    return [term(vocabulary, value, name) for value in checks.text_list(values, name)]
 
 
-def filing_asked(spec: MemoryFilter | RecallQuery) -> Filed:
-    return Filed(checks.several(spec.scopes, "scopes"), checks.several(spec.tags, "tags"))
+def filing_asked(spec: MemoryFilter | RecallQuery) -> MetadataFilter:
+    return MetadataFilter(
+        checks.text_list(spec.scopes, "scopes"), checks.text_list(spec.tags, "tags")
+    )
 
 
 def rungs_from(least: str | None) -> list[TrustState]:

@@ -6,11 +6,11 @@ from provalume.memory import labels
 from provalume.memory.events import Event, journal_order, text
 from provalume.memory.fold import leading_case
 from provalume.memory.memories import Memory
-from provalume.memory.needs import lacking
+from provalume.memory.needs import unmet_rule
 from provalume.memory.rules import Case
 from provalume.memory.subjects import WITHDRAWALS, plain_kind
 from provalume.memory.terms import FAILURES, PASSES, EventType, Source
-from provalume.recall.narrative import happening
+from provalume.recall.narrative import describe_event
 from provalume.recall.provenance import transitions_of
 from provalume.text.cleaning import clean, shorten
 
@@ -37,7 +37,7 @@ class Moment(NamedTuple):
     skipped: int
 
 
-class Step(NamedTuple):
+class TimelineEntry(NamedTuple):
     state: str
     rule: str
     event: str
@@ -45,7 +45,7 @@ class Step(NamedTuple):
 
 class Timeline(NamedTuple):
     moments: list[Moment]
-    steps: list[Step]
+    steps: list[TimelineEntry]
     # The rule that keeps the memory from its next rung.
     lacks: str
 
@@ -58,7 +58,7 @@ def timeline_of(memory: Memory, cases: list[Case], *, private: bool) -> Timeline
     steps, refused = [], {}
     for it in transitions_of(memory, cases, leading):
         if it.allowed:
-            steps.append(Step(it.to_state, it.policy_rule, it.evidence_event_ids[-1][:12]))
+            steps.append(TimelineEntry(it.to_state, it.policy_rule, it.evidence_event_ids[-1][:12]))
         else:
             refused[it.evidence_event_ids[-1][:12]] = labels.name(it.policy_rule)
     cited = {*(step.event for step in steps), *list(refused)[-_REFUSALS_SHOWN:]}
@@ -70,7 +70,7 @@ def timeline_of(memory: Memory, cases: list[Case], *, private: bool) -> Timeline
             skipped = 0
         else:
             skipped += 1
-    return Timeline(moments, steps, lacking(leading) or "")
+    return Timeline(moments, steps, unmet_rule(leading) or "")
 
 
 def _moment(event: Event, refused: str, skipped: int) -> Moment:
@@ -80,7 +80,7 @@ def _moment(event: Event, refused: str, skipped: int) -> Moment:
     note = shorten(clean(note or text(said, "finding")), _LONGEST_NOTE)
     tone = "" if refused else _tone(event)
     return Moment(
-        event.event_id[:12], event.wall_ms, happening(event), tone, note, refused, skipped
+        event.event_id[:12], event.wall_ms, describe_event(event), tone, note, refused, skipped
     )
 
 

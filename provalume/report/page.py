@@ -13,7 +13,7 @@ from provalume._version import __version__
 from provalume.memory.needs import RULES
 from provalume.memory.terms import FINAL, LADDER, MemoryType
 from provalume.memory.values import Json
-from provalume.recall.overview import Entry, Overview
+from provalume.recall.overview import Overview, OverviewEntry
 
 # Every report holds this near its start.
 SIGNATURE = b'<meta name="generator" content="Provalume'
@@ -58,7 +58,7 @@ def _embedded(overview: Overview) -> str:
     return "[" + ",\n".join(lines).replace("<", "\\u003c") + "]"
 
 
-def _brief(entry: Entry) -> Json:
+def _brief(entry: OverviewEntry) -> Json:
     relations = [(kind, target[:_ID_LENGTH]) for kind, target in entry.relations]
     values = vars(entry) | {"id": entry.id[:_ID_LENGTH], "relations": relations}
     return {name: value for name, value in values.items() if value}

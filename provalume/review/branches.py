@@ -7,12 +7,12 @@ from provalume.errors import UnknownId, ValidationError
 from provalume.git import refs
 from provalume.git.process import Git, GitUnknown
 from provalume.memory.events import Event
-from provalume.memory.subjects import claim_subject
+from provalume.memory.subjects import claim_aggregate
 from provalume.project import Project
-from provalume.review.coverage import claims_under, reviewable
+from provalume.review.coverage import claims_under, reviewable_claims
 from provalume.track import strays
 from provalume.track.changes import Tested, measure, tested_on
-from provalume.track.presence import Found, Inspector
+from provalume.track.presence import Inspector, Presence
 from provalume.track.scan import SCAN_SECONDS
 
 
@@ -40,7 +40,9 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
     if git is None or checkout is None or tip is None:
         raise ValidationError(f"git has no branch {project.label(branch)!r} here: check its name.")
     with project.store.reading():
-        trees = {it: tested_on(it) for it in reviewable(claims_under(project, "branch", branch))}
+        trees = {
+            it: tested_on(it) for it in reviewable_claims(claims_under(project, "branch", branch))
+        }
     git = Git(git.directory, SCAN_SECONDS)
     reached = refs.in_history(git, (it.commit or "" for it in trees.values() if it), tip)
     in_the_way: dict[Tested | None, list[str]] = {}
@@ -52,7 +54,7 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
         change = measure(git, project.guard, tested._replace(base=tested.base or tested.commit))
         if not change or not change.blobs:
             return False
-        if inspector.arrival(change, tip) is Found.PRESENT:
+        if inspector.arrival(change, tip) is Presence.PRESENT:
             return True
         in_the_way[tested] = strays.in_the_way(change, inspector, tip)
         return False
@@ -64,8 +66,8 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
         raise ValidationError(f"Nothing was reviewed, because {unknown}: try again.") from None
     claims = [it for it, tested in trees.items() if tested in standing]
     # A command that was run again without the strays has lost nothing by them.
-    covered = set(map(claim_subject, claims))
-    left = {tested for it, tested in trees.items() if claim_subject(it) not in covered}
+    covered = set(map(claim_aggregate, claims))
+    left = {tested for it, tested in trees.items() if claim_aggregate(it) not in covered}
     return Standing(tip, claims, {path for it in left for path in in_the_way.get(it, ())})
 
 

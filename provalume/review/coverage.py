@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text
 from provalume.memory.rules import NEVER_INTEGRATED
 from provalume.memory.subjects import claim_type, key
-from provalume.memory.topics import normal
+from provalume.memory.topics import normalise
 from provalume.memory.tree_doubts import is_tree_in_doubt
 from provalume.project import Project
 
@@ -18,15 +18,15 @@ def claims_under(project: Project, name: str, value: str) -> Iterator[Event]:
     return (it for it in claims if not it.private or store.memory(it.event_id))
 
 
-def reviewable(claims: Iterable[Event]) -> list[Event]:
+def reviewable_claims(claims: Iterable[Event]) -> list[Event]:
     """Facts, decisions and procedures. A failure happened whatever is said of the work."""
     unique = {claim.event_id: claim for claim in claims}.values()
     return [claim for claim in unique if claim_type(claim) not in NEVER_INTEGRATED]
 
 
-def of_same_work(project: Project, draft: Draft) -> list[Event]:
+def of_same_work(project: Project, pending: PendingEvent) -> list[Event]:
     """The claims that share a draft's attempt or its task."""
-    attempt, task = (project.label(text(draft.context, it)) for it in ("attempt_id", "task_id"))
+    attempt, task = (project.label(text(pending.context, it)) for it in ("attempt_id", "task_id"))
 
     def agrees(claim: Event) -> bool:
         # An approval of the second attempt says nothing of the first, and "attempt 1" of one
@@ -38,29 +38,29 @@ def of_same_work(project: Project, draft: Draft) -> list[Event]:
         *claims_under(project, "attempt_id", attempt),
         *claims_under(project, "task_id", task),
     )
-    return reviewable(filter(agrees, shared))
+    return reviewable_claims(filter(agrees, shared))
 
 
-def covered(project: Project, draft: Draft) -> list[Event]:
+def covered_claims(project: Project, pending: PendingEvent) -> list[Event]:
     """The claims that share a draft's attempt, its task or its subject."""
-    own = of_same_work(project, draft)
-    subject = normal(project.label(text(draft.payload, "subject")))
-    on_subject = reviewable(claims_under(project, "topic", subject))
+    own = of_same_work(project, pending)
+    subject = normalise(project.label(text(pending.payload, "subject")))
+    on_subject = reviewable_claims(claims_under(project, "topic", subject))
     # Where the work has its own claim on the subject, that is the one meant, and not its rivals.
     return own if set(own) & set(on_subject) else [*own, *on_subject]
 
 
-def landed_with(project: Project, draft: Draft) -> list[Event]:
+def landed_with(project: Project, pending: PendingEvent) -> list[Event]:
     """What a landing or a revert carries. With no id or subject: its branch, or its commit."""
-    return [it for it in _named_by_landing(project, draft) if not is_tree_in_doubt(it.context)]
+    return [it for it in _named_by_landing(project, pending) if not is_tree_in_doubt(it.context)]
 
 
-def _named_by_landing(project: Project, draft: Draft) -> list[Event]:
-    if {"attempt_id", "task_id"} & draft.context.keys() or text(draft.payload, "subject"):
-        return covered(project, draft)
-    branch, commit = text(draft.payload, "branch"), text(draft.context, "commit_sha")
+def _named_by_landing(project: Project, pending: PendingEvent) -> list[Event]:
+    if {"attempt_id", "task_id"} & pending.context.keys() or text(pending.payload, "subject"):
+        return covered_claims(project, pending)
+    branch, commit = text(pending.payload, "branch"), text(pending.context, "commit_sha")
     # Naming the integration branch says where the work went, not which work it was.
     if branch and not project.is_trunk(branch):
-        return reviewable(claims_under(project, "branch", branch))
+        return reviewable_claims(claims_under(project, "branch", branch))
     at_commit = claims_under(project, "commit_sha", commit)
-    return reviewable(claim for claim in at_commit if not claim.context.get("changes"))
+    return reviewable_claims(claim for claim in at_commit if not claim.context.get("changes"))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from blake3 import blake3
 
-from provalume.capture.context import envelope, situated
+from provalume.capture.context import add_git_context, envelope
 from provalume.errors import PolicyViolation
 from provalume.memory.events import Event, text
 from provalume.memory.labels import trust_label
@@ -67,21 +67,21 @@ def find(project: Project, *, near: bool) -> DuplicatePlan:
 def merge(project: Project, plan: DuplicatePlan, actor: str) -> list[Event]:
     """Carry out the whole plan or, if one of its records has changed, none of it."""
     store, kind = project.store, EventType.FACT_SUPERSEDED
-    draft = situated(project, envelope(project, kind, Source.HUMAN, {}), tree=False)
+    pending = add_git_context(project, envelope(project, kind, Source.HUMAN, {}), tree=False)
     with project.journal.writing():
         now = [(store.memory(it.memory_id), store.memory(it.kept_id)) for it in plan.merges]
         pairs = [(memory, kept) for memory, kept in now if memory and kept]
         if _plan_id(pairs) != plan.plan_id:
-            raise outdated()
+            raise outdated_plan_error()
         events = []
         for memory, kept in pairs:
             said = {"successor": kept.memory_id, "actor": actor, "why": "duplicate"}
-            named = replace(draft, targets=(memory.memory_id,), private=memory.private)
+            named = replace(pending, targets=(memory.memory_id,), private=memory.private)
             events.append(project.journal.append(replace(named, payload=said)))
     return events
 
 
-def outdated() -> PolicyViolation:
+def outdated_plan_error() -> PolicyViolation:
     return PolicyViolation(
         "The records have changed since that plan, so nothing was merged: make a new one.",
         rule="plan-outdated",

@@ -25,7 +25,7 @@ class Votes(NamedTuple):
 def record_feedback(project: Project, typed: str, *, helpful: bool, agent: str) -> Event:
     """Saying the same again on one day returns the earlier event."""
     kind = EventType.FEEDBACK_HELPFUL if helpful else EventType.FEEDBACK_HARMFUL
-    draft = envelope(
+    pending = envelope(
         project, kind, Source.AGENT if agent else Source.HUMAN, {"agent_profile": agent}
     )
     with project.journal.writing():
@@ -43,7 +43,7 @@ def record_feedback(project: Project, typed: str, *, helpful: bool, agent: str) 
             return earlier
         said, named = {"memory_id": memory.memory_id}, memory.source_event_ids[:1]
         return project.journal.append(
-            replace(draft, payload=said, targets=named, private=memory.private)
+            replace(pending, payload=said, targets=named, private=memory.private)
         )
 
 

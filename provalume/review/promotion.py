@@ -2,39 +2,41 @@
 
 from dataclasses import replace
 
-from provalume.capture.context import situated
+from provalume.capture.context import add_git_context
 from provalume.errors import TrustError
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.members import cases_of, require_event, require_memory
 from provalume.memory import rules
 from provalume.memory.events import Event, texts
 from provalume.memory.fold import fold_cases, leading_case
 from provalume.memory.memories import Memory
-from provalume.memory.needs import RULES, lacking
+from provalume.memory.needs import RULES, unmet_rule
 from provalume.memory.rules import Case
 from provalume.memory.terms import AUTHORITIES, LADDER, EventType, TrustState, rung, term
 from provalume.project import Project
-from provalume.review.submission import trial_of
-from provalume.review.verdicts import about, pass_verdict
+from provalume.review.submission import trial_event
+from provalume.review.verdicts import record_judgement, target_memory
 
 
-def promote(project: Project, draft: Draft) -> Event:
+def promote(project: Project, pending: PendingEvent) -> Event:
     """Journal the promotion, or journal its refusal and raise `TrustError`."""
-    target = term(TrustState, draft.payload.get("to"), "target")
-    draft = situated(project, draft, tree=False)
+    target = term(TrustState, pending.payload.get("to"), "target")
+    pending = add_git_context(project, pending, tree=False)
     with project.journal.writing():
         store = project.store
-        memory = require_memory(store, draft.payload.get("memory_id", ""))
-        cited = [require_event(store, it).event_id for it in texts(draft.payload, "evidence")]
-        draft = replace(draft, payload=draft.payload | {"evidence": cited})
+        memory = require_memory(store, pending.payload.get("memory_id", ""))
+        cited = [require_event(store, it).event_id for it in texts(pending.payload, "evidence")]
+        pending = replace(pending, payload=pending.payload | {"evidence": cited})
         cases = cases_of(store, memory)
-        request = about(draft, memory, cases)
+        request = target_memory(pending, memory, cases)
         rule = _objection(memory, target, request) or _shortfall(project, cases, target, request)
         if rule is None:
-            return pass_verdict(project, draft, memory)
-        payload = draft.payload | {"rule": rule}
-        refusal = replace(draft, kind=EventType.PROMOTION_REFUSED, payload=payload)
-        project.journal.append(replace(about(refusal, memory, [leading_case(cases)]), private=True))
+            return record_judgement(project, pending, memory)
+        payload = pending.payload | {"rule": rule}
+        refusal = replace(pending, kind=EventType.PROMOTION_REFUSED, payload=payload)
+        project.journal.append(
+            replace(target_memory(refusal, memory, [leading_case(cases)]), private=True)
+        )
     raise TrustError(
         f"{memory.memory_id[:12]} stays {memory.trust_state} ({rule}): {RULES[rule]}.",
         rule=rule,
@@ -42,7 +44,7 @@ def promote(project: Project, draft: Draft) -> Event:
     )
 
 
-def _objection(memory: Memory, target: TrustState, request: Draft) -> str | None:
+def _objection(memory: Memory, target: TrustState, request: PendingEvent) -> str | None:
     if not memory.is_current:
         return "final-state"
     if request.source not in AUTHORITIES:
@@ -55,10 +57,10 @@ def _objection(memory: Memory, target: TrustState, request: Draft) -> str | None
 
 
 def _shortfall(
-    project: Project, cases: list[Case], target: TrustState, request: Draft
+    project: Project, cases: list[Case], target: TrustState, request: PendingEvent
 ) -> str | None:
     """Fold the request in without storing it, so that the ladder itself gives the answer."""
-    trial = trial_of(project, request)
+    trial = trial_event(project, request)
     tried = [
         replace(case, verdicts=[*case.verdicts, trial])
         if case.claim.event_id in request.targets
@@ -68,6 +70,6 @@ def _shortfall(
     if rung(fold_cases(tried).trust_state) >= rung(target):
         return None
     leading = leading_case(tried)
-    rule = lacking(leading) or "not-a-promotion"
+    rule = unmet_rule(leading) or "not-a-promotion"
     approval_would_do = rule in ("needs-approval", "needs-operator", "needs-proof")
     return (approval_would_do and rules.objection(leading, trial)) or rule

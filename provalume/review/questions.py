@@ -89,13 +89,13 @@ def opinion(reviewer: Reviewer, reply: bytes) -> Opinion | None:
             odds = {"probability": probability, "threshold": reviewer.threshold}
             return Opinion(probability >= reviewer.threshold, odds)
         content = _Completion.model_validate_json(reply).choices[0].message.content.strip()
-        said = _Verdict.model_validate_json(_unwrapped(content))
+        said = _Verdict.model_validate_json(_unwrap(content))
     except pydantic.ValidationError:
         return None
     return Opinion(said.verdict == "approve", {"reason": said.reasoning} if said.reasoning else {})
 
 
-def _unwrapped(content: str) -> str:
+def _unwrap(content: str) -> str:
     """Models put an answer in a code fence, and some think aloud first."""
     if content.startswith("<think>"):
         content = content.partition("</think>")[2].strip()

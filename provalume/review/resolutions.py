@@ -7,15 +7,15 @@ from provalume.frozen import replace
 from provalume.git import refs
 from provalume.git.history import last_change
 from provalume.git.trees import diff_blobs
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text
 from provalume.memory.fixes import Fix, FixKind, awaits_commit, fixes_of, whole_failure
 from provalume.memory.memories import Memory
 from provalume.memory.rules import actor_of
 from provalume.memory.runs import causes_of
-from provalume.memory.subjects import claim_subject, claim_type, gotcha_subject
+from provalume.memory.subjects import claim_aggregate, claim_type, gotcha_aggregate
 from provalume.memory.terms import AUTHORITIES, PASSES, REVIEWS, EventType
-from provalume.memory.topics import named_topic, normal
+from provalume.memory.topics import named_topic, normalise
 from provalume.project import Project
 from provalume.review.coverage import claims_under
 from provalume.text import changed_files
@@ -31,9 +31,11 @@ def declare_fixes(
     `branch` is where the commit is, if that is not the integration branch.
     """
     passes = [claim for claim in claims if claim.event_type in PASSES]
-    fixes = {gotcha.memory_id: (gotcha, fix) for gotcha, fix in _mended(project, landing, passes)}
-    subject = gotcha_subject(text(landing.payload, "resolves_signature"))
-    if (named := project.store.live_memory(subject.key)) and awaits_commit(named.content):
+    fixes = {
+        gotcha.memory_id: (gotcha, fix) for gotcha, fix in _fixed_failures(project, landing, passes)
+    }
+    aggregate = gotcha_aggregate(text(landing.payload, "resolves_signature"))
+    if (named := project.store.live_memory(aggregate.key)) and awaits_commit(named.content):
         closers = {fix.event_id for fix in fixes_of(named.content)[:1]}
         lands_pass = any(it.event_id in closers for it in passes)
         fixes[named.memory_id] = named, Fix(FixKind.LANDED, lands_pass=lands_pass)
@@ -47,11 +49,13 @@ def declare_fixes(
         where = {"commit_sha": landing.commit_sha} | ({"branch": branch} if branch else {})
         failures = tuple(entry["event_id"] for entry in entries)
         project.journal.append(
-            Draft(EventType.FIX_DECLARED, landing.source, {"fixes": entries}, where, failures)
+            PendingEvent(
+                EventType.FIX_DECLARED, landing.source, {"fixes": entries}, where, failures
+            )
         )
 
 
-def _mended(
+def _fixed_failures(
     project: Project, landing: Event, passes: Iterable[Event]
 ) -> Iterator[tuple[Memory, Fix]]:
     """The failures that the landed task's passes closed without showing what had changed.
@@ -60,8 +64,8 @@ def _mended(
     """
     store = project.store
     for passed in passes if landing.task_id or landing.attempt_id else ():
-        subjects = map(claim_subject, filter(None, map(store.event, passed.targets)))
-        for gotcha in filter(None, (store.live_memory(it.key) for it in subjects if it)):
+        aggregates = map(claim_aggregate, filter(None, map(store.event, passed.targets)))
+        for gotcha in filter(None, (store.live_memory(it.key) for it in aggregates if it)):
             if gotcha.content.get("open", True):
                 continue
             fix = fixes_of(gotcha.content)[0]
@@ -115,7 +119,7 @@ def resolve_lessons(project: Project, review: Event, earlier: Iterable[Event]) -
     if review.event_type != EventType.REVIEW_APPROVED or review.source not in AUTHORITIES:
         return False
     work = (review, *filter(None, map(store.event, review.targets)))
-    authors = {normal(it.agent_profile or "") for it in work}
+    authors = {normalise(it.agent_profile or "") for it in work}
     lessons = [
         it
         for it in dict.fromkeys(earlier)
@@ -129,15 +133,15 @@ def resolve_lessons(project: Project, review: Event, earlier: Iterable[Event]) -
         private = all(it.private for it in lessons)
         # The approval itself does not name them, since that would raise their trust.
         project.journal.append(
-            Draft(EventType.FIX_DECLARED, review.source, said, where, named, private)
+            PendingEvent(EventType.FIX_DECLARED, review.source, said, where, named, private)
         )
     return bool(lessons)
 
 
 def _may_resolve(reviewer: str, lesson: Event, authors: set[str]) -> bool:
     """Whoever found a fault may say that it is mended. The work's author may not."""
-    barred = {"", *authors, normal(lesson.agent_profile or "")}
-    return normal(reviewer) not in barred - {normal(actor_of(lesson))}
+    barred = {"", *authors, normalise(lesson.agent_profile or "")}
+    return normalise(reviewer) not in barred - {normalise(actor_of(lesson))}
 
 
 def _stands(lesson: Memory | None) -> bool:

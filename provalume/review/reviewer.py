@@ -96,9 +96,9 @@ class Reviewer(pydantic.BaseModel):
 
 
 def read_reviewer(settings: Json) -> Reviewer:
-    return user_config.validated("reviewer", settings, Reviewer)
+    return user_config.validate_table("reviewer", settings, Reviewer)
 
 
-def configured() -> Reviewer | None:
+def configured_reviewer() -> Reviewer | None:
     settings = user_config.table("reviewer")
     return None if settings is None else read_reviewer(settings)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from provalume.capture.drafts import require_own, share
 from provalume.errors import TrustError
-from provalume.journal.admission import Draft, admit
+from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.members import cases_of
 from provalume.memory import rules
 from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
@@ -32,13 +32,15 @@ def submit(project: Project, typed: str, author: str | None) -> Event:
         return share(project, case)
 
 
-def shared_if_approved(project: Project, verdict: Draft, claims: Iterable[Event]) -> list[Event]:
+def share_if_approved(
+    project: Project, verdict: PendingEvent, claims: Iterable[Event]
+) -> list[Event]:
     """The claims for a verdict to name, with a shared copy for each draft that it will lift."""
     named = list(claims)
     drafts = [it for it in named if it.private and it.event_type in AGENT_CLAIMS]
     if verdict.kind not in APPROVALS or not drafts:
         return named
-    trial, copies = trial_of(project, verdict), {}
+    trial, copies = trial_event(project, verdict), {}
     for memory in filter(None, (project.store.memory(it.event_id) for it in drafts)):
         case = cases_of(project.store, memory)[0]
         if memory.is_current and rules.objection(case, trial) is None:
@@ -46,7 +48,7 @@ def shared_if_approved(project: Project, verdict: Draft, claims: Iterable[Event]
     return [copies.get(claim, claim) for claim in named]
 
 
-def trial_of(project: Project, verdict: Draft) -> Event:
+def trial_event(project: Project, verdict: PendingEvent) -> Event:
     """A verdict as the rules would see it, without storing it."""
     body = admit(verdict, project.guard)
     nowhere = Position("0" * 16, 1, NO_PREVIOUS, 1, 0)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from provalume.capture.claims import complete_supersessions
-from provalume.capture.context import already_recorded, record, situated
+from provalume.capture.context import add_git_context, already_recorded, record
 from provalume.capture.drafts import complete_correction
 from provalume.errors import UnknownId, ValidationError
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.members import cases_of, memories_in, require_memory
 from provalume.memory import rules
 from provalume.memory.events import Event, text
@@ -16,80 +16,80 @@ from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
 from provalume.memory.subjects import (
     WITHDRAWALS,
-    claim_subject,
+    claim_aggregate,
     claim_type,
-    verdict_kind,
+    judgement_kind,
 )
 from provalume.memory.terms import AUTHORITIES, EventType, IntegrationState, Source, TrustState
 from provalume.project import Project
 from provalume.review.branches import check_landing, claims_at_tip
-from provalume.review.coverage import claims_under, covered, landed_with, of_same_work
+from provalume.review.coverage import claims_under, covered_claims, landed_with, of_same_work
 from provalume.review.resolutions import declare_fixes, lessons_of, resolve_lessons
-from provalume.review.submission import refuse_if_final, shared_if_approved
+from provalume.review.submission import refuse_if_final, share_if_approved
 
 _MOST_STRAYS = 100
 
 
-def naming(draft: Draft, claims: Iterable[Event]) -> Draft:
+def target_claims(pending: PendingEvent, claims: Iterable[Event]) -> PendingEvent:
     named = list(claims)
     # A verdict on drafts alone would tell a team about records that it cannot see.
     private = bool(named) and all(claim.private for claim in named)
-    return replace(draft, targets=tuple(claim.event_id for claim in named), private=private)
+    return replace(pending, targets=tuple(claim.event_id for claim in named), private=private)
 
 
-def about(draft: Draft, memory: Memory, cases: list[Case]) -> Draft:
+def target_memory(pending: PendingEvent, memory: Memory, cases: list[Case]) -> PendingEvent:
     """A draft that names one memory: all its members to withdraw it, else those that can rise."""
-    if draft.kind not in WITHDRAWALS:
+    if pending.kind not in WITHDRAWALS:
         leading = leading_case(cases)
         cases = [it for it in cases if it.verdicts or it is leading or it is cases[-1]]
-    kind = verdict_kind(cases[0].subject, draft.kind)
-    named = replace(draft, kind=kind, payload=draft.payload | {"memory_id": memory.memory_id})
-    return naming(named, (case.claim for case in cases))
+    kind = judgement_kind(cases[0].aggregate, pending.kind)
+    named = replace(pending, kind=kind, payload=pending.payload | {"memory_id": memory.memory_id})
+    return target_claims(named, (case.claim for case in cases))
 
 
-def record_on_memory(project: Project, draft: Draft) -> Event:
+def record_on_memory(project: Project, pending: PendingEvent) -> Event:
     """Record a verdict on the memory that the draft's `memory_id` names."""
-    draft = situated(project, draft, tree=False)
+    pending = add_git_context(project, pending, tree=False)
     with project.journal.writing():
-        if earlier := already_recorded(project, draft):
+        if earlier := already_recorded(project, pending):
             return earlier
-        memory = require_memory(project.store, draft.payload.get("memory_id", ""))
-        if draft.kind not in WITHDRAWALS:
+        memory = require_memory(project.store, pending.payload.get("memory_id", ""))
+        if pending.kind not in WITHDRAWALS:
             refuse_if_final(memory)
-        return pass_verdict(project, draft, memory)
+        return record_judgement(project, pending, memory)
 
 
-def pass_verdict(project: Project, draft: Draft, memory: Memory) -> Event:
+def record_judgement(project: Project, pending: PendingEvent, memory: Memory) -> Event:
     """Append a verdict on one memory, with all that follows from it."""
     store = project.store
     if memory.private:
-        (claim,) = shared_if_approved(project, draft, [cases_of(store, memory)[0].claim])
+        (claim,) = share_if_approved(project, pending, [cases_of(store, memory)[0].claim])
         memory = require_memory(store, claim.event_id)
     cases = cases_of(store, memory)
-    verdict = project.journal.append(about(draft, memory, cases))
+    verdict = project.journal.append(target_memory(pending, memory, cases))
     resolve_lessons(project, verdict, (it for case in cases for it in case.verdicts))
     complete_correction(project, verdict)
     return verdict
 
 
-def _record_over(project: Project, draft: Draft, claims: Iterable[Event]) -> Event:
-    return already_recorded(project, draft) or project.journal.append(
-        naming(draft, shared_if_approved(project, draft, claims))
+def _record_over(project: Project, pending: PendingEvent, claims: Iterable[Event]) -> Event:
+    return already_recorded(project, pending) or project.journal.append(
+        target_claims(pending, share_if_approved(project, pending, claims))
     )
 
 
-def record_review(project: Project, draft: Draft) -> Event:
-    if "memory_id" in draft.payload:
-        return record_on_memory(project, draft)
-    if text(draft.payload, "reviewed_branch"):
-        return review_branch(project, draft)
-    placed = situated(project, draft, tree=False)
+def record_review(project: Project, pending: PendingEvent) -> Event:
+    if "memory_id" in pending.payload:
+        return record_on_memory(project, pending)
+    if text(pending.payload, "reviewed_branch"):
+        return review_branch(project, pending)
+    placed = add_git_context(project, pending, tree=False)
     with project.journal.writing():
-        claims = covered(project, draft)
-        if draft.kind != EventType.REVIEW_APPROVED:
+        claims = covered_claims(project, pending)
+        if pending.kind != EventType.REVIEW_APPROVED:
             # The work that it names can be turned down even after landing. A subject cannot.
-            named = [it for it in of_same_work(project, draft) if it.source is not Source.HUMAN]
-            claims = [*named, *_unsettled(project, claims)]
+            named = [it for it in of_same_work(project, pending) if it.source is not Source.HUMAN]
+            claims = [*named, *_unsettled_claims(project, claims)]
         review = _record_over(project, placed, claims)
         resolved = resolve_lessons(project, review, lessons_of(project, review))
     if not review.targets and not resolved and claim_type(review) is None:
@@ -103,16 +103,18 @@ def record_review(project: Project, draft: Draft) -> Event:
     return review
 
 
-def review_branch(project: Project, draft: Draft) -> Event:
+def review_branch(project: Project, pending: PendingEvent) -> Event:
     """Review a branch's claims as they stand at its tip."""
-    branch = text(draft.payload, "reviewed_branch")
+    branch = text(pending.payload, "reviewed_branch")
     tip, claims, strays = claims_at_tip(project, branch)
     if strays:
-        draft = replace(draft, payload=draft.payload | {"strays": sorted(strays)[:_MOST_STRAYS]})
-    placed = replace(draft, context=draft.context | {"branch": branch, "commit_sha": tip})
+        pending = replace(
+            pending, payload=pending.payload | {"strays": sorted(strays)[:_MOST_STRAYS]}
+        )
+    placed = replace(pending, context=pending.context | {"branch": branch, "commit_sha": tip})
     with project.journal.writing():
-        if draft.kind != EventType.REVIEW_APPROVED:
-            claims = _unsettled(project, claims)
+        if pending.kind != EventType.REVIEW_APPROVED:
+            claims = _unsettled_claims(project, claims)
         if not claims:
             raise UnknownId(f"No memory stands at the tip of {branch}: see `provalume memories`.")
         review = _record_over(project, placed, claims)
@@ -120,18 +122,22 @@ def review_branch(project: Project, draft: Draft) -> Event:
         return review
 
 
-def record_landing(project: Project, draft: Draft) -> Event:
-    commit, git, arrived = text(draft.context, "commit_sha"), project.git(), True
+def record_landing(project: Project, pending: PendingEvent) -> Event:
+    commit, git, arrived = text(pending.context, "commit_sha"), project.git(), True
     if git:
         commit, arrived = check_landing(project, git, commit or "HEAD")
-        draft = replace(draft, context=draft.context | {"commit_sha": commit})
-    if branch := text(draft.payload, "branch") or text(draft.context, "branch") or project.branch():
-        draft = replace(draft, payload=draft.payload | {"branch": branch})
-    placed = situated(project, draft, tree=False)
+        pending = replace(pending, context=pending.context | {"commit_sha": commit})
+    if (
+        branch := text(pending.payload, "branch")
+        or text(pending.context, "branch")
+        or project.branch()
+    ):
+        pending = replace(pending, payload=pending.payload | {"branch": branch})
+    placed = add_git_context(project, pending, tree=False)
     with project.journal.writing():
-        claims = landed_with(project, draft)
-        if arrived or draft.kind == EventType.INTEGRATION_REVERTED:
-            landing = record(project, naming(placed, claims))
+        claims = landed_with(project, pending)
+        if arrived or pending.kind == EventType.INTEGRATION_REVERTED:
+            landing = record(project, target_claims(placed, claims))
             if landing.event_type == EventType.INTEGRATION_LANDED and landing.source in AUTHORITIES:
                 complete_supersessions(project, landing)
                 declare_fixes(project, landing, claims)
@@ -140,31 +146,31 @@ def record_landing(project: Project, draft: Draft) -> Event:
         said = {"to": TrustState.INTEGRATED, "rule": "not-on-integration-branch"}
         refusal = replace(placed, kind=EventType.PROMOTION_REFUSED, payload=said)
         reported = record(project, placed)
-        record(project, naming(refusal, claims))
+        record(project, target_claims(refusal, claims))
         if reported.source in AUTHORITIES:
             # The fix is on a branch of the host's own, and is told as being there.
             declare_fixes(project, reported, claims, branch=branch)
         return reported
 
 
-def reject_branch(project: Project, draft: Draft) -> Event:
+def reject_branch(project: Project, pending: PendingEvent) -> Event:
     """Withdraw the evidence that was recorded on a branch and has not landed."""
-    branch = text(draft.payload, "branch") or text(draft.context, "branch")
+    branch = text(pending.payload, "branch") or text(pending.context, "branch")
     if not branch or project.is_trunk(branch):
         raise ValidationError("Name a branch to reject, other than the integration branch.")
-    draft = situated(
-        project, replace(draft, payload=draft.payload | {"branch": branch}), tree=False
+    pending = add_git_context(
+        project, replace(pending, payload=pending.payload | {"branch": branch}), tree=False
     )
     with project.journal.writing():
-        claims = _unsettled(project, claims_under(project, "branch", branch))
-        return record(project, naming(draft, claims))
+        claims = _unsettled_claims(project, claims_under(project, "branch", branch))
+        return record(project, target_claims(pending, claims))
 
 
-def _unsettled(project: Project, claims: Iterable[Event]) -> list[Event]:
+def _unsettled_claims(project: Project, claims: Iterable[Event]) -> list[Event]:
     """Leave out what has ended, landed or been decided: turning down work does not undo those."""
     wanted = {claim.event_id: claim for claim in claims}
-    for subject in filter(None, {claim_subject(claim) for claim in wanted.values()}):
-        for cases in memories_in(project.store, subject):
+    for aggregate in filter(None, {claim_aggregate(claim) for claim in wanted.values()}):
+        for cases in memories_in(project.store, aggregate):
             for case in filter(_is_settled, cases):
                 wanted.pop(case.claim.event_id, None)
     return list(wanted.values())

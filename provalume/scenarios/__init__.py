@@ -13,7 +13,7 @@ from provalume.scenarios.histories import SCENARIOS
 
 
 @dataclass(frozen=True)
-class Verdict(Value):
+class ScenarioResult(Value):
     name: str
     description: str
     # Each expectation, and whether it held.
@@ -45,7 +45,7 @@ def play(names: Sequence[str] = ()) -> Json:
 
 
 @contextmanager
-def unconfigured(folder: str) -> Iterator[None]:
+def without_user_config(folder: str) -> Iterator[None]:
     """Hide the user's config, whose extensions and reviewer have no part in a made-up story."""
     before = os.environ.get("XDG_CONFIG_HOME")
     os.environ["XDG_CONFIG_HOME"] = folder
@@ -56,12 +56,15 @@ def unconfigured(folder: str) -> Iterator[None]:
         os.environ.update({} if before is None else {"XDG_CONFIG_HOME": before})
 
 
-def _play(name: str) -> Verdict:
+def _play(name: str) -> ScenarioResult:
     scenario, checks = SCENARIOS[name], {}
-    with tempfile.TemporaryDirectory(prefix="provalume-eval-") as folder, unconfigured(folder):
+    with (
+        tempfile.TemporaryDirectory(prefix="provalume-eval-") as folder,
+        without_user_config(folder),
+    ):
         try:
             for expectation, held in scenario(Path(folder)):
                 checks[expectation] = held
         except Exception as error:
             checks[f"it runs to its end: {describe(error)}"] = False
-    return Verdict(name, scenario.__doc__ or "", checks)
+    return ScenarioResult(name, scenario.__doc__ or "", checks)

@@ -199,7 +199,7 @@ class Database:
             found = self._format()
             if not found and self._was_written():
                 raise self._damaged("it has been emptied")
-            for step in schema.steps(found, SCHEMA_VERSION):
+            for step in schema.migrations(found, SCHEMA_VERSION):
                 step(self.connection)
             self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")

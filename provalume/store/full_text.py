@@ -1,7 +1,7 @@
 """The FTS5 table: a row for each memory. Everything expects the caller's transaction.
 
 A row's id is the start of its memory's place. FTS5 gives matches in the order of their ids, so a
-range of ids is a shelf, read newest first, in whatever order the rows were written.
+range of ids is a partition, read newest first, in whatever order the rows were written.
 """
 
 import sqlite3
@@ -11,9 +11,9 @@ from typing import NamedTuple
 from provalume.store.places import id_start, lamport_of
 from provalume.text.indexing import TextTerms
 
-# A row id is a shelf (8 bits), an age (32) and a tie-break (23), which leaves room to count on.
+# A row id is a partition (8 bits), an age (32) and a tie-break (23), which leaves room to count on.
 _AGE_BITS, _TIE_BITS, _ID_BITS = 32, 23, 22
-_SHELF_SHIFT = _AGE_BITS + _TIE_BITS
+_PARTITION_SHIFT = _AGE_BITS + _TIE_BITS
 # No term of a text holds this sign.
 _LABEL_MARK = "§"
 
@@ -24,7 +24,7 @@ _INSERT = (
     " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 )
 _COUNT = (
-    f"SELECT id >> {_SHELF_SHIFT}, count(*) FROM (SELECT rowid AS id {_MATCHING})"
+    f"SELECT id >> {_PARTITION_SHIFT}, count(*) FROM (SELECT rowid AS id {_MATCHING})"
     " GROUP BY 1 ORDER BY 1"
 )
 # All that a row holds, but for the tie-break.
@@ -41,8 +41,8 @@ class Span(NamedTuple):
     high: int
 
 
-def span_of(first_shelf: int, last_shelf: int) -> Span:
-    return Span(first_shelf << _SHELF_SHIFT, ((last_shelf + 1) << _SHELF_SHIFT) - 1)
+def span_of(first_partition: int, last_partition: int) -> Span:
+    return Span(first_partition << _PARTITION_SHIFT, ((last_partition + 1) << _PARTITION_SHIFT) - 1)
 
 
 def label_token(label: str) -> str:
@@ -112,10 +112,10 @@ def checksums(
     return dict(connection.execute(f"SELECT place, checksum {_MATCHING}", (query, *span, most)))
 
 
-def count_by_shelf(
+def count_by_partition(
     connection: sqlite3.Connection, query: str, span: Span, most: int
 ) -> dict[int, int]:
-    """How the first `most` matches are spread over the shelves, in the shelves' order."""
+    """How the first `most` matches are spread over the partitions, in the partitions' order."""
     return dict(connection.execute(_COUNT, (query, *span, most)))
 
 

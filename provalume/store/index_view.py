@@ -13,25 +13,25 @@ from provalume.store.places import (
     EVERY,
     SCOPE,
     TAG,
-    Shelf,
+    Partition,
     Wanted,
     id_start,
     is_label,
     newest_first,
+    partitions,
     place_of,
-    shelves,
 )
 from provalume.store.tables import Store
 from provalume.text.indexing import TextTerms
 
-# A term's memories on one shelf are counted up to here, and estimated from there on.
+# A term's memories in one partition are counted up to here, and estimated from there on.
 MOST_COUNTED = 2_000
 
 _COUNTS = (
-    "SELECT label, shelf, memories, length FROM vocabulary"
+    "SELECT label, partition, memories, length FROM vocabulary"
     " WHERE label IN (SELECT value FROM json_each(?))"
 )
-_SCOPES = "SELECT label, shelf, memories FROM vocabulary WHERE label > '$' AND label < '%'"
+_SCOPES = "SELECT label, partition, memories FROM vocabulary WHERE label > '$' AND label < '%'"
 _MEMORY = "SELECT document FROM memories WHERE id BETWEEN ? AND ? ORDER BY id"
 _LEADERS = "SELECT standing FROM leaders WHERE kind = ? ORDER BY standing LIMIT ?"
 
@@ -53,100 +53,108 @@ class IndexView:
         self.holding: Counter[str] = Counter()
         self.total_length = 0
         self._counts: dict[str, dict[int, int]] = {}
-        self._shelf_sizes: dict[int, int] = {}
+        self._partition_sizes: dict[int, int] = {}
         filing = (label for group in self._groups for label in group)
         self._count_labels([EVERY, *filter(is_label, terms), *filing])
         for term in dict.fromkeys(it for it in terms if not is_label(it)):
-            for shelf, memories in self._count_term(term):
-                self._note(term, shelf, memories)
+            for partition, memories in self._count_term(term):
+                self._note(term, partition, memories)
         self._room = {it: self._room_on(it) for it in self._counts.get(EVERY, ())}
 
     def sizes(self, term: str) -> dict[int, int]:
-        """For each shelf that may have any, about the most memories with this term that it has."""
+        """For each partition, an upper estimate of its memories that have this term."""
         counts = self._counts.get(term, {}).items()
         found = {it: min(count, self._room.get(it, 0)) for it, count in counts}
         return {number: count for number, count in found.items() if count}
 
     def texts(
-        self, terms: Sequence[str], shelf: int, most: int = -1
+        self, terms: Sequence[str], partition: int, most: int = -1
     ) -> Iterator[tuple[bytes, TextTerms]]:
-        """The newest on a shelf that have any of these terms, each after its place."""
-        query = self._filtered(any_of(terms), shelf)
-        return full_text.texts(self._connection, query, span_of(shelf, shelf), most)
+        """The newest in a partition that have any of these terms, each after its place."""
+        query = self._filtered(any_of(terms), partition)
+        return full_text.texts(self._connection, query, span_of(partition, partition), most)
 
     def texts_with_both(
-        self, term: str, other: str, shelf: int, reach: int, most: int
+        self, term: str, other: str, partition: int, reach: int, most: int
     ) -> Iterator[tuple[bytes, TextTerms]]:
         """Those that have the other term too, among the newest `reach` that have the first."""
-        query = self._filtered(any_of([term]), shelf)
-        span = full_text.narrowed(self._connection, query, span_of(shelf, shelf), reach)
+        query = self._filtered(any_of([term]), partition)
+        span = full_text.narrowed(self._connection, query, span_of(partition, partition), reach)
         return full_text.texts(self._connection, all_of([query, any_of([other])]), span, most)
 
-    def newest(self, label: str, shelf: int, most: int = -1) -> dict[bytes, int]:
-        """The places on a shelf that have a label, each with the checksum of its memory's text."""
-        query = self._filtered(any_of([label_token(label)]), shelf)
-        return full_text.checksums(self._connection, query, span_of(shelf, shelf), most)
+    def newest(self, label: str, partition: int, most: int = -1) -> dict[bytes, int]:
+        """The places in a partition that have a label, each with its text's checksum."""
+        query = self._filtered(any_of([label_token(label)]), partition)
+        return full_text.checksums(self._connection, query, span_of(partition, partition), most)
 
     def places(self, label: str, most: int | None = None) -> list[bytes]:
-        """The newest, whatever their shelves."""
+        """The newest, whatever their partitions."""
         each = -1 if most is None else min(most, 1 << 62)
-        found = [it for shelf in self.sizes(label) for it in self.newest(label, shelf, each)]
+        found = [
+            it for partition in self.sizes(label) for it in self.newest(label, partition, each)
+        ]
         return sorted(found, key=newest_first)[:most]
 
     def checksums(self) -> dict[bytes, int]:
         """Every memory's place, with the checksum of its text."""
-        return dict(it for shelf in self.sizes(EVERY) for it in self.newest(EVERY, shelf).items())
+        return dict(
+            it for partition in self.sizes(EVERY) for it in self.newest(EVERY, partition).items()
+        )
 
     def _count_labels(self, labels: Sequence[str]) -> None:
-        known = shelves()
+        known = partitions()
         for label, number, count, length in self._connection.execute(_COUNTS, [json.dumps(labels)]):
             if number in known and known[number].trust in self._wanted.states:
                 if label == EVERY:
-                    self._shelf_sizes[number] = count
+                    self._partition_sizes[number] = count
                     self.total_length += length
                 self._note(label, number, count)
 
-    def _note(self, term: str, shelf: int, memories: int) -> None:
-        if shelf in self._shelf_sizes or is_label(term):
+    def _note(self, term: str, partition: int, memories: int) -> None:
+        if partition in self._partition_sizes or is_label(term):
             self.holding[term] += memories
-            if self._wanted.admits(shelves()[shelf]):
-                self._counts.setdefault(term, {})[shelf] = memories
+            if self._wanted.admits(partitions()[partition]):
+                self._counts.setdefault(term, {})[partition] = memories
 
     def _count_term(self, term: str) -> Iterator[tuple[int, int]]:
-        """Shelves, with how many of their memories have a term. A rare term takes one query."""
+        """Partitions, with how many of their memories have a term. A rare term takes one query."""
         query = any_of([term])
-        first, last = min(self._shelf_sizes, default=1), max(self._shelf_sizes, default=0)
+        first, last = min(self._partition_sizes, default=1), max(self._partition_sizes, default=0)
         while first <= last:
             span = span_of(first, last)
-            counts = full_text.count_by_shelf(self._connection, query, span, MOST_COUNTED)
+            counts = full_text.count_by_partition(self._connection, query, span, MOST_COUNTED)
             if sum(counts.values()) < MOST_COUNTED:
                 yield from counts.items()
                 return
-            first, _ = counts.popitem()  # The count stopped in the middle of this shelf.
+            first, _ = counts.popitem()  # The count stopped in the middle of this partition.
             yield from counts.items()
             if not counts:
                 yield first, self._estimate(query, first)
                 first += 1
 
-    def _estimate(self, query: str, shelf: int) -> int:
-        """From the share of the shelf's newest memories that match."""
+    def _estimate(self, query: str, partition: int) -> int:
+        """From the share of the partition's newest memories that match."""
         every = any_of([label_token(EVERY)])
-        span = full_text.narrowed(self._connection, every, span_of(shelf, shelf), MOST_COUNTED)
-        matching = sum(full_text.count_by_shelf(self._connection, query, span, -1).values())
-        return max(MOST_COUNTED, self._shelf_sizes.get(shelf, 0) * matching // MOST_COUNTED)
+        span = full_text.narrowed(
+            self._connection, every, span_of(partition, partition), MOST_COUNTED
+        )
+        matching = sum(full_text.count_by_partition(self._connection, query, span, -1).values())
+        return max(MOST_COUNTED, self._partition_sizes.get(partition, 0) * matching // MOST_COUNTED)
 
-    def _labels_on(self, shelf: int) -> list[list[str]]:
+    def _labels_on(self, partition: int) -> list[list[str]]:
         counts = self._counts
-        return [[it for it in group if shelf in counts.get(it, ())] for group in self._groups]
+        return [[it for it in group if partition in counts.get(it, ())] for group in self._groups]
 
-    def _room_on(self, shelf: int) -> int:
-        """The most memories that the filters can let in from a shelf."""
+    def _room_on(self, partition: int) -> int:
+        """The most memories that the filters can let in from a partition."""
         counts = self._counts
-        sizes = (sum(counts[it][shelf] for it in labels) for labels in self._labels_on(shelf))
-        return min(sizes, default=counts[EVERY][shelf])
+        sizes = (
+            sum(counts[it][partition] for it in labels) for labels in self._labels_on(partition)
+        )
+        return min(sizes, default=counts[EVERY][partition])
 
-    def _filtered(self, query: str, shelf: int) -> str:
-        return all_of([query, *(any_of(map(label_token, it)) for it in self._labels_on(shelf))])
+    def _filtered(self, query: str, partition: int) -> str:
+        return all_of([query, *(any_of(map(label_token, it)) for it in self._labels_on(partition))])
 
 
 def memory_at(store: Store, place: bytes) -> Memory | None:
@@ -171,13 +179,13 @@ def _starting(store: Store, start: bytes) -> Iterator[Memory]:
 
 def count_scopes(store: Store, states: Iterable[str]) -> dict[str, int]:
     found: Counter[str] = Counter()
-    known, wanted = shelves(), set(states)
+    known, wanted = partitions(), set(states)
     for label, number, memories in store.connection.execute(_SCOPES):
         if number in known and known[number].trust in wanted:
             found[label.removeprefix(SCOPE)] += memories
     return dict(found)
 
 
-def count_shelves(store: Store, label: str = EVERY) -> dict[Shelf, int]:
-    rows, known = store.connection.execute(_COUNTS, (json.dumps([label]),)), shelves()
+def count_partitions(store: Store, label: str = EVERY) -> dict[Partition, int]:
+    rows, known = store.connection.execute(_COUNTS, (json.dumps([label]),)), partitions()
     return {known[number]: memories for _, number, memories, _ in rows if number in known}

@@ -22,7 +22,7 @@ _CANONICAL = {
     " LEFT JOIN events USING (n)",
     "lookups": "SELECT lower(hex(id)), key, rank FROM lookups LEFT JOIN memories USING (m)",
     "postings": full_text.CANONICAL_ROWS,
-    "vocabulary": "SELECT '', label, shelf, memories, length FROM vocabulary",
+    "vocabulary": "SELECT '', label, partition, memories, length FROM vocabulary",
     "leaders": "SELECT '', kind, standing FROM leaders",
 }
 _ID_START = 4

@@ -1,7 +1,7 @@
-"""Where a memory stands in the search index: on which shelf, and how far along it.
+"""Where a memory stands in the search index: in which partition, and how far along it.
 
-A place is a shelf (1 byte), an age (5) and the start of the memory's id (8). So a term's memories
-lie grouped by what filters ask about, newest first, and nothing depends on the order of arrival.
+A place is a partition (1 byte), an age (5) and the start of the memory's id (8). So a term's
+memories lie grouped by what filters ask about, newest first, whatever their order of arrival.
 """
 
 from collections.abc import Collection
@@ -22,7 +22,7 @@ _OLDEST = (1 << 40) - 1
 _ID_BYTES = 8
 
 
-class Shelf(NamedTuple):
+class Partition(NamedTuple):
     trust: TrustState
     kind: MemoryType
     # One passing test, of which a report may bring thousands, or an episode that only counts
@@ -60,15 +60,15 @@ def id_start(place: bytes) -> bytes:
 
 
 def newest_first(place: bytes) -> bytes:
-    """A sort key that ignores shelves."""
+    """A sort key that ignores partitions."""
     return place[1:]
 
 
 @cache
-def shelves() -> dict[int, Shelf]:
+def partitions() -> dict[int, Partition]:
     levels = ScopeLevel.PROJECT, ScopeLevel.BRANCH
     return {
-        t << 5 | k << 2 | low: Shelf(trust, kind, low > 1, levels[low & 1])
+        t << 5 | k << 2 | low: Partition(trust, kind, low > 1, levels[low & 1])
         for t, trust in enumerate(_STATES)
         for k, kind in enumerate(_TYPES)
         for low in range(4)
@@ -87,8 +87,10 @@ class Wanted(NamedTuple):
     # Whether to let in the episodes that only count commands.
     bare_episodes: bool = True
 
-    def admits(self, shelf: Shelf) -> bool:
-        if shelf.minor and shelf.kind is MemoryType.EPISODIC and not self.bare_episodes:
+    def admits(self, partition: Partition) -> bool:
+        if partition.minor and partition.kind is MemoryType.EPISODIC and not self.bare_episodes:
             return False
-        typed = not self.types or shelf.kind in self.types
-        return typed and shelf.trust in self.states and shelf.level not in self.excluded_levels
+        typed = not self.types or partition.kind in self.types
+        return (
+            typed and partition.trust in self.states and partition.level not in self.excluded_levels
+        )

@@ -44,10 +44,10 @@ CREATE TABLE lookups (
 -- table vocabulary
 CREATE TABLE vocabulary (
     label TEXT NOT NULL,
-    shelf INTEGER NOT NULL,
+    partition INTEGER NOT NULL,
     memories INTEGER NOT NULL,
     length INTEGER NOT NULL,
-    PRIMARY KEY (label, shelf)
+    PRIMARY KEY (label, partition)
 )
  WITHOUT ROWID;
 

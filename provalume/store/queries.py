@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Integer, Select, cast, func, literal, select
 
 from provalume.memory.events import Event
-from provalume.memory.filing import ANYWHERE, Filed, in_scopes
+from provalume.memory.filing import ANYWHERE, MetadataFilter, in_scopes
 from provalume.memory.memories import Memory
 from provalume.memory.terms import LADDER, TrustState
 from provalume.store.index_view import count_scopes
@@ -79,7 +79,7 @@ def _memories(
     return query.where(memories.c.type.in_(types)) if types else query
 
 
-def _filed(store: Store, filed: Filed) -> list[ColumnElement[bool]]:
+def _filed(store: Store, filed: MetadataFilter) -> list[ColumnElement[bool]]:
     def each(*arguments: object) -> Select[Any]:
         return select(func.json_each(*arguments).table_valued("value").c.value)
 
@@ -97,7 +97,7 @@ def list_memories(
     states: Iterable[str],
     types: Sequence[str] = (),
     context: Mapping[str, str | None] | None = None,
-    filed: Filed = ANYWHERE,
+    filed: MetadataFilter = ANYWHERE,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Memory]:

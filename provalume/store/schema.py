@@ -99,12 +99,12 @@ postings = text(
     "\tchecksum UNINDEXED, tokenize = ascii, columnsize = 0\n)"
 )
 
-# How many memories on each shelf have a label, and the length of their texts together.
+# How many memories in each partition have a label, and the length of their texts together.
 vocabulary = Table(
     "vocabulary",
     metadata,
     Column("label", Text, primary_key=True),
-    Column("shelf", Integer, primary_key=True),
+    Column("partition", Integer, primary_key=True),
     Column("memories", Integer, nullable=False),
     Column("length", Integer, nullable=False),
     sqlite_with_rowid=False,
@@ -142,14 +142,14 @@ _TRIGGERS = (
 )
 
 
-Step = Callable[[sqlite3.Connection], None]
+Migration = Callable[[sqlite3.Connection], None]
 
 # From each format to the next. A step never rewrites an event's bytes, and needs no care for the
 # projections: raising FOLD_VERSION makes those again.
-MIGRATIONS: dict[int, Step] = {}
+MIGRATIONS: dict[int, Migration] = {}
 
 
-def steps(found: int, wanted: int) -> list[Step]:
+def migrations(found: int, wanted: int) -> list[Migration]:
     """What brings a store from one format to another. An empty file's format is 0."""
     return [MIGRATIONS[it] for it in range(found, wanted)] if found else [create]
 

@@ -14,10 +14,10 @@ from provalume.store.places import EVERY, LANDED, SCOPE, TAG, UNAPPROVED, place_
 from provalume.text.indexing import text_terms
 
 _COUNT = (
-    "INSERT INTO vocabulary VALUES (?, ?, ?, ?) ON CONFLICT (label, shelf) DO UPDATE"
+    "INSERT INTO vocabulary VALUES (?, ?, ?, ?) ON CONFLICT (label, partition) DO UPDATE"
     " SET memories = memories + excluded.memories, length = length + excluded.length"
 )
-_FORGET = "DELETE FROM vocabulary WHERE label = ? AND shelf = ? AND memories = 0"
+_FORGET = "DELETE FROM vocabulary WHERE label = ? AND partition = ? AND memories = 0"
 _LEAD = "INSERT OR IGNORE INTO leaders VALUES (?, ?)"
 _UNLEAD = "DELETE FROM leaders WHERE kind = ? AND standing = ?"
 
@@ -65,15 +65,15 @@ def _entry(memory: Memory) -> _Entry:
 
 
 def _add(connection: sqlite3.Connection, entry: _Entry) -> None:
-    terms, shelf = text_terms(entry.said), entry.place[0]
+    terms, partition = text_terms(entry.said), entry.place[0]
     full_text.insert(connection, entry.place, terms, entry.labels, checksum(entry.said))
-    connection.executemany(_COUNT, [(it, shelf, 1, terms.length) for it in entry.labels])
+    connection.executemany(_COUNT, [(it, partition, 1, terms.length) for it in entry.labels])
 
 
 def _remove(connection: sqlite3.Connection, entry: _Entry) -> None:
-    length, shelf = full_text.delete(connection, entry.place), entry.place[0]
-    connection.executemany(_COUNT, [(it, shelf, -1, -length) for it in entry.labels])
-    connection.executemany(_FORGET, [(it, shelf) for it in entry.labels])
+    length, partition = full_text.delete(connection, entry.place), entry.place[0]
+    connection.executemany(_COUNT, [(it, partition, -1, -length) for it in entry.labels])
+    connection.executemany(_FORGET, [(it, partition) for it in entry.labels])
 
 
 def _standing(memory: Memory) -> tuple[str, bytes] | None:

@@ -10,7 +10,7 @@ from provalume.errors import StoreError
 from provalume.store.tables import Store
 
 
-class Held(NamedTuple):
+class HeldSegment(NamedTuple):
     """A segment whose events are all in the store."""
 
     path: str
@@ -21,12 +21,12 @@ class Held(NamedTuple):
     blank: tuple[str, ...] = ()
 
 
-def held(store: Store) -> dict[str, Held]:
+def held_segments(store: Store) -> dict[str, HeldSegment]:
     rows = store.connection.execute("SELECT path, manifest, blob, blank FROM segments")
-    return {row[0]: Held(row[0], row[1], row[2], tuple(row[3].split())) for row in rows}
+    return {row[0]: HeldSegment(row[0], row[1], row[2], tuple(row[3].split())) for row in rows}
 
 
-def hold(store: Store, segment: Held) -> None:
+def hold(store: Store, segment: HeldSegment) -> None:
     row = *segment[:3], " ".join(segment.blank)
     store.connection.execute("INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?)", row)
 
@@ -36,7 +36,7 @@ def forget_all(store: Store) -> None:
 
 
 @contextmanager
-def exclusively(path: Path, wait: float) -> Iterator[None]:
+def file_lock(path: Path, wait: float) -> Iterator[None]:
     """Hold a lock on a file. SQLite's works on every system, and ends when its process does."""
     try:
         connection = sqlite3.connect(path, timeout=wait, isolation_level=None)

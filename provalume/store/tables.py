@@ -57,7 +57,7 @@ SQL = {
     "memory": "SELECT document FROM memories WHERE id = ?",
     "memory_ids": "SELECT id FROM memories WHERE id BETWEEN ? AND ? LIMIT 2",
     "live": f"SELECT document FROM memories WHERE subject = ? AND trust IN ({_LIVE})",
-    "of_subject": "SELECT m, document FROM memories WHERE subject = ?",
+    "of_aggregate": "SELECT m, document FROM memories WHERE subject = ?",
     "row": "SELECT m, document FROM memories WHERE id = ?",
     "looked_up": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?",
     "ranked": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?"
@@ -218,11 +218,11 @@ class Store(Database):
         query = "SELECT document FROM memories ORDER BY id"
         return (self.read_memory(it) for (it,) in self._run(query))
 
-    def memories_of(self, subject: bytes) -> list[Memory]:
-        return [self.read_memory(it) for _, it in self._run(SQL["of_subject"], (subject,))]
+    def memories_of(self, aggregate: bytes) -> list[Memory]:
+        return [self.read_memory(it) for _, it in self._run(SQL["of_aggregate"], (aggregate,))]
 
-    def live_memory(self, subject: bytes) -> Memory | None:
-        return next(self._memories("live", subject), None)
+    def live_memory(self, aggregate: bytes) -> Memory | None:
+        return next(self._memories("live", aggregate), None)
 
     def looked_up(self, key: bytes) -> list[Memory]:
         return sorted(self._memories("looked_up", key), key=lambda memory: memory.memory_id)
@@ -231,25 +231,25 @@ class Store(Database):
         """A key's memories, those that matter most first. Each is read only when it is reached."""
         return self._memories("ranked", key)
 
-    def save(self, subject: bytes, memory: Memory) -> None:
+    def save(self, aggregate: bytes, memory: Memory) -> None:
         """Write a memory, and bring its look-up keys and search terms in line."""
         identity = bytes.fromhex(memory.memory_id)
         m, stored = self._run(SQL["row"], (identity,)).fetchone() or (None, None)
         document = to_document(memory)
         if document != stored:
-            row = m, identity, subject, memory.memory_type, memory.trust_state, document
+            row = m, identity, aggregate, memory.memory_type, memory.trust_state, document
             added = self._run(SQL["put"], row).lastrowid or 0
             self._reindex(m or added, self.read_memory(stored) if stored else None, memory)
 
-    def replace(self, subject: bytes, memories: list[Memory]) -> None:
-        """Make these the only memories of a subject."""
+    def replace(self, aggregate: bytes, memories: list[Memory]) -> None:
+        """Make these the only memories of an aggregate."""
         kept = {memory.memory_id for memory in memories}
-        for m, stored in self._run(SQL["of_subject"], (subject,)).fetchall():
+        for m, stored in self._run(SQL["of_aggregate"], (aggregate,)).fetchall():
             if (old := self.read_memory(stored)).memory_id not in kept:
                 self._run(SQL["drop"], (m,))
                 self._reindex(m, old, None)
         for memory in memories:
-            self.save(subject, memory)
+            self.save(aggregate, memory)
 
     def _reindex(self, m: int, old: Memory | None, new: Memory | None) -> None:
         old_keys, new_keys = (memory_keys(it) if it else set() for it in (old, new))

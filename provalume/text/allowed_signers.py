@@ -17,7 +17,7 @@ _OPTION = re.compile(r'([\w-]+)(?:="([^"]*)"|=([^,\s]*))?')
 _POSITION = re.compile(r"\b([0-9a-f]{16}):(\d{1,15}):([0-9a-f]{64})\b")
 
 
-class Entry(NamedTuple):
+class SignerEntry(NamedTuple):
     """One line. It has either a `problem`, or a name and a key."""
 
     number: int
@@ -45,7 +45,7 @@ def public_key(text: str) -> tuple[str, str] | None:
     return f"{found[1]} {found[2]}", key_id(blob)
 
 
-def entries(text: str, today: str) -> Iterator[Entry]:
+def entries(text: str, today: str) -> Iterator[SignerEntry]:
     """The lines that concern us. `today` is YYYYMMDDHHMMSS, against which validity is held."""
     for number, raw in enumerate(text.split("\n"), start=1):
         revoked = raw.strip().startswith(REVOKED)
@@ -56,18 +56,22 @@ def entries(text: str, today: str) -> Iterator[Entry]:
         rest = line[named.end() :] if named else ""
         key, at = public_key(rest), _KEY.search(rest)
         if not named or not key or not at:
-            yield Entry(number, problem="it is not a name followed by a public key")
+            yield SignerEntry(number, problem="it is not a name followed by a public key")
             continue
         options = {it[1].lower(): it[2] or it[3] for it in _OPTION.finditer(rest[: at.start()])}
         name = (named[1] or named[2] or "").partition(",")[0]
         if revoked:
             positions = _POSITION.findall(rest[at.end() :])
-            yield Entry(
+            yield SignerEntry(
                 number, name, key[1], {writer: (int(seq), head) for writer, seq, head in positions}
             )
         elif _is_for_us(options.get("namespaces", "*") or ""):
             problem = _unusable(options, today)
-            yield Entry(number, problem=problem) if problem else Entry(number, name, key[1])
+            yield (
+                SignerEntry(number, problem=problem)
+                if problem
+                else SignerEntry(number, name, key[1])
+            )
 
 
 def _is_for_us(namespaces: str) -> bool:

@@ -1,7 +1,7 @@
 """Read the reports that span several lines: diagnostics, stack traces and failed tests."""
 
 from provalume.text import cause_patterns as patterns
-from provalume.text.cause_lines import Line
+from provalume.text.cause_lines import OutputLine
 from provalume.text.patterns import verbose
 from provalume.text.signatures import mask
 
@@ -16,7 +16,7 @@ _DETAIL_LABEL = verbose(r"(?i)(?:detail|reason|caused\ by|cause|symbol)\b:")
 _UNSTABLE_DETAIL = verbose(r"location: | [{}\[\]]+,?$ | (?:errno|syscall|port|address):")
 
 
-def diagnostic(lines: list[Line], at: int) -> list[str]:
+def diagnostic(lines: list[OutputLine], at: int) -> list[str]:
     """Return a compiler's or linter's message with whatever says where and what it is about."""
     line = lines[at]
     if patterns.LISTED.match(line.body):
@@ -38,7 +38,7 @@ def diagnostic(lines: list[Line], at: int) -> list[str]:
     return said
 
 
-def pointer_after(lines: list[Line], at: int) -> int | None:
+def pointer_after(lines: list[OutputLine], at: int) -> int | None:
     """Find the line that gives a message's position, for tools that put it underneath."""
     for index in range(at + 1, min(at + 4, len(lines))):
         body = lines[index].body
@@ -49,13 +49,13 @@ def pointer_after(lines: list[Line], at: int) -> int | None:
     return None
 
 
-def message(lines: list[Line], at: int) -> list[str]:
+def message(lines: list[OutputLine], at: int) -> list[str]:
     """Return a message with its continuation, and with the line above if it points at that."""
     pointed_at = [lines[at - 1].text] if at and "  ^ " in lines[at].body else []
     return [*pointed_at, lines[at].text, *_continuation(lines, at)]
 
 
-def _continuation(lines: list[Line], at: int, limit: int = 3) -> list[str]:
+def _continuation(lines: list[OutputLine], at: int, limit: int = 3) -> list[str]:
     """Return the lines that carry on a message: indented, labelled or announced by a colon."""
     head = lines[at]
     announced = head.body.endswith(":")
@@ -77,11 +77,11 @@ def _continuation(lines: list[Line], at: int, limit: int = 3) -> list[str]:
     return said[:limit]
 
 
-def _introduces(lines: list[Line], at: int) -> bool:
+def _introduces(lines: list[OutputLine], at: int) -> bool:
     return at < len(lines) and lines[at].body == "Caused by:"
 
 
-def _is_underlined(lines: list[Line], at: int) -> bool:
+def _is_underlined(lines: list[OutputLine], at: int) -> bool:
     return at + 1 < len(lines) and lines[at + 1].body[:1] in ("^", "~")
 
 
@@ -91,7 +91,7 @@ def _names_nothing(text: str) -> bool:
     return not _NAME_OR_VALUE.search(_BUILT_IN_TYPE.sub("", detail))
 
 
-def python_traceback(lines: list[Line], at: int) -> tuple[list[str], int]:
+def python_traceback(lines: list[OutputLine], at: int) -> tuple[list[str], int]:
     """Return a traceback's root exception and its outermost wrapper, and where it ends."""
     if lines[at].body.startswith("+ Exception Group"):
         return _exception_group(lines, at)
@@ -105,14 +105,14 @@ def python_traceback(lines: list[Line], at: int) -> tuple[list[str], int]:
         wrapper, end = _one_traceback(lines, link + 2)
 
 
-def _exception_group(lines: list[Line], at: int) -> tuple[list[str], int]:
+def _exception_group(lines: list[OutputLine], at: int) -> tuple[list[str], int]:
     end = at
     while end < len(lines) and lines[end].body.startswith(("+", "|")):
         end += 1
     return [line.text for line in lines[at:end] if _GROUP_MEMBER.match(line.body)], end
 
 
-def _one_traceback(lines: list[Line], at: int) -> tuple[list[str], int]:
+def _one_traceback(lines: list[OutputLine], at: int) -> tuple[list[str], int]:
     margin = lines[at].indent - (2 if lines[at].body.startswith("File") else 0)
     source: list[str] = []
     for index in range(at + 1, len(lines)):
@@ -130,7 +130,7 @@ def _one_traceback(lines: list[Line], at: int) -> tuple[list[str], int]:
     return [], len(lines)
 
 
-def _itemised(lines: list[Line], at: int) -> list[str]:
+def _itemised(lines: list[OutputLine], at: int) -> list[str]:
     """Return the first item of a message that goes on as `field` over an indented complaint."""
     item = lines[at + 1 : at + 3]
     if len(item) == 2 and item[0].kind == "text" and item[1].indent > item[0].indent:
@@ -138,7 +138,7 @@ def _itemised(lines: list[Line], at: int) -> list[str]:
     return []
 
 
-def has_stack(lines: list[Line], at: int) -> bool:
+def has_stack(lines: list[OutputLine], at: int) -> bool:
     """Tell whether a message stands directly above the stack trace that led to it."""
     head = lines[at]
     for line in lines[at + 1 : at + 3]:
@@ -150,7 +150,7 @@ def has_stack(lines: list[Line], at: int) -> bool:
     return False
 
 
-def thrown(lines: list[Line], at: int) -> tuple[list[str], int]:
+def thrown_exception(lines: list[OutputLine], at: int) -> tuple[list[str], int]:
     """Return an exception that is printed above its stack, with its root cause, and its end."""
     said = message(lines, at)
     root: list[str] = []

@@ -35,7 +35,7 @@ _LEVEL_COLUMNS = 70
 
 
 @dataclass(frozen=True)
-class Line:
+class OutputLine:
     text: str
     """The stripped line, as it is shown."""
     body: str
@@ -44,7 +44,7 @@ class Line:
     kind: Kind
 
 
-def read_lines(output: str) -> list[Line]:
+def read_lines(output: str) -> list[OutputLine]:
     """Classify the lines of an output."""
     raw_lines = failing_lines("\n".join(lines_worth_reading(output)))
     known = {raw: _read(raw) for raw in set(raw_lines)}
@@ -55,14 +55,14 @@ def read_lines(output: str) -> list[Line]:
 
 
 @memo
-def _read(raw: str) -> Line:
+def _read(raw: str) -> OutputLine:
     relayed = patterns.RELAY.sub("", raw)
     inner = patterns.BANNER.sub("", relayed).expandtabs(4)
     body = inner.strip()
     kind = _surrounding_kind(relayed) or (_kind(body) if body else "blank")
     if kind in ("text", "trouble") and patterns.BANNER.match(relayed):
         kind = "error"
-    return Line(relayed.strip() or raw.strip(), body, len(inner) - len(inner.lstrip()), kind)
+    return OutputLine(relayed.strip() or raw.strip(), body, len(inner) - len(inner.lstrip()), kind)
 
 
 def _surrounding_kind(text: str) -> Kind | None:

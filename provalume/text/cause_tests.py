@@ -2,7 +2,7 @@
 
 from provalume.text import cause_patterns as patterns
 from provalume.text.cause_blocks import MESSAGE_KINDS, python_traceback
-from provalume.text.cause_lines import Line
+from provalume.text.cause_lines import OutputLine
 from provalume.text.patterns import verbose
 
 _MARKED_REACH = 30
@@ -12,7 +12,7 @@ _DIFFERENCE = verbose(r"E\ +(?:(?!assert|Assert).*\ !=\ |(?:Left|Right)\ contain
 _DIFF_LINE = verbose(r"E\ +[-+]\ (?!\ *(?:where|and)\ )")
 
 
-def pytest_section(lines: list[Line], at: int, title: str) -> list[str]:
+def pytest_section(lines: list[OutputLine], at: int, title: str) -> list[str]:
     """Return a test's name with the first and last exception marked `E` in its section."""
     raised: list[list[str]] = []
     source: list[str] = []
@@ -33,7 +33,7 @@ def pytest_section(lines: list[Line], at: int, title: str) -> list[str]:
     return said if title.startswith("ERROR ") else [title, *said]
 
 
-def marked_exception(lines: list[Line], at: int, source: list[str]) -> list[str]:
+def marked_exception(lines: list[OutputLine], at: int, source: list[str]) -> list[str]:
     """Return the lines that matter in a run of pytest's `E` lines."""
     run: list[str] = []
     for line in lines[at : at + _MARKED_REACH]:
@@ -55,11 +55,11 @@ def marked_exception(lines: list[Line], at: int, source: list[str]) -> list[str]
     return run[:1] + (differences or [text for text in run if _DIFF_LINE.match(text)][:2])
 
 
-def _is_marked(line: Line) -> bool:
+def _is_marked(line: OutputLine) -> bool:
     return line.body == "E" or line.body.startswith("E  ")
 
 
-def failed_test(lines: list[Line], at: int) -> list[str]:
+def failed_test(lines: list[OutputLine], at: int) -> list[str]:
     """Return a failed test's heading and the lines under it that say what went wrong."""
     head = lines[at]
     if "panicked at" in head.body:
@@ -84,7 +84,7 @@ def failed_test(lines: list[Line], at: int) -> list[str]:
     return [head.text, *(details or _reported_above(lines, at))]
 
 
-def _ends_test(line: Line, explained: bool) -> bool:
+def _ends_test(line: OutputLine, explained: bool) -> bool:
     if line.kind in ("test", "passed"):
         return True
     if line.kind == "frame":
@@ -93,7 +93,7 @@ def _ends_test(line: Line, explained: bool) -> bool:
     return is_count and any(map(str.isdigit, line.body)) and any(map(str.isalpha, line.body))
 
 
-def _is_telling(line: Line) -> bool:
+def _is_telling(line: OutputLine) -> bool:
     if line.kind == "boilerplate":
         # A line of bare values has no words of its own, like a count.
         wordless = not any(map(str.isalpha, line.body.lower().replace("expected", "")))
@@ -103,14 +103,14 @@ def _is_telling(line: Line) -> bool:
     return line.kind in MESSAGE_KINDS
 
 
-def _is_title(lines: list[Line], at: int) -> bool:
+def _is_title(lines: list[OutputLine], at: int) -> bool:
     """Tell whether a line finishes a test's name, which some runners spread over two lines."""
     return lines[at].body.endswith(":") and any(
         o.kind == "test" for o in lines[max(at - 3, 0) : at]
     )
 
 
-def _paragraph(lines: list[Line], at: int) -> list[str]:
+def _paragraph(lines: list[OutputLine], at: int) -> list[str]:
     said: list[str] = []
     for line in lines[at : at + 4]:
         if line.kind in ("blank", "advice", "frame", "test"):
@@ -119,7 +119,7 @@ def _paragraph(lines: list[Line], at: int) -> list[str]:
     return said
 
 
-def _error_above(lines: list[Line], at: int) -> list[str]:
+def _error_above(lines: list[OutputLine], at: int) -> list[str]:
     """Return the error of a runner that, like Bun, names a test only after its report."""
     for index in range(at - 1, max(at - _TEST_REACH, 0) - 1, -1):
         if lines[index].kind in ("test", "passed"):
@@ -129,10 +129,10 @@ def _error_above(lines: list[Line], at: int) -> list[str]:
     return []
 
 
-def _reported_above(lines: list[Line], at: int) -> list[str]:
+def _reported_above(lines: list[OutputLine], at: int) -> list[str]:
     """Return the messages that a verbose runner printed between a test's start and its verdict."""
     words = lines[at].body.replace(",", " ").split()
-    said: list[Line] = []
+    said: list[OutputLine] = []
     for line in reversed(lines[max(at - _TEST_REACH, 0) : at]):
         started = patterns.TEST_STARTED.match(line.body)
         if started and started[1] in words and said:

@@ -2,7 +2,7 @@
 
 from provalume.text import cause_patterns as patterns
 from provalume.text.cause_blocks import has_stack
-from provalume.text.cause_lines import Line, read_lines
+from provalume.text.cause_lines import OutputLine, read_lines
 from provalume.text.patterns import verbose
 
 _ENDING_LINES = 3
@@ -113,7 +113,7 @@ def shows_failure(output: str) -> bool:
     return False
 
 
-def _is_crash(lines: list[Line], at: int) -> bool:
+def _is_crash(lines: list[OutputLine], at: int) -> bool:
     line = lines[at]
     if line.indent or line.kind in ("chatter", "warning"):
         return False
@@ -123,14 +123,14 @@ def _is_crash(lines: list[Line], at: int) -> bool:
     return is_thrown and has_stack(lines, at) and not (at and lines[at - 1].kind == "logged")
 
 
-def _is_last_word(line: Line) -> bool:
+def _is_last_word(line: OutputLine) -> bool:
     if line.indent or line.kind in ("chatter", "warning") or not _STOPPED.match(line.body):
         return False
     # Scripts print `ERROR: ...` for exceptions that they catch.
     return not line.body.startswith("ERROR:") or is_environmental(line.body)
 
 
-def _ends_traceback(lines: list[Line], at: int) -> bool:
+def _ends_traceback(lines: list[OutputLine], at: int) -> bool:
     """Tell whether a line closes a Python traceback that nothing introduced as handled."""
     if lines[at].indent or not patterns.RAISED.match(lines[at].body):
         return False

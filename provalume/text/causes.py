@@ -13,7 +13,7 @@ from provalume.text import cause_blocks as blocks
 from provalume.text import cause_patterns as patterns
 from provalume.text import cause_tests as tests
 from provalume.text.cause_bounds import fit
-from provalume.text.cause_lines import Kind, Line, read_lines
+from provalume.text.cause_lines import Kind, OutputLine, read_lines
 from provalume.text.cause_surroundings import TASK_VERDICT
 from provalume.text.cause_verdicts import FAILED, is_environmental, shows_failure
 from provalume.text.signatures import is_specific, mask, signature
@@ -44,7 +44,7 @@ def find_causes(output: str) -> tuple[str, ...]:
     return tuple(filter(is_specific, causes.values())) or tuple(causes.values())[:1]
 
 
-def _programs_own(lines: list[Line]) -> list[Line]:
+def _programs_own(lines: list[OutputLine]) -> list[OutputLine]:
     """Leave out debug logging and all of a wrapper's lines but its verdict, if more was said."""
     own = [
         line
@@ -54,11 +54,11 @@ def _programs_own(lines: list[Line]) -> list[Line]:
     return own if any(line.text for line in own) else lines
 
 
-def _indexes(lines: list[Line], *kinds: Kind) -> list[int]:
+def _indexes(lines: list[OutputLine], *kinds: Kind) -> list[int]:
     return [index for index, line in enumerate(lines) if line.kind in kinds]
 
 
-def _failed_tests(lines: list[Line]) -> Reports:
+def _failed_tests(lines: list[OutputLine]) -> Reports:
     reports = _pytest_failures(lines)
     if reports:
         return reports
@@ -67,7 +67,7 @@ def _failed_tests(lines: list[Line]) -> Reports:
     return [_lead_up(lines, at, said) + said for at, said in found if len(said) > 1]
 
 
-def _pytest_failures(lines: list[Line]) -> Reports:
+def _pytest_failures(lines: list[OutputLine]) -> Reports:
     reports: Reports = []
     explained: set[str] = set()
     for at, line in enumerate(lines):
@@ -85,7 +85,7 @@ def _pytest_failures(lines: list[Line]) -> Reports:
     return (reports or _headless_section(lines)) + summaries
 
 
-def _captured_errors(lines: list[Line], at: int) -> list[str]:
+def _captured_errors(lines: list[OutputLine], at: int) -> list[str]:
     """Return the last words on stderr of the test whose section starts at a line."""
     section = list(takewhile(_is_within_section, (lines[i] for i in range(at + 1, len(lines)))))
     starts = [i for i, line in enumerate(section) if "- Captured stderr " in line.body]
@@ -94,11 +94,11 @@ def _captured_errors(lines: list[Line], at: int) -> list[str]:
     return _last_words(stderr, "trouble", "error", "exception", "diagnostic", "finding")
 
 
-def _is_within_section(line: Line) -> bool:
+def _is_within_section(line: OutputLine) -> bool:
     return not (patterns.PYTEST_HEADER.match(line.body) or line.body.startswith("==="))
 
 
-def _headless_section(lines: list[Line]) -> Reports:
+def _headless_section(lines: list[OutputLine]) -> Reports:
     """Read the end of a pytest section whose heading was cut off, as `| tail` does."""
     marked = [at for at, line in enumerate(lines) if line.body.startswith("E   ")]
     starts = sorted(set(marked) - {at + 1 for at in marked})
@@ -107,7 +107,7 @@ def _headless_section(lines: list[Line]) -> Reports:
     return [said] if is_specific("\n".join(said)) else []
 
 
-def _diagnostics(lines: list[Line]) -> Reports:
+def _diagnostics(lines: list[OutputLine]) -> Reports:
     found = (
         (at, blocks.diagnostic(lines, at))
         for at, line in enumerate(lines)
@@ -117,17 +117,17 @@ def _diagnostics(lines: list[Line]) -> Reports:
     return [_lead_up(lines, at, said) + said for at, said in found]
 
 
-def _lead_up(lines: list[Line], at: int, said: list[str]) -> list[str]:
+def _lead_up(lines: list[OutputLine], at: int, said: list[str]) -> list[str]:
     """Return what was said just above a report that holds only a position and a verdict."""
     bare = len(said) == 2 and said[0].endswith(":") and _is_verdict(said[1])
     return _last_words(lines[max(at - _LAST_WORDS, 0) : at], "trouble", "error") if bare else []
 
 
-def _findings(lines: list[Line]) -> Reports:
+def _findings(lines: list[OutputLine]) -> Reports:
     return [blocks.diagnostic(lines, at) for at in _indexes(lines, "finding")[:_MAX_REPORTS]]
 
 
-def _crash(lines: list[Line]) -> Reports:
+def _crash(lines: list[OutputLine]) -> Reports:
     """Report the last exception, since a program that printed another outlived the earlier ones."""
     said: list[str] = []
     start = end = at = 0
@@ -151,26 +151,26 @@ def _crash(lines: list[Line]) -> Reports:
     return [later if later and start and lines[start - 1].kind == "warning" else said + later]
 
 
-def _crash_of(child: list[Line]) -> list[str]:
+def _crash_of(child: list[OutputLine]) -> list[str]:
     return [child[at].text for at in _indexes(child, "exception")[-1:]]
 
 
-def _exception_at(lines: list[Line], at: int) -> tuple[list[str], int]:
+def _exception_at(lines: list[OutputLine], at: int) -> tuple[list[str], int]:
     line = lines[at]
     if patterns.TRACEBACK.match(line.body):
         return blocks.python_traceback(lines, at)
     is_message = line.kind in ("error", "trouble", "text") and not line.body.endswith(":")
     if line.kind == "exception" or (is_message and not line.indent and blocks.has_stack(lines, at)):
-        return blocks.thrown(lines, at)
+        return blocks.thrown_exception(lines, at)
     return [], at
 
 
-def _excuses(line: Line) -> bool:
+def _excuses(line: OutputLine) -> bool:
     """Tell whether a line introduces the stack trace below it as harmless."""
     return line.body.startswith("Exception ignored")
 
 
-def _loose_errors(lines: list[Line]) -> Reports:
+def _loose_errors(lines: list[OutputLine]) -> Reports:
     said = _error_messages(lines)
     names = [lines[at].text for at in _indexes(lines, "test")]
     if names:
@@ -187,7 +187,7 @@ def _gives_no_reason(said: list[str]) -> bool:
     return all(_is_verdict(text) or not is_specific(text) for text in said)
 
 
-def _explained(said: list[str], lines: list[Line]) -> list[str]:
+def _explained(said: list[str], lines: list[OutputLine]) -> list[str]:
     """Put before a bare verdict what may be its reason: a complaint, or else the last words."""
     if not _gives_no_reason(said):
         return said
@@ -199,13 +199,13 @@ def _explained(said: list[str], lines: list[Line]) -> list[str]:
     return [text for text in reason if text not in said][-_LAST_WORDS:] + said[:_LAST_WORDS]
 
 
-def _last_words(lines: list[Line], *also: Kind) -> list[str]:
+def _last_words(lines: list[OutputLine], *also: Kind) -> list[str]:
     """Nothing marks any of these as the reason, so several are kept."""
     spoken = (lines[at].text for at in _indexes(lines, "text", "warning", *also)[-_MAX_REPORTS:])
     return [text for text in spoken if is_specific(text)][-_LAST_WORDS:]
 
 
-def _error_messages(lines: list[Line]) -> list[str]:
+def _error_messages(lines: list[OutputLine]) -> list[str]:
     """Collect the labelled errors, and the complaints next to them, which often hold the reason."""
     errors = set(_indexes(lines, "error"))
     near = {at + step for at in errors for step in range(-_NEARBY, _NEARBY + 1)}
@@ -213,7 +213,7 @@ def _error_messages(lines: list[Line]) -> list[str]:
     return _messages(lines, chosen)
 
 
-def _last_complaint(lines: list[Line]) -> list[str]:
+def _last_complaint(lines: list[OutputLine]) -> list[str]:
     """Return the last run of unlabelled complaints, and the final message in case that is why."""
     indexes = _indexes(lines, "logged", "trouble")
     if not indexes:
@@ -225,7 +225,7 @@ def _last_complaint(lines: list[Line]) -> list[str]:
     return _messages(lines, indexes[first:] + ([last] if last > indexes[-1] else []))
 
 
-def _messages(lines: list[Line], indexes: list[int]) -> list[str]:
+def _messages(lines: list[OutputLine], indexes: list[int]) -> list[str]:
     distinct: dict[str, str] = {}
     for at in indexes[:_MAX_REPORTS] + indexes[_MAX_REPORTS:][-1:]:
         for text in blocks.message(lines, at):
@@ -234,7 +234,7 @@ def _messages(lines: list[Line], indexes: list[int]) -> list[str]:
     return said[: _MAX_LINES - 2] + said[_MAX_LINES - 2 :][-2:]
 
 
-def _last_resort(lines: list[Line]) -> Reports:
+def _last_resort(lines: list[OutputLine]) -> Reports:
     """With no error in sight, blame a difference, the warnings or the last thing that was said."""
     hunk = next((at for at, line in enumerate(lines) if patterns.DIFF_HUNK.match(line.body)), None)
     if hunk is not None:
@@ -258,24 +258,24 @@ def _last_resort(lines: list[Line]) -> Reports:
     return [[remaining[-1].text]] if remaining else []
 
 
-def _has_position(lines: list[Line], at: int) -> bool:
+def _has_position(lines: list[OutputLine], at: int) -> bool:
     body = lines[at].body
     placed = patterns.LOCATED.match(body) or patterns.LISTED.match(body)
     return bool(placed or blocks.pointer_after(lines, at))
 
 
-def _last_message(lines: list[Line]) -> int:
+def _last_message(lines: list[OutputLine]) -> int:
     spoken = _indexes(_before_verdict(lines), "text", "trouble")[-_MAX_REPORTS:]
     return next((at for at in reversed(spoken) if is_specific(lines[at].text)), -1)
 
 
-def _before_verdict(lines: list[Line]) -> list[Line]:
+def _before_verdict(lines: list[OutputLine]) -> list[OutputLine]:
     """Drop what follows a test run's verdict, which is tidying up or buffered chatter."""
     verdicts = [at for at in _indexes(lines, "boilerplate") if FAILED.search(lines[at].body)]
     return lines[: verdicts[-1] + 1] if verdicts else lines
 
 
-def _warnings_are_to_blame(lines: list[Line], warning: int, last_message: int) -> bool:
+def _warnings_are_to_blame(lines: list[OutputLine], warning: int, last_message: int) -> bool:
     """Tell whether nothing follows the last warning but its own source line or suggestion."""
     if last_message < warning or patterns.LISTED.match(lines[warning].body):
         return True

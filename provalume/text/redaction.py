@@ -14,9 +14,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from provalume.text.memo import memo
 from provalume.text.secret_aliases import aliased
-from provalume.text.secret_names import assigned, is_secret_name
+from provalume.text.secret_names import is_secret_name, named_secrets
 from provalume.text.secret_places import placed
-from provalume.text.secret_shapes import key_endings, shaped
+from provalume.text.secret_shapes import key_endings, shaped_secrets
 from provalume.text.secret_spelling import Respelled, escapes, punctuation
 from provalume.text.secret_values import Span
 
@@ -25,7 +25,7 @@ __all__ = ["MARKER", "baseline_families", "is_secret_name", "redact"]
 MARKER = "[REDACTED]"
 _MAX_PASSES = 8
 _SHORT = 2_000
-_RULES = (shaped, assigned, placed, aliased)
+_RULES = (shaped_secrets, named_secrets, placed, aliased)
 
 
 def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple[str, ...]]:
@@ -74,7 +74,7 @@ def _is_harmless(text: str) -> bool:
 
 def _baseline(text: str) -> Iterator[Span]:
     yield from key_endings(text)
-    yield from _however_spelled(text, shaped, assigned)
+    yield from _however_spelled(text, shaped_secrets, named_secrets)
 
 
 def _secrets(text: str) -> Iterator[Span]:

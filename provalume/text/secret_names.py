@@ -76,7 +76,7 @@ def is_secret_name(name: str) -> bool:
     return starts(_SECRET_NAME, words) and not starts(_HARMLESS_NAME, words)
 
 
-def assigned(text: str) -> Iterator[Span]:
+def named_secrets(text: str) -> Iterator[Span]:
     # Unlike `str.lower`, this keeps every character at its position.
     lowered = text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
     for hint in [hint for hint in _NAME_HINTS if hint in lowered]:

@@ -6,7 +6,7 @@ These are the shapes that are newer than the baseline. See `secret_shapes` for h
 from collections.abc import Iterator
 
 from provalume.text.secret_names import is_secret_name
-from provalume.text.secret_shapes import ARGUMENTS, NO_PROSE, Shape, by_hint, shaped
+from provalume.text.secret_shapes import ARGUMENTS, NO_PROSE, Shape, by_hint, shaped_secrets
 from provalume.text.secret_values import (
     BARE,
     QUOTED,
@@ -201,7 +201,7 @@ _CELL = rf"""\s*+({QUOTED}|[^,()'"]++)\s*+[,)]"""
 
 
 def placed(text: str) -> Iterator[Span]:
-    yield from shaped(text, _SHAPES)
+    yield from shaped_secrets(text, _SHAPES)
     if "@" in text:
         yield from _before_addresses(text)
     if "INSERT INTO" in text or "insert into" in text:

@@ -164,7 +164,7 @@ _SHAPES = by_hint(
 )
 
 
-def shaped(text: str, shapes: Hinted = _SHAPES) -> Iterator[Span]:
+def shaped_secrets(text: str, shapes: Hinted = _SHAPES) -> Iterator[Span]:
     for hint, shape in [it for it in shapes if it[0] in text and it[1].needs in text]:
         literal = re.escape(hint)
         pattern = f"(?P<hint>{literal})"

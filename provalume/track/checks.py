@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from provalume.capture.context import envelope, situated
+from provalume.capture.context import add_git_context, envelope
 from provalume.capture.output import Output
 from provalume.errors import ValidationError
 from provalume.git.process import kill_group
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.members import require_memory
 from provalume.memory.events import Event, text
 from provalume.memory.memories import Memory
@@ -57,7 +57,7 @@ class VerifyReport(Value):
         return all(it.outcome in ("passed", "not_accepted", "skipped") for it in self.results)
 
 
-def usable(project: Project, command: str) -> str:
+def validate_check(project: Project, command: str) -> str:
     """A check must be stored exactly as it was given, and be readable at a glance."""
     command = command.strip()
     plain = command.isprintable() and len(command) <= LONGEST_CHECK and MARKER not in command
@@ -88,7 +88,7 @@ def accept(project: Project, typed: str, command: str) -> Event:
         memory = require_memory(project.store, typed)
         if not command or command != check_of(memory):
             raise no_such_check(command)
-        return _accept(project, memory.memory_id, usable(project, command), Source.HUMAN)
+        return _accept(project, memory.memory_id, validate_check(project, command), Source.HUMAN)
 
 
 def no_such_check(command: str) -> ValidationError:
@@ -98,8 +98,8 @@ def no_such_check(command: str) -> ValidationError:
 
 
 def _accept(project: Project, claim: str, command: str, source: Source) -> Event:
-    draft = envelope(project, EventType.CHECK_ACCEPTED, source, {})
-    return project.journal.append(replace(draft, payload={"command": command}, targets=(claim,)))
+    pending = envelope(project, EventType.CHECK_ACCEPTED, source, {})
+    return project.journal.append(replace(pending, payload={"command": command}, targets=(claim,)))
 
 
 def check_of(memory: Memory) -> str:
@@ -142,18 +142,18 @@ def verify(project: Project, named: Iterable[str], seconds: float) -> VerifyRepo
 
 def _run(project: Project, memory: Memory, seconds: float) -> Event:
     command = check_of(memory)
-    draft = situated(
+    pending = add_git_context(
         project, envelope(project, EventType.CHECK_PASSED, Source.KERNEL, {}), tree=True
     )
-    decisive = _is_decisive(project, memory, draft)
-    status, printed = _execute(command, project.place.root, seconds)
+    decisive = _is_decisive(project, memory, pending)
+    status, printed = _execute(command, project.location.root, seconds)
     payload: dict[str, object] = {"command": command, "exit_code": status}
     kind = EventType.CHECK_PASSED
     if status is None:
         kind, payload["reason"] = EventType.CHECK_TIMED_OUT, f"no answer within {seconds:g} seconds"
     elif status:
         causes = Output(project.guard, printed).causes
-        git, tip = project.git(), text(draft.context, "commit_sha")
+        git, tip = project.git(), text(pending.context, "commit_sha")
         excused = excuse(git, memory, tip, status, causes) if git and decisive else ""
         kind = EventType.CHECK_REFUTED if decisive and not excused else EventType.CHECK_FAILED
         payload["excerpt"] = causes[0] if causes else ""
@@ -162,21 +162,21 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
         claim = project.store.event(memory.memory_id)
         return project.journal.append(
             replace(
-                draft,
+                pending,
                 kind=kind,
                 payload=payload,
-                context=draft.context | {"ran": True},
+                context=pending.context | {"ran": True},
                 targets=(memory.memory_id,),
                 private=bool(claim and claim.private),
             )
         )
 
 
-def _is_decisive(project: Project, memory: Memory, draft: Draft) -> bool:
+def _is_decisive(project: Project, memory: Memory, pending: PendingEvent) -> bool:
     """Whether this is a clean tree of the integration branch, and the fact is about that branch."""
     trunk = project.trunk(project.git())
-    clean = draft.context.get("changes") == [] and not draft.context.get("more_changes")
-    if not (trunk and clean and draft.context.get("commit_sha") == trunk.tip):
+    clean = pending.context.get("changes") == [] and not pending.context.get("more_changes")
+    if not (trunk and clean and pending.context.get("commit_sha") == trunk.tip):
         return False
     on_trunk = memory.commit_sha and memory.commit_sha == memory.base_commit
     return memory.is_landed or bool(on_trunk and not memory.context.get("dirty"))

@@ -62,7 +62,7 @@ def _read(root: Path, path: str) -> bytes | None:
 
 def cite(project: Project, typed: str) -> Json:
     """Fingerprint `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`. A relative path starts at the root."""
-    root, ranged = project.place.root, _RANGE.fullmatch(typed)
+    root, ranged = project.location.root, _RANGE.fullmatch(typed)
     if ranged and os.path.lexists(root / typed):
         ranged = None
     path = project.directory(ranged[1] if ranged else typed)

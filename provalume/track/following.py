@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from provalume.git.history import Commit, Diff, History
+from provalume.git.history import Commit, Diff, TrunkHistory
 from provalume.memory.terms import EventType
 from provalume.track import strays
 from provalume.track.changes import Change
-from provalume.track.presence import Found, Inspector
+from provalume.track.presence import Inspector, Presence
 
 LANDED = EventType.INTEGRATION_LANDED
 REVERTED = EventType.INTEGRATION_REVERTED
@@ -23,7 +23,7 @@ class Turn(NamedTuple):
     reason: str
 
 
-class Walk:
+class TrunkWalk:
     """One change's way along a stretch of commits."""
 
     def __init__(
@@ -36,7 +36,7 @@ class Walk:
         self._landed = [it for it in told if it in (LANDED, REVERTED)][-1:] == [LANDED]
         self._doubted = list(told[-1:]) == [UNCERTAIN]
 
-    def over(self, history: History, after: int) -> Iterator[Turn]:
+    def over(self, history: TrunkHistory, after: int) -> Iterator[Turn]:
         change = self._change
         if not change.blobs:
             # With no change, it has landed when its commit has, and there is nothing to revert.
@@ -62,16 +62,16 @@ class Walk:
         if self._landed:
             found = inspector.departure(change, commit.id, moved=bool(self.renamed))
             # Later work on the same lines is how code goes on. It is not a revert.
-            doubtful = found is Found.PARTLY
+            doubtful = found is Presence.PARTLY
         else:
             found = inspector.arrival(change, commit.id)
-            doubtful = found is Found.UNKNOWN
-            settled = found is Found.PRESENT or self._doubted
+            doubtful = found is Presence.UNKNOWN
+            settled = found is Presence.PRESENT or self._doubted
             if not settled and (paths := strays.in_the_way(change, inspector, commit.id)):
                 return Turn(UNCERTAIN, commit, strays.explain(paths))
-        if found is Found.PRESENT and (self._doubted or not self._landed):
+        if found is Presence.PRESENT and (self._doubted or not self._landed):
             return Turn(LANDED, commit, self._way(commit))
-        if found is Found.REVERSED:
+        if found is Presence.REVERSED:
             return Turn(REVERTED, commit, found.value)
         return Turn(UNCERTAIN, commit, found.value) if doubtful and not self._doubted else None
 

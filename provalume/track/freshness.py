@@ -17,7 +17,9 @@ from provalume.track.packages import Packages
 from provalume.track.viewpoint import Viewpoint
 
 
-def stale(project: Project, viewpoint: Viewpoint, memories: Sequence[Memory]) -> dict[str, str]:
+def stale_reasons_by_id(
+    project: Project, viewpoint: Viewpoint, memories: Sequence[Memory]
+) -> dict[str, str]:
     """Why each stale memory is so, by id: a check or a run failed, or what it cites changed."""
     reasons = {it.memory_id: "its check failed when it was last run" for it in memories if it.stale}
     with project.store.reading():
@@ -27,7 +29,7 @@ def stale(project: Project, viewpoint: Viewpoint, memories: Sequence[Memory]) ->
     cited = [it for it in memories if it.is_current and citations_of(it)]
     cited = [it for it in cited if viewpoint.of_memory(it) is not Applicability.CROSS_SCOPE]
     commit = None if viewpoint.is_worktree else viewpoint.tip
-    files = Files(project.place.root, viewpoint.git, commit)
+    files = Files(project.location.root, viewpoint.git, commit)
     return (stale_reasons(files, cited) if cited else {}) | reasons
 
 
@@ -53,7 +55,7 @@ def out_of_date(project: Project, viewpoint: Viewpoint, memories: Sequence[Memor
         if viewpoint.of_memory(it) is Applicability.CURRENT
     ]
     git = viewpoint.git if passed and viewpoint.is_worktree else None
-    now = snapshot(git, ignore=[project.place.database]) if git else None
+    now = snapshot(git, ignore=[project.location.database]) if git else None
     if git is None or now is None:
         return set()
     with project.store.reading():

@@ -54,7 +54,7 @@ def _listed(project: Project, listing: bytes) -> list[Memory]:
 
 def _is_only(project: Project, ending: str, path: str) -> bool:
     """Whether a name such as `utils.py` can mean no other file of the project."""
-    if os.path.lexists(project.place.root / ending):
+    if os.path.lexists(project.location.root / ending):
         return False
     git = project.git()
     listed = git.text("ls-files", "-z") if git else None

@@ -8,7 +8,7 @@ from provalume.memory.content import changes_of
 from provalume.memory.events import Event
 from provalume.memory.fold import derive
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import VERDICTS, Subject, key, plain_kind
+from provalume.memory.subjects import VERDICTS, Aggregate, key, plain_kind
 from provalume.memory.terms import CHECKS, DOUBTS, FACTS, LANDINGS, EventType
 from provalume.store.tables import Store
 from provalume.track.viewpoint import Viewpoint
@@ -22,7 +22,7 @@ _OF_A_TREE = (
 )
 
 
-class Past:
+class PastView:
     """`until` is a wall time in milliseconds, and `at` stands at a commit. Either may be None."""
 
     def __init__(self, store: Store, until: int | None, at: Viewpoint | None) -> None:
@@ -30,20 +30,22 @@ class Past:
         self._until = until
         self._at = at if at and at.tip else None
 
-    def memories(self, subjects: Iterable[Subject]) -> dict[Subject, list[Memory]]:
+    def memories(self, aggregates: Iterable[Aggregate]) -> dict[Aggregate, list[Memory]]:
         """Each subject's memories as they stood. Expects the caller's transaction."""
         store, until = self._store, self._until
         histories = {
-            subject: [
-                it for it in store.linked(subject.key) if until is None or it.wall_ms <= until
+            aggregate: [
+                it for it in store.linked(aggregate.key) if until is None or it.wall_ms <= until
             ]
-            for subject in subjects
+            for aggregate in aggregates
         }
         if self._at:
             held = self._held(self._at, {it for events in histories.values() for it in events})
             histories = {it: [e for e in events if e in held] for it, events in histories.items()}
         policy = store.policy()
-        return {subject: derive(subject, events, policy) for subject, events in histories.items()}
+        return {
+            aggregate: derive(aggregate, events, policy) for aggregate, events in histories.items()
+        }
 
     def _held(self, at: Viewpoint, events: set[Event]) -> set[Event]:
         """The events that bear on the commit."""

@@ -6,8 +6,8 @@ from enum import Enum
 
 from provalume.git.checkout import Checkout
 from provalume.git.history import Diff
-from provalume.git.merges import Merged, Workshop
-from provalume.git.objects import Entry, look_up, read_blobs
+from provalume.git.merges import Merged, ScratchRepository
+from provalume.git.objects import GitObject, look_up, read_blobs
 from provalume.git.process import Git, GitUnknown
 from provalume.git.trees import DELETED
 from provalume.track.changes import Change
@@ -18,7 +18,7 @@ _THE_FILE = b"\0"
 _MOST_CACHED = 500
 
 
-class Found(Enum):
+class Presence(Enum):
     PRESENT = "all of the change is there"
     ABSENT = "it is not there"
     REVERSED = "this commit undoes all of its change"
@@ -31,45 +31,45 @@ class Inspector:
 
     def __init__(self, checkout: Checkout, git: Git) -> None:
         self._git = git
-        self._workshop = Workshop(checkout, git)
+        self._workshop = ScratchRepository(checkout, git)
         self._lines: dict[str, Lines | None] = {}
         self._deltas: dict[tuple[str, str], tuple[Lines, Lines]] = {}
 
     def close(self) -> None:
         self._workshop.close()
 
-    def arrival(self, change: Change, commit: str) -> Found:
+    def arrival(self, change: Change, commit: str) -> Presence:
         """Whether a change that has not landed is present in a commit."""
         states = self._states(change, commit)
         if states == {"new"}:
-            return Found.PRESENT
+            return Presence.PRESENT
         if "old" in states:
-            return Found.PARTLY if "new" in states else Found.ABSENT
+            return Presence.PARTLY if "new" in states else Presence.ABSENT
         before, after = self._trees(change, commit)
         if after is None and change.tested.uncommitted:
             # Content that was tested and never committed is in no commit.
-            return Found.ABSENT
+            return Presence.ABSENT
         merged = self._workshop.merge(before, after, commit)
-        return {Merged.UNCHANGED: Found.PRESENT, Merged.CHANGED: Found.ABSENT}.get(
-            merged, Found.UNKNOWN
+        return {Merged.UNCHANGED: Presence.PRESENT, Merged.CHANGED: Presence.ABSENT}.get(
+            merged, Presence.UNKNOWN
         )
 
-    def departure(self, change: Change, commit: str, *, moved: bool) -> Found:
+    def departure(self, change: Change, commit: str, *, moved: bool) -> Presence:
         """What a commit has left of a change that had landed. `moved`: a file of it was renamed."""
         states = self._states(change, commit)
         if states == {"new"}:
-            return Found.PRESENT
+            return Presence.PRESENT
         if states == {"old"} and not moved:
-            return Found.REVERSED
+            return Presence.REVERSED
         before, after = self._trees(change, commit)
         undone = self._workshop.merge(after, before, commit)
         if undone is not Merged.CHANGED:
-            return Found.REVERSED if undone is Merged.UNCHANGED else Found.UNKNOWN
+            return Presence.REVERSED if undone is Merged.UNCHANGED else Presence.UNKNOWN
         merged = self._workshop.merge(before, after, commit)
         if merged is Merged.CHANGED and moved:
-            return Found.UNKNOWN
-        return {Merged.UNCHANGED: Found.PRESENT, Merged.CHANGED: Found.PARTLY}.get(
-            merged, Found.UNKNOWN
+            return Presence.UNKNOWN
+        return {Merged.UNCHANGED: Presence.PRESENT, Merged.CHANGED: Presence.PARTLY}.get(
+            merged, Presence.UNKNOWN
         )
 
     def missing(self, paths: Sequence[str], commit: str) -> list[str]:
@@ -77,7 +77,7 @@ class Inspector:
         entries = self._entries(paths, commit)
         return [path for path in paths if f"{commit}:{path}" not in entries]
 
-    def _entries(self, paths: Iterable[str], commit: str) -> dict[str, Entry]:
+    def _entries(self, paths: Iterable[str], commit: str) -> dict[str, GitObject]:
         entries = look_up(self._git, [f"{commit}:{path}" for path in paths])
         if entries is None:
             raise GitUnknown("`git cat-file` failed")

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, field
 from provalume.capture.claims import complete_supersessions
 from provalume.errors import ValidationError
 from provalume.git import refs
-from provalume.git.history import History, reviewers_of
+from provalume.git.history import TrunkHistory, reviewers_of
 from provalume.git.process import Git, GitUnknown
 from provalume.git.trees import DELETED
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory import labels
 from provalume.memory.events import Event, number
 from provalume.memory.subjects import key
@@ -19,11 +19,11 @@ from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project
 from provalume.track import strays, watches
-from provalume.track.following import ABANDONED, LANDED, REVERTED, UNCERTAIN, Turn, Walk
+from provalume.track.following import ABANDONED, LANDED, REVERTED, UNCERTAIN, TrunkWalk, Turn
 from provalume.track.policy import adopt_policy
-from provalume.track.presence import Found, Inspector
+from provalume.track.presence import Inspector, Presence
 from provalume.track.report import Findings, ScanReport
-from provalume.track.watches import Noter, Watch
+from provalume.track.watches import Watch, WatchBuilder
 
 SCAN_SECONDS = 30.0
 _BATCH = 2_000
@@ -87,7 +87,9 @@ class _Scan:
         # Deepening a shallow clone renumbers its history.
         self._shallow = project.checkout.shallow_edge() if project.checkout else ""
         same = cursor.tip and cursor.shallow == self._shallow
-        self._history = History(git, trunk.tip, (cursor.tip, cursor.position) if same else None)
+        self._history = TrunkHistory(
+            git, trunk.tip, (cursor.tip, cursor.position) if same else None
+        )
 
     def run(self) -> None:
         cursor, history = self._cursor, self._history
@@ -119,30 +121,30 @@ class _Scan:
 
     def _note_new_claims(self) -> None:
         cursor = self._cursor
-        noter = Noter(self._project, self._git, self._history, self._trunk.name)
+        noter = WatchBuilder(self._project, self._git, self._history, self._trunk.name)
         while True:
             with self._store.reading():
                 arrivals = self._store.arrivals(cursor.noted, _BATCH)
             if not arrivals:
                 return
-            drafts = noter.drafts(event for _, event in arrivals)
+            pending_events = noter.pending_events(event for _, event in arrivals)
             with self._project.journal.writing():
                 # Another scan may have noted these while this one was asking git.
                 if (theirs := self._saved().noted) > cursor.noted:
                     cursor.noted, noter.unfollowable = theirs, []
                     continue
-                for draft in drafts:
-                    self._project.journal.append(draft)
+                for pending in pending_events:
+                    self._project.journal.append(pending)
                 self._doubt(noter.unfollowable)
                 cursor.noted, noter.unfollowable = arrivals[-1][0], []
                 self._save()
 
     def _doubt(self, claims: Sequence[str]) -> None:
         if claims:
-            draft = Draft(
+            pending = PendingEvent(
                 UNCERTAIN, Source.KERNEL, {"reason": _LOST}, {"scanned": True}, tuple(claims), True
             )
-            self._findings.add(self._project.journal.append(draft))
+            self._findings.add(self._project.journal.append(pending))
 
     def _catch_up(self) -> None:
         """Follow each new watch from where its change left the branch."""
@@ -187,7 +189,7 @@ class _Scan:
                 if self._is_recent(it, after)
             ]
             after = max([after, *filter(None, told)])
-        walk = Walk(
+        walk = TrunkWalk(
             watch.change, self._inspector, watch.renamed, [it.event_type for it in watch.fate]
         )
         self._journal(watch, list(walk.over(self._history, after or 0)), walk.renamed)
@@ -200,7 +202,7 @@ class _Scan:
     def _follow_afresh(self, watch: Watch) -> None:
         """After a rewrite, positions mean something else, so the journal's own order must serve."""
         history, change, last = self._history, watch.change, watch.landing
-        walk = Walk(change, self._inspector, frozenset(), [])
+        walk = TrunkWalk(change, self._inspector, frozenset(), [])
         turns = list(walk.over(history, history.fork_of(change.tested.base) if change.blobs else 0))
         if (
             not any(it.kind in (LANDED, REVERTED) for it in turns)
@@ -209,7 +211,7 @@ class _Scan:
         ):
             gone = (
                 change.blobs
-                and self._inspector.departure(change, history.tip, moved=False) is Found.REVERSED
+                and self._inspector.departure(change, history.tip, moved=False) is Presence.REVERSED
             )
             reason = "the branch's history was rewritten without it"
             turns = [Turn(REVERTED if gone else UNCERTAIN, history.at(history.length), reason)]
@@ -241,34 +243,35 @@ class _Scan:
     def _end_of(self, watch: Watch) -> Turn:
         tip = self._history.at(self._history.length)
         found = (
-            self._inspector.arrival(watch.change, tip.id) if watch.change.blobs else Found.ABSENT
+            self._inspector.arrival(watch.change, tip.id) if watch.change.blobs else Presence.ABSENT
         )
-        if found is Found.PARTLY:
+        if found is Presence.PARTLY:
             return Turn(UNCERTAIN, tip, found.value)
-        if found is Found.PRESENT:
+        if found is Presence.PRESENT:
             return Turn(LANDED, tip, "this commit holds its change")
         return Turn(ABANDONED, tip, "its branch was deleted without landing")
 
     def _journal(
         self, watch: Watch, turns: Sequence[Turn], renamed: set[str], *, renumbered: bool = False
     ) -> None:
-        drafts = [
-            self._draft(watch, turn, numbered=not (renumbered or self._shallow)) for turn in turns
+        pending_events = [
+            self._pending_event(watch, turn, numbered=not (renumbered or self._shallow))
+            for turn in turns
         ]
         if moved := sorted(renamed - watch.renamed):
             payload = {"watch": watch.id, "renamed": moved}
-            drafts.append(Draft(EventType.CHANGE_NOTED, Source.KERNEL, payload))
-        if not drafts:
+            pending_events.append(PendingEvent(EventType.CHANGE_NOTED, Source.KERNEL, payload))
+        if not pending_events:
             return
         with self._project.journal.writing():
             # Another scan may have journalled the same meanwhile.
             if sum(1 for _ in self._store.linked(key("fate", watch.id))) == len(watch.fate):
-                for event in map(self._project.journal.append, drafts):
+                for event in map(self._project.journal.append, pending_events):
                     self._findings.add(event, watch.change.tested.branch)
                     if event.event_type == LANDED:
                         complete_supersessions(self._project, event)
 
-    def _draft(self, watch: Watch, turn: Turn, *, numbered: bool) -> Draft:
+    def _pending_event(self, watch: Watch, turn: Turn, *, numbered: bool) -> PendingEvent:
         commit = turn.commit
         payload: Json = {"watch": watch.id, "branch": self._trunk.name, "reason": turn.reason}
         if numbered:
@@ -278,7 +281,7 @@ class _Scan:
             if reviewers := reviewers_of(self._git, [commit.id, *commit.parents[1:2]]):
                 payload["reviewed_by"] = reviewers[:10]
         context = {"branch": self._trunk.name, "commit_sha": commit.id, "scanned": True}
-        return Draft(turn.kind, Source.KERNEL, payload, context, watch.claims, watch.private)
+        return PendingEvent(turn.kind, Source.KERNEL, payload, context, watch.claims, watch.private)
 
     def _watches(self, keys: Iterable[bytes], until: int | None = None) -> list[Watch]:
         """The watches on these lists, less any that have yet to catch up."""

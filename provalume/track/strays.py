@@ -11,7 +11,7 @@ from provalume.git.trees import DELETED
 from provalume.memory import labels
 from provalume.memory.wording import listed
 from provalume.track.changes import Change
-from provalume.track.presence import Found, Inspector
+from provalume.track.presence import Inspector, Presence
 
 REMEDY = "commit, remove or ignore such files, then record it again"
 _MOST_NAMED = 5
@@ -27,7 +27,7 @@ def in_the_way(change: Change, inspector: Inspector, commit: str) -> list[str]:
     kept = tuple(pair for pair in uncommitted.items() if pair[0] not in strays)
     blobs = {path: pair for path, pair in change.blobs.items() if path not in strays}
     rest = replace(change, tested=change.tested._replace(uncommitted=kept), blobs=blobs)
-    return strays if not blobs or inspector.arrival(rest, commit) is Found.PRESENT else []
+    return strays if not blobs or inspector.arrival(rest, commit) is Presence.PRESENT else []
 
 
 def explain(strays: Iterable[str]) -> str:

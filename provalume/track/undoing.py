@@ -15,37 +15,37 @@ from provalume.memory.events import Event
 from provalume.project import Project
 
 
-class Undone(NamedTuple):
+class RevertedFix(NamedTuple):
     files: tuple[str, ...] = ()
     wholly: bool = False
 
 
-class Undoing:
+class RevertedFixes:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._git = project.git()
 
     @cached_property
     def _now(self) -> Tree | None:
-        return snapshot(self._git, ignore=[self._project.place.database]) if self._git else None
+        return snapshot(self._git, ignore=[self._project.location.database]) if self._git else None
 
-    def of(self, failure: Event, passed: Event) -> Undone:
+    def of(self, failure: Event, passed: Event) -> RevertedFix:
         """Nothing, unless git can show it."""
         broken, mended = tree_of(failure.context), tree_of(passed.context)
         if not broken or not mended or broken.partial or mended.partial:
-            return Undone()
+            return RevertedFix()
         # An edit that git cannot see leaves both trees alike, and tells nothing.
         files = changed_between(self._git, broken, mended)
         now = self._now if files else None
         if not files or not now or now.partial:
-            return Undone()
+            return RevertedFix()
         differing = changed_between(self._git, broken, now)
         if differing is None:
-            return Undone()
+            return RevertedFix()
         back = tuple(sorted(set(files) - set(differing)))
         if len(back) == len(files) or self._is_reversed(set(files), broken, mended, now):
-            return Undone(tuple(files), wholly=True)
-        return Undone(back)
+            return RevertedFix(tuple(files), wholly=True)
+        return RevertedFix(back)
 
     def _is_reversed(self, files: set[str], broken: Tree, mended: Tree, now: Tree) -> bool:
         """Files that have had other edits since need a merge, which only commits can enter."""
@@ -54,9 +54,9 @@ class Undoing:
             return False
         if not files <= set(changed_between(git, mended, now) or ()):
             return False
-        from provalume.git.merges import Merged, Workshop
+        from provalume.git.merges import Merged, ScratchRepository
 
-        with suppress(GitUnknown, OSError), closing(Workshop(checkout, git)) as workshop:
+        with suppress(GitUnknown, OSError), closing(ScratchRepository(checkout, git)) as workshop:
             before, after = (
                 workshop.tree(it.commit, it.changes, now.commit) for it in (broken, mended)
             )

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from provalume.git import refs
-from provalume.git.history import History
+from provalume.git.history import TrunkHistory
 from provalume.git.process import Git
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text, texts
 from provalume.memory.rules import NEVER_INTEGRATED, in_branch_order
 from provalume.memory.subjects import claim_type, key
@@ -52,7 +52,7 @@ def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
         first = store.event(identity)
         if first and (change := read_change(first)):
             fate = in_branch_order(list(store.linked(key("fate", identity))))
-            private = first.payload.get("drafts") is True
+            private = first.payload.get("pending_events") is True
             watches.append(
                 Watch(identity, change, first.targets, private, frozenset(paths), tuple(fate))
             )
@@ -74,24 +74,24 @@ def can_land(event: Event) -> bool:
     return claim_type(event) not in (None, *NEVER_INTEGRATED) and not decided
 
 
-class Noter:
+class WatchBuilder:
     """Turns new claims into watches, asking git once for each tree."""
 
-    def __init__(self, project: Project, git: Git, history: History, trunk: str) -> None:
+    def __init__(self, project: Project, git: Git, history: TrunkHistory, trunk: str) -> None:
         self._project = project
         self._git = git
         self._history = history
         self._trunk = trunk
         self.unfollowable: list[str] = []
 
-    def drafts(self, events: Iterable[Event]) -> list[Draft]:
+    def pending_events(self, events: Iterable[Event]) -> list[PendingEvent]:
         groups: dict[tuple[Tested, bool], list[str]] = defaultdict(list)
         own = set()
         for event in filter(can_land, events):
             own |= {event.event_id} if event.is_own else set()
             if tested := tested_on(event):
                 groups[tested, event.private].append(event.event_id)
-        drafts = []
+        pending_events = []
         for (tested, private), claims in groups.items():
             change = (
                 None
@@ -102,13 +102,15 @@ class Noter:
                 # A teammate's commit may just not have been fetched. Their own scan follows it.
                 self.unfollowable += [it for it in claims if it in own]
                 continue
-            payload = change.payload() | ({"drafts": True} if private else {})
+            payload = change.payload() | ({"pending_events": True} if private else {})
             for start in range(0, len(claims), MOST_CLAIMS):
                 named = tuple(claims[start : start + MOST_CLAIMS])
-                drafts.append(
-                    Draft(EventType.CHANGE_NOTED, Source.KERNEL, payload, change.context(), named)
+                pending_events.append(
+                    PendingEvent(
+                        EventType.CHANGE_NOTED, Source.KERNEL, payload, change.context(), named
+                    )
                 )
-        return drafts
+        return pending_events
 
     def _based(self, tested: Tested) -> Tested:
         """The same tree, with the commit at which it left the integration branch."""

@@ -1,5 +1,5 @@
 from provalume import user_config
-from provalume.agents.mcp.service import Launch, Service
+from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.project import locate
 
 
@@ -18,7 +18,7 @@ def lay_out(folder, code, package="acme"):
 
 
 def call(agent, tool, **arguments):
-    return Service(Launch(locate(), agent)).call(tool, arguments)
+    return Service(ServerOptions(locate(), agent)).call(tool, arguments)
 
 
 def texts(results):

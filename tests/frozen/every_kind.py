@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from provalume import TrustError
-from provalume.agents.mcp.service import Launch, Service
+from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.project import locate
 from tests.agents.hooks import Agent
 from tests.support import YAML, fail
@@ -130,7 +130,7 @@ def hooked_agents(clone):
     clone.fact("The guide is written by hand", cite=["guide.md"])
     second.edit("guide.md")
     clone.git("checkout", "--", "guide.md")
-    Service(Launch(locate(root=str(clone.path)))).call("no-such-tool", {})
+    Service(ServerOptions(locate(root=str(clone.path)))).call("no-such-tool", {})
 
 
 def play(clone):

@@ -11,7 +11,7 @@ from unittest import mock
 import pytest
 
 from provalume.cli.app import dispatch
-from provalume.cli.outcome import guarded
+from provalume.cli.outcome import run_guarded
 from tests.support import PROGRAM
 
 # Read on import, since each test starts by clearing the environment.
@@ -34,7 +34,7 @@ def run(*arguments):
     said, words = io.StringIO(), [*map(str, arguments)]
     debug = mock.patch.dict(os.environ, PROVALUME_DEBUG="1")
     with debug, redirect_stdout(said), redirect_stderr(said):
-        status = guarded(lambda: dispatch(words), as_json="--json" in words)
+        status = run_guarded(lambda: dispatch(words), as_json="--json" in words)
     return Ran(status, said.getvalue())
 
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from provalume.agents.mcp.service import Launch, Service
+from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.conversation.traces import Traces
 from provalume.memory.terms import FINAL, TrustState
 from provalume.project import locate
@@ -55,7 +55,7 @@ def standing(pv, ids):
 
 def readings(repo, pv, chance, folder):
     """What each reader shows, as functions so that each can fail by itself."""
-    service, agent = Service(Launch(locate(), "one", rate_limit=10**6)), Agent(repo, "one")
+    service, agent = Service(ServerOptions(locate(), "one", rate_limit=10**6)), Agent(repo, "one")
 
     def tool(name, **arguments):
         answer = service.call(name, arguments)

@@ -96,8 +96,8 @@ def test_mangled_settings_signers_and_pins_are_read_or_refused(tmp_path):
 
 def test_a_mangled_segment_is_refused_or_has_the_headers_that_were_signed(tracked):
     events = [fail(tracked), succeed(tracked)]
-    held = segments.sealed(*events, keys.signing_key(tracked._project), "0" * 32)
-    whole = segments.written(held.manifest, events, ()).decode()
+    held = segments.seal_segment(*events, keys.signing_key(tracked._project), "0" * 32)
+    whole = segments.segment_bytes(held.manifest, events, ()).decode()
 
     for raw in mutants([whole], rounds(200, 20_000)):
         with suppress(ProvalumeError):

@@ -7,7 +7,7 @@ import pytest
 from blake3 import blake3
 
 from provalume import IntegrityError, Provalume
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.terms import Source
 from provalume.store.writer import start_writer
 from tests.support import TOKEN, fail, receive, records, scratch, succeed, tamper, trust
@@ -67,7 +67,7 @@ def test_an_erased_body_leaves_the_chain_whole_and_raises_no_trust(tmp_path):
         gone = pv.record_fact(statement="A private detail.")
         verdict = pv.invalidate(fact.event_id, reason="Another private detail.")
         erased = (gone.event_id, verdict.event_id)
-        pv._project.journal.append(Draft("event.erased", Source.HUMAN, targets=erased))
+        pv._project.journal.append(PendingEvent("event.erased", Source.HUMAN, targets=erased))
         tamper(tmp_path / "m.db", "UPDATE events SET body = NULL WHERE n IN (2, 3)")
         pv.rebuild()
 
@@ -78,7 +78,7 @@ def test_an_erased_body_leaves_the_chain_whole_and_raises_no_trust(tmp_path):
 
 def test_an_unknown_kind_is_kept_and_an_altered_body_is_not(pv):
     with scratch() as later:
-        later._project.journal.append(Draft("future.thing", Source.KERNEL, {"x": 1}))
+        later._project.journal.append(PendingEvent("future.thing", Source.KERNEL, {"x": 1}))
         ((header, body),) = records(later)
 
     with pytest.raises(IntegrityError):

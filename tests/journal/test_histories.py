@@ -10,7 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from provalume import EventType, MemoryType, TrustError, TrustState, ValidationError
 from provalume.journal import upgrade
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.memory.terms import ADVICE, FINAL, LADDER, Source, rung
 from provalume.store.inspection import dump
 from provalume.store.writer import start_writer
@@ -96,7 +96,7 @@ class Histories(RuleBasedStateMachine):
                 shared = pv.submit(draft.memory_id)
                 assert shared.trust_state == draft.trust_state
                 if advice:
-                    verdict = Draft(advice, Source.KERNEL, targets=(shared.memory_id,))
+                    verdict = PendingEvent(advice, Source.KERNEL, targets=(shared.memory_id,))
                     pv._project.journal.append(verdict)
                     assert rung(pv.explain(shared.memory_id).trust_state) <= 1
 

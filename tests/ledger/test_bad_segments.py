@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.ledger import keys, receiving, segments
 from provalume.memory.events import Position, body_hash, read_event, seal
 from provalume.memory.terms import Source
@@ -32,7 +32,7 @@ def forged(folder, key_file, *events, writer="f" * 16, after=None, lamport=100):
         previous = read_event(header.replace(body_hash(stored), body_hash(raw)), None)
         made.append((previous, raw))
     ledger = json.loads((folder / "ledger.json").read_text())["ledger"]
-    held = segments.sealed(made[0][0], previous, keys.read_key(str(key_file)), ledger)
+    held = segments.seal_segment(made[0][0], previous, keys.read_key(str(key_file)), ledger)
     lines = [json.dumps({"header": it.header, "body": raw}) for it, raw in made]
     (folder / held.path).parent.mkdir(exist_ok=True)
     (folder / held.path).write_text("\n".join([held.manifest, *lines]) + "\n")
@@ -158,7 +158,7 @@ def test_a_policy_is_never_accepted_from_sync(team, published, south):
 
 def test_a_kind_from_a_later_release_is_kept_and_relayed(team, north, south):
     event = north.pv._project.journal.append(
-        Draft("weather.changed", Source.KERNEL, {"to": "rain"})
+        PendingEvent("weather.changed", Source.KERNEL, {"to": "rain"})
     )
     north.sync(), south.sync()
 

@@ -17,8 +17,8 @@ def carry_on(team, key, after, kind, payload, targets=()):
     event = read_event(header, body)
     with team.tampering() as files:
         ledger = json.loads((files / "ledger.json").read_text())["ledger"]
-        held = segments.sealed(event, event, keys.read_key(str(team.keys[key])), ledger)
-        (files / held.path).write_bytes(segments.written(held.manifest, [event], ()))
+        held = segments.seal_segment(event, event, keys.read_key(str(team.keys[key])), ledger)
+        (files / held.path).write_bytes(segments.segment_bytes(held.manifest, [event], ()))
     return event
 
 

@@ -169,7 +169,7 @@ def test_an_edited_index_cannot_lift_a_memory_past_a_filter(pv):
     ((place,),) = run("SELECT place FROM postings").fetchall()
     lifted = bytes([place[0] + 32]) + place[1:]
     run("UPDATE postings SET rowid = rowid + (32 << 55), place = ?", (lifted,))
-    run("UPDATE vocabulary SET shelf = shelf + 32")
+    run("UPDATE vocabulary SET partition = partition + 32")
 
     assert not pv.recall("cart") and not pv.audit().ok
 

@@ -82,13 +82,13 @@ def test_a_clear_match_by_words_keeps_its_place(pv, monkeypatch):
         pv.record_fact(statement=it)
     newest_first = IndexView(pv._project.store, Wanted(LADDER)).places(EVERY)
     # The model finds the two others close, and misses the one that has every word.
-    monkeypatch.setattr(vectors, "near", lambda *_: [newest_first[1], newest_first[0]])
+    monkeypatch.setattr(vectors, "nearest_places", lambda *_: [newest_first[1], newest_first[0]])
 
     assert texts(pv, "when did Ann move the billing cron") == said
     assert texts(pv, "Tuesday")[0] == said[0]
     # Sharing one word of several is no clear match.
     query = "does the house style cover cron"
-    monkeypatch.setattr(vectors, "near", lambda *_: [newest_first[2]])
+    monkeypatch.setattr(vectors, "nearest_places", lambda *_: [newest_first[2]])
     assert texts(pv, query, use_vectors=False) == [said[2], said[0]]
     assert texts(pv, query) == [said[0], said[2]]
 

@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from provalume import Source, TrustError, ValidationError
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.members import with_copies
 from provalume.memory.policy import Policy, Signer
 from tests.support import COMMIT, ORDER, fail, receive, rules, scratch, succeed, trust
@@ -248,7 +248,7 @@ def test_an_untrusted_writers_approval_lifts_and_replaces_nothing(pv, teammate):
 def test_a_malformed_submission_from_elsewhere_does_not_stop_the_queue(pv, teammate, junk):
     names = ("replaces", "revises", "retires", "scope", "tags", "links", "extra", "drafted_as")
     payload = {"text": "Odd.", **dict.fromkeys(names, junk)}
-    teammate._project.journal.append(Draft("draft.submitted", Source.AGENT, payload))
+    teammate._project.journal.append(PendingEvent("draft.submitted", Source.AGENT, payload))
     publish(teammate, pv, "unsigned")
 
     (entry,) = pv.drafts()

@@ -12,7 +12,7 @@ import pytest
 from provalume import ValidationError, user_config
 from provalume.audit.doctor import diagnose
 from provalume.project import locate
-from provalume.review.reviewer import configured
+from provalume.review.reviewer import configured_reviewer
 from tests.support import ORDER, receive, records, scratch, trust
 
 KEY = "quietly-kept-value"
@@ -231,7 +231,7 @@ def test_unsafe_settings_are_refused_without_repeating_them(settings):
     configure(**settings)
 
     with pytest.raises(ValidationError, match=r"config\.toml") as refusal:
-        configured()
+        configured_reviewer()
 
     assert KEY not in str(refusal.value)
 

@@ -20,7 +20,7 @@ import pytest
 
 from provalume import Provalume
 from provalume.cli.app import dispatch
-from provalume.cli.outcome import guarded
+from provalume.cli.outcome import run_guarded
 from provalume.store.inspection import dump
 from tests.support import fail, records, succeed
 
@@ -104,7 +104,7 @@ def command(*arguments):
 
     out, err = io.StringIO(), io.StringIO()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-        status = guarded(lambda: dispatch(words), as_json=False)
+        status = run_guarded(lambda: dispatch(words), as_json=False)
     return Done(status, out.getvalue(), err.getvalue())
 
 

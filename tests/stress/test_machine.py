@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from provalume import ProvalumeError
-from provalume.agents.mcp.service import Launch, Service
+from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.git.ledger import LedgerRef
 from provalume.project import locate
 from provalume.store.database import Database
@@ -161,7 +161,7 @@ def test_no_way_in_takes_an_unwritable_store_for_a_working_one():
     def work(_):
         def write_each_way():
             told = Agent(Repo(Path.cwd()), "one").after("pytest", 1, REDIS)
-            answer = Service(Launch(locate())).call("propose", {"text": "Coupons stack."})
+            answer = Service(ServerOptions(locate())).call("propose", {"text": "Coupons stack."})
             return told, answer, command("fact", "Prices exclude tax"), command("doctor")
 
         def start_in(name):

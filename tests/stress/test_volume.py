@@ -11,7 +11,7 @@ import pytest
 from mcp import Client
 
 from provalume.agents.mcp.server import build
-from provalume.agents.mcp.service import Launch, Service
+from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.project import locate
 from tests.agents.hooks import Agent
 from tests.stress.harness import opened, scaled
@@ -51,7 +51,7 @@ def test_hooks_leave_no_process_behind(repo, tracked):
 
 def test_what_a_model_is_sent_at_the_start_does_not_grow_with_the_store(repo, tracked):
     async def definitions():
-        async with Client(build(Service(Launch(locate())))) as client:
+        async with Client(build(Service(ServerOptions(locate())))) as client:
             tools = (await client.list_tools()).tools
             spelt = [it.model_dump(by_alias=True, exclude_none=True) for it in tools]
             return json.dumps(spelt) + client.instructions

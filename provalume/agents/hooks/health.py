@@ -2,32 +2,34 @@
 
 from collections.abc import Iterator
 
-from provalume.audit.doctor import Check
+from provalume.audit.doctor import Diagnosis
 from provalume.conversation.traces import Traces
 from provalume.errors import StoreError
 from provalume.git.home import refuse_if_tracked
 from provalume.memory.wording import counted
-from provalume.project import Place
+from provalume.project import ProjectLocation
 
 
-def hook_checks(place: Place) -> Iterator[Check]:
-    if place.database is None or not place.has_store:
+def hook_diagnoses(location: ProjectLocation) -> Iterator[Diagnosis]:
+    if location.database is None or not location.has_store:
         return
     try:
-        if place.checkout:
-            refuse_if_tracked(place.database, place.checkout)
+        if location.checkout:
+            refuse_if_tracked(location.database, location.checkout)
     except StoreError:
         return  # The store's own check says so. Its log could be a link to any file.
-    traces = Traces(place.database)
+    traces = Traces(location.database)
     last, errors = traces.last_capture(), traces.errors()
     captured = f"last good capture at {last}" if last else "no hook has captured anything yet"
     if traces.paused:
-        yield Check("capture", f"paused; {captured}", "run `provalume resume`.", False)
+        yield Diagnosis("capture", f"paused; {captured}", "run `provalume resume`.", False)
     else:
-        yield Check("capture", captured)
+        yield Diagnosis("capture", captured)
     # Both start with a time in one format, so they compare as text.
     if recent := [line for line in errors if line > last]:
         detail = f"{counted(len(recent), 'error')} since the last capture; the latest: {recent[-1]}"
-        yield Check("hooks", detail, f"mend its cause; {traces.log} lists them.", False)
+        yield Diagnosis("hooks", detail, f"mend its cause; {traces.log} lists them.", False)
     elif errors:
-        yield Check("hooks", f"{counted(len(errors), 'earlier error')}; the latest: {errors[-1]}")
+        yield Diagnosis(
+            "hooks", f"{counted(len(errors), 'earlier error')}; the latest: {errors[-1]}"
+        )

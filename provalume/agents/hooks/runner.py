@@ -30,7 +30,7 @@ from provalume.git.home import refuse_if_tracked
 from provalume.journal.journal import Journal
 from provalume.memory.events import text
 from provalume.memory.values import Json
-from provalume.project import Place, locate, open_project
+from provalume.project import ProjectLocation, locate, open_project
 from provalume.text.patterns import lazy
 from provalume.text.reading import read_at_most
 
@@ -70,7 +70,7 @@ def _seconds(usual: float) -> float:
 class _Run:
     def __init__(self, *, hold: bool, db: str | None) -> None:
         self._hold, self._db = hold, db
-        self._place: Place | None = None
+        self._location: ProjectLocation | None = None
         self._started = time.monotonic()
 
     def respond(self, name: str) -> Json | None:
@@ -79,20 +79,20 @@ class _Run:
         client = CLIENTS[name]
         with within(_seconds(DEADLINE_SECONDS)):
             payload = _payload()
-            self._place = place = self._with_a_store(self._locate(text(payload, "cwd")))
-            if not place.database or not place.has_store or Traces(place.database).paused:
+            self._location = location = self._with_a_store(self._locate(text(payload, "cwd")))
+            if not location.database or not location.has_store or Traces(location.database).paused:
                 return None
             event = client.read(payload)
         if event is None:
             return None
         seconds = _seconds(OPENING_SECONDS if isinstance(event, SessionStart) else DEADLINE_SECONDS)
-        if place.checkout:
+        if location.checkout:
             until = self._started + seconds * _GIT_SHARE
-            place = replace(place, checkout=replace(place.checkout, until=until))
+            location = replace(location, checkout=replace(location.checkout, until=until))
         with within(max(0.01, self._started + seconds - time.monotonic())):
-            return self._act(client, payload, event, place, seconds)
+            return self._act(client, payload, event, location, seconds)
 
-    def _locate(self, cwd: str) -> Place:
+    def _locate(self, cwd: str) -> ProjectLocation:
         if re.search("[\0\ud800-\udc7f\udd00-\udfff]", cwd):
             raise ValidationError("The payload's cwd is no path: check the client's version.")
         # Outside git, only the process's own directory is searched upwards for a store.
@@ -101,22 +101,31 @@ class _Run:
             return locate(self._db)
         return locate(self._db, cwd)
 
-    def _with_a_store(self, place: Place) -> Place:
+    def _with_a_store(self, location: ProjectLocation) -> ProjectLocation:
         """A submodule that has no store of its own is part of the project around it."""
-        while not place.has_store and place.checkout and (outer := place.checkout.superproject()):
-            place = locate(self._db, outer.root)
-        return place
+        while (
+            not location.has_store
+            and location.checkout
+            and (outer := location.checkout.superproject())
+        ):
+            location = locate(self._db, outer.root)
+        return location
 
     def _act(
-        self, client: Client, payload: Json, event: HookEvent, place: Place, seconds: float
+        self,
+        client: Client,
+        payload: Json,
+        event: HookEvent,
+        location: ProjectLocation,
+        seconds: float,
     ) -> Json | None:
-        traces, session = Traces(place.database), text(payload, "session_id")
+        traces, session = Traces(location.database), text(payload, "session_id")
         call = f"{session} {text(payload, 'tool_use_id')}"
         if isinstance(event, BeforeCommand) and not (client.hears_before or self._hold):
-            _require_own(place)
+            _require_own(location)
             traces.note_start(session, text(payload, "agent_id"), event.command)
             return None
-        project = open_project(place, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
+        project = open_project(location, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
         with closing(project.store):
             if isinstance(event, BeforeCommand | AfterCommand) and client.reports_final_cwd:
                 event = _from_its_start(event, traces, call)
@@ -134,10 +143,10 @@ class _Run:
 
     def log(self, client: str, problem: str) -> None:
         with suppress(Exception):
-            place = self._place or locate(self._db)
-            if place.database and place.has_store:
-                _require_own(place)
-                Traces(place.database).failed(client if client in CLIENTS else "hook", problem)
+            location = self._location or locate(self._db)
+            if location.database and location.has_store:
+                _require_own(location)
+                Traces(location.database).failed(client if client in CLIENTS else "hook", problem)
 
 
 def _participant(client: Client, payload: Json, *, hold: bool) -> Participant:
@@ -191,10 +200,10 @@ def _tell_during_upgrade(
     return SILENCE
 
 
-def _require_own(place: Place) -> None:
+def _require_own(location: ProjectLocation) -> None:
     """Nothing is left beside a store that came with a clone: its files may lead anywhere."""
-    if place.database and place.checkout:
-        refuse_if_tracked(place.database, replace(place.checkout, until=math.inf))
+    if location.database and location.checkout:
+        refuse_if_tracked(location.database, replace(location.checkout, until=math.inf))
 
 
 def _payload() -> Json:

@@ -13,7 +13,7 @@ from provalume.memory.values import Json, plain
 from provalume.preflight.results import PreflightResult
 from provalume.preflight.summary import MOST_SHOWN
 from provalume.recall.digest import compose, heading
-from provalume.recall.drafts import Proposal, tell
+from provalume.recall.drafts import Proposal, describe_proposal
 from provalume.recall.provenance import Provenance
 from provalume.recall.results import RecallResult
 from provalume.review.feedback import Votes
@@ -45,13 +45,15 @@ def failure(message: str, rule: str = "") -> Answer:
     return Answer(message, {"error": message} | ({"rule": rule} if rule else {}), failed=True)
 
 
-def _bannered(sections: Sequence[str], data: Json) -> Answer:
+def _with_banner(sections: Sequence[str], data: Json) -> Answer:
     return Answer("\n\n".join([DIGEST_BANNER, *sections]), {"banner": DIGEST_BANNER, **plain(data)})
 
 
 def briefing(told: Briefing) -> Answer:
     said = told.text.removeprefix(DIGEST_BANNER).lstrip("\n") or "Nothing is known yet."
-    return _bannered([said], {"briefing": said, "count": len(told.items), "omitted": told.left_out})
+    return _with_banner(
+        [said], {"briefing": said, "count": len(told.items), "omitted": told.left_out}
+    )
 
 
 def listing(results: Sequence[RecallResult], scopes: Mapping[str, int]) -> Answer:
@@ -66,7 +68,7 @@ def listing(results: Sequence[RecallResult], scopes: Mapping[str, int]) -> Answe
         if named:
             blocks.append(f"Scopes: {', '.join(named)}")
             data["scopes"] = named
-        answer = _bannered(blocks, data | ({"omitted": omitted} if omitted else {}))
+        answer = _with_banner(blocks, data | ({"omitted": omitted} if omitted else {}))
         if answer.fits or not shown:
             return answer
         shown.pop()
@@ -121,18 +123,18 @@ def digest(results: Sequence[RecallResult], budget: int) -> Answer:
 def warning(result: PreflightResult) -> Answer:
     data = {"matched": result.matched, "likely_to_fail": result.likely_to_fail}
     if not result.matched:
-        return _bannered(["Nothing is known against this."], data | {"matches": []})
+        return _with_banner(["Nothing is known against this."], data | {"matches": []})
     more = len(result.matches) - MOST_SHOWN
     told = data | {"should_block": result.should_block, "matches": result.matches[:MOST_SHOWN]}
     told |= {"omitted": more} if more > 0 else {}
-    return _fitted(result.summary.removeprefix(DIGEST_BANNER).lstrip("\n"), told)
+    return _fit(result.summary.removeprefix(DIGEST_BANNER).lstrip("\n"), told)
 
 
 def explanation(provenance: Provenance, result: RecallResult) -> Answer:
     # The story's own heading lacks the memory's origin, and whether it is current truth.
     story = provenance.describe().partition("\n")[2]
     text = "\n".join([heading(result), *_notes(result), story])
-    return _fitted(text, _standing(result) | provenance.as_dict())
+    return _fit(text, _standing(result) | provenance.as_dict())
 
 
 def receipt(draft: Memory) -> Answer:
@@ -145,17 +147,17 @@ def receipt(draft: Memory) -> Answer:
     said = f"[{label}] {draft.memory_type} {draft.memory_id[:12]} is saved as a draft."
     if notes := notes_of(draft.content):
         lines = "\n".join([said, *(f"Note: {it}." for it in notes)])
-        return _bannered([lines], data | {"notes": notes}).noting(outlook)
-    return _bannered([said], data).noting(outlook)
+        return _with_banner([lines], data | {"notes": notes}).noting(outlook)
+    return _with_banner([said], data).noting(outlook)
 
 
 def tally(memory_id: str, counts: Votes) -> Answer:
     said = f"{memory_id[:12]}: {counts.helpful:,} helpful, {counts.harmful:,} harmful."
-    return _bannered([said], {"memory_id": memory_id} | counts._asdict())
+    return _with_banner([said], {"memory_id": memory_id} | counts._asdict())
 
 
 def submission(draft: Proposal) -> Answer:
-    answer = _fitted(tell(draft), _draft_entry(draft))
+    answer = _fit(describe_proposal(draft), _draft_entry(draft))
     waits = draft.status == "submitted"
     return (
         answer.noting("It waits for the operator: `drafts` shows the verdict.") if waits else answer
@@ -167,7 +169,7 @@ def drafts(own: Sequence[Proposal]) -> Answer:
     while True:
         data = {"count": len(shown), "drafts": list(map(_draft_entry, shown))}
         data |= {"omitted": len(own) - len(shown)} if len(shown) < len(own) else {}
-        answer = _bannered(list(map(tell, shown)) or ["You have no drafts."], data)
+        answer = _with_banner(list(map(describe_proposal, shown)) or ["You have no drafts."], data)
         if answer.fits or not shown:
             return answer
         shown.pop()
@@ -179,13 +181,13 @@ def _draft_entry(draft: Proposal) -> Json:
     return entry | {key: it for key in told if (it := getattr(draft, key))}
 
 
-def _fitted(text: str, data: Json) -> Answer:
+def _fit(text: str, data: Json) -> Answer:
     whole = plain(data)
     for most, longest in _CUTS:
         cut = _cut(whole, most, longest)
         # Only the end is dropped: a cut in the middle could start a line with stored text.
         kept = shorten(text, longest + 4_000)
-        answer = _bannered([kept], cut | ({} if cut == whole else {"truncated": True}))
+        answer = _with_banner([kept], cut | ({} if cut == whole else {"truncated": True}))
         if answer.fits:
             break
     return answer

@@ -13,7 +13,7 @@ from provalume.memory.values import Json
 _TIMEOUT_SECONDS = 60
 
 
-class Reply(NamedTuple):
+class ProbeReply(NamedTuple):
     tools: Sequence[str] = ()
     text: str = ""
     # What went wrong, the most telling last.
@@ -22,16 +22,16 @@ class Reply(NamedTuple):
 
 def call_once(
     words: Sequence[str], cwd: Path, env: dict[str, str], tool: str, arguments: Json
-) -> Reply:
+) -> ProbeReply:
     launch = StdioServerParameters(command=words[0], args=list(words[1:]), cwd=cwd, env=env)
 
-    async def ask(errors: TextIO) -> Reply:
+    async def ask(errors: TextIO) -> ProbeReply:
         with anyio.fail_after(_TIMEOUT_SECONDS):
             async with Client(stdio_client(launch, errors)) as client:
                 listed = await client.list_tools()
                 result = await client.call_tool(tool, arguments)
         text = "".join(it.text for it in result.content if isinstance(it, types.TextContent))
-        return Reply([it.name for it in listed.tools], text, [text] if result.is_error else [])
+        return ProbeReply([it.name for it in listed.tools], text, [text] if result.is_error else [])
 
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
@@ -40,4 +40,6 @@ def call_once(
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             errors.seek(0)
-            return Reply(complaints=[str(error) or "no reply", *errors.read().strip().splitlines()])
+            return ProbeReply(
+                complaints=[str(error) or "no reply", *errors.read().strip().splitlines()]
+            )

@@ -20,7 +20,7 @@ from provalume.extensions.config import enabled
 from provalume.memory import labels
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import iso_time
-from provalume.project import Place, Project, open_project
+from provalume.project import Project, ProjectLocation, open_project
 from provalume.text.cleaning import clean, one_line, shorten
 from provalume.text.redaction import redact
 
@@ -32,10 +32,10 @@ _JOURNAL_WAIT = 0.5
 
 
 @dataclass(frozen=True)
-class Launch:
+class ServerOptions:
     """All that the operator chose when starting the server."""
 
-    place: Place
+    location: ProjectLocation
     agent: str = SHARED_AGENT
     read_only: bool = False
     # Calls a minute.
@@ -48,7 +48,7 @@ class Launch:
 class Service:
     """The store is opened for each call, so one that is made, moved or mended later is noticed."""
 
-    def __init__(self, launch: Launch, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, launch: ServerOptions, clock: Callable[[], float] = time.monotonic) -> None:
         self._launch = launch
         self._calls = Allowance(launch.rate_limit, 60, clock)
         self._refusals = Allowance(REFUSALS_AN_HOUR, _HOUR, clock)
@@ -69,8 +69,8 @@ class Service:
 
     def check(self) -> None:
         """Raise unless the store, if there is one, can be opened."""
-        if self._launch.place.has_store:
-            with self._opened(self._launch.place):
+        if self._launch.location.has_store:
+            with self._opened(self._launch.location):
                 pass
 
     def _admitted(self, name: str, given: Mapping[str, Any]) -> tuple[Tool, Arguments]:
@@ -91,39 +91,41 @@ class Service:
         return tool, tool.read(given)
 
     def _answer(self, tool: Tool, arguments: Arguments) -> Answer:
-        launch, place = self._launch, self._launch.place
+        launch, location = self._launch, self._launch.location
         absent = (
-            "" if place.has_store else f"There is no store in {labels.name(str(place.root), 200)}"
+            ""
+            if location.has_store
+            else f"There is no store in {labels.name(str(location.root), 200)}"
         )
-        if absent and tool.writes and not (place.checkout or launch.chosen):
+        if absent and tool.writes and not (location.checkout or launch.chosen):
             # A store in some stray folder would take the proposal where nobody will look.
             raise errors.StoreError(f"{absent}, which is no project: start the server with --root.")
         scratch = bool(absent) and not tool.writes
-        with self._opened(replace(place, database=None) if scratch else place) as project:
+        with self._opened(replace(location, database=None) if scratch else location) as project:
             view = View(project, launch.agent, read_only=launch.read_only)
             answer: Answer = getattr(view, tool.name)(arguments)
         return answer.noting(f"{absent}: `provalume init` starts one.") if scratch else answer
 
     @contextmanager
-    def _opened(self, place: Place) -> Iterator[Project]:
-        project = open_project(place, project_id=self._launch.label)
+    def _opened(self, location: ProjectLocation) -> Iterator[Project]:
+        project = open_project(location, project_id=self._launch.label)
         with closing(project.store):
             yield project
 
     def _journal_refusal(self, tool: str, rule: str) -> None:
         """The tool and the rule are kept. The arguments, which were refused, are not."""
-        if not self._launch.place.has_store or self._refusals.take():
+        if not self._launch.location.has_store or self._refusals.take():
             return
-        with suppress(Exception), self._opened(self._launch.place) as project:
+        with suppress(Exception), self._opened(self._launch.location) as project:
             who = {"agent_profile": self._launch.agent, "adapter": "mcp"}
-            draft = envelope(project, EventType.MCP_REFUSED, Source.KERNEL, who)
+            pending = envelope(project, EventType.MCP_REFUSED, Source.KERNEL, who)
             said = {"tool": labels.name(project.guard.safe(tool[:1_000])), "reason": rule}
             since = iso_time(project.journal.clock() - _HOUR * 1_000)
             with project.journal.writing(wait=_JOURNAL_WAIT):
                 # The bound is the store's, so that restarting the server does not renew it.
-                recent = Provalume(project).events(event_types=[draft.kind], since=since)
+                recent = Provalume(project).events(event_types=[pending.kind], since=since)
                 if len(recent) < REFUSALS_AN_HOUR:
-                    project.journal.append(replace(draft, payload=said))
+                    project.journal.append(replace(pending, payload=said))
 
 
 def _has_extensions() -> bool:

@@ -19,7 +19,7 @@ from provalume.recall.presenting import Scored, present
 from provalume.recall.provenance import Provenance
 from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
-from provalume.recall.search import followed, recall
+from provalume.recall.search import follow_links, recall
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
 from provalume.review.feedback import votes
 from provalume.track.viewpoint import Viewpoint
@@ -46,7 +46,7 @@ class View:
         return answers.listing(results, self._pv.scopes(*asked.scopes) if browsing else {})
 
     def preflight(self, asked: tools.Preflight) -> Answer:
-        root, record = self._project.place.root, not self._read_only
+        root, record = self._project.location.root, not self._read_only
         return answers.warning(self._pv.preflight(**asked.model_dump(), cwd=root, record=record))
 
     def explain(self, asked: tools.Explain) -> Answer:
@@ -92,10 +92,12 @@ class View:
             return self._pv.recall(**narrowing).results
         query = replace(RecallQuery(**narrowing), follow_links=False)
         if extensions := enabled():
-            from provalume.extensions.recalling import arranged
+            from provalume.extensions.recalling import arrange_results
 
             # Others' drafts are taken out first, so that no extension can repeat them.
-            shown = arranged(self._project, extensions, query, partial(self._with_drafts, query))
+            shown = arrange_results(
+                self._project, extensions, query, partial(self._with_drafts, query)
+            )
         else:
             shown = self._with_drafts(query, asked.limit)
         return self._with_links(shown) if asked.follow_links else shown
@@ -121,7 +123,7 @@ class View:
     def _with_links(self, shown: list[RecallResult]) -> list[RecallResult]:
         """Links are followed from what this agent may see, and lead to no draft."""
         query = RecallQuery(project_id=self._pv.project_id)
-        return shown + followed(
+        return shown + follow_links(
             self._project, Viewpoint(self._project), query, RankingPolicy(), shown
         )
 

@@ -1,5 +1,5 @@
 """Wiring an agent client to this installation, checking the wiring, and taking it out again."""
 
-from provalume.agents.setup.health import wiring_checks
+from provalume.agents.setup.health import setup_diagnoses
 
-__all__ = ["wiring_checks"]
+__all__ = ["setup_diagnoses"]

@@ -5,23 +5,25 @@ from contextlib import suppress
 from pathlib import Path
 
 from provalume.agents.setup import backups, files
-from provalume.agents.setup.plan import Change, unwiring
+from provalume.agents.setup.plan import FileChange, plan_removal
 from provalume.errors import ValidationError
-from provalume.project import Place
+from provalume.project import ProjectLocation
 
 
-def check(changes: Sequence[Change]) -> None:
+def check(changes: Sequence[FileChange]) -> None:
     for change in changes:
         if change.action != "unchanged":
             files.require_replaceable(change.file.real)
 
 
-def apply(place: Place, changes: Sequence[Change], *, removing: bool) -> dict[Path, Path]:
+def apply(
+    location: ProjectLocation, changes: Sequence[FileChange], *, removing: bool
+) -> dict[Path, Path]:
     """Returns the backup of each file that had one made."""
     due = [it for it in changes if it.action != "unchanged"]
     # Worked out first, because the first write makes the folder that the second would have made.
-    records = [_record(place, change) for change in due]
-    done: list[tuple[Change, backups.Record]] = []
+    records = [_record(location, change) for change in due]
+    done: list[tuple[FileChange, backups.Backup]] = []
     copies = {}
     try:
         for change, record in zip(due, records, strict=True):
@@ -29,12 +31,14 @@ def apply(place: Place, changes: Sequence[Change], *, removing: bool) -> dict[Pa
             if files.read(file.real) != file.raw:
                 raise ValidationError(f"{file.path} changed while setup ran: run it again.")
             # Removal must not bring a deleted store's folder back.
-            if file.raw is not None and place.has_store:
-                copies[file.path] = backups.keep_copy(place, file.real, file.raw)
+            if file.raw is not None and location.has_store:
+                copies[file.path] = backups.keep_copy(location, file.real, file.raw)
             _set(file.real, change.after, record.folders_made)
             done.append((change, record))
         for change, record in done:
-            backups.forget(place, change.file.real) if removing else backups.remember(place, record)
+            backups.forget(location, change.file.real) if removing else backups.remember(
+                location, record
+            )
     except BaseException as error:
         for change, record in reversed(done):
             with suppress(OSError):
@@ -48,12 +52,12 @@ def apply(place: Place, changes: Sequence[Change], *, removing: bool) -> dict[Pa
     return copies
 
 
-def _record(place: Place, change: Change) -> backups.Record:
+def _record(location: ProjectLocation, change: FileChange) -> backups.Backup:
     file = change.file
-    earlier = backups.recall(place, file.real)
+    earlier = backups.find_backup(location, file.real)
     made = files.missing_folders(file.real) or (earlier.folders_made if earlier else 0)
-    written, unwired = backups.fingerprint(change.after), unwiring(place, file).after
-    return backups.Record(file.target.name, file.real, written, unwired, made)
+    written, unwired = backups.fingerprint(change.after), plan_removal(location, file).after
+    return backups.Backup(file.target.name, file.real, written, unwired, made)
 
 
 def _set(path: Path, content: bytes | None, folders_made: int) -> None:

@@ -9,11 +9,11 @@ from provalume.agents.mcp import sdk
 from provalume.agents.setup import applying, entries, ignoring, plan, targets
 from provalume.agents.setup.settings_files import SettingsFile, settings_files
 from provalume.agents.setup.targets import Target
-from provalume.audit.doctor import Check
+from provalume.audit.doctor import Diagnosis
 from provalume.errors import ValidationError
 from provalume.git import home
 from provalume.memory.values import Json, Value
-from provalume.project import Place, open_project
+from provalume.project import ProjectLocation, open_project
 from provalume.text.cleaning import clean
 from provalume.text.redaction import redact
 
@@ -43,7 +43,7 @@ class SetupReport(Value):
     entry: Json | None = None
     notes: tuple[str, ...] = ()
     next_step: str = ""
-    checks: tuple[Check, ...] = ()
+    checks: tuple[Diagnosis, ...] = ()
 
     _derived = ("ok",)
 
@@ -53,7 +53,7 @@ class SetupReport(Value):
 
 
 def set_up(
-    place: Place,
+    location: ProjectLocation,
     target: Target,
     *,
     hold: bool | None = None,
@@ -62,54 +62,56 @@ def set_up(
     verify: bool = False,
 ) -> SetupReport:
     """Wire a client. With `hold` None, hooks that are already there keep their mode."""
-    _check_request(place, target, hold=bool(hold))
-    found = settings_files(place, target, config)
+    _check_request(location, target, hold=bool(hold))
+    found = settings_files(location, target, config)
     hold = plan.is_held(found) if hold is None else hold
-    changes = [plan.wiring(place, file, hold=hold) for file in found]
-    hidden, copies = plan.private_files(place, changes), {}
+    changes = [plan.plan_setup(location, file, hold=hold) for file in found]
+    hidden, copies = plan.private_files(location, changes), {}
     if write:
         applying.check(changes)
-        open_project(place).store.close()
-        copies = applying.apply(place, changes, removing=False)
-        ignoring.hide(place, hidden)
-        hidden = [it for it in hidden if not ignoring.is_visible(place, it)]
+        open_project(location).store.close()
+        copies = applying.apply(location, changes, removing=False)
+        ignoring.hide(location, hidden)
+        hidden = [it for it in hidden if not ignoring.is_visible(location, it)]
     wired = [change.file._replace(raw=change.after) for change in changes]
-    server = _server(place, target, wired)
+    server = _server(location, target, wired)
     listed = {target.servers_key: {targets.SERVER_NAME: entries.server_entry(server or [""])}}
     return SetupReport(
         client=target.name,
         applied=write,
-        store=str(place.database) if place.has_store else None,
-        files=_reports(place, changes, copies),
+        store=str(location.database) if location.has_store else None,
+        files=_reports(location, changes, copies),
         hooks=tuple(targets.hook_events(target)),
         hold=hold,
         mcp=bool(server),
         entry=None if found else listed,
-        notes=tuple(plan.cautions(place, changes, hidden)),
+        notes=tuple(plan.cautions(location, changes, hidden)),
         next_step=target.trust_step if target.name != targets.OTHER or not found else "",
-        checks=_verified(place, target, config) if verify else (),
+        checks=_verify(location, target, config) if verify else (),
     )
 
 
 def take_out(
-    place: Place, target: Target, *, config: Path | None = None, write: bool = True
+    location: ProjectLocation, target: Target, *, config: Path | None = None, write: bool = True
 ) -> SetupReport:
     """Undo `set_up`. What has been remembered stays."""
-    if place.checkout and place.database and place.has_store:
+    if location.checkout and location.database and location.has_store:
         # Backups that came with a clone would be written into the user's settings.
-        home.refuse_if_tracked(place.database, place.checkout)
-    changes = [plan.unwiring(place, file) for file in settings_files(place, target, config)]
+        home.refuse_if_tracked(location.database, location.checkout)
+    changes = [
+        plan.plan_removal(location, file) for file in settings_files(location, target, config)
+    ]
     copies = {}
     if write:
         applying.check(changes)
-        copies = applying.apply(place, changes, removing=True)
-        ignoring.reveal(place, [it.file.real for it in changes])
-    store = str(place.database) if place.has_store else None
-    return SetupReport(target.name, write, store, _reports(place, changes, copies))
+        copies = applying.apply(location, changes, removing=True)
+        ignoring.reveal(location, [it.file.real for it in changes])
+    store = str(location.database) if location.has_store else None
+    return SetupReport(target.name, write, store, _reports(location, changes, copies))
 
 
-def _check_request(place: Place, target: Target, *, hold: bool) -> None:
-    if place.root == Path.home().resolve():
+def _check_request(location: ProjectLocation, target: Target, *, hold: bool) -> None:
+    if location.root == Path.home().resolve():
         # There the same file names are the user's settings for every project.
         raise ValidationError("This is your home folder: run setup in a project's folder.")
     if not target.hooks_file:
@@ -118,37 +120,39 @@ def _check_request(place: Place, target: Target, *, hold: bool) -> None:
         sdk.require()
 
 
-def _server(place: Place, target: Target, found: Sequence[SettingsFile]) -> list[str]:
+def _server(location: ProjectLocation, target: Target, found: Sequence[SettingsFile]) -> list[str]:
     if sdk.problem():
         return []
     if not found:
-        return targets.server_line(target, place.root)
+        return targets.server_line(target, location.root)
     return [word for file in found for word in file.server_words()]
 
 
-def _verified(place: Place, target: Target, config: Path | None) -> tuple[Check, ...]:
+def _verify(
+    location: ProjectLocation, target: Target, config: Path | None
+) -> tuple[Diagnosis, ...]:
     from provalume.agents.setup.verifying import round_trips
 
-    found = settings_files(place, target, config)
-    return tuple(round_trips(target, found, _server(place, target, found)))
+    found = settings_files(location, target, config)
+    return tuple(round_trips(target, found, _server(location, target, found)))
 
 
 def _reports(
-    place: Place, changes: Sequence[plan.Change], copies: Mapping[Path, Path]
+    location: ProjectLocation, changes: Sequence[plan.FileChange], copies: Mapping[Path, Path]
 ) -> tuple[FileReport, ...]:
     return tuple(
         FileReport(
-            plan.shown(place, it.file.path),
+            plan.display_path(location, it.file.path),
             it.action,
-            tuple(map(_safe, _described(it.file._replace(raw=it.after)))),
+            tuple(map(_safe, _describe(it.file._replace(raw=it.after)))),
             _safe(it.diff()),
-            plan.shown(place, copies[it.file.path]) if it.file.path in copies else None,
+            plan.display_path(location, copies[it.file.path]) if it.file.path in copies else None,
         )
         for it in changes
     )
 
 
-def _described(file: SettingsFile) -> Iterator[str]:
+def _describe(file: SettingsFile) -> Iterator[str]:
     if hooks := file.hooks():
         yield f"On {', '.join(it.event for it in hooks)}:"
         yield f"  {hooks[0].hook.line}"

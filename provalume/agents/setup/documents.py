@@ -13,7 +13,7 @@ from provalume.errors import ValidationError
 from provalume.memory.values import Json
 
 
-class Document:
+class SettingsDocument:
     """`raw` is None for a file that does not exist yet. `comments` allows them in JSON."""
 
     def __init__(self, path: Path, raw: bytes | None, *, comments: bool = False) -> None:

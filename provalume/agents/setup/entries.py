@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from provalume.agents.setup import launch
-from provalume.agents.setup.documents import Document
+from provalume.agents.setup.documents import SettingsDocument
 from provalume.agents.setup.targets import Target
 from provalume.memory.values import Json
 
 
-class Found(NamedTuple):
+class FoundHook(NamedTuple):
     """One of our hooks, and where it stands."""
 
     event: str
@@ -21,7 +21,7 @@ class Found(NamedTuple):
     hook: launch.Hook
 
 
-def our_hooks(document: Document) -> Iterator[Found]:
+def our_hooks(document: SettingsDocument) -> Iterator[FoundHook]:
     for event, groups in document.table("hooks").items():
         # Gemini CLI also keeps switches here, and a group that we cannot read is not ours.
         for number, group in enumerate(groups if isinstance(groups, list) else ()):
@@ -29,7 +29,7 @@ def our_hooks(document: Document) -> Iterator[Found]:
             for position, handler in enumerate(handlers if isinstance(handlers, list) else ()):
                 if hook := launch.read_hook(_field(handler, "command")):
                     matcher, alone = group.get("matcher"), len(handlers) == 1
-                    yield Found(event, number, position, matcher, alone, hook)
+                    yield FoundHook(event, number, position, matcher, alone, hook)
 
 
 def _field(value: object, name: str) -> Any:
@@ -37,10 +37,10 @@ def _field(value: object, name: str) -> Any:
 
 
 def put_hooks(
-    document: Document, events: Mapping[str, str | None], line: str, timeout: int
+    document: SettingsDocument, events: Mapping[str, str | None], line: str, timeout: int
 ) -> None:
     # Codex ties an approval to a hook's position, so one of ours is changed where it stands.
-    kept: dict[str, Found] = {}
+    kept: dict[str, FoundHook] = {}
     for found in our_hooks(document):
         if found.event in events and (found.alone or found.matcher == events[found.event]):
             kept.setdefault(found.event, found)
@@ -59,11 +59,11 @@ def put_hooks(
     _drop(document, surplus)
 
 
-def remove_hooks(document: Document) -> None:
+def remove_hooks(document: SettingsDocument) -> None:
     _drop(document, list(our_hooks(document)))
 
 
-def _drop(document: Document, hooks: Sequence[Found]) -> None:
+def _drop(document: SettingsDocument, hooks: Sequence[FoundHook]) -> None:
     # From the end, so that the positions of the rest still hold.
     for found in reversed(hooks):
         group = ("hooks", found.event, found.group)
@@ -71,11 +71,11 @@ def _drop(document: Document, hooks: Sequence[Found]) -> None:
         document.delete(group if last else (*group, "hooks", found.position))
 
 
-def our_server(document: Document, target: Target, name: str) -> list[str]:
+def our_server(document: SettingsDocument, target: Target, name: str) -> list[str]:
     return launch.server_words(document.table(target.servers_key).get(name))
 
 
-def is_taken(document: Document, target: Target, name: str) -> bool:
+def is_taken(document: SettingsDocument, target: Target, name: str) -> bool:
     """Whether the name stands for something else, such as a URL that the user chose."""
     return name in document.table(target.servers_key) and not our_server(document, target, name)
 
@@ -84,7 +84,7 @@ def server_entry(words: Sequence[str]) -> Json:
     return {"command": words[0], "args": list(words[1:])}
 
 
-def put_server(document: Document, target: Target, name: str, words: Sequence[str]) -> None:
+def put_server(document: SettingsDocument, target: Target, name: str, words: Sequence[str]) -> None:
     old = our_server(document, target, name)
     entry = server_entry([*words, *launch.users_options(old)])
     if not old:
@@ -94,6 +94,6 @@ def put_server(document: Document, target: Target, name: str, words: Sequence[st
         document.put((target.servers_key, name, field), value)
 
 
-def remove_server(document: Document, target: Target, name: str) -> None:
+def remove_server(document: SettingsDocument, target: Target, name: str) -> None:
     if our_server(document, target, name):
         document.delete((target.servers_key, name))

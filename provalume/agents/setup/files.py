@@ -59,21 +59,21 @@ def write(path: Path, content: bytes, *, new_mode: int = 0o666) -> None:
     """Replace a file at one stroke, keeping its mode and its owner."""
     path.parent.mkdir(parents=True, exist_ok=True)
     about = path.stat() if path.exists() else None
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     mode = 0o600 if about else new_mode
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if about:
             if hasattr(os, "chown"):
                 with suppress(PermissionError):
-                    os.chown(draft, about.st_uid, about.st_gid)
-            draft.chmod(stat.S_IMODE(about.st_mode))
-        draft.replace(path)
+                    os.chown(temporary, about.st_uid, about.st_gid)
+            temporary.chmod(stat.S_IMODE(about.st_mode))
+        temporary.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def delete(path: Path, folders: int) -> None:

@@ -8,74 +8,78 @@ from provalume.agents.mcp import sdk
 from provalume.agents.setup import backups, launch, targets
 from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired, settings_files
 from provalume.agents.setup.targets import TARGETS, Target
-from provalume.audit.doctor import Check
+from provalume.audit.doctor import Diagnosis
 from provalume.conversation.traces import Traces
 from provalume.errors import ProvalumeError
-from provalume.project import Place
+from provalume.project import ProjectLocation
 
 
-def wiring_checks(place: Place) -> list[Check]:
+def setup_diagnoses(location: ProjectLocation) -> list[Diagnosis]:
     """None is fatal, and a client that the user has not wired is no cause for a warning."""
     try:
-        recorded = {record.client: record.path for record in backups.everything(place)}
+        recorded = {record.client: record.path for record in backups.all_backups(location)}
     except ProvalumeError:
         recorded = {}
     checks, unwired = [], []
     for target in TARGETS.values():
         # Settings outside the project are looked at only if setup has written to them.
         if target.servers_file or target.name in recorded:
-            check = _check(place, target, recorded.get(target.name))
+            check = _check(location, target, recorded.get(target.name))
             if check:
                 checks.append(check)
             if target.hooks_file and not check:
                 unwired.append(target.name)
     if unwired:
         hint = "" if checks else "; `provalume setup CLIENT` wires one"
-        checks.append(Check("clients", f"not wired: {', '.join(unwired)}{hint}", fatal=False))
+        checks.append(Diagnosis("clients", f"not wired: {', '.join(unwired)}{hint}", fatal=False))
     return checks
 
 
-def _check(place: Place, target: Target, written: Path | None) -> Check | None:
+def _check(location: ProjectLocation, target: Target, written: Path | None) -> Diagnosis | None:
     again = f"run `provalume setup {target.name}`"
     try:
-        found = settings_files(place, target, None if target.servers_file else written)
+        found = settings_files(location, target, None if target.servers_file else written)
         hooks = [it for file in found for it in file.hooks()]
         server = [word for file in found for word in file.server_words()]
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
-        return Check(target.name, f"cannot tell: {cause}", remedy if written else "", False)
+        return Diagnosis(target.name, f"cannot tell: {cause}", remedy if written else "", False)
     if not hooks and not server:
         return None
     programs = [it.hook.program for it in hooks]
     if server:
         programs.append(launch.server_program(server))
     if gone := next((it for it in programs if shutil.which(it) is None), None):
-        return Check(target.name, f"wired to {gone}, which is gone", f"{again}.", False)
+        return Diagnosis(target.name, f"wired to {gone}, which is gone", f"{again}.", False)
     if fault := next(hook_faults(target, found), None):
-        return Check(target.name, fault[0], fault[1] or f"{again}.", False)
+        return Diagnosis(target.name, fault[0], fault[1] or f"{again}.", False)
     if server and launch.server_program(server) == launch.program()[0] and sdk.problem():
-        return Check(target.name, "its MCP server cannot start", f"{sdk.remedy()}.", False)
+        return Diagnosis(target.name, "its MCP server cannot start", f"{sdk.remedy()}.", False)
     named = any(file.server in file.document().table(target.servers_key) for file in found)
     if not named and not sdk.problem():
-        return Check(target.name, "partly wired: no MCP server", f"{again}.", False)
+        return Diagnosis(target.name, "partly wired: no MCP server", f"{again}.", False)
     parts = ["holding hooks" if hooks[0].hook.hold else "hooks"] if hooks else []
     if server:
         parts.append("MCP")
     elsewhere = "" if programs[0] == launch.program()[0] else f" to {programs[0]}"
-    return _in_use(place, target, f"wired ({' and '.join(parts)}){elsewhere}")
+    return _in_use(location, target, f"wired ({' and '.join(parts)}){elsewhere}")
 
 
-def _in_use(place: Place, target: Target, wired: str) -> Check:
-    if not place.has_store:
+def _in_use(location: ProjectLocation, target: Target, wired: str) -> Diagnosis:
+    if not location.has_store:
         remedy = f"run `provalume setup {target.name}`."
-        return Check(target.name, f"{wired}, but there is no store", remedy, False)
-    if needs_main_wired(place, target):
-        remedy = f"run `provalume setup {target.name}` in {place.main_root}."
-        return Check(target.name, "it reads only the main worktree's hooks", remedy, False)
+        return Diagnosis(target.name, f"{wired}, but there is no store", remedy, False)
+    if needs_main_wired(location, target):
+        remedy = f"run `provalume setup {target.name}` in {location.main_root}."
+        return Diagnosis(target.name, "it reads only the main worktree's hooks", remedy, False)
     # A client that does not trust its hooks skips them, and Codex says nothing of it.
-    if target.hooks_file and place.database and not Traces(place.database).has_heard(target.name):
+    if (
+        target.hooks_file
+        and location.database
+        and not Traces(location.database).has_heard(target.name)
+    ):
         wired += "; nothing captured yet: the client must trust the hooks first"
-    return Check(target.name, wired, fatal=False)
+    return Diagnosis(target.name, wired, fatal=False)
 
 
 def hook_faults(target: Target, found: Sequence[SettingsFile]) -> Iterator[tuple[str, str]]:

@@ -12,43 +12,45 @@ from pathlib import Path
 from provalume.agents.setup import files
 from provalume.errors import ProvalumeError
 from provalume.git.process import Git
-from provalume.project import Place
+from provalume.project import ProjectLocation
 
 _MARK = b"# Written by `provalume setup`\n"
 
 
-def is_visible(place: Place, path: Path) -> bool:
+def is_visible(location: ProjectLocation, path: Path) -> bool:
     """Whether `git add --all` would take it."""
-    if place.checkout is None or not path.is_relative_to(place.root):
+    if location.checkout is None or not path.is_relative_to(location.root):
         return False
     # check-ignore refuses literal pathspecs, and counts a tracked file as not ignored.
-    git = Git(place.root, env={"GIT_LITERAL_PATHSPECS": "0"})
-    return git.call("check-ignore", "--quiet", "--", _name(place, path)).status == 1
+    git = Git(location.root, env={"GIT_LITERAL_PATHSPECS": "0"})
+    return git.call("check-ignore", "--quiet", "--", _name(location, path)).status == 1
 
 
-def can_hide(place: Place, path: Path) -> bool:
-    if not is_visible(place, path) or not re.fullmatch(r"[\w./-]+", _name(place, path), re.ASCII):
+def can_hide(location: ProjectLocation, path: Path) -> bool:
+    if not is_visible(location, path) or not re.fullmatch(
+        r"[\w./-]+", _name(location, path), re.ASCII
+    ):
         return False
-    return not Git(place.root).text("ls-files", "--", _name(place, path))
+    return not Git(location.root).text("ls-files", "--", _name(location, path))
 
 
-def hide(place: Place, paths: Sequence[Path]) -> None:
+def hide(location: ProjectLocation, paths: Sequence[Path]) -> None:
     """Where git's folder cannot be written, the files stay as they are."""
-    _edit(place, paths, hidden=True)
+    _edit(location, paths, hidden=True)
 
 
-def reveal(place: Place, paths: Sequence[Path]) -> None:
-    _edit(place, [it for it in paths if it.is_relative_to(place.root)], hidden=False)
+def reveal(location: ProjectLocation, paths: Sequence[Path]) -> None:
+    _edit(location, [it for it in paths if it.is_relative_to(location.root)], hidden=False)
 
 
-def _edit(place: Place, paths: Sequence[Path], *, hidden: bool) -> None:
-    if place.checkout is None:
+def _edit(location: ProjectLocation, paths: Sequence[Path], *, hidden: bool) -> None:
+    if location.checkout is None:
         return
     with suppress(OSError, ProvalumeError):
-        exclude = files.real_path(place.checkout.common_dir / "info" / "exclude", None)
+        exclude = files.real_path(location.checkout.common_dir / "info" / "exclude", None)
         listed = before = files.read(exclude) or b""
         for path in paths:
-            entry = _MARK + f"/{_name(place, path)}\n".encode(errors="replace")
+            entry = _MARK + f"/{_name(location, path)}\n".encode(errors="replace")
             listed = listed.replace(entry, b"")
             if hidden:
                 listed += b"\n" * (listed[-1:] not in b"\n") + entry
@@ -57,5 +59,5 @@ def _edit(place: Place, paths: Sequence[Path], *, hidden: bool) -> None:
             files.write(exclude, listed)
 
 
-def _name(place: Place, path: Path) -> str:
-    return path.relative_to(place.root).as_posix()
+def _name(location: ProjectLocation, path: Path) -> str:
+    return path.relative_to(location.root).as_posix()

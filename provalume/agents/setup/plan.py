@@ -8,10 +8,10 @@ from typing import NamedTuple
 from provalume.agents.mcp import sdk
 from provalume.agents.setup import backups, entries, ignoring, launch, targets
 from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired
-from provalume.project import Place
+from provalume.project import ProjectLocation
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     file: SettingsFile
     # None when the file is to be absent.
     after: bytes | None
@@ -35,52 +35,58 @@ def is_held(found: Sequence[SettingsFile]) -> bool:
     return any(it.hook.hold for file in found for it in file.hooks())
 
 
-def wiring(place: Place, file: SettingsFile, *, hold: bool) -> Change:
+def plan_setup(location: ProjectLocation, file: SettingsFile, *, hold: bool) -> FileChange:
     target, document = file.target, file.document()
     if file.holds_hooks:
         line = launch.hook_line(target.name, hold=hold)
         entries.put_hooks(document, targets.hook_events(target), line, target.timeout)
     if file.server and not sdk.problem() and not entries.is_taken(document, target, file.server):
-        entries.put_server(document, target, file.server, targets.server_line(target, place.root))
-    return Change(file, document.raw)
+        entries.put_server(
+            document, target, file.server, targets.server_line(target, location.root)
+        )
+    return FileChange(file, document.raw)
 
 
-def unwiring(place: Place, file: SettingsFile) -> Change:
-    document, record = file.unwired(), backups.recall(place, file.real)
+def plan_removal(location: ProjectLocation, file: SettingsFile) -> FileChange:
+    document, record = file.unwired(), backups.find_backup(location, file.real)
     if document.raw == file.raw:
-        return Change(file, file.raw)
+        return FileChange(file, file.raw)
     if record and record.written == backups.fingerprint(file.raw):
-        return Change(file, record.unwired)
+        return FileChange(file, record.unwired)
     was_there = file.path.is_symlink() or (record is not None and record.unwired is not None)
-    return Change(file, None if document.is_blank and not was_there else document.raw)
+    return FileChange(file, None if document.is_blank and not was_there else document.raw)
 
 
-def private_files(place: Place, changes: Sequence[Change]) -> list[Path]:
+def private_files(location: ProjectLocation, changes: Sequence[FileChange]) -> list[Path]:
     """Those that git should stop seeing. A file that the user made is theirs to commit."""
     new = [it.file for it in changes if it.action == "create" or ".local." in it.file.path.name]
-    return [file.real for file in new if ignoring.can_hide(place, file.real)]
+    return [file.real for file in new if ignoring.can_hide(location, file.real)]
 
 
-def cautions(place: Place, changes: Sequence[Change], hidden: Sequence[Path]) -> Iterator[str]:
+def cautions(
+    location: ProjectLocation, changes: Sequence[FileChange], hidden: Sequence[Path]
+) -> Iterator[str]:
     """What the user would otherwise find out the hard way."""
     if cause := sdk.problem():
         yield f"{cause}, so only hooks are wired: {sdk.remedy()}, then run setup again."
     for file, _ in changes:
         document = file.document()
+        path = display_path(location, file.path)
         if file.server and entries.is_taken(document, file.target, file.server):
             yield (
-                f"{shown(place, file.path)} has another server named {file.server}, which was"
+                f"{path} has another server named {file.server}, which was"
                 " left alone: rename it and run setup again to add ours."
             )
         if file.holds_hooks and document.data.get("disableAllHooks") is True:
-            yield f"{shown(place, file.path)} sets disableAllHooks: no hook runs until it is gone."
-        if file.holds_hooks and needs_main_wired(place, file.target):
-            yield f"{file.target.name} reads its hooks in {place.main_root}: run setup there too."
-    if names := " and ".join(shown(place, it) for it in hidden):
+            yield f"{path} sets disableAllHooks: no hook runs until it is gone."
+        if file.holds_hooks and needs_main_wired(location, file.target):
+            main = location.main_root
+            yield f"{file.target.name} reads its hooks in {main}: run setup there too."
+    if names := " and ".join(display_path(location, it) for it in hidden):
         yield f"This machine's paths stay out of commits: .git/info/exclude gets {names}."
     ours = [it.file.real for it in changes if _holds_ours(it.file._replace(raw=it.after))]
-    exposed = [it for it in ours if it not in hidden and ignoring.is_visible(place, it)]
-    if names := " and ".join(shown(place, it) for it in exposed):
+    exposed = [it for it in ours if it not in hidden and ignoring.is_visible(location, it)]
+    if names := " and ".join(display_path(location, it) for it in exposed):
         yield (
             f"Git would commit this machine's paths in {names}: leave our entries"
             " out of your commits. An untracked file can be listed in .git/info/exclude."
@@ -89,8 +95,12 @@ def cautions(place: Place, changes: Sequence[Change], hidden: Sequence[Path]) ->
         yield "This copy runs from uv's cache, which gets cleared: install it, and run setup again."
 
 
-def shown(place: Place, path: Path) -> str:
-    return path.relative_to(place.root).as_posix() if path.is_relative_to(place.root) else str(path)
+def display_path(location: ProjectLocation, path: Path) -> str:
+    return (
+        path.relative_to(location.root).as_posix()
+        if path.is_relative_to(location.root)
+        else str(path)
+    )
 
 
 def _holds_ours(file: SettingsFile) -> bool:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from provalume.agents.setup.entries import Found
+from provalume.agents.setup.entries import FoundHook
 from provalume.git.process import kill_group
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
@@ -20,7 +20,7 @@ _TIMEOUT_SECONDS = 10
 
 
 class Rehearsal:
-    def __init__(self, client: str, hooks: Sequence[Found], root: Path) -> None:
+    def __init__(self, client: str, hooks: Sequence[FoundHook], root: Path) -> None:
         self._client = client
         self._hooks = hooks
         self._root = root

@@ -13,7 +13,7 @@ from provalume.agents.setup.health import hook_faults
 from provalume.agents.setup.rehearsal import Rehearsal, environment
 from provalume.agents.setup.settings_files import SettingsFile
 from provalume.agents.setup.targets import Target
-from provalume.audit.doctor import Check
+from provalume.audit.doctor import Diagnosis
 from provalume.client import Provalume
 from provalume.errors import ValidationError
 from provalume.git.process import Git
@@ -27,7 +27,7 @@ _REMEDY = "run `provalume doctor`, or install Provalume again and repeat the set
 
 def round_trips(
     target: Target, found: Sequence[SettingsFile], server: Sequence[str]
-) -> Iterator[Check]:
+) -> Iterator[Diagnosis]:
     if target.hooks_file:
         check = _hooks(target, found)
         # A hook gives up at its deadline, which a first start with cold caches can miss.
@@ -36,9 +36,9 @@ def round_trips(
         yield _server(server)
 
 
-def _hooks(target: Target, found: Sequence[SettingsFile]) -> Check:
+def _hooks(target: Target, found: Sequence[SettingsFile]) -> Diagnosis:
     if fault := next(hook_faults(target, found), None):
-        return Check("hooks", fault[0], fault[1] or _REMEDY)
+        return Diagnosis("hooks", fault[0], fault[1] or _REMEDY)
     with _repository() as root:
         client = Rehearsal(target.name, [it for file in found for it in file.hooks()], root)
         try:
@@ -48,16 +48,16 @@ def _hooks(target: Target, found: Sequence[SettingsFile]) -> Check:
             client.command("first", _COMMAND, 0, "1 passed in 0.01s")
             heard = client.command("second", _COMMAND, 1, _ERROR)
         except OSError as error:
-            return Check("hooks", f"could not be started ({error})", _REMEDY)
+            return Diagnosis("hooks", f"could not be started ({error})", _REMEDY)
         with Provalume.open(root=root) as pv:
             recorded = pv.memory_records(memory_types=["gotcha"])
     if _MENDED in heard:
-        return Check("hooks", "a failure and its fix in one conversation reached the next")
+        return Diagnosis("hooks", "a failure and its fix in one conversation reached the next")
     lost = "the fix did not come back" if recorded else "the failure was not recorded"
-    return Check("hooks", _because(lost, client.complaints), _REMEDY)
+    return Diagnosis("hooks", _because(lost, client.complaints), _REMEDY)
 
 
-def _server(words: Sequence[str]) -> Check:
+def _server(words: Sequence[str]) -> Diagnosis:
     from provalume.agents.mcp.probe import call_once
 
     with _repository() as root:
@@ -68,9 +68,11 @@ def _server(words: Sequence[str]) -> Check:
         redirected = [*words, "--root", str(root), "--db", store]
         reply = call_once(redirected, root, environment(), "recall", {"query": "rehearsal"})
     if planted.event_id[:12] in reply.text:
-        return Check("mcp", f"the server offered {', '.join(reply.tools)}, and recalled a memory")
+        return Diagnosis(
+            "mcp", f"the server offered {', '.join(reply.tools)}, and recalled a memory"
+        )
     lost = "the server did not recall a memory" if reply.tools else "the server did not answer"
-    return Check("mcp", _because(lost, reply.complaints), _REMEDY)
+    return Diagnosis("mcp", _because(lost, reply.complaints), _REMEDY)
 
 
 def _because(lost: str, complaints: Sequence[str]) -> str:

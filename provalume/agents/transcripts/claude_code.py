@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from provalume.agents.hooks.clients.claude_code import EDIT_TOOLS, edited, failure, success
+from provalume.agents.hooks.clients.claude_code import EDIT_TOOLS, edit_event, failure, success
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
-from provalume.agents.transcripts.steps import Setting, Step
+from provalume.agents.transcripts.steps import Setting, ToolCall
 from provalume.memory.events import mapping, text
 from provalume.memory.values import Json
 
@@ -31,7 +31,7 @@ class Reader:
         is_message = line.get("type") in ("user", "assistant") and text(line, "sessionId")
         return text(line, "cwd") if is_message else ""
 
-    def read(self, line: Json) -> Iterator[Step]:
+    def read(self, line: Json) -> Iterator[ToolCall]:
         for block in _blocks(mapping(line.get("message"))):
             if line.get("type") == "assistant" and block.get("type") == "tool_use":
                 self._open(line, block)
@@ -45,20 +45,20 @@ class Reader:
             session = text(line, "requestSessionId") or text(line, "sessionId")
             branch, model = text(line, "gitBranch"), text(line["message"], "model")
             setting = Setting(session, text(line, "cwd"), "" if branch == "HEAD" else branch, model)
-            asked = given if tool == "Bash" else edited(given)
+            asked = given if tool == "Bash" else edit_event(given)
             self._calls[text(block, "id")] = _Call(asked, setting)
 
-    def _close(self, line: Json, block: Json) -> Iterator[Step]:
+    def _close(self, line: Json, block: Json) -> Iterator[ToolCall]:
         name = text(block, "tool_use_id")
         if not name or name not in self._calls:
             return
         asked, setting = self._calls.pop(name)
         if isinstance(asked, AfterEdit):
             if not block.get("is_error"):
-                yield Step(asked, name, setting)
+                yield ToolCall(asked, name, setting)
             return
         if ended := _ending(asked, block, line.get("toolUseResult")):
-            yield Step(AfterCommand(asked["command"], setting.cwd, *ended), name, setting)
+            yield ToolCall(AfterCommand(asked["command"], setting.cwd, *ended), name, setting)
         # Calls that were made together run in turn, each from where the last one ended.
         for other, call in self._calls.items() if text(line, "cwd") else ():
             self._calls[other] = call._replace(setting=call.setting._replace(cwd=line["cwd"]))

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from provalume.agents.hooks.clients.codex import directory, execution_in, exit_status, patched_paths
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
-from provalume.agents.transcripts.steps import Setting, Step
+from provalume.agents.transcripts.steps import Setting, ToolCall
 from provalume.conversation.recording import LONGEST_OUTPUT
 from provalume.memory.events import mapping, number, text, texts
 from provalume.memory.values import Json
@@ -26,7 +26,7 @@ class Reader:
     def __init__(self) -> None:
         self._setting = Setting()
         # Calls that have not ended, by their id; those left running, by process; and their polls.
-        self._calls: dict[str, Step] = {}
+        self._calls: dict[str, ToolCall] = {}
         self._running: dict[int | None, str] = {}
         self._polls: dict[str, str] = {}
 
@@ -36,7 +36,7 @@ class Reader:
         opens = line.get("type") == "session_meta"
         return text(mapping(line.get("payload")), "cwd") if opens else ""
 
-    def read(self, line: Json) -> Iterator[Step]:
+    def read(self, line: Json) -> Iterator[ToolCall]:
         said, step = mapping(line.get("payload")), None
         if line.get("type") == "session_meta" and not self._setting.session:
             session = text(said, "session_id") or text(said, "id")
@@ -55,14 +55,14 @@ class Reader:
             self._calls.pop(step.call, None)
             yield step
 
-    def _item(self, line: Json, item: Json) -> Step | None:
+    def _item(self, line: Json, item: Json) -> ToolCall | None:
         if item.get("type") == "FileChange" and item.get("status") == "completed":
             paths = tuple(mapping(item.get("changes")))
-            return Step(AfterEdit(paths), text(item, "id"), self._setting)
+            return ToolCall(AfterEdit(paths), text(item, "id"), self._setting)
         if command := _spelt(texts(execution_in(line), "command")):
             cwd = directory(text(item, "cwd"), self._setting.cwd)
             ran = AfterCommand(command, cwd, exit_status(item), text(item, "aggregated_output"))
-            return Step(ran, text(item, "id"), self._setting)
+            return ToolCall(ran, text(item, "id"), self._setting)
         return None
 
     def _open(self, said: Json) -> None:
@@ -73,16 +73,16 @@ class Reader:
         if tool == "apply_patch" or (tool in _SHELL_TOOLS and words[:1] == ["apply_patch"]):
             patch = text(said, "input") or text(given, "input") or "".join(words[1:])
             setting = self._setting._replace(cwd=cwd)
-            self._calls[call] = Step(AfterEdit(patched_paths(patch)), call, setting)
+            self._calls[call] = ToolCall(AfterEdit(patched_paths(patch)), call, setting)
         elif tool in _SHELL_TOOLS and command:
-            self._calls[call] = Step(AfterCommand(command, cwd, None), call, self._setting)
+            self._calls[call] = ToolCall(AfterCommand(command, cwd, None), call, self._setting)
         elif tool == "write_stdin" and (polled := self._running.get(number(given, "session_id"))):
             self._polls[call] = polled
             if text(given, "chars"):
                 # What was typed into it decides how it ends, and the command no longer does.
                 self._calls.pop(polled, None)
 
-    def _close(self, said: Json) -> Step | None:
+    def _close(self, said: Json) -> ToolCall | None:
         call = self._polls.pop(text(said, "call_id"), text(said, "call_id"))
         if (step := self._calls.pop(call, None)) is None:
             return None

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from provalume.agents.transcripts import claude_code, codex
 from provalume.agents.transcripts.lines import objects
 from provalume.git.checkout import find_checkout
-from provalume.project import Place, Project
+from provalume.project import Project, ProjectLocation
 
 Reader = claude_code.Reader | codex.Reader
 COMPRESSED = ".jsonl.zst"
@@ -33,11 +33,11 @@ def usual_folders() -> list[Path]:
     return [claude / "projects", codex / "sessions", codex / "archived_sessions"]
 
 
-def candidates(place: Path) -> Iterator[Path]:
+def candidates(location: Path) -> Iterator[Path]:
     """The file itself, or the files in a folder that are named as transcripts are."""
-    if os.path.isfile(place):  # noqa: PTH113
-        yield place
-    for folder, inner, names in os.walk(place):
+    if os.path.isfile(location):  # noqa: PTH113
+        yield location
+    for folder, inner, names in os.walk(location):
         inner.sort()
         yield from (Path(folder, it) for it in sorted(names) if it.endswith((".jsonl", COMPRESSED)))
 
@@ -58,9 +58,9 @@ class Worktrees:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        place = project.place
-        self._common = place.checkout.common_dir if place.checkout else None
-        self._known = {place.root, place.main_root, *self._registered()}
+        location = project.location
+        self._common = location.checkout.common_dir if location.checkout else None
+        self._known = {location.root, location.main_root, *self._registered()}
         self._views: dict[str, Project | None] = {}
 
     def around(self, cwd: str) -> Project | None:
@@ -69,8 +69,8 @@ class Worktrees:
             self._views[cwd] = None
             with suppress(OSError, ValueError):
                 if os.path.isabs(cwd) and (root := self._root(Path(os.path.realpath(cwd)))):  # noqa: PTH117
-                    place = Place(root, None, self._project.place.database)
-                    self._views[cwd] = replace(self._project, place=place, checkout=None)
+                    location = ProjectLocation(root, None, self._project.location.database)
+                    self._views[cwd] = replace(self._project, location=location, checkout=None)
         return self._views[cwd]
 
     def _root(self, folder: Path) -> Path | None:

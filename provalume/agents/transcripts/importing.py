@@ -11,7 +11,7 @@ from typing import NamedTuple
 from provalume.agents.hooks.events import AfterEdit
 from provalume.agents.transcripts import finding
 from provalume.agents.transcripts.lines import objects
-from provalume.agents.transcripts.steps import Step
+from provalume.agents.transcripts.steps import ToolCall
 from provalume.capture.context import already_recorded, envelope
 from provalume.conversation import recording
 from provalume.conversation.exclusions import Exclusions
@@ -48,7 +48,7 @@ class ImportReport(Value):
 class _Dated(NamedTuple):
     wall_ms: int
     client: str
-    step: Step
+    step: ToolCall
 
 
 def holds_transcripts(path: Path) -> bool:
@@ -64,7 +64,7 @@ def import_from(
 ) -> ImportReport:
     """`tick` is called for each tool call. A dry run records into a scratch store."""
     with ExitStack() as stack:
-        target = open_project(replace(project.place, database=None)) if dry_run else project
+        target = open_project(replace(project.location, database=None)) if dry_run else project
         if dry_run:
             stack.enter_context(closing(target.store))
         run = _Import(project, target)
@@ -142,10 +142,10 @@ class _Import:
         return recording.result(view, recording.CommandResult(*moment), fields)
 
     def _is_known(self, view: Project, fields: Json) -> bool:
-        draft = envelope(view, EventType.COMMAND_NOTED, Source.IMPORT, fields)
+        pending = envelope(view, EventType.COMMAND_NOTED, Source.IMPORT, fields)
         for project in (self._project, view):
             with project.store.reading():
-                if already_recorded(project, draft):
+                if already_recorded(project, pending):
                     return True
         return False
 

@@ -14,7 +14,7 @@ class Setting(NamedTuple):
     model: str = ""
 
 
-class Step(NamedTuple):
+class ToolCall(NamedTuple):
     """A tool call that has ended."""
 
     moment: AfterCommand | AfterEdit

@@ -13,7 +13,7 @@ class Selection(NamedTuple):
     within: Sequence[Sequence[str]] = ()
 
 
-def escaped(name: str) -> str:
+def escape_pattern(name: str) -> str:
     """A pattern for exactly this text, in JavaScript and in Go. `re.escape` escapes spaces too."""
     return re.sub(r"[\\^$.*+?()[\]{}|]", r"\\\g<0>", name)
 

@@ -23,7 +23,7 @@ _NO_CAUSE = re.compile(r"(?i)\W*(test )?(fail(ed|ure)?|error|.{0,60}\bexit.{0,40
 _NODE_TOTAL = re.compile(r"\s*(tests|pass|fail|cancelled) (\d{1,9})\s*")
 
 
-class Case(NamedTuple):
+class ReportedTest(NamedTuple):
     """One `<testcase>`."""
 
     runner: str
@@ -39,7 +39,7 @@ class Case(NamedTuple):
 
 
 class Report(NamedTuple):
-    cases: list[Case]
+    cases: list[ReportedTest]
     # Failures that the report counts, and lists no test for.
     unlisted_errors: int
     # Some suites are tests with subtests, and the report does not say which. Only Node does this.
@@ -107,7 +107,7 @@ def _legal(raw: bytes) -> bytes:
     return re.sub(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]", b"", raw).lstrip()
 
 
-def _cases(suite: Element, runner: str, suites: tuple[str, ...]) -> Iterator[Case]:
+def _cases(suite: Element, runner: str, suites: tuple[str, ...]) -> Iterator[ReportedTest]:
     if runner != "node":
         runner = _runner(suite, runner)
     if suite.tag == "testsuite":
@@ -124,7 +124,9 @@ def _cases(suite: Element, runner: str, suites: tuple[str, ...]) -> Iterator[Cas
             maybe_todo = has_todos and passed and not re.search("[1-9]", case.get("time", ""))
             file = case.get("file") or suite.get("file", "")
             error = _error(case, shared) if passed is False else _faults(case, _FLAKES)
-            yield Case(runner, suites, group, name, file, None if maybe_todo else passed, error)
+            yield ReportedTest(
+                runner, suites, group, name, file, None if maybe_todo else passed, error
+            )
     for inner in (it for it in suite if it.tag in _SUITES):
         yield from _cases(inner, runner, suites)
 
@@ -197,7 +199,7 @@ def _unlisted_errors(document: Element) -> int:
     return max(0, counted - listed)
 
 
-def _node_report(cases: list[Case], totals: Counter[str]) -> Report:
+def _node_report(cases: list[ReportedTest], totals: Counter[str]) -> Report:
     """A test with subtests is written as a suite, without its own verdict. The totals count it."""
     verdicts = Counter(case.passed for case in cases)
     unlisted = max(0, totals["fail"] + totals["cancelled"] - verdicts[False])

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from provalume.capture.junit.commands import Selection, argument, escaped
-from provalume.capture.junit.document import Case, Report
+from provalume.capture.junit.commands import Selection, argument, escape_pattern
+from provalume.capture.junit.document import Report, ReportedTest
 from provalume.capture.junit.folders import Folders, is_absolute
 
 _SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
@@ -20,21 +20,23 @@ def jest(report: Report, folders: Folders) -> Iterator[Selection]:
     places = _places([_jest_file(case) for case in report.cases], folders)
     for case, (folder, file) in zip(report.cases, places, strict=True):
         # Jest reads a path as a pattern. A dot matches itself, and is left for `preflight` to read.
-        whole = ["npx", "jest", escaped(file).replace(r"\.", ".")] if file else ["npx", "jest"]
+        whole = (
+            ["npx", "jest", escape_pattern(file).replace(r"\.", ".")] if file else ["npx", "jest"]
+        )
         if case.group == _JEST_LOAD or _JEST_HOOK in case.name:
             yield Selection(folder, whole)
         else:
             yield Selection(folder, [*whole, "-t", _jest_pattern(case)], [whole] if file else [])
 
 
-def _jest_file(case: Case) -> str:
+def _jest_file(case: ReportedTest) -> str:
     if case.group == _JEST_LOAD:
         return case.file or case.name
     named = (it for it in (*case.suites[-1:], case.group) if _TEST_FILE.search(it))
     return case.file or next((it for it in named if " " not in it), "")
 
 
-def _jest_pattern(case: Case) -> str:
+def _jest_pattern(case: ReportedTest) -> str:
     """Jest matches the groups and the title, joined by spaces. jest-junit's templates vary."""
     if case.group == case.name:
         start, name = "^", case.name.removeprefix(" ")
@@ -42,10 +44,10 @@ def _jest_pattern(case: Case) -> str:
         start, name = "^", f"{case.group} {case.name}"
     else:
         start, name = "(^| )", case.name.removeprefix(" ")
-    return start + escaped(name).replace(" \u203a ", " (\u203a )?") + "$"
+    return start + escape_pattern(name).replace(" \u203a ", " (\u203a )?") + "$"
 
 
-def _holds_only_groups(case: Case) -> bool:
+def _holds_only_groups(case: ReportedTest) -> bool:
     repeated = case.group.endswith(case.name) or case.name.startswith(case.group)
     return bool(case.suites[-1]) and not repeated and not _SCRIPT.search(case.suites[-1])
 
@@ -78,7 +80,7 @@ def _vitest_groups(name: str) -> list[str]:
 
 def _vitest_pattern(name: str, end: str) -> str:
     """The report joins groups with ` > `, which a title may hold too. The filter uses a space."""
-    return "^ ?" + escaped(name).replace(" > ", " (> )?") + end
+    return "^ ?" + escape_pattern(name).replace(" > ", " (> )?") + end
 
 
 def node(report: Report, folders: Folders) -> Iterator[Selection]:
@@ -96,12 +98,12 @@ def node(report: Report, folders: Folders) -> Iterator[Selection]:
             # Node 20, which names no file, matches a test's own name and not its groups'.
             name = " ".join([*case.suites, case.name]) if case.file else case.name
         # Node 20 escapes a quote twice.
-        pattern = escaped(name.replace("&quot;", '"'))
+        pattern = escape_pattern(name.replace("&quot;", '"'))
         words = ["node", "--test", f"--test-name-pattern=^{pattern}$", *path]
         yield Selection(folder, words, [whole] if file else [])
 
 
-def _is_node_file(case: Case) -> bool:
+def _is_node_file(case: ReportedTest) -> bool:
     """A file that fails outside its tests, or has none, is listed as a test."""
     name = case.name.replace("\\", "/")
     if case.suites or not _SCRIPT.search(name):

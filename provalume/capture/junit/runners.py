@@ -9,8 +9,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from provalume.capture.junit import javascript
-from provalume.capture.junit.commands import Selection, argument, escaped
-from provalume.capture.junit.document import Case, Report
+from provalume.capture.junit.commands import Selection, argument, escape_pattern
+from provalume.capture.junit.document import Report, ReportedTest
 from provalume.capture.junit.folders import Folders
 
 _MOST_FOLDERS = 40
@@ -44,7 +44,7 @@ def results(report: Report, folders: Folders) -> list[Result]:
     return list(found.values())
 
 
-def _result(case: Case, selection: Selection) -> Result:
+def _result(case: ReportedTest, selection: Selection) -> Result:
     group, name = case.group.strip(), case.name.strip()
     test = name if group in ("", name) else f"{group}.{name}"
     start = f"cd {shlex.quote(argument(selection.folder))} && " if selection.folder else ""
@@ -85,7 +85,7 @@ def _pytest(report: Report, folders: Folders) -> Iterator[Selection]:
         yield Selection(folder, ["pytest", *doctest, node_id], outer)
 
 
-def _pytest_files(case: Case) -> tuple[str, ...]:
+def _pytest_files(case: ReportedTest) -> tuple[str, ...]:
     """The files that a test may be in: pytest joins the path and the classes with dots."""
     if case.name.endswith((".txt", ".rst", ".md")) and case.group.endswith(case.name):
         return (case.group.removesuffix(case.name).replace(".", "/") + case.name,)
@@ -111,7 +111,7 @@ def _go(report: Report, folders: Folders) -> Iterator[Selection]:
         if case.name == "TestMain":  # gotestsum's name for a package that failed outside its tests
             yield Selection(folder, whole)
         else:
-            pattern = "/".join(f"^{escaped(part)}$" for part in case.name.split("/"))
+            pattern = "/".join(f"^{escape_pattern(part)}$" for part in case.name.split("/"))
             yield Selection(folder, [*whole, "-run", pattern], [whole])
 
 

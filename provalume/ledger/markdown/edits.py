@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from provalume.capture.context import already_recorded
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.journal.members import find_memory
 from provalume.ledger.markdown.pages import Editable, Page, editable_of, fingerprint, plain_words
 from provalume.memory.memories import Memory
@@ -34,7 +34,9 @@ class Edits:
         if not self._asks(page):
             return False
         original, words = self.original(page), self._words(page.document.body)
-        named = Draft(EventType.AGENT_PROPOSAL, Source.IMPORT, {}, {"external_id": self.name(page)})
+        named = PendingEvent(
+            EventType.AGENT_PROPOSAL, Source.IMPORT, {}, {"external_id": self.name(page)}
+        )
         if already_recorded(self._project, named):
             return False
         # A teammate may have imported the same file, and shared the outcome.

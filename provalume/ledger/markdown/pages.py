@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 import yaml
 from blake3 import blake3
 
-from provalume.ledger.moving.documents import Document, parse
-from provalume.ledger.moving.fields import Loose, Lowered, Text, Texts, checked
+from provalume.ledger.moving.documents import MarkdownDocument, parse
+from provalume.ledger.moving.fields import Loose, Lowered, Text, Texts, validate_fields
 from provalume.memory import labels
 from provalume.memory.events import Event, text
 from provalume.memory.memories import Memory
@@ -49,12 +49,12 @@ class New(Loose):
 class Page:
     """A file as it was found. It has no id if a person wrote it."""
 
-    document: Document
+    document: MarkdownDocument
     editable: Editable
 
     @classmethod
-    def of(cls, document: Document) -> "Page":
-        return cls(document, checked(Editable, document.fields))
+    def of(cls, document: MarkdownDocument) -> "Page":
+        return cls(document, validate_fields(Editable, document.fields))
 
     @property
     def id(self) -> str:
@@ -155,7 +155,7 @@ def _front_matter(memory: Memory) -> str:
         "flags": _flags(memory),
         **editable,
         "author": memory.author_agent,
-        "source": labels.teller(memory.source, memory.context),
+        "source": labels.source_label(memory.source, memory.context),
         "recorded_at": memory.recorded_at,
         "supersedes": memory.supersedes_id,
         "would_replace": text(memory.content, "corrects"),

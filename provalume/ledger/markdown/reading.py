@@ -8,15 +8,15 @@ from pathlib import Path
 from provalume.audit.replay import Progress
 from provalume.capture.claims import is_statement
 from provalume.capture.drafts import record_proposal
-from provalume.capture.filing import filed
+from provalume.capture.filing import validate_metadata
 from provalume.errors import InterchangeError
-from provalume.ledger.arrivals import ImportResult, Issue, Options
+from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.ledger.markdown.edits import Edits
 from provalume.ledger.markdown.folder import pages_in
 from provalume.ledger.markdown.pages import FOLDERS, New, Page
-from provalume.ledger.moving.documents import Document, read_document
-from provalume.ledger.moving.fields import Unreadable, checked
-from provalume.ledger.moving.porter import Porter, whole_text
+from provalume.ledger.moving.documents import MarkdownDocument, read_document
+from provalume.ledger.moving.fields import Unreadable, validate_fields
+from provalume.ledger.moving.porter import Importer, whole_text
 from provalume.memory.events import text
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key
@@ -32,25 +32,25 @@ _NOT_HERE = "showed a record that this store does not hold: `provalume sync` may
 
 
 def import_pages(
-    project: Project, path: Path, options: Options, progress: Progress
+    project: Project, path: Path, options: ImportOptions, progress: Progress
 ) -> ImportResult:
-    reader = _Reader(Porter(project, options, ORIGIN, progress))
+    reader = _Reader(Importer(project, options, ORIGIN, progress))
     return reader.read(path)
 
 
 class _Reader:
-    def __init__(self, porter: Porter) -> None:
-        self._porter, self._store, self._result = porter, porter.store, porter.result
-        self._edits = Edits(porter.project)
+    def __init__(self, importer: Importer) -> None:
+        self._importer, self._store, self._result = importer, importer.store, importer.result
+        self._edits = Edits(importer.project)
         self._noted: Counter[str] = Counter()
 
     def read(self, path: Path) -> ImportResult:
-        self._porter.each(pages_in(path), self._take, lambda it, why: Issue(it[0], 0, why))
+        self._importer.each(pages_in(path), self._take, lambda it, why: Issue(it[0], 0, why))
         self._result.notes += [f"{counted(n, 'file')} {it}" for it, n in self._noted.items()]
         return self._result
 
     def _take(self, found: tuple[str, Path]) -> None:
-        (name, path), document = found, Document({}, "")
+        (name, path), document = found, MarkdownDocument({}, "")
         try:
             document = read_document(path)
             page = Page.of(document)
@@ -74,21 +74,23 @@ class _Reader:
             self._noted[_IGNORED] += 1
 
     def _propose(self, name: str, page: Page) -> None:
-        porter, original = self._porter, self._correctable(page) if page.id else None
-        said = filed(porter.project, page.editable.model_dump())
+        importer, original = self._importer, self._correctable(page) if page.id else None
+        said = validate_metadata(importer.project, page.editable.model_dump())
         said["text"] = whole_text(page.document.body)
         if original:
             said["replaces"] = original.memory_id
         else:
             said["memory_type"] = _kind_of(name, page)
         told = {"external_id": self._edits.name(page), "imported_file": name}
-        earlier = self._waiting[porter.project.label(name)]
-        draft = porter.draft(EventType.AGENT_PROPOSAL, Source.IMPORT, said, None, **told)
-        event = record_proposal(porter.project, draft)
+        earlier = self._waiting[importer.project.label(name)]
+        pending = importer.pending_event(
+            EventType.AGENT_PROPOSAL, Source.IMPORT, said, None, **told
+        )
+        event = record_proposal(importer.project, pending)
         for attempt in earlier:
             revised = {"successor": event.event_id}
-            ending = porter.draft(EventType.DRAFT_REVISED, Source.IMPORT, revised, None)
-            porter.append(replace(ending, targets=(attempt,)))
+            ending = importer.pending_event(EventType.DRAFT_REVISED, Source.IMPORT, revised, None)
+            importer.append(replace(ending, targets=(attempt,)))
         self._noted[_PROPOSED] += 1
 
     def _correctable(self, page: Page) -> Memory:
@@ -126,7 +128,7 @@ class _Reader:
 
 
 def _kind_of(name: str, page: Page) -> MemoryType:
-    if stated := checked(New, page.document.fields).kind:
+    if stated := validate_fields(New, page.document.fields).kind:
         return MemoryType.SEMANTIC if stated == "fact" else MemoryType(stated)
     by_folder = (kind for kind, folder in FOLDERS.items() if Path(name).parent.name == folder)
     return next(by_folder, MemoryType.SEMANTIC)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from provalume.audit.replay import Progress, quietly
+from provalume.audit.replay import Progress, no_progress
 from provalume.errors import ValidationError
 from provalume.ledger.arrivals import Issue
 from provalume.ledger.exporting import refuse_unless_sound
@@ -43,7 +43,9 @@ class MarkdownExport(Value):
         return not self.kept
 
 
-def export_pages(project: Project, folder: Path, progress: Progress = quietly) -> MarkdownExport:
+def export_pages(
+    project: Project, folder: Path, progress: Progress = no_progress
+) -> MarkdownExport:
     """The same store always gives the same bytes. A fault or a secret refuses the whole export."""
     store = project.store
     with store.reading():

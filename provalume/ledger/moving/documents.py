@@ -40,7 +40,7 @@ _Loader.add_constructor(
 )
 
 
-class Document(NamedTuple):
+class MarkdownDocument(NamedTuple):
     fields: Json
     body: str
     # The lines above the body.
@@ -71,7 +71,7 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path) -> MarkdownDocument:
     return parse(read_text(path))
 
 
@@ -92,16 +92,16 @@ def read_text(path: Path) -> str:
         raise Unreadable("it is not UTF-8: save it in that encoding", line=line) from None
 
 
-def parse(whole: str) -> Document:
+def parse(whole: str) -> MarkdownDocument:
     front = _FRONT.match(whole)
     if front is None and _OPENING.match(whole):
         raise Unreadable("its front matter has no closing --- line", line=1)
     if front is None:
-        return Document({}, _trimmed(whole))
+        return MarkdownDocument({}, _trimmed(whole))
     # With the lines above it kept, YAML counts lines as the file does.
     fields = load("\n" * (front[1].count("\n") + 1) + front[2])
     body = _trimmed(whole[front.end() :])
-    return Document(fields, body, whole[: whole.index(body, front.end())])
+    return MarkdownDocument(fields, body, whole[: whole.index(body, front.end())])
 
 
 def _trimmed(body: str) -> str:

@@ -13,9 +13,17 @@ import pydantic
 
 from provalume.errors import InterchangeError, UnknownRecordVersion
 from provalume.ledger.arrivals import Issue
-from provalume.ledger.lines import LONGEST_LINE, numbered
+from provalume.ledger.lines import LONGEST_LINE, numbered_lines
 from provalume.ledger.manifest import EVENTS, MEMORIES, TRANSITIONS
-from provalume.ledger.moving.fields import Loose, Lowered, Text, Texts, Time, Unreadable, checked
+from provalume.ledger.moving.fields import (
+    Loose,
+    Lowered,
+    Text,
+    Texts,
+    Time,
+    Unreadable,
+    validate_fields,
+)
 from provalume.memory.terms import MemoryType, Source, TrustState
 from provalume.memory.values import CONTEXT_FIELDS, Json
 from provalume.memory.wording import counted
@@ -24,11 +32,11 @@ from provalume.text.reading import as_utf8, is_utf16
 RECORD_VERSION = 1
 
 
-class Record(Loose):
+class OldRecord(Loose):
     id: Text
 
 
-class OldEvent(Record):
+class OldEvent(OldRecord):
     model_config = pydantic.ConfigDict(extra="allow")
 
     event_type: Annotated[Text, Lowered]
@@ -45,7 +53,7 @@ class OldEvent(Record):
         return {name: it for name in CONTEXT_FIELDS if isinstance(it := given.get(name), str)}
 
 
-class OldMemory(Record):
+class OldMemory(OldRecord):
     memory_type: Annotated[MemoryType, Lowered]
     trust_state: Annotated[TrustState, Lowered]
     source_event_ids: Texts
@@ -54,7 +62,7 @@ class OldMemory(Record):
     invalid_at: Time | None = None
 
 
-class OldTransition(Record):
+class OldTransition(OldRecord):
     memory_id: Text
     to_state: Annotated[TrustState, Lowered]
     allowed: bool
@@ -65,10 +73,10 @@ class OldTransition(Record):
     note: Text = ""
 
 
-_Kind = TypeVar("_Kind", bound=Record)
+_Kind = TypeVar("_Kind", bound=OldRecord)
 
 
-class Line(NamedTuple, Generic[_Kind]):
+class OldLine(NamedTuple, Generic[_Kind]):
     file: str
     number: int
     record: _Kind
@@ -79,15 +87,15 @@ class Line(NamedTuple, Generic[_Kind]):
 
 @dataclass
 class OldExport:
-    events: list[Line[OldEvent]] = field(default_factory=list)
-    memories: list[Line[OldMemory]] = field(default_factory=list)
-    transitions: list[Line[OldTransition]] = field(default_factory=list)
+    events: list[OldLine[OldEvent]] = field(default_factory=list)
+    memories: list[OldLine[OldMemory]] = field(default_factory=list)
+    transitions: list[OldLine[OldTransition]] = field(default_factory=list)
     unreadable: list[Issue] = field(default_factory=list)
     too_new: list[Issue] = field(default_factory=list)
     conflicts: list[Issue] = field(default_factory=list)
 
 
-def is_earlier_export(folder: Path) -> bool:
+def is_v01_export(folder: Path) -> bool:
     """Every line of one states its record version, and no line of ours does."""
     if not (folder / EVENTS).is_file():
         return False
@@ -133,12 +141,12 @@ def _gaps(export: OldExport) -> list[Issue]:
     ]
 
 
-def _lines(path: Path, model: type[_Kind], export: OldExport) -> Iterator[Line[_Kind]]:
-    seen: dict[str, Line[_Kind]] = {}
+def _lines(path: Path, model: type[_Kind], export: OldExport) -> Iterator[OldLine[_Kind]]:
+    seen: dict[str, OldLine[_Kind]] = {}
     with _opened(path) as file:
-        for number, raw in numbered(file):
+        for number, raw in numbered_lines(file):
             try:
-                line = Line(path.name, number, checked(model, _decoded(raw)))
+                line = OldLine(path.name, number, validate_fields(model, _decoded(raw)))
             except UnknownRecordVersion as error:
                 export.too_new.append(Issue(path.name, number, str(error)))
             except Unreadable as error:

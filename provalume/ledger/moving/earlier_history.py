@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from provalume.ledger.moving.earlier_files import (
-    Line,
     OldEvent,
     OldExport,
+    OldLine,
     OldMemory,
     OldTransition,
 )
@@ -34,7 +34,7 @@ _MADE_OF = {
 CLAIMS = AGENT_CLAIMS.union(*_MADE_OF.values())
 
 
-class History:
+class OldHistory:
     def __init__(self, export: OldExport) -> None:
         self.events = {it.record.id: it.record for it in export.events}
         self.memories = {it.record.id: it.record for it in export.memories}
@@ -115,7 +115,7 @@ class History:
         earlier = ([it for it in listed if order(it) < order(fix)] for listed in failures)
         return [listed[-1] for listed in earlier if listed]
 
-    def promotions(self) -> list[Line[OldTransition]]:
+    def promotions(self) -> list[OldLine[OldTransition]]:
         """What an operator promoted by hand, which left no event."""
         steps = (it for it in self._allowed if it.record.actor != _PROJECTOR)
         return [it for it in steps if it.record.to_state not in FINAL]

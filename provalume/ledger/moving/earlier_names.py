@@ -9,33 +9,33 @@ from collections.abc import Iterable
 
 from provalume.journal.members import find_memory, memories_in
 from provalume.ledger.moving.earlier_files import OldEvent
-from provalume.ledger.moving.porter import Porter, is_settled
+from provalume.ledger.moving.porter import Importer, is_settled
 from provalume.memory import rules
 from provalume.memory.events import Event
 from provalume.memory.fold import memory_id
 from provalume.memory.subjects import (
     WITHDRAWALS,
-    Subject,
-    claim_subject,
-    own_subjects,
-    verdict_kind,
+    Aggregate,
+    claim_aggregate,
+    judgement_kind,
+    own_aggregates,
 )
 from provalume.memory.terms import EventType, Source
-from provalume.review.verdicts import naming
+from provalume.review.verdicts import target_claims
 
 _OWN, _STAND_IN = "provalume-0.1:own:", "provalume-0.1:"
 
 
 class Names:
-    def __init__(self, porter: Porter) -> None:
-        self._porter, self._store = porter, porter.store
-        self._as_own = porter.options.as_own
+    def __init__(self, importer: Importer) -> None:
+        self._importer, self._store = importer, importer.store
+        self._as_own = importer.options.as_own
 
     def name(self, old_id: str) -> str:
         return (_OWN if self._as_own else _STAND_IN) + old_id
 
     def _known(self, old_id: str) -> Event | None:
-        return self._porter.known(_OWN + old_id) or self._porter.known(_STAND_IN + old_id)
+        return self._importer.known(_OWN + old_id) or self._importer.known(_STAND_IN + old_id)
 
     def event(self, old_id: str) -> Event | None:
         """None if it has not arrived, or was erased."""
@@ -55,45 +55,47 @@ class Names:
     def standing(self, olds: Iterable[OldEvent]) -> list[Event]:
         """Those of their claims that nothing has withdrawn."""
         claims = self.claims(olds)
-        subjects = filter(None, set(map(claim_subject, claims)))
-        live = {claim for subject in subjects for claim in self._live(subject)}
+        aggregates = filter(None, set(map(claim_aggregate, claims)))
+        live = {claim for aggregate in aggregates for claim in self._live(aggregate)}
         return [it for it in claims if it in live]
 
-    def _live(self, subject: Subject) -> list[Event]:
-        groups = memories_in(self._store, subject)
+    def _live(self, aggregate: Aggregate) -> list[Event]:
+        groups = memories_in(self._store, aggregate)
         return [it.claim for cases in groups if not rules.withdrawal(cases[0]) for it in cases]
 
     def is_due(self, old: OldEvent) -> bool:
         """Whether an event has yet to be recorded, or to be recorded as vouched for."""
         known = self._known(old.id)
         if known is None:
-            return not self._porter.was_erased_elsewhere(old.event_type, old.recorded_at)
+            return not self._importer.was_erased_elsewhere(old.event_type, old.recorded_at)
         is_stand_in = known.context.get("external_id") == _STAND_IN + old.id
         if not (self._as_own and is_stand_in):
             return False
-        if claim_subject(known) is None:
+        if claim_aggregate(known) is None:
             return known.event_type not in WITHDRAWALS
         memory = find_memory(self._store, known.event_id)
         return memory is not None and not is_settled(memory)
 
     def retire_stand_ins(self, old_ids: Iterable[str]) -> None:
-        porter, heirs = self._porter, defaultdict[Subject, dict[Event, Event]](dict)
+        importer, heirs = self._importer, defaultdict[Aggregate, dict[Event, Event]](dict)
         for old_id in old_ids if self._as_own else ():
-            stand_in = porter.known(_STAND_IN + old_id)
+            stand_in = importer.known(_STAND_IN + old_id)
             if stand_in and (own := self.event(old_id)) and own != stand_in:
-                for subject in own_subjects(stand_in):
-                    heirs[subject][stand_in] = own
-        for subject, pairs in heirs.items():
-            if live := [it for it in self._live(subject) if it in pairs]:
-                said = {"successor": self._memory_id(subject, pairs[live[0]]), "why": "import"}
-                kind = verdict_kind(subject, EventType.FACT_SUPERSEDED)
-                porter.append(naming(porter.draft(kind, Source.HUMAN, said, None), live))
+                for aggregate in own_aggregates(stand_in):
+                    heirs[aggregate][stand_in] = own
+        for aggregate, pairs in heirs.items():
+            if live := [it for it in self._live(aggregate) if it in pairs]:
+                said = {"successor": self._memory_id(aggregate, pairs[live[0]]), "why": "import"}
+                kind = judgement_kind(aggregate, EventType.FACT_SUPERSEDED)
+                importer.append(
+                    target_claims(importer.pending_event(kind, Source.HUMAN, said, None), live)
+                )
 
-    def _memory_id(self, like: Subject, event: Event) -> str:
+    def _memory_id(self, like: Aggregate, event: Event) -> str:
         """The id of the memory of that kind to which an event belongs."""
-        for subject in own_subjects(event):
-            for cases in memories_in(self._store, subject):
-                if subject.memory_type is like.memory_type and any(
+        for aggregate in own_aggregates(event):
+            for cases in memories_in(self._store, aggregate):
+                if aggregate.memory_type is like.memory_type and any(
                     it.claim == event for it in cases
                 ):
                     return memory_id(cases[0])

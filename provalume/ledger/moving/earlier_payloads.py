@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from provalume import checks
-from provalume.journal.admission import Draft
+from provalume.journal.admission import PendingEvent
 from provalume.ledger.moving.earlier_files import OldEvent
-from provalume.ledger.moving.porter import Porter, whole_text
+from provalume.ledger.moving.porter import Importer, whole_text
 from provalume.memory.events import mapping, texts
 from provalume.memory.terms import (
     AGENT_CLAIMS,
@@ -43,29 +43,29 @@ _TEXTS: dict[str, str] = {
 CARRIED = frozenset(_TEXTS)
 
 
-def draft_of(porter: Porter, old: OldEvent) -> Draft:
+def pending_event_of(importer: Importer, old: OldEvent) -> PendingEvent:
     context: Json = old.context() | {"occurred_at": old.occurred_at and iso_time(old.occurred_at)}
-    draft = porter.draft(
+    pending = importer.pending_event(
         EventType(old.event_type),
-        porter.authority(old.source),
+        importer.authority(old.source),
         _payload(old),
         old.recorded_at,
         **context,
     )
     poisoning = mapping(old.integrity.get("poisoning"))
     risk, is_prose = poisoning.get("risk"), old.event_type in _STATEMENTS | AGENT_CLAIMS
-    if is_prose and isinstance(risk, int | float) and risk >= porter.project.guard.threshold:
+    if is_prose and isinstance(risk, int | float) and risk >= importer.project.guard.threshold:
         # What 0.1 took for an instruction stays in quarantine, whatever our screening finds.
         screened = {"risk": risk, "matches": texts(poisoning, "matches") or ["found by 0.1"]}
-        return replace(draft, context=draft.context | {"screened": screened})
-    return draft
+        return replace(pending, context=pending.context | {"screened": screened})
+    return pending
 
 
 def _payload(old: OldEvent) -> Json:
     kind, given, said = old.event_type, old.payload, {}
     for listed in _TEXTS[kind].split():
         name, needed = listed.rstrip("!"), listed.endswith("!")
-        said[name] = (checks.required if needed else checks.words)(given.get(name), f"its {name}")
+        said[name] = (checks.required if needed else checks.text)(given.get(name), f"its {name}")
     kept: Json = dict(said)
     if kind in _STATEMENTS:
         whole_text(said["statement"])
@@ -73,7 +73,7 @@ def _payload(old: OldEvent) -> Json:
     elif kind in REVIEWS:
         kept["findings"] = checks.remarks(given.get("findings"), "its findings")
     elif kind == EventType.HUMAN_DECISION:
-        kept["rejected"] = checks.several(given.get("rejected"), "its rejected")
+        kept["rejected"] = checks.text_list(given.get("rejected"), "its rejected")
     elif kind == EventType.AGENT_PROPOSAL:
         whole_text(said["text"])
         kept["content"] = mapping(given.get("content"))

@@ -12,10 +12,10 @@ from pathlib import Path
 from provalume.audit.replay import Progress
 from provalume.errors import InterchangeError
 from provalume.journal.members import find_memory, require_memory
-from provalume.ledger.arrivals import ImportResult, Issue, Options
+from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.ledger.moving import fava_drafts as drafts
 from provalume.ledger.moving.fava_files import Repository, Thought, read_repository
-from provalume.ledger.moving.porter import Porter, is_settled
+from provalume.ledger.moving.porter import Importer, is_settled
 from provalume.memory.events import text
 from provalume.memory.memories import Memory
 from provalume.memory.terms import EventType, Source
@@ -31,21 +31,23 @@ _EDITED = "changed after approval: the new text waits in `provalume review`."
 _UNLINKED = "named a record that is not here: `extra.fava.unlinked` keeps its id."
 
 
-def import_fava(project: Project, root: Path, options: Options, progress: Progress) -> ImportResult:
+def import_fava(
+    project: Project, root: Path, options: ImportOptions, progress: Progress
+) -> ImportResult:
     repository = read_repository(root)
-    porter = Porter(project, options, ORIGIN, progress)
-    porter.result.rejected += repository.unreadable
-    porter.result.conflicts += repository.conflicts
-    porter.set_aside_unknown(repository.too_new)
-    porter.result.memories = list(repository.thoughts)
-    mover = _Mover(porter, repository)
-    porter.each(repository.thoughts.values(), mover.take, _issue)
+    importer = Importer(project, options, ORIGIN, progress)
+    importer.result.rejected += repository.unreadable
+    importer.result.conflicts += repository.conflicts
+    importer.set_aside_unknown(repository.too_new)
+    importer.result.memories = list(repository.thoughts)
+    mover = _Mover(importer, repository)
+    importer.each(repository.thoughts.values(), mover.take, _issue)
     # A record can be superseded only once its successor is here.
-    porter.each(filter(mover.successor_of, repository.thoughts.values()), mover.supersede, _issue)
-    porter.result.notes += [
+    importer.each(filter(mover.successor_of, repository.thoughts.values()), mover.supersede, _issue)
+    importer.result.notes += [
         f"{counted(len(ids), 'record')} {it}" for it, ids in mover.noted.items()
     ]
-    return porter.result
+    return importer.result
 
 
 def _issue(thought: Thought, reason: str) -> Issue:
@@ -53,9 +55,9 @@ def _issue(thought: Thought, reason: str) -> Issue:
 
 
 class _Mover:
-    def __init__(self, porter: Porter, repository: Repository) -> None:
-        self._porter, self._store = porter, porter.store
-        self._as_own = porter.options.as_own
+    def __init__(self, importer: Importer, repository: Repository) -> None:
+        self._importer, self._store = importer, importer.store
+        self._as_own = importer.options.as_own
         self._thoughts = repository.thoughts
         self._unreadable = {it.record_id for it in (*repository.unreadable, *repository.too_new)}
         self.noted: dict[str, set[str]] = defaultdict(set)
@@ -64,7 +66,7 @@ class _Mover:
         """Record a thought's text and the verdict on it, where they are new."""
         versions = self._versions(thought)
         if versions is None:
-            self._porter.result.skipped_duplicates += 1
+            self._importer.result.skipped_duplicates += 1
             return
         if not versions and thought.fields.superseded_by in self._unreadable:
             raise InterchangeError("its successor cannot be read, and it would pass for current")
@@ -72,12 +74,12 @@ class _Mover:
         adds = self._needs_version(thought, versions, approves=approves)
         ends = thought.is_withdrawn and any(it.is_current for it in versions)
         if not (approves or adds or ends):
-            self._porter.result.skipped_duplicates += 1
+            self._importer.result.skipped_duplicates += 1
         elif self._may_change(thought, versions):
             if adds or approves:
                 self._advance(thought, versions, adds=adds, approves=approves)
             for memory in self._standing(thought) if thought.is_withdrawn else ():
-                self._porter.judge(drafts.withdrawal(self._porter, thought), memory)
+                self._importer.judge(drafts.withdrawal(self._importer, thought), memory)
 
     def successor_of(self, thought: Thought) -> Thought | None:
         """As in FAVA, only an approved successor retires a record, even one withdrawn since."""
@@ -86,28 +88,28 @@ class _Mover:
         return successor if was_approved and successor is not thought else None
 
     def supersede(self, thought: Thought) -> None:
-        porter, standing = self._porter, self._standing(thought)
+        importer, standing = self._importer, self._standing(thought)
         successor = self.successor_of(thought)
         if not successor or not self._may_change(thought, standing):
             return
         heir = self._find(successor.id)
         for memory in standing:
             if heir:
-                porter.judge(drafts.supersession(porter, successor, heir, "correction"), memory)
+                importer.judge(drafts.supersession(importer, successor, heir, "correction"), memory)
             else:
-                porter.judge(drafts.withdrawal(porter, thought), memory)
+                importer.judge(drafts.withdrawal(importer, thought), memory)
 
     def _versions(self, thought: Thought) -> list[Memory] | None:
         """What the store holds of a thought, oldest first. None if any of it was erased."""
-        porter, found = self._porter, []
+        importer, found = self._importer, []
         for number in count():
-            if (event := porter.known(f"fava:{thought.id}:{number}")) is None:
+            if (event := importer.known(f"fava:{thought.id}:{number}")) is None:
                 break
             if (memory := find_memory(self._store, event.event_id)) is None:
                 return None
             found.append(memory)
         born = thought.fields.created_at
-        erased = not found and any(porter.was_erased_elsewhere(it, born) for it in _SHARED_CLAIMS)
+        erased = not found and any(importer.was_erased_elsewhere(it, born) for it in _SHARED_CLAIMS)
         return None if erased else found
 
     def _standing(self, thought: Thought) -> list[Memory]:
@@ -131,7 +133,7 @@ class _Mover:
     def _has_new_approval(self, thought: Thought, versions: list[Memory]) -> bool:
         """An approval is taken once, so that it never covers a text that was edited afterwards."""
         approvers = ["human"] if thought.approver == "human" else ["human", "llm_advisory"]
-        taken = any(self._porter.known(drafts.approval_name(thought, it)) for it in approvers)
+        taken = any(self._importer.known(drafts.approval_name(thought, it)) for it in approvers)
         if not thought.is_approved or taken:
             return False
         if versions and is_settled(versions[-1]) and self._says(versions[-1], thought):
@@ -152,23 +154,23 @@ class _Mover:
     def _says(self, memory: Memory, thought: Thought) -> bool:
         held = text(memory.content, "selected") or memory.text
         # What is held may have been redacted under fewer rules.
-        safe = self._porter.project.guard.safe
+        safe = self._importer.project.guard.safe
         return one_line(safe(held)) == one_line(safe(thought.body))
 
     def _advance(
         self, thought: Thought, versions: list[Memory], *, adds: bool, approves: bool
     ) -> None:
-        porter, earlier = self._porter, versions if adds else versions[:-1]
+        importer, earlier = self._importer, versions if adds else versions[:-1]
         latest = self._add(thought, versions, approves=approves) if adds else versions[-1]
         if approves and self._is_vouched(thought):
             # A model's advice must not send the team what reads like an instruction.
             if latest.private and (thought.approver == "human" or not latest.poisoning_matches):
-                latest = porter.share(latest)
+                latest = importer.share(latest)
             replaced = bool(latest.corrects) and self._retires_original(thought)
-            porter.judge(drafts.approval(porter, thought, replaced=replaced), latest)
+            importer.judge(drafts.approval(importer, thought, replaced=replaced), latest)
         for memory in earlier:
             if memory.is_current and (approves or memory.private):
-                porter.judge(drafts.supersession(porter, thought, latest, "import"), memory)
+                importer.judge(drafts.supersession(importer, thought, latest, "import"), memory)
 
     def _retires_original(self, thought: Thought) -> bool:
         original = self._thoughts.get(thought.fields.supersedes_id)
@@ -177,15 +179,15 @@ class _Mover:
         return self._may_change(original, self._standing(original))
 
     def _add(self, thought: Thought, versions: list[Memory], *, approves: bool) -> Memory:
-        porter, replaces = self._porter, not approves or self._retires_original(thought)
-        filing = drafts.filing(porter, thought, self._find, replaces=replaces)
+        importer, replaces = self._importer, not approves or self._retires_original(thought)
+        filing = drafts.filing(importer, thought, self._find, replaces=replaces)
         if "unlinked" in filing["extra"]["fava"]:
             self.noted[_UNLINKED].add(thought.id)
         if not approves and (shared := [it for it in versions if not it.private]):
             self.noted[_EDITED].add(thought.id)
             filing["replaces"] = shared[-1].memory_id
         plain = approves and not self._is_vouched(thought)
-        draft = (drafts.statement if plain else drafts.proposal)(porter, thought, filing)
+        pending = (drafts.statement if plain else drafts.proposal)(importer, thought, filing)
         name = {"external_id": f"fava:{thought.id}:{len(versions)}"}
-        event = porter.append(replace(draft, context=draft.context | name))
+        event = importer.append(replace(pending, context=pending.context | name))
         return require_memory(self._store, event.event_id)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from provalume.capture.filing import MOST_LINKS, filed
-from provalume.journal.admission import Draft
+from provalume.capture.filing import MOST_LINKS, validate_metadata
+from provalume.journal.admission import PendingEvent
 from provalume.ledger.moving.fava_files import Thought
-from provalume.ledger.moving.porter import Porter, whole_text
+from provalume.ledger.moving.porter import Importer, whole_text
 from provalume.memory.filing import Link
 from provalume.memory.memories import Memory
 from provalume.memory.terms import EventType, LinkType, MemoryType, Source, TrustState
@@ -15,22 +15,28 @@ from provalume.memory.values import Json
 _REVIEW_KEYS = ("trust_gate", "approval")
 
 
-def proposal(porter: Porter, thought: Thought, filing: Json) -> Draft:
+def proposal(importer: Importer, thought: Thought, filing: Json) -> PendingEvent:
     said = filing | {"text": whole_text(thought.body), "memory_type": kind_of(thought)}
-    return _claim(porter, thought, EventType.AGENT_PROPOSAL, porter.authority(Source.AGENT), said)
+    return _claim(
+        importer, thought, EventType.AGENT_PROPOSAL, importer.authority(Source.AGENT), said
+    )
 
 
-def statement(porter: Porter, thought: Thought, filing: Json) -> Draft:
+def statement(importer: Importer, thought: Thought, filing: Json) -> PendingEvent:
     """An approved record with nobody behind its approval. It is observed, as any import is."""
     is_decision = kind_of(thought) is MemoryType.DECISION
     kind = EventType.HUMAN_DECISION if is_decision else EventType.FACT_OBSERVED
     said = filing | {"selected" if is_decision else "statement": whole_text(thought.body)}
-    return _claim(porter, thought, kind, Source.IMPORT, said)
+    return _claim(importer, thought, kind, Source.IMPORT, said)
 
 
-def _claim(porter: Porter, thought: Thought, kind: str, source: Source, said: Json) -> Draft:
+def _claim(
+    importer: Importer, thought: Thought, kind: str, source: Source, said: Json
+) -> PendingEvent:
     fields = thought.fields
-    return porter.draft(kind, source, said, fields.created_at, agent_profile=fields.agent_id)
+    return importer.pending_event(
+        kind, source, said, fields.created_at, agent_profile=fields.agent_id
+    )
 
 
 def kind_of(thought: Thought) -> MemoryType:
@@ -40,7 +46,7 @@ def kind_of(thought: Thought) -> MemoryType:
     return MemoryType.DECISION if is_decision else MemoryType.SEMANTIC
 
 
-def approval(porter: Porter, thought: Thought, *, replaced: bool) -> Draft:
+def approval(importer: Importer, thought: Thought, *, replaced: bool) -> PendingEvent:
     """`replaced`: the approval retired an earlier record, which advice given here never does."""
     gate, name = thought.gate, approval_name(thought, thought.approver)
     reviewer = thought.approval.actor or gate.reviewer
@@ -52,31 +58,31 @@ def approval(porter: Porter, thought: Thought, *, replaced: bool) -> Draft:
         kind, source = EventType.ADVICE_APPROVED, Source.KERNEL
         said |= {"model": gate.model or reviewer, "replaced": replaced or None}
         said |= {"probability": gate.noul_probability, "threshold": gate.threshold}
-    return porter.draft(kind, source, said, thought.judged_ms, external_id=name)
+    return importer.pending_event(kind, source, said, thought.judged_ms, external_id=name)
 
 
 def approval_name(thought: Thought, approver: str) -> str:
     return f"fava:{thought.id}:{approver}"
 
 
-def withdrawal(porter: Porter, thought: Thought) -> Draft:
+def withdrawal(importer: Importer, thought: Thought) -> PendingEvent:
     gate, status = thought.gate, thought.fields.validation_status
     kind, source = EventType.HUMAN_INVALIDATION, Source.KERNEL
     said = {"reason": "It was tombstoned." if status == "tombstoned" else "It was superseded."}
     if status == "rejected":
         kind, source = EventType.HUMAN_REJECTION, Source.HUMAN if gate.kind == "human" else source
         said = {"actor": gate.reviewer, "reason": gate.reasoning}
-    return porter.draft(kind, porter.authority(source), said, thought.judged_ms)
+    return importer.pending_event(kind, importer.authority(source), said, thought.judged_ms)
 
 
-def supersession(porter: Porter, successor: Thought, heir: Memory, why: str) -> Draft:
-    source = porter.authority(Source.HUMAN if successor.approver == "human" else Source.KERNEL)
+def supersession(importer: Importer, successor: Thought, heir: Memory, why: str) -> PendingEvent:
+    source = importer.authority(Source.HUMAN if successor.approver == "human" else Source.KERNEL)
     said = {"successor": heir.memory_id, "why": why}
-    return porter.draft(EventType.FACT_SUPERSEDED, source, said, successor.judged_ms)
+    return importer.pending_event(EventType.FACT_SUPERSEDED, source, said, successor.judged_ms)
 
 
 def filing(
-    porter: Porter, thought: Thought, find: Callable[[str], Memory | None], *, replaces: bool
+    importer: Importer, thought: Thought, find: Callable[[str], Memory | None], *, replaces: bool
 ) -> Json:
     """A record's scope, tags, links, lineage and metadata, with FAVA's ids turned into ours."""
     fields, metadata = thought.fields, thought.fields.metadata
@@ -106,7 +112,7 @@ def filing(
         "extra": {name: it for name, it in metadata.extra.items() if name not in _REVIEW_KEYS}
         | {"fava": _kept(thought, unlinked)},
     }
-    return filed(porter.project, given) | lineage
+    return validate_metadata(importer.project, given) | lineage
 
 
 def _is_second_attempt(thought: Thought, parent: Memory) -> bool:

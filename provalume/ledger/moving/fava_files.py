@@ -10,13 +10,21 @@ from typing import Annotated, Any, Literal
 from provalume.errors import UnknownRecordVersion
 from provalume.ledger.arrivals import Issue
 from provalume.ledger.moving.documents import (
-    Document,
+    MarkdownDocument,
     load,
     markdown_files,
     read_document,
     read_text,
 )
-from provalume.ledger.moving.fields import Loose, Lowered, Text, Texts, Time, Unreadable, checked
+from provalume.ledger.moving.fields import (
+    Loose,
+    Lowered,
+    Text,
+    Texts,
+    Time,
+    Unreadable,
+    validate_fields,
+)
 from provalume.memory.events import mapping, text
 from provalume.memory.terms import LinkType
 
@@ -150,7 +158,7 @@ def _thoughts(root: Path, trails: Path, found: Repository) -> Iterator[Thought]:
         folders, file = path.relative_to(trails).parts[:-1], path.relative_to(root).as_posix()
         if _THOUGHTS not in folders[1:]:
             continue
-        document = Document({}, "")
+        document = MarkdownDocument({}, "")
         try:
             document = read_document(path)
             yield _thought(file, folders, document)
@@ -162,7 +170,7 @@ def _thoughts(root: Path, trails: Path, found: Repository) -> Iterator[Thought]:
             found.unreadable.append(Issue(file, line, str(error), path.stem))
 
 
-def _thought(file: str, folders: tuple[str, ...], document: Document) -> Thought:
+def _thought(file: str, folders: tuple[str, ...], document: MarkdownDocument) -> Thought:
     if not document.head:
         raise Unreadable("it has no front matter")
     document.refuse_conflict()
@@ -171,10 +179,10 @@ def _thought(file: str, folders: tuple[str, ...], document: Document) -> Thought
         raise UnknownRecordVersion(
             f"it has schema_version {version[:20]}, and this release reads {SCHEMA}"
         )
-    fields = checked(Fields, document.fields)
+    fields = validate_fields(Fields, document.fields)
     gate, approval = (mapping(fields.metadata.extra.get(it)) for it in ("trust_gate", "approval"))
     # A scope may itself have a part called "thoughts".
     split = len(folders) - 1 - folders[::-1].index(_THOUGHTS)
     scope, namespace = "/".join(folders[:split]), "/".join(folders[split + 1 :])
-    review = checked(Gate, gate), checked(Approval, approval)
+    review = validate_fields(Gate, gate), validate_fields(Approval, approval)
     return Thought(file, scope, namespace, document.body, fields, *review)

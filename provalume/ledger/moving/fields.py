@@ -91,7 +91,7 @@ class Loose(pydantic.BaseModel):
 _Model = TypeVar("_Model", bound=Loose)
 
 
-def checked(model: type[_Model], given: object) -> _Model:
+def validate_fields(model: type[_Model], given: object) -> _Model:
     try:
         return model.model_validate(given)
     except pydantic.ValidationError as error:

@@ -11,26 +11,28 @@ from provalume.audit.replay import Progress
 from provalume.capture.context import already_recorded
 from provalume.capture.drafts import share
 from provalume.errors import InterchangeError, PolicyViolation, ValidationError
-from provalume.journal.admission import LONGEST_TEXT, Draft
+from provalume.journal.admission import LONGEST_TEXT, PendingEvent
 from provalume.journal.members import cases_of
-from provalume.ledger.arrivals import ImportResult, Issue, Options
+from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.memory.events import Event
 from provalume.memory.memories import Memory
 from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source, TrustState, rung
 from provalume.memory.values import Json
 from provalume.project import Project
-from provalume.review.verdicts import about
+from provalume.review.verdicts import target_memory
 from provalume.store.writer import current_writer
 
 _BATCH = 200
 _Record = TypeVar("_Record")
 
 
-class Porter:
+class Importer:
     """`origin` is what provenance will say that the records were imported from."""
 
-    def __init__(self, project: Project, options: Options, origin: str, progress: Progress) -> None:
+    def __init__(
+        self, project: Project, options: ImportOptions, origin: str, progress: Progress
+    ) -> None:
         # The records are of other trees than today's, so git has nothing to say about them.
         self.project = replace(project, checkout=None)
         self.store = project.store
@@ -88,7 +90,7 @@ class Porter:
         """The event that was recorded under a name, or the tombstone that erased it."""
         if self.project.label(name) != name:
             raise InterchangeError("its id would be redacted: check the redaction patterns")
-        asked = Draft(EventType.IMPORT_APPLIED, Source.IMPORT, context={"external_id": name})
+        asked = PendingEvent(EventType.IMPORT_APPLIED, Source.IMPORT, context={"external_id": name})
         return already_recorded(self.project, asked)
 
     def was_erased_elsewhere(self, kind: str, wall_ms: int) -> bool:
@@ -98,18 +100,18 @@ class Porter:
         """A source that carries weight does so only on the operator's word."""
         return source if self.options.as_own else Source.IMPORT
 
-    def draft(
+    def pending_event(
         self, kind: str, source: Source, payload: Json, wall_ms: int | None, **context: object
-    ) -> Draft:
+    ) -> PendingEvent:
         said = {name: it for name, it in payload.items() if it not in (None, "", [], {})}
         where = {name: it for name, it in context.items() if it} | {"imported_from": self._origin}
-        return Draft(kind, source, said, where, wall_ms=wall_ms)
+        return PendingEvent(kind, source, said, where, wall_ms=wall_ms)
 
-    def append(self, draft: Draft) -> Event:
-        return self.project.journal.append(draft)
+    def append(self, pending: PendingEvent) -> Event:
+        return self.project.journal.append(pending)
 
-    def judge(self, draft: Draft, memory: Memory) -> Event:
-        return self.append(about(draft, memory, cases_of(self.store, memory)))
+    def judge(self, pending: PendingEvent, memory: Memory) -> Event:
+        return self.append(target_memory(pending, memory, cases_of(self.store, memory)))
 
     def share(self, memory: Memory) -> Memory:
         """A draft's shared copy, which keeps the draft's time."""

@@ -35,5 +35,5 @@ def is_on() -> bool:
     return user_config.table("vectors") is not None
 
 
-def configured() -> Config:
-    return user_config.validated("vectors", user_config.table("vectors") or {}, Config)
+def read_config() -> Config:
+    return user_config.validate_table("vectors", user_config.table("vectors") or {}, Config)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from provalume.memory.search_terms import search_text
 from provalume.project import Project
-from provalume.recall.vectors.config import configured
+from provalume.recall.vectors.config import read_config
 from provalume.recall.vectors.model import Model, load
 from provalume.store import vector_file
 from provalume.store.index_view import memory_at
@@ -27,7 +27,7 @@ class Indexed(NamedTuple):
 
 def index(project: Project, progress: Callable[[], None] = lambda: None) -> Indexed:
     """Embed every memory that lacks a vector. An interrupted run keeps what it had saved."""
-    store, model = project.store, load(configured())
+    store, model = project.store, load(read_config())
     vector_file.prune(store)
     checksums = vector_file.current(store)
     lacking = sorted(vector_file.missing(store, model.identity, checksums), key=newest_first)
@@ -35,9 +35,9 @@ def index(project: Project, progress: Callable[[], None] = lambda: None) -> Inde
     return Indexed(len(checksums), len(lacking))
 
 
-def near(project: Project, wanted: Wanted, said: str) -> list[bytes]:
+def nearest_places(project: Project, wanted: Wanted, said: str) -> list[bytes]:
     """The places closest to a question, closest first, among those that the filters let in."""
-    store, config = project.store, configured()
+    store, config = project.store, read_config()
     model = load(config)
     if not said:
         return []

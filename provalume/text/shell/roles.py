@@ -9,7 +9,7 @@ from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import Role, UnreadableError
 from provalume.text.shell.nodes import Node
 from provalume.text.shell.state import Shell
-from provalume.text.shell.streams import Streams, redirected
+from provalume.text.shell.streams import Streams, apply_redirects
 from provalume.text.shell.syntax import parse
 from provalume.text.shell.words import ASSIGNMENT, Word, expand, is_temporary, locate, plain
 
@@ -120,7 +120,7 @@ def _launches(words: list[Word], depth: int) -> Iterator[Launch]:
 def _launches_under(node: Node, depth: int) -> Iterator[Launch]:
     """Give every command of a construct, or raise if it writes a file or hides a command."""
     hides = any("$(" in raw or "`" in raw for raw in node.words)
-    if hides or redirected(Streams(), node.redirects, Shell()).saves:
+    if hides or apply_redirects(Streams(), node.redirects, Shell()).saves:
         raise UnreadableError
     if node.kind == "command":
         raws = dropwhile(ASSIGNMENT.match, node.words)

@@ -36,7 +36,7 @@ class Streams(NamedTuple):
     joined: bool = False  # standard error goes where standard output goes
 
 
-def redirected(streams: Streams, redirects: tuple[Redirect, ...], shell: Shell) -> Streams:
+def apply_redirects(streams: Streams, redirects: tuple[Redirect, ...], shell: Shell) -> Streams:
     for operator, target, heredoc in redirects:
         word = expand(target, shell.known(), split=False)[0]
         word = shorten(localise(word, shell.directory, shell.root))

@@ -14,14 +14,14 @@ _KEYWORDS = frozenset(
 
 def parse(text: str) -> Node:
     """Parse shell text, or raise `UnreadableError`."""
-    if node := plainly(text):
+    if node := parse_plain_words(text):
         return node
     from provalume.text.shell.grammar import by_grammar
 
     return by_grammar(text)
 
 
-def plainly(text: str) -> Node | None:
+def parse_plain_words(text: str) -> Node | None:
     """What the grammar would give for bare words joined by `&&`, without the time to load it."""
     if text.count(" ") > MOST_PLAIN_WORDS or len(text) > 20 * MOST_PLAIN_WORDS:
         return None

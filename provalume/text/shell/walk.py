@@ -11,7 +11,7 @@ from provalume.text.shell.model import NO_PART, Line, Role, Status, Step, Unread
 from provalume.text.shell.nodes import Node
 from provalume.text.shell.state import Shell
 from provalume.text.shell.statuses import Statuses
-from provalume.text.shell.streams import Streams, passed_on, redirected
+from provalume.text.shell.streams import Streams, apply_redirects, passed_on
 from provalume.text.shell.syntax import parse
 from provalume.text.shell.words import (
     ASSIGNMENT,
@@ -71,7 +71,7 @@ class _Walker:
         self._visits += 1
         if context.depth > DEEPEST or len(self.parts) >= MOST_PARTS or self._visits > 5000:
             raise UnreadableError
-        streams = redirected(context.streams, node.redirects, shell)
+        streams = apply_redirects(context.streams, node.redirects, shell)
         context = context._replace(depth=context.depth + 1, streams=streams)
         match node.kind:
             case "command":

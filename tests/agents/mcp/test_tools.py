@@ -12,7 +12,7 @@ from mcp import Client
 from provalume import DIGEST_BANNER
 from provalume.agents.mcp import limits
 from provalume.agents.mcp.server import build
-from provalume.agents.mcp.service import REFUSALS_AN_HOUR, SHARED_AGENT, Launch, Service
+from provalume.agents.mcp.service import REFUSALS_AN_HOUR, SHARED_AGENT, ServerOptions, Service
 from provalume.project import locate
 from tests.support import (
     ORDER,
@@ -28,7 +28,7 @@ from tests.support import (
 
 
 def server(agent=SHARED_AGENT, **options):
-    return Service(Launch(locate(), agent, **options))
+    return Service(ServerOptions(locate(), agent, **options))
 
 
 def ask(service, tool, **arguments):
@@ -268,7 +268,7 @@ def test_null_stands_for_an_argument_left_out(tracked):
 
 def test_the_rate_limit_lifts_after_a_minute(tracked):
     now = [0.0]
-    service = Service(Launch(locate(), rate_limit=2), clock=lambda: now[0])
+    service = Service(ServerOptions(locate(), rate_limit=2), clock=lambda: now[0])
     texts(service), texts(service)
 
     now[0] = 45

@@ -15,7 +15,7 @@ from provalume import DIGEST_BANNER
 from provalume.agents.mcp import sdk, tokens
 from provalume.agents.mcp.http import listen
 from provalume.agents.mcp.server import build
-from provalume.agents.mcp.service import Launch, Service
+from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.cli import wiring
 from provalume.errors import ValidationError
 from provalume.project import locate
@@ -80,7 +80,7 @@ def test_the_sdks_client_gets_small_annotated_tools_and_both_forms(tracked, mode
     fail(tracked, excerpt=REDIS)
 
     async def converse():
-        async with Client(build(Service(Launch(locate()))), mode=mode) as client:
+        async with Client(build(Service(ServerOptions(locate()))), mode=mode) as client:
             results = [await client.call_tool(it, {"query": "redis"}) for it in ("recall", "erase")]
             return (await client.list_tools()).tools, client.instructions, *results
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provalume.agents.setup.documents import Document
+from provalume.agents.setup.documents import SettingsDocument
 
 awkward = st.text('ab"\\/*,:{}[] é\n', max_size=6)
 values = st.recursive(
@@ -21,7 +21,7 @@ indents = st.sampled_from([None, 0, 2, 4, "\t"])
 @given(settings, values, indents, st.sampled_from(["\n", "\r\n"]))
 def test_adding_then_deleting_gives_back_the_same_bytes(data, value, indent, newline):
     raw = json.dumps(data, indent=indent).replace("\n", newline).encode()
-    document = Document(Path("settings.json"), raw)
+    document = SettingsDocument(Path("settings.json"), raw)
 
     document.put(("hooks", "Start", 0), value)
     assert json.loads(document.raw) == data | {"hooks": {"Start": [value]}}
@@ -33,13 +33,13 @@ def test_adding_then_deleting_gives_back_the_same_bytes(data, value, indent, new
 @given(settings, indents, st.data())
 def test_any_member_can_be_deleted_from_among_comments(data, indent, draws):
     text = json.dumps(data, indent=indent).replace("\n", ' // a, "b\n')
-    document = Document(Path("settings.json"), f"/* top */{text}".encode(), comments=True)
+    document = SettingsDocument(Path("settings.json"), f"/* top */{text}".encode(), comments=True)
     name = draws.draw(st.sampled_from(sorted(data)))
 
     document.delete((name,))
 
     del data[name]
-    assert Document(Path("settings.json"), document.raw, comments=True).data == data
+    assert SettingsDocument(Path("settings.json"), document.raw, comments=True).data == data
     assert document.raw.startswith(b"/* top */")
 
 
@@ -54,7 +54,10 @@ def test_any_member_can_be_deleted_from_among_comments(data, indent, draws):
     ],
 )
 def test_toml_takes_a_server_however_its_tables_are_spelt(text):
-    document, entry = Document(Path("config.toml"), text.encode()), {"args": ["C:\\тест (1)"]}
+    document, entry = (
+        SettingsDocument(Path("config.toml"), text.encode()),
+        {"args": ["C:\\тест (1)"]},
+    )
 
     document.put(("mcp_servers", "provalume"), entry)
     assert tomllib.loads(document.raw.decode())["mcp_servers"]["provalume"] == entry

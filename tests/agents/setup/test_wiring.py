@@ -11,7 +11,7 @@ import pytest
 
 from provalume.agents.hooks.clients import CLIENTS
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import files, launch, wiring_checks
+from provalume.agents.setup import files, launch, setup_diagnoses
 from provalume.agents.setup.command import set_up, take_out
 from provalume.agents.setup.targets import target_named
 from provalume.errors import ValidationError
@@ -60,7 +60,7 @@ def lines(name, event):
 
 
 def health(client="claude-code"):
-    return next(it for it in wiring_checks(locate()) if it.check == client)
+    return next(it for it in setup_diagnoses(locate()) if it.check == client)
 
 
 def install_at(folder, monkeypatch):
@@ -546,12 +546,12 @@ def test_a_folder_named_provalume_cannot_stand_in_for_the_package(repo, monkeypa
 
 
 def test_doctor_tells_unwired_from_partly_wired(repo):
-    (unwired,) = wiring_checks(locate())
+    (unwired,) = setup_diagnoses(locate())
     assert unwired.ok and unwired.detail.startswith("not wired: claude-code, codex, gemini-cli;")
     wire()
     assert health().ok and "nothing captured yet" in health().detail
     Agent(repo, "one").run("pytest")
-    details = [it.detail for it in wiring_checks(locate())]
+    details = [it.detail for it in setup_diagnoses(locate())]
     assert details == ["wired (hooks and MCP)", "not wired: codex, gemini-cli"]
 
     settings = load(LOCAL)
@@ -601,7 +601,7 @@ def test_doctor_loads_neither_the_sdk_nor_tomlkit(repo):
     wire("codex")
     code = (
         "import sys, provalume.agents.setup as s, provalume.project as p;"
-        "s.wiring_checks(p.locate()); print({'mcp', 'tomlkit'} & sys.modules.keys())"
+        "s.setup_diagnoses(p.locate()); print({'mcp', 'tomlkit'} & sys.modules.keys())"
     )
 
     assert subprocess.check_output([sys.executable, "-c", code]).strip() == b"set()"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from provalume.text.shell import Relation, Role, blame, compare, read_line
 from provalume.text.shell.grammar import by_grammar
-from provalume.text.shell.syntax import plainly
+from provalume.text.shell.syntax import parse_plain_words
 from provalume.text.shell.tools import TOOLS
 
 PROGRAMS = [
@@ -189,5 +189,5 @@ def test_no_pattern_in_the_table_matches_a_blank_line():
 def test_the_short_cut_for_bare_words_gives_what_the_grammar_does(words):
     line = " ".join(["make", *words])
 
-    assert plainly(line) in (None, plainly(line) and by_grammar(line))
-    assert plainly("cd web && npm test") == by_grammar("cd web && npm test")
+    assert parse_plain_words(line) in (None, parse_plain_words(line) and by_grammar(line))
+    assert parse_plain_words("cd web && npm test") == by_grammar("cd web && npm test")

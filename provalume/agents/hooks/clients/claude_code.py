@@ -40,7 +40,7 @@ def read(payload: Json) -> HookEvent | None:
     if event == "PostToolUse" and tool == "Read":
         return AfterRead((text(given, "file_path"),))
     if event == "PostToolUse" and tool in EDIT_TOOLS:
-        return edited(given)
+        return edit_event(given)
     command, cwd = text(given, "command"), text(payload, "cwd")
     if tool != "Bash" or not command:
         return None
@@ -59,7 +59,7 @@ def read(payload: Json) -> HookEvent | None:
     return None
 
 
-def edited(given: Json) -> AfterEdit:
+def edit_event(given: Json) -> AfterEdit:
     return AfterEdit((text(given, "file_path") or text(given, "notebook_path"),))
 
 
