@@ -5,9 +5,10 @@ from contextlib import closing
 from itertools import islice
 
 from provalume.audit.chain import ChainCheck
-from provalume.audit.replay import Progress, no_progress, replay, summarise
+from provalume.audit.replay import replay, summarise
 from provalume.audit.report import AuditReport, Finding
 from provalume.errors import IntegrityError
+from provalume.journal.progress import Progress, no_progress
 from provalume.memory.values import Json
 from provalume.memory.wording import counted
 from provalume.project import Project

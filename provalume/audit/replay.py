@@ -1,12 +1,12 @@
 """Folding the journal again: to repair the projections, or on a copy to check them."""
 
-from collections.abc import Callable
 from contextlib import closing
 from itertools import islice
 
 from provalume.audit.chain import ChainCheck
 from provalume.audit.report import ProjectionStats
 from provalume.errors import IntegrityError
+from provalume.journal.progress import Progress, no_progress
 from provalume.journal.projection import refold
 from provalume.memory.terms import TrustState, rung
 from provalume.project import Project
@@ -14,12 +14,7 @@ from provalume.recall.contradictions import Contradictions
 from provalume.store import inspection, queries
 from provalume.store.tables import Store
 
-Progress = Callable[[], None]
 _AT_ONCE = 2_000
-
-
-def no_progress() -> None:
-    """A progress callback for callers who show none."""
 
 
 def replay(store: Store, progress: Progress) -> tuple[int, list[tuple[str, str]]]:

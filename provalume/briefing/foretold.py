@@ -2,8 +2,8 @@
 
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.memory.events import texts
+from provalume.memory.index_keys import key
 from provalume.memory.result_lists import tag
-from provalume.memory.subjects import key
 from provalume.memory.terms import EventType
 from provalume.project import Project
 from provalume.store import queries

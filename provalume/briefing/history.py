@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from provalume.memory.events import Event, texts
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.result_lists import (
     PREPARATIONS,
@@ -16,7 +17,7 @@ from provalume.memory.result_lists import (
     run_of,
 )
 from provalume.memory.runs import causes_of, is_screened, is_witnessed, work_of
-from provalume.memory.subjects import claim_aggregate, key
+from provalume.memory.subjects import claim_aggregate
 from provalume.memory.terms import FAILURES, PASSES, EventType, TrustState
 from provalume.store.tables import Store
 from provalume.text.shell import Work

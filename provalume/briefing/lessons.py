@@ -11,10 +11,10 @@ from provalume.briefing.ways_out import WayOut, ways_out_of
 from provalume.briefing.workspace import Workspace
 from provalume.memory import labels
 from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, fixes_of, is_tied
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.result_lists import errors_in
 from provalume.memory.runs import main_parts, work_key, work_of
-from provalume.memory.subjects import key
 from provalume.memory.terms import Applicability, TrustState, rung
 from provalume.memory.wording import what_worked
 from provalume.project import Project

@@ -7,8 +7,9 @@ from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.members import full_id, require_memory
 from provalume.memory.events import Event, text, texts
 from provalume.memory.filing import metadata_of
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import key, succeeded
+from provalume.memory.subjects import succeeded
 from provalume.memory.terms import AUTHORITIES, STATEMENTS, EventType, MemoryType, TrustState
 from provalume.memory.topics import topic_of
 from provalume.memory.values import Json

@@ -12,7 +12,7 @@ from provalume.git.process import Git
 from provalume.git.trees import is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.memory.terms import Source, term
 from provalume.memory.values import CONTEXT_FIELDS, Json, iso_time, milliseconds
 from provalume.project import Project

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from provalume.capture.claims import inherit_metadata, is_statement, require_replaceable
+from provalume.capture.claims import inherit_metadata, require_replaceable
 from provalume.errors import TrustError, ValidationError
 from provalume.journal.admission import PendingEvent
 from provalume.journal.members import cases_of, find_memory, require_memory
 from provalume.memory import rules
 from provalume.memory.events import Event, mapping, text, texts
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import key
 from provalume.memory.terms import (
     CHECKS,
     DOUBTS,
@@ -152,25 +152,6 @@ def earlier_attempts(store: Store, memory: Memory) -> list[Memory]:
         if it.awaits_approval and it.author_agent == memory.author_agent
         if claim and (first := store.event(it.memory_id)) and first.signed_with == claim.signed_with
     ]
-
-
-def complete_correction(project: Project, approval: Event) -> None:
-    """Supersede what an approved proposal set out to replace. Expects the caller's transaction."""
-    store = project.store
-    memory = require_memory(store, approval.payload["memory_id"])
-    if not {"replaces", "retires"} & memory.content.keys() or "text" not in memory.content:
-        return
-    if approval not in rules.read_approvals(cases_of(store, memory)[0]):
-        return
-    originals = [it for it in find_memories(store, [memory.corrects or ""]) if is_statement(it)]
-    where = {"commit_sha": approval.commit_sha, "branch": approval.branch}
-    said = {"successor": memory.memory_id, "actor": rules.actor_of(approval), "why": "correction"}
-    for old in (*originals, *earlier_attempts(store, memory)):
-        if old.is_current and old.memory_id != memory.memory_id:
-            kind, named = EventType.FACT_SUPERSEDED, (old.memory_id,)
-            project.journal.append(
-                PendingEvent(kind, approval.source, said, where, named, old.private)
-            )
 
 
 def find_memories(store: Store, ids: list[str]) -> list[Memory]:

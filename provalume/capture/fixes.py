@@ -9,10 +9,11 @@ from provalume.git.trees import changed_between, is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text
 from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, dropped_wrapper, fixes_of
+from provalume.memory.index_keys import key
 from provalume.memory.lookups import fix_keys
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_key, work_of
-from provalume.memory.subjects import gotcha_aggregate, key
+from provalume.memory.subjects import gotcha_aggregate
 from provalume.memory.terms import EventType, Source, TrustState
 from provalume.memory.tree_doubts import is_tree_in_doubt
 from provalume.memory.values import Json

@@ -9,9 +9,9 @@ from provalume.journal.admission import PendingEvent
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event, text, texts
 from provalume.memory.fixes import Fix, FixKind, errors_of, fixes_of, whole_failure
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_of
-from provalume.memory.subjects import key
 from provalume.memory.terms import RUNS, EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project

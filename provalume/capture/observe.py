@@ -11,8 +11,8 @@ from provalume.capture.results import MOST_PARTS, record_result
 from provalume.frozen import replace
 from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event
+from provalume.memory.index_keys import key
 from provalume.memory.runs import gives_up, main_parts, work_key
-from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, EventType, Source
 from provalume.project import Project, StrPath
 from provalume.text.cleaning import clean

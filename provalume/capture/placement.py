@@ -14,7 +14,7 @@ from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
 from provalume.memory.content import changes_of
 from provalume.memory.events import text, texts
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.memory.terms import Source
 from provalume.memory.tree_doubts import TreeDoubt
 from provalume.memory.values import Json

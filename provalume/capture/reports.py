@@ -15,8 +15,8 @@ from provalume.capture.output import Output
 from provalume.capture.results import record_result
 from provalume.errors import ValidationError
 from provalume.journal.admission import PendingEvent
+from provalume.memory.index_keys import key
 from provalume.memory.runs import main_parts, work_key
-from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json, Value, canonical
 from provalume.project import Project

@@ -9,9 +9,10 @@ from provalume.capture.placement import Placement
 from provalume.frozen import replace
 from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text
+from provalume.memory.index_keys import key
 from provalume.memory.indexes import forms_of
 from provalume.memory.runs import LONGEST_COMMAND, failure_signature, gives_up, main_parts
-from provalume.memory.subjects import gotcha_aggregate, key
+from provalume.memory.subjects import gotcha_aggregate
 from provalume.memory.terms import FAILURES, PASSES, EventType, Source
 from provalume.memory.tree_doubts import is_of_another_tree
 from provalume.memory.values import Json

@@ -15,11 +15,13 @@ from provalume.cli import (
     capturing,
     checking,
     embedding,
+    erase,
     feedback,
     following,
     governing,
     hooking,
     importing,
+    mcp,
     merging,
     reporting,
     sharing,
@@ -37,18 +39,18 @@ _SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
     ),
     "Ask": (
         *(briefing.brief, asking.preflight, asking.recall, asking.explain, asking.memories),
-        *(asking.scopes, asking.events, reporting.report, wiring.serve_mcp, embedding.vectors),
+        *(asking.scopes, asking.events, reporting.report, mcp.serve_mcp, embedding.vectors),
     ),
     "Govern": (
         *(governing.review, governing.promote, governing.invalidate, governing.supersede),
-        *(governing.reject, merging.duplicates, feedback.feedback, sharing.erase),
+        *(governing.reject, merging.duplicates, feedback.feedback, erase.erase),
     ),
     "Follow git": (following.scan, following.verify),
     "Share": (
         *(sharing.sync, sharing.enrol, sharing.pin),
         *(importing.export, importing.import_, importing.replay),
     ),
-    "Check": (checking.audit, checking.rebuild, sharing.recover, checking.evaluate),
+    "Check": (checking.audit, checking.rebuild, checking.recover, checking.evaluate),
 }
 _RENAMED = {"import_": "import", "evaluate": "eval", "serve_mcp": "serve-mcp"}
 

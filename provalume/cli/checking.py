@@ -10,14 +10,15 @@ from typer import Option
 from provalume import scenarios
 from provalume.audit import replay
 from provalume.audit.report import AuditReport, Finding
-from provalume.cli.options import AsJson, Db, Label
-from provalume.cli.outcome import FAILED, OK, print_json
+from provalume.cli.governing import operator_only
+from provalume.cli.options import AsJson, Db, Label, Ledger
+from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import progress, show, show_table
-from provalume.cli.sharing import Ledger
 from provalume.cli.stores import open_store
 from provalume.errors import StoreError, ValidationError
 from provalume.git.home import refuse_committed_links
 from provalume.memory.wording import counted
+from provalume.project import locate
 from provalume.text.cleaning import clean, one_line
 
 
@@ -141,3 +142,22 @@ def evaluate(
         show_table(rows)
         show(report["summary"])
     return OK if report["passed"] else FAILED
+
+
+def recover(db: Db = None, as_json: AsJson = False) -> int:
+    """Replace a damaged store with one that holds every event that is still intact.
+
+    Example: provalume recover
+    """
+    from provalume.ledger import recovery
+
+    operator_only("recover a store")
+    with progress("Reading events") as tick:
+        done = recovery.recover(locate(db), tick)
+    if as_json:
+        print_json(done)
+    else:
+        show(f"Recovered {counted(done.events, 'event')}. The old files are in {done.directory}.")
+        for remark in done.notes:
+            note(remark)
+    return OK if done.complete else FAILED

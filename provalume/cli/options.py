@@ -34,3 +34,7 @@ RunId = Annotated[
 ]
 
 OPERATOR = "cli-operator"
+Ledger = Annotated[
+    str | None,
+    Option("--ledger", metavar="NAME", help="Use refs/provalume/NAME: one for each project."),
+]

@@ -11,7 +11,7 @@ from provalume.errors import TrustError, UnknownId
 from provalume.memory import labels
 from provalume.memory.wording import counted, listed
 from provalume.project import Project
-from provalume.recall import drafts, listing
+from provalume.recall import drafts, status
 from provalume.recall.drafts import Proposal
 from provalume.text.cleaning import shorten
 
@@ -56,7 +56,7 @@ def work_through(project: Project, judge: Judge, *, as_json: bool) -> None:
 
 def show_awaiting(project: Project, count: int) -> None:
     if count:
-        ids = [it.memory_id[:12] for it in listing.awaiting_review(project, _MOST_AWAITING)]
+        ids = [it.memory_id[:12] for it in status.awaiting_review(project, _MOST_AWAITING)]
         named = listed(ids, _MOST_AWAITING, count - len(ids))
         show(
             f"Landed, and waiting only for a review: {named}. Use `provalume review ID --approve`."

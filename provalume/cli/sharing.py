@@ -1,36 +1,25 @@
 """Commands for a team: sync, enrol, pin and erase, and recover."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from provalume.cli.governing import operator_only
-from provalume.cli.options import OPERATOR, AsJson, Db, Label, Reason
+from provalume.cli.options import AsJson, Db, Label, Ledger
 from provalume.cli.outcome import FAILED, OK, note, print_json
 from provalume.cli.screen import progress, show, show_table
 from provalume.cli.stores import open_store
-from provalume.errors import PolicyViolation, StoreError, ValidationError
+from provalume.errors import ValidationError
 from provalume.memory.events import Event, text
 from provalume.memory.wording import counted
-from provalume.project import Project, locate
+from provalume.project import locate
 from provalume.text.cleaning import one_line, shorten
 
 if TYPE_CHECKING:
     from provalume.ledger.sync import SyncReport
 
 MOST_SHOWN = 20
-_NEXT_SYNC = (
-    "Next: `provalume sync` erases it from the ledger, and each teammate's next sync from their"
-    " store. A hosted remote may keep the old objects until it collects garbage, and backups and"
-    " clones that never sync keep theirs. If it was a secret, revoke it."
-)
-
-Ledger = Annotated[
-    str | None,
-    Option("--ledger", metavar="NAME", help="Use refs/provalume/NAME: one for each project."),
-]
 
 
 def sync(
@@ -183,98 +172,3 @@ def pin(
     )
     for remark in report.notes:
         show(f"Note: {remark}")
-
-
-def erase(
-    typed: Annotated[
-        str | None, Argument(metavar="[ID]", help="A memory, with all its events, or one event.")
-    ] = None,
-    matching: Annotated[
-        str | None,
-        Option(metavar="TEXT", help="Every event that holds this. - reads it from stdin."),
-    ] = None,
-    reason: Reason = "",
-    actor: Annotated[
-        str | None, Option(metavar="NAME", help="Who is erasing. By default, git's user.name.")
-    ] = None,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
-    finish: Annotated[bool, Option("--finish", help="Only complete an earlier erasure.")] = False,
-    db: Db = None,
-    project: Label = None,
-    as_json: AsJson = False,
-) -> int:
-    """Remove a leaked secret or a personal detail for good, here and at the next sync everywhere.
-
-    Example: provalume erase --matching "555-0100" --reason "a customer's number"
-    """
-    from provalume.ledger import erasing
-
-    if [typed is not None, matching is not None, finish].count(True) != 1:
-        raise ValidationError("Give an id, or --matching TEXT, or --finish.")
-    operator_only("erase")
-    wanted = (sys.stdin.readline() if matching == "-" else matching) or ""
-    with open_store(db, project, missing="refuse") as found:
-        with progress("Searching events") as tick:
-            events = erasing.events_matching(found, wanted, tick) if matching is not None else []
-        events = erasing.events_named(found, typed) if typed is not None else events
-        if events and not yes:
-            _confirm(events)
-        done = erasing.erase(found, events, actor=actor or _user(found), reason=reason, hide=wanted)
-    if not events and not finish:
-        gone = "its text is gone already" if typed else "no event holds that text"
-        raise StoreError(f"There is nothing to erase: {gone}.")
-    if as_json:
-        print_json(done)
-    elif events:
-        show(f"Erased {counted(len(events), 'event')}.")
-        show(_NEXT_SYNC if done.needs_sync else "If it was a secret, revoke it too.")
-    elif not done.notes:
-        show("No erased text is left in the store's files.")
-    for remark in done.notes:
-        note(remark)
-    return FAILED if done.notes else OK
-
-
-def recover(db: Db = None, as_json: AsJson = False) -> int:
-    """Replace a damaged store with one that holds every event that is still intact.
-
-    Example: provalume recover
-    """
-    from provalume.ledger import recovery
-
-    operator_only("recover a store")
-    with progress("Reading events") as tick:
-        done = recovery.recover(locate(db), tick)
-    if as_json:
-        print_json(done)
-    else:
-        show(f"Recovered {counted(done.events, 'event')}. The old files are in {done.directory}.")
-        for remark in done.notes:
-            note(remark)
-    return OK if done.complete else FAILED
-
-
-def _confirm(events: list[Event]) -> None:
-    rows = [event_row(it) for it in events[:MOST_SHOWN]]
-    width = max(len(kind) for _, kind, _ in rows)
-    listing = [f"{short}  {kind:<{width}}  {gist}" for short, kind, gist in rows]
-    if len(events) > MOST_SHOWN:
-        listing.append(f"and {len(events) - MOST_SHOWN:,} more")
-    print(*listing, sep="\n", file=sys.stderr)
-    if not sys.stdin.isatty():
-        raise ValidationError(
-            f"This would erase {counted(len(events), 'event')} for good: add --yes."
-        )
-    print(
-        f"Erase {counted(len(events), 'event')} for good? [y/N] ",
-        end="",
-        file=sys.stderr,
-        flush=True,
-    )
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise PolicyViolation("Nothing was erased.", rule="not-confirmed")
-
-
-def _user(project: Project) -> str:
-    git = project.git()
-    return (git and git.text("config", "user.name")) or OPERATOR

@@ -12,8 +12,8 @@ from provalume.journal.admission import DEEPEST_NESTING, LARGEST_BODY, is_suspec
 from provalume.journal.projection import Projector, mark_stale
 from provalume.memory.erasure import may_erase
 from provalume.memory.events import Event, body_hash, header_hash
+from provalume.memory.index_keys import key
 from provalume.memory.policy import SUSPECT, UNSIGNED
-from provalume.memory.subjects import key
 from provalume.memory.terms import EventType
 from provalume.store.tables import Store
 from provalume.store.writer import retire_writer, stored_writer

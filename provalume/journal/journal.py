@@ -16,8 +16,8 @@ from provalume.journal.upgrade import (
     upgrade_progress,
 )
 from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
+from provalume.memory.index_keys import key
 from provalume.memory.policy import Policy
-from provalume.memory.subjects import key
 from provalume.memory.terms import PRIVATE, EventType, Source
 from provalume.memory.values import Json
 from provalume.store.tables import Store

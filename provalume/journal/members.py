@@ -7,9 +7,10 @@ from provalume.errors import IntegrityError, UnknownId, ValidationError
 from provalume.memory.drafts import is_from_home
 from provalume.memory.events import Event
 from provalume.memory.fold import generations, memory_id
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case
-from provalume.memory.subjects import WITHDRAWALS, Aggregate, claim_aggregate, key, own_aggregates
+from provalume.memory.subjects import WITHDRAWALS, Aggregate, claim_aggregate, own_aggregates
 from provalume.memory.terms import EventType
 from provalume.store.tables import Store
 

@@ -4,17 +4,11 @@ from collections.abc import Callable
 from operator import itemgetter
 
 from provalume.memory.events import Event
-from provalume.memory.fold import advance, derive
+from provalume.memory.fold import FOLD_VERSION, advance, derive
+from provalume.memory.index_keys import key
 from provalume.memory.indexes import event_keys
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import (
-    FOLD_VERSION,
-    Aggregate,
-    judged_aggregates,
-    key,
-    may_judge,
-    own_aggregates,
-)
+from provalume.memory.subjects import Aggregate, judged_aggregates, may_judge, own_aggregates
 from provalume.store import projection_tables
 from provalume.store.tables import Link, Store
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Literal
 
 from provalume.audit import auditor
-from provalume.audit.replay import Progress, no_progress
 from provalume.audit.report import AuditReport, Finding
 from provalume.errors import StoreError, ValidationError
 from provalume.git.ledger import LedgerRef
 from provalume.git.remotes import RemoteCache
 from provalume.journal.journal import Journal
+from provalume.journal.progress import Progress, no_progress
 from provalume.ledger import membership, pins
 from provalume.ledger.base_branch import Base, local_base, remote_base
 from provalume.ledger.faults import describe_fork, untrusted_writers

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from provalume.audit.replay import no_progress
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.journal.admission import strings
 from provalume.journal.members import cases_of, full_id, with_copies
+from provalume.journal.progress import no_progress
 from provalume.ledger import keys
 from provalume.ledger.scrubbing import scrub, taking_turns
 from provalume.ledger.sync import follow_policy

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provalume.audit.chain import ChainCheck
-from provalume.audit.replay import Progress, no_progress
 from provalume.errors import IntegrityError, PolicyViolation, ValidationError
 from provalume.journal.members import cases_of
+from provalume.journal.progress import Progress, no_progress
 from provalume.ledger import membership
 from provalume.ledger.keys import Key
 from provalume.ledger.lines import encode_line

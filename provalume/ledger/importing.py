@@ -4,8 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from provalume.audit.replay import Progress, no_progress
 from provalume.errors import InterchangeError, SignatureError, ValidationError
+from provalume.journal.progress import Progress, no_progress
 from provalume.ledger.arrivals import ImportOptions, ImportResult
 from provalume.ledger.manifest import MANIFEST
 from provalume.ledger.markdown.folder import holds_pages

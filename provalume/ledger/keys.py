@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from provalume.errors import ValidationError
 from provalume.ledger import ssh
-from provalume.memory import subjects
+from provalume.memory import index_keys
 from provalume.memory.events import text
 from provalume.memory.policy import UNSIGNED
 from provalume.project import Project
@@ -94,7 +94,7 @@ def use(project: Project, key: Key, *, from_now_on: bool) -> None:
 
 def bound_key(store: Store, writer: str) -> str | None:
     """The key that a writer's chain names as its own."""
-    linked = store.linked(subjects.key("joined", writer))
+    linked = store.linked(index_keys.key("joined", writer))
     joins = sorted((it for it in linked if it.signed_with != UNSIGNED), key=lambda it: it.capped)
     return text(joins[0].payload, "key_id") if joins else None
 

@@ -21,7 +21,7 @@ from provalume.ledger.segments import (
 )
 from provalume.ledger.tombstones import Tombstones
 from provalume.memory.events import Event
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.wording import counted
 from provalume.project import Project

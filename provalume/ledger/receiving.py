@@ -18,8 +18,8 @@ from provalume.ledger.lines import LONGEST_JUMP
 from provalume.ledger.membership import COVER
 from provalume.ledger.segments import LARGEST_READ, Segment, SegmentName, name_of, read_segment
 from provalume.memory.events import Event, chain_problem, text
+from provalume.memory.index_keys import key
 from provalume.memory.policy import UNSIGNED
-from provalume.memory.subjects import key
 from provalume.memory.terms import PRIVATE, EventType
 from provalume.memory.values import Value
 from provalume.store import segments

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provalume.audit.chain import ChainCheck
-from provalume.audit.replay import Progress, no_progress
 from provalume.errors import IntegrityError, SchemaVersionError, StoreError
 from provalume.git import home
 from provalume.journal.intake import UNSCRUBBED, BadBody, Intake
+from provalume.journal.progress import Progress, no_progress
 from provalume.journal.projection import mark_stale
 from provalume.ledger.scrubbing import damaged_copies, turn_at
 from provalume.ledger.tombstones import write_tombstones

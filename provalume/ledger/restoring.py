@@ -8,7 +8,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from provalume.audit.replay import Progress
 from provalume.errors import (
     IntegrityError,
     InterchangeError,
@@ -18,6 +17,7 @@ from provalume.errors import (
 )
 from provalume.journal.admission import secret_notice, secrets_in
 from provalume.journal.intake import Intake, read_foreign_event
+from provalume.journal.progress import Progress
 from provalume.journal.projection import mark_stale
 from provalume.ledger import membership
 from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from provalume.audit.replay import no_progress
 from provalume.errors import ValidationError
 from provalume.git.ledger import LedgerRef
 from provalume.git.process import GitUnknown
 from provalume.git.remotes import RemoteCache
 from provalume.journal.admission import secret_notice
 from provalume.journal.intake import UNSCRUBBED
+from provalume.journal.progress import no_progress
 from provalume.ledger import cache, keys, membership, publishing
 from provalume.ledger.faults import ledger_faults, untrusted_writers
 from provalume.ledger.membership import COVER, Address, Cover

@@ -9,7 +9,7 @@ from provalume.journal.journal import Journal
 from provalume.ledger.segments import SegmentName, events_in, names_of
 from provalume.memory.erasure import may_erase, team_would_erase
 from provalume.memory.events import Event, text
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.memory.terms import EventType, Source
 from provalume.store import inspection
 from provalume.store.segments import HeldSegment

@@ -29,6 +29,10 @@ from provalume.memory.terms import (
 )
 from provalume.memory.values import Json
 
+# Raise this whenever the same events would give other projections, be it through a key, a rule,
+# the matcher or the search terms. A store that another version folded is rebuilt when opened.
+FOLD_VERSION = 10
+
 _RECENT_MEMBERS = 7
 
 

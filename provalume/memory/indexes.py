@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.memory.events import Event, mapping, text, texts
+from provalume.memory.index_keys import KEY_BYTES, key
 from provalume.memory.result_lists import result_keys, run_of
 from provalume.memory.rules import is_agents_claim
 from provalume.memory.runs import causes_of, is_screened, work_of
-from provalume.memory.subjects import KEY_BYTES, WITHDRAWALS, claim_aggregate, claim_type, key
+from provalume.memory.subjects import WITHDRAWALS, claim_aggregate, claim_type
 from provalume.memory.terms import (
     AUTHORITIES,
     DOUBTS,

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from provalume.memory.content import content_after_fix_elsewhere
 from provalume.memory.events import text, texts
 from provalume.memory.fixes import fixes_of
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.mentions import mention_keys
 from provalume.memory.runs import work_key, work_of
-from provalume.memory.subjects import TALLIES, key
+from provalume.memory.subjects import TALLIES
 from provalume.memory.terms import STATEMENTS, MemoryType, TrustState, rung
 from provalume.memory.values import Json
 from provalume.text.memo import memo

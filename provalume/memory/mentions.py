@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from provalume.memory.events import mapping, text
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import key
 from provalume.memory.terms import MemoryType, rung
 from provalume.text.patterns import lazy
 

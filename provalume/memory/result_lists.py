@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from provalume.memory.events import Event
+from provalume.memory.index_keys import key
 from provalume.memory.runs import causes_of, is_screened, work_key
-from provalume.memory.subjects import key
 from provalume.memory.terms import FAILURES, PASSES, WITNESSES
 from provalume.text.remedies import may_change
 from provalume.text.shell import Role, Work

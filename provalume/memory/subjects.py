@@ -5,10 +5,9 @@ An aggregate is the unit of folding: its memories depend on its own events and o
 
 from typing import NamedTuple
 
-from blake3 import blake3
-
 from provalume.memory.drafts import is_from_home, stated_kind
 from provalume.memory.events import Event, text, texts
+from provalume.memory.index_keys import key
 from provalume.memory.runs import failure_signature, is_screened, work_key, work_of
 from provalume.memory.terms import (
     ADVICE,
@@ -27,11 +26,6 @@ from provalume.memory.terms import (
     TrustState,
 )
 
-# Raise this whenever the same events would give other projections, be it through a key, a rule,
-# the matcher or the search terms. A store that another version folded is rebuilt when opened.
-FOLD_VERSION = 10
-
-KEY_BYTES = 12
 TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 SUCCESSES = frozenset({"success", "succeeded", "passed", "approved", "completed", "ok", "done"})
 DEFEATS = frozenset({"failure", "failed", "error", "rejected", "timeout", "timed_out"})
@@ -69,10 +63,6 @@ _CLAIM_TYPES: dict[str, MemoryType] = {
     EventType.AGENT_FAILURE_REPORT: MemoryType.GOTCHA,
     EventType.AGENT_OUTCOME_REPORT: MemoryType.EPISODIC,
 }
-
-
-def key(*parts: str) -> bytes:
-    return blake3("\0".join(parts).encode(errors="replace")).digest(KEY_BYTES)
 
 
 class Aggregate(NamedTuple):

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from provalume.capture.context import envelope
 from provalume.frozen import replace
 from provalume.memory.events import Event, text, texts
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.result_lists import errors_in
 from provalume.memory.runs import LONGEST_COMMAND
-from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from provalume.capture.fixes import tree_changed
 from provalume.memory.events import Event, text, texts
+from provalume.memory.index_keys import key
 from provalume.memory.indexes import FailureNote, forms_of
 from provalume.memory.memories import Memory
 from provalume.memory.runs import causes_of, main_parts, work_key, work_of
-from provalume.memory.subjects import key
 from provalume.memory.terms import FAILURES
 from provalume.preflight.matching import only_relays
 from provalume.preflight.tool_traps import LEAST_AGREEING, LEAST_SHARE, WINDOW, tool_trap

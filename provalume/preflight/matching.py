@@ -8,11 +8,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from provalume.memory.events import texts
+from provalume.memory.index_keys import key
 from provalume.memory.indexes import forms_of
 from provalume.memory.lookups import areas_of, fix_keys
 from provalume.memory.memories import Memory
 from provalume.memory.runs import gives_up, is_witnessed, main_parts, work_key, work_of
-from provalume.memory.subjects import key
 from provalume.memory.terms import PASSES, TrustState
 from provalume.store.tables import Store
 from provalume.text.shell import Line, Role, Work, may_include

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 
 from provalume.journal.members import aggregate_of
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import Aggregate, claim_aggregate, key
+from provalume.memory.subjects import Aggregate, claim_aggregate
 from provalume.memory.terms import FINAL, MemoryType, ScopeLevel, TrustState, rung
 from provalume.memory.values import milliseconds
 from provalume.recall.contradictions import Contradictions

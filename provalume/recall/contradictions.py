@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import islice
 
 from provalume.memory.filing import overlap
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import key
 from provalume.memory.terms import IntegrationState, MemoryType, Source, TrustState, rung
 from provalume.memory.topics import disagree, normalise
 from provalume.store.tables import Store

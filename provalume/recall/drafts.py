@@ -7,10 +7,10 @@ from provalume.capture.drafts import earlier_attempts, is_by
 from provalume.journal.members import cases_of, find_memory, require_memory
 from provalume.memory import labels
 from provalume.memory.events import Event, text, texts
+from provalume.memory.index_keys import key
 from provalume.memory.likeness import likeness, words_of
 from provalume.memory.memories import Memory
 from provalume.memory.rules import Case, withdrawal
-from provalume.memory.subjects import key
 from provalume.memory.terms import ADVICE, EventType, MemoryType, TrustState
 from provalume.memory.values import Json, Value
 from provalume.project import Project

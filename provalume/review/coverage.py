@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text
+from provalume.memory.index_keys import key
 from provalume.memory.rules import NEVER_INTEGRATED
-from provalume.memory.subjects import claim_type, key
+from provalume.memory.subjects import claim_type
 from provalume.memory.topics import normalise
 from provalume.memory.tree_doubts import is_tree_in_doubt
 from provalume.project import Project

@@ -7,7 +7,7 @@ from provalume.errors import TrustError
 from provalume.frozen import replace
 from provalume.journal.members import require_memory
 from provalume.memory.events import Event, journal_order
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.memory.terms import EventType, Source, TrustState
 from provalume.memory.values import DAY_MS
 from provalume.project import Project

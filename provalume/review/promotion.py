@@ -14,7 +14,7 @@ from provalume.memory.needs import RULES, unmet_rule
 from provalume.memory.rules import Case
 from provalume.memory.terms import AUTHORITIES, LADDER, EventType, TrustState, rung, term
 from provalume.project import Project
-from provalume.review.submission import trial_event
+from provalume.review.approval import trial_event
 from provalume.review.verdicts import record_judgement, target_memory
 
 

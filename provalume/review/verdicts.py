@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from provalume.capture.claims import complete_supersessions
 from provalume.capture.context import add_git_context, already_recorded, record
-from provalume.capture.drafts import complete_correction
 from provalume.errors import UnknownId, ValidationError
 from provalume.journal.admission import PendingEvent
 from provalume.journal.members import cases_of, memories_in, require_memory
@@ -22,10 +21,11 @@ from provalume.memory.subjects import (
 )
 from provalume.memory.terms import AUTHORITIES, EventType, IntegrationState, Source, TrustState
 from provalume.project import Project
+from provalume.review.approval import complete_correction, share_if_approved
 from provalume.review.branches import check_landing, claims_at_tip
 from provalume.review.coverage import claims_under, covered_claims, landed_with, of_same_work
 from provalume.review.resolutions import declare_fixes, lessons_of, resolve_lessons
-from provalume.review.submission import refuse_if_final, share_if_approved
+from provalume.review.submission import refuse_if_final
 
 _MOST_STRAYS = 100
 

@@ -14,8 +14,8 @@ from provalume.git.process import kill_group
 from provalume.journal.admission import PendingEvent
 from provalume.journal.members import require_memory
 from provalume.memory.events import Event, text
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import key
 from provalume.memory.terms import AUTHORITIES, Applicability, EventType, Source
 from provalume.memory.values import Value
 from provalume.project import Project

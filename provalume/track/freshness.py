@@ -6,10 +6,10 @@ from provalume.capture.fixes import tree_of
 from provalume.git.comparisons import changed_since
 from provalume.git.trees import Tree, snapshot
 from provalume.memory.events import text
+from provalume.memory.index_keys import key
 from provalume.memory.indexes import forms_of
 from provalume.memory.memories import Memory
 from provalume.memory.runs import work_of
-from provalume.memory.subjects import key
 from provalume.memory.terms import FAILURES, Applicability, MemoryType, VerificationState
 from provalume.project import Project
 from provalume.track.citations import Files, citations_of, stale_reasons

@@ -7,8 +7,9 @@ from provalume.git.trees import DELETED
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event
 from provalume.memory.fold import derive
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import VERDICTS, Aggregate, key, plain_kind
+from provalume.memory.subjects import VERDICTS, Aggregate, plain_kind
 from provalume.memory.terms import CHECKS, DOUBTS, FACTS, LANDINGS, EventType
 from provalume.store.tables import Store
 from provalume.track.viewpoint import Viewpoint

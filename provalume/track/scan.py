@@ -14,7 +14,7 @@ from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
 from provalume.memory import labels
 from provalume.memory.events import Event, number
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.memory.terms import EventType, Source
 from provalume.memory.values import Json
 from provalume.project import Project

@@ -11,9 +11,9 @@ from provalume.git.trees import is_object_id
 from provalume.memory.content import changes_of
 from provalume.memory.events import Event, text
 from provalume.memory.fixes import Fix, fixes_of
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
 from provalume.memory.rules import in_branch_order
-from provalume.memory.subjects import key
 from provalume.memory.terms import LANDINGS, Applicability, EventType, IntegrationState, TrustState
 from provalume.project import Project
 

@@ -13,8 +13,9 @@ from provalume.git.history import TrunkHistory
 from provalume.git.process import Git
 from provalume.journal.admission import PendingEvent
 from provalume.memory.events import Event, text, texts
+from provalume.memory.index_keys import key
 from provalume.memory.rules import NEVER_INTEGRATED, in_branch_order
-from provalume.memory.subjects import claim_type, key
+from provalume.memory.subjects import claim_type
 from provalume.memory.terms import CHECKS, LANDINGS, PASSES, EventType, Source
 from provalume.project import Project
 from provalume.store.tables import Store

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from provalume.memory.subjects import FOLD_VERSION
+from provalume.memory.fold import FOLD_VERSION
 from tests.frozen.projections import PINNED, RELEASED_FOLD_VERSIONS, changed, digests, pin
 
 HOW = "If that is meant, run `python -m tests.frozen.projections`."

@@ -11,7 +11,7 @@ from blake3 import blake3
 from provalume.agents.setup import files
 from provalume.errors import ProvalumeError
 from provalume.memory.events import mapping, number, text
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.project import ProjectLocation
 
 _RECORD = "record.json"

@@ -17,7 +17,7 @@ from provalume.conversation import recording
 from provalume.conversation.exclusions import Exclusions
 from provalume.errors import ValidationError
 from provalume.memory.events import Event
-from provalume.memory.subjects import key
+from provalume.memory.index_keys import key
 from provalume.memory.terms import FAILURES, PASSES, EventType, Source
 from provalume.memory.values import Json, Value, iso_time, milliseconds
 from provalume.project import Project, open_project

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from provalume.audit.replay import Progress
 from provalume.capture.claims import is_statement
 from provalume.capture.drafts import record_proposal
 from provalume.capture.filing import validate_metadata
 from provalume.errors import InterchangeError
+from provalume.journal.progress import Progress
 from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.ledger.markdown.edits import Edits
 from provalume.ledger.markdown.folder import pages_in
@@ -18,8 +18,8 @@ from provalume.ledger.moving.documents import MarkdownDocument, read_document
 from provalume.ledger.moving.fields import Unreadable, validate_fields
 from provalume.ledger.moving.porter import Importer, whole_text
 from provalume.memory.events import text
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, MemoryType, Source
 from provalume.memory.wording import counted
 from provalume.project import Project

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from provalume.audit.replay import Progress, no_progress
 from provalume.errors import ValidationError
+from provalume.journal.progress import Progress, no_progress
 from provalume.ledger.arrivals import Issue
 from provalume.ledger.exporting import refuse_unless_sound
 from provalume.ledger.markdown.edits import Edits

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from provalume.audit.replay import Progress
 from provalume.capture.claims import record_completion
 from provalume.capture.output import Output
 from provalume.capture.results import record_reported_result
 from provalume.errors import InterchangeError
 from provalume.journal.admission import PendingEvent
 from provalume.journal.members import find_memory
+from provalume.journal.progress import Progress
 from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.ledger.manifest import MEMORIES
 from provalume.ledger.moving.earlier_files import (
@@ -28,9 +28,10 @@ from provalume.ledger.moving.porter import Importer
 from provalume.ledger.restoring import another_project
 from provalume.memory.events import Event, text, texts
 from provalume.memory.fixes import Fix, FixKind, awaits_commit, fixes_of
+from provalume.memory.index_keys import key
 from provalume.memory.indexes import forms_of
 from provalume.memory.runs import failure_signature, main_parts
-from provalume.memory.subjects import WITHDRAWALS, key
+from provalume.memory.subjects import WITHDRAWALS
 from provalume.memory.terms import (
     AGENT_CLAIMS,
     FINAL,
@@ -44,7 +45,7 @@ from provalume.memory.terms import (
 )
 from provalume.memory.wording import counted
 from provalume.project import Project
-from provalume.review.submission import share_if_approved
+from provalume.review.approval import share_if_approved
 from provalume.review.verdicts import record_judgement, target_claims
 from provalume.text.shell import Line as ShellLine
 

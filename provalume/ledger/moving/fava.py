@@ -9,9 +9,9 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from provalume.audit.replay import Progress
 from provalume.errors import InterchangeError
 from provalume.journal.members import find_memory, require_memory
+from provalume.journal.progress import Progress
 from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.ledger.moving import fava_drafts as drafts
 from provalume.ledger.moving.fava_files import Repository, Thought, read_repository

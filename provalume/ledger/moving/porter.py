@@ -7,16 +7,16 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from provalume.audit.replay import Progress
 from provalume.capture.context import already_recorded
 from provalume.capture.drafts import share
 from provalume.errors import InterchangeError, PolicyViolation, ValidationError
 from provalume.journal.admission import LONGEST_TEXT, PendingEvent
 from provalume.journal.members import cases_of
+from provalume.journal.progress import Progress
 from provalume.ledger.arrivals import ImportOptions, ImportResult, Issue
 from provalume.memory.events import Event
+from provalume.memory.index_keys import key
 from provalume.memory.memories import Memory
-from provalume.memory.subjects import key
 from provalume.memory.terms import EventType, Source, TrustState, rung
 from provalume.memory.values import Json
 from provalume.project import Project

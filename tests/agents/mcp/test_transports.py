@@ -16,7 +16,7 @@ from provalume.agents.mcp import sdk, tokens
 from provalume.agents.mcp.http import listen
 from provalume.agents.mcp.server import build
 from provalume.agents.mcp.service import ServerOptions, Service
-from provalume.cli import wiring
+from provalume.cli import mcp
 from provalume.errors import ValidationError
 from provalume.project import locate
 from tests.support import PROGRAM, REDIS, fail, tamper
@@ -251,11 +251,11 @@ def test_a_port_in_use_is_named():
 )
 def test_a_wrong_launch_is_refused_before_serving(options, said):
     with pytest.raises(ValidationError, match=said):
-        wiring.serve_mcp(**options)
+        mcp.serve_mcp(**options)
 
 
 def test_an_older_sdk_is_named_with_the_way_to_the_right_one(monkeypatch):
     monkeypatch.setattr(sdk.metadata, "version", lambda _: "1.9.0")
 
     with pytest.raises(ValidationError, match=r'1\.9\.0.* -m pip install "mcp>=2,<3"'):
-        wiring.serve_mcp()
+        mcp.serve_mcp()
