@@ -3,8 +3,8 @@
 from typing import Any
 
 from provalume import Provalume
-from provalume.memory.fixes import WORKAROUNDS, Fix, fixes_of
-from provalume.memory.runs import main_parts, work_of
+from provalume.model.fixes import WORKAROUNDS, Fix, fixes_of
+from provalume.model.runs import main_parts, work_of
 from provalume.text.shell import Role, Work, read_line
 
 

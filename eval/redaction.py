@@ -42,7 +42,7 @@ WORDS = ("marigold", "tangerine", "walrus", "lantern", "quartz", "bramble", "jun
 # A secret is missed if this many of its characters in a row are left.
 TELLING = 6
 REDACT = (
-    "import json, sys; from provalume.text.cleaning import clean; from provalume.journal.admission"
+    "import json, sys; from provalume.text.plain_text import clean; from provalume.journal.admission"
     " import Guard; texts = json.load(sys.stdin); safe = map(Guard().safe, texts);"
     " json.dump([it if it != clean(text) else text for text, it in zip(texts, safe)], sys.stdout)"
 )

@@ -9,7 +9,7 @@ from provalume._version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from provalume.audit.report import AuditReport, ProjectionStats
-    from provalume.briefing.opening import Briefing
+    from provalume.briefing.briefing import Briefing
     from provalume.capture.run import RunResult
     from provalume.client import Provalume
     from provalume.conversation.asynchronous import AsyncConversation
@@ -31,10 +31,7 @@ if TYPE_CHECKING:
         UnknownRecordVersion,
         ValidationError,
     )
-    from provalume.memory.events import Event
-    from provalume.memory.labels import DIGEST_BANNER
-    from provalume.memory.memories import Memory, Scope
-    from provalume.memory.terms import (
+    from provalume.model.enums import (
         Applicability,
         EventType,
         IntegrationState,
@@ -46,26 +43,29 @@ if TYPE_CHECKING:
         TrustState,
         VerificationState,
     )
+    from provalume.model.events import Event
+    from provalume.model.labels import DIGEST_BANNER
+    from provalume.model.memories import Memory, Scope
     from provalume.preflight.results import PreflightMatch, PreflightResult
+    from provalume.proposals.queue import Proposal
     from provalume.recall.digest import Digest
-    from provalume.recall.drafts import Proposal
     from provalume.recall.evidence import Transition
     from provalume.recall.provenance import Provenance
     from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
     from provalume.recall.search import RecallResponse
     from provalume.recall.specs import EventFilter, MemoryFilter, RankingPolicy, RecallQuery
     from provalume.review.duplicates import DuplicatePlan
-    from provalume.track.checks import VerifyReport
+    from provalume.track.fact_checks import VerifyReport
     from provalume.track.report import ScanReport
 
 # Searched in order for a public name, cheapest first.
 _HOMES = (
     "errors",
-    "memory.terms",
+    "model.enums",
     "client",
-    "memory.events",
-    "memory.memories",
-    "memory.labels",
+    "model.events",
+    "model.memories",
+    "model.labels",
     "preflight.results",
     "audit.report",
     "recall.results",
@@ -74,12 +74,12 @@ _HOMES = (
     "recall.evidence",
     "capture.run",
     "track.report",
-    "track.checks",
+    "track.fact_checks",
     "recall.provenance",
     "recall.search",
-    "recall.drafts",
+    "proposals.queue",
     "review.duplicates",
-    "briefing.opening",
+    "briefing.briefing",
     "conversation.conversation",
     "conversation.asynchronous",
 )

@@ -10,38 +10,38 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from provalume import checks
+from provalume import validation
+from provalume._dataclass import replace
+from provalume._project import Project, StrPath, locate, open_project
+from provalume.config.settings import LEAST_BUDGET
 from provalume.errors import ValidationError
-from provalume.frozen import replace
-from provalume.memory.terms import EventType, MemoryType, Source, term
-from provalume.project import Project, StrPath, locate, open_project
-from provalume.settings import LEAST_BUDGET
+from provalume.model.enums import EventType, MemoryType, Source, term
 
 if TYPE_CHECKING:
     from datetime import datetime
 
     from provalume.audit.report import AuditReport, ProjectionStats
-    from provalume.briefing.opening import Briefing
+    from provalume.briefing.briefing import Briefing
     from provalume.capture.reports import ReportCounts
     from provalume.capture.run import RunResult
     from provalume.conversation.asynchronous import AsyncConversation
     from provalume.conversation.conversation import Conversation
-    from provalume.ledger.arrivals import ImportResult
-    from provalume.ledger.erasing import Erasure
-    from provalume.ledger.exporting import ExportResult
-    from provalume.ledger.markdown.writing import MarkdownExport
-    from provalume.ledger.sync import SyncReport
-    from provalume.memory.events import Event
-    from provalume.memory.filing import Link
-    from provalume.memory.memories import Memory
+    from provalume.model.events import Event
+    from provalume.model.memories import Memory
+    from provalume.model.metadata import Link
     from provalume.preflight.results import PreflightResult
-    from provalume.recall.drafts import Proposal
+    from provalume.proposals.queue import Proposal
     from provalume.recall.provenance import Provenance
     from provalume.recall.search import RecallResponse
     from provalume.recall.specs import EventFilter, MemoryFilter, RankingPolicy
     from provalume.review.duplicates import DuplicatePlan
-    from provalume.track.checks import VerifyReport
+    from provalume.sync.erasure import Erasure
+    from provalume.sync.sync import SyncReport
+    from provalume.track.fact_checks import VerifyReport
     from provalume.track.report import ScanReport
+    from provalume.transfer.export import ExportResult
+    from provalume.transfer.import_result import ImportResult
+    from provalume.transfer.markdown.page_export import MarkdownExport
 
     Links = Iterable[str | tuple[str, str] | Mapping[str, str] | Link]
 
@@ -94,11 +94,11 @@ class Provalume:
         `path` names another file, or ":memory:" for a scratch store. `project_id` is only a label.
         """
         project = open_project(
-            locate(checks.path(path, "path"), checks.path(root, "root")),
-            project_id=checks.text(project_id, "project_id"),
-            repository_id=checks.text(repository_id, "repository_id") or None,
+            locate(validation.path(path, "path"), validation.path(root, "root")),
+            project_id=validation.text(project_id, "project_id"),
+            repository_id=validation.text(repository_id, "repository_id") or None,
             use_git=use_git,
-            threshold=checks.fraction(poisoning_threshold, "poisoning_threshold"),
+            threshold=validation.fraction(poisoning_threshold, "poisoning_threshold"),
         )
         return cls(project, policy=policy, allow_blocking_preflight=allow_blocking_preflight)
 
@@ -166,7 +166,7 @@ class Provalume:
         **fields: Any,
     ) -> Event:
         """Record a result that the host program saw. `excerpt` may be the whole output."""
-        passed = checks.flag(passed, "passed")
+        passed = validation.flag(passed, "passed")
         kind = EventType.VERIFICATION_PASSED if passed else EventType.VERIFICATION_FAILED
         said = _texts(purpose=purpose, error_kind=error_kind, resolves_signature=resolves_signature)
         ran = {"command": command, "exit_code": exit_code, "excerpt": excerpt, "cwd": cwd}
@@ -189,13 +189,14 @@ class Provalume:
         from provalume.preflight.gate import PreflightRequest, preflight
 
         request = PreflightRequest(
-            command=checks.text(command, "command"),
-            error=checks.output(error_text, "error_text") or checks.text(error_kind, "error_kind"),
-            subsystem=checks.text(subsystem, "subsystem"),
-            files=checks.text_list(files, "files"),
-            branch=checks.text(branch, "branch"),
-            run_id=checks.text(run_id, "run_id"),
-            cwd=checks.path(cwd, "cwd"),
+            command=validation.text(command, "command"),
+            error=validation.output(error_text, "error_text")
+            or validation.text(error_kind, "error_kind"),
+            subsystem=validation.text(subsystem, "subsystem"),
+            files=validation.text_list(files, "files"),
+            branch=validation.text(branch, "branch"),
+            run_id=validation.text(run_id, "run_id"),
+            cwd=validation.path(cwd, "cwd"),
         )
         return preflight(self._project, replace(request, record=record, may_block=self._may_block))
 
@@ -211,7 +212,7 @@ class Provalume:
         """Record a JUnit XML report, test by test. Reading one report twice adds nothing."""
         from provalume.capture.reports import record_report
 
-        return record_report(self._project, Path(checks.path(path, "path") or ""), fields)
+        return record_report(self._project, Path(validation.path(path, "path") or ""), fields)
 
     # Briefings and conversations
 
@@ -223,13 +224,13 @@ class Provalume:
         `budget` is in characters, and by default the project's setting. Help with a `task` comes
         on top of it.
         """
-        from provalume.briefing.opening import brief
+        from provalume.briefing.briefing import brief
 
         return brief(
             self._project,
-            task=checks.text(task, "task"),
-            cwd=checks.path(cwd, "cwd"),
-            budget=None if budget is None else checks.integer(budget, "budget", LEAST_BUDGET),
+            task=validation.text(task, "task"),
+            cwd=validation.path(cwd, "cwd"),
+            budget=None if budget is None else validation.integer(budget, "budget", LEAST_BUDGET),
         )
 
     def conversation(
@@ -251,11 +252,11 @@ class Provalume:
         from provalume.conversation.conversation import PYTHON, Conversation, Participant
 
         who = Participant(
-            run_id=checks.text(run_id, "run_id").strip() or str(uuid4()),
-            agent=checks.text(agent, "agent") or PYTHON,
-            model=checks.text(model, "model"),
-            cwd=checks.path(cwd, "cwd") or "",
-            hold=checks.flag(hold, "hold"),
+            run_id=validation.text(run_id, "run_id").strip() or str(uuid4()),
+            agent=validation.text(agent, "agent") or PYTHON,
+            model=validation.text(model, "model"),
+            cwd=validation.path(cwd, "cwd") or "",
+            hold=validation.flag(hold, "hold"),
         )
         return Conversation(self._project, who)
 
@@ -303,7 +304,7 @@ class Provalume:
         filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
         support = {"cite": cite, "check_command": check}
         # Programs written for Provalume 0.1 read `extra`'s keys from the payload itself.
-        payload = checks.mapping(extra, "extra") | said | filing | support
+        payload = validation.mapping(extra, "extra") | said | filing | support
         return self._record(kind, Source.KERNEL, fields, **payload)
 
     def record_decision(
@@ -329,7 +330,7 @@ class Provalume:
             question=question,
             consequences=consequences,
         )
-        alternatives = checks.text_list(rejected, "rejected")
+        alternatives = validation.text_list(rejected, "rejected")
         filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
         return self._record(
             EventType.HUMAN_DECISION, Source.HUMAN, fields, rejected=alternatives, **said, **filing
@@ -366,7 +367,7 @@ class Provalume:
             memory_type=None
             if memory_type is None
             else term(MemoryType, memory_type, "The memory type"),
-            content=checks.mapping(content, "content"),
+            content=validation.mapping(content, "content"),
             cite=cite,
             check_command=check,
             scope=scope,
@@ -381,11 +382,11 @@ class Provalume:
 
         With `agent`, it must be that author's. Its old id leads to the shared copy.
         """
-        from provalume.recall.drafts import read_proposal
-        from provalume.review.advice import consult
-        from provalume.review.submission import submit
+        from provalume.proposals.model_review.advice import consult
+        from provalume.proposals.queue import read_proposal
+        from provalume.proposals.submission import submit
 
-        author = None if agent is None else checks.text(agent, "agent")
+        author = None if agent is None else validation.text(agent, "agent")
         claim = submit(self._project, memory_id, author)
         consult(self._project, claim)
         return read_proposal(self._project, claim.event_id)
@@ -400,7 +401,7 @@ class Provalume:
         **fields: Any,
     ) -> Event:
         """Record any kind of event. It is always folded at once, whatever `project` says."""
-        from provalume.outside import validate_payload
+        from provalume.validation.payloads import validate_payload
 
         kind, origin = term(EventType, event_type, "The event type"), term(Source, source, "source")
         return self._record(kind, origin, fields, **validate_payload(kind, payload))
@@ -422,15 +423,15 @@ class Provalume:
         """Review one memory, or the claims so far that share the attempt, task or subject given."""
         kind = (
             EventType.REVIEW_APPROVED
-            if checks.flag(approved, "approved")
+            if validation.flag(approved, "approved")
             else EventType.REVIEW_REJECTED
         )
         kind = EventType.REVIEW_CHANGES_REQUESTED if changes_requested else kind
         said = _texts(
-            reviewer=checks.required(reviewer, "reviewer"), subject=subject, finding=finding
+            reviewer=validation.required(reviewer, "reviewer"), subject=subject, finding=finding
         )
         said |= {} if memory_id is None else {"memory_id": memory_id}
-        listed = checks.remarks(findings, "findings")
+        listed = validation.remarks(findings, "findings")
         return self._record(kind, Source.KERNEL, fields, findings=listed, **said)
 
     def record_integration(
@@ -444,7 +445,7 @@ class Provalume:
         **fields: Any,
     ) -> Event:
         """Report that the work of an attempt, a task, a subject or else a branch has landed."""
-        where = {"commit_sha": checks.required(commit_sha, "commit_sha"), "branch": branch}
+        where = {"commit_sha": validation.required(commit_sha, "commit_sha"), "branch": branch}
         said = _texts(target=target, subject=subject, resolves_signature=resolves_signature)
         return self._record(EventType.INTEGRATION_LANDED, Source.KERNEL, fields | where, **said)
 
@@ -459,15 +460,15 @@ class Provalume:
         note: str = "",
     ) -> Memory:
         """Lift a memory by one rung, or raise `TrustError` with the rule that refused."""
-        from provalume.journal.members import require_memory
+        from provalume.journal.memory_lookup import require_memory
 
         event = self._record(
             EventType.HUMAN_PROMOTION,
             term(Source, actor_source, "actor_source"),
             {},
-            evidence=checks.text_list(evidence_event_ids, "evidence_event_ids"),
+            evidence=validation.text_list(evidence_event_ids, "evidence_event_ids"),
             **_texts(
-                memory_id=memory_id, to=target, actor=checks.required(actor, "actor"), note=note
+                memory_id=memory_id, to=target, actor=validation.required(actor, "actor"), note=note
             ),
         )
         with self._project.store.reading():
@@ -488,7 +489,7 @@ class Provalume:
     ) -> Event:
         """Replace a fact or a decision with the operator's statement. Both are kept, linked."""
         said = _texts(statement=statement, subject=subject, reason=reason)
-        old = checks.required(old_id, "old_id")
+        old = validation.required(old_id, "old_id")
         return self._record(EventType.FACT_CHANGED, Source.HUMAN, fields, replaces=old, **said)
 
     def record_feedback(self, memory_id: str, *, helpful: bool, agent: str = "") -> Event:
@@ -498,14 +499,14 @@ class Provalume:
         """
         from provalume.review.feedback import record_feedback
 
-        helped, voter = checks.flag(helpful, "helpful"), checks.text(agent, "agent")
+        helped, voter = validation.flag(helpful, "helpful"), validation.text(agent, "agent")
         return record_feedback(self._project, memory_id, helpful=helped, agent=voter)
 
     def duplicates(self, *, near: bool = False) -> DuplicatePlan:
         """Find exact and near duplicates. The plan merges the near ones only with `near`."""
         from provalume.review.duplicates import find
 
-        return find(self._project, near=checks.flag(near, "near"))
+        return find(self._project, near=validation.flag(near, "near"))
 
     def merge_duplicates(self, plan: DuplicatePlan, *, actor: str = "") -> list[Event]:
         """Supersede a plan's duplicates. Raises `PolicyViolation` if its records have changed."""
@@ -513,26 +514,26 @@ class Provalume:
 
         if not isinstance(plan, DuplicatePlan):
             raise ValidationError("plan must be what `duplicates` returned.")
-        return merge(self._project, plan, checks.text(actor, "actor"))
+        return merge(self._project, plan, validation.text(actor, "actor"))
 
     def scan(self, *, timeout: float = 30) -> ScanReport:
         """Journal what has landed, been reverted or been abandoned. `timeout` is in seconds."""
         from provalume.track.scan import scan
 
-        return scan(self._project, checks.seconds(timeout))
+        return scan(self._project, validation.seconds(timeout))
 
     def verify(self, memory_ids: Iterable[str] = (), *, timeout: float = 120) -> VerifyReport:
         """Run the accepted checks of these facts, or of all, allowing each `timeout` seconds."""
-        from provalume.track.checks import verify
+        from provalume.track.fact_checks import verify
 
-        named = checks.text_list(memory_ids, "memory_ids")
-        return verify(self._project, named, checks.seconds(timeout))
+        named = validation.text_list(memory_ids, "memory_ids")
+        return verify(self._project, named, validation.seconds(timeout))
 
     def accept_check(self, memory_id: str, *, command: str) -> Event:
         """Let `verify` run someone else's check. `command` is the text that the operator read."""
-        from provalume.track.checks import accept
+        from provalume.track.fact_checks import accept
 
-        return accept(self._project, memory_id, checks.text(command, "command"))
+        return accept(self._project, memory_id, validation.text(command, "command"))
 
     # Recall and listings
 
@@ -569,16 +570,16 @@ class Provalume:
 
         fields |= {"query": query, "branch": branch, "commit_sha": commit_sha, "as_of": as_of}
         fields |= {"min_trust": min_trust, "include_terminal": include_terminal, "limit": limit}
-        fields |= {"memory_types": tuple(checks.text_list(memory_types, "memory_types"))}
+        fields |= {"memory_types": tuple(validation.text_list(memory_types, "memory_types"))}
         fields |= {
-            "scopes": tuple(checks.text_list(scopes, "scopes")),
+            "scopes": tuple(validation.text_list(scopes, "scopes")),
             "follow_links": follow_links,
         }
-        fields |= {"tags": tuple(checks.text_list(tags, "tags"))}
+        fields |= {"tags": tuple(validation.text_list(tags, "tags"))}
         asked = override_spec(RecallQuery, RecallQuery(project_id=self.project_id), fields)
         policy = self._policy or RankingPolicy()
         if extensions := enabled():
-            from provalume.extensions.recalling import extended_recall
+            from provalume.extensions.recall_hook import extended_recall
 
             return extended_recall(self._project, extensions, asked, policy)
         return recall(self._project, asked, policy)
@@ -591,37 +592,38 @@ class Provalume:
 
     def events(self, spec: EventFilter | None = None, **fields: Any) -> list[Event]:
         """Events in journal order. `fields` are those of `EventFilter`."""
-        from provalume.recall import listing, specs
+        from provalume.recall import lists, specs
 
-        return listing.events(self._project, specs.override_spec(specs.EventFilter, spec, fields))
+        return lists.events(self._project, specs.override_spec(specs.EventFilter, spec, fields))
 
     def memory_records(self, spec: MemoryFilter | None = None, **fields: Any) -> list[Memory]:
         """Memories, newest first. `fields` are those of `MemoryFilter`."""
-        from provalume.recall import listing, specs
+        from provalume.recall import lists, specs
 
-        return listing.memories(
-            self._project, specs.override_spec(specs.MemoryFilter, spec, fields)
-        )
+        return lists.memories(self._project, specs.override_spec(specs.MemoryFilter, spec, fields))
 
     def drafts(self, *, agent: str | None = None, limit: int | None = None) -> list[Proposal]:
         """The operator's queue, oldest first. With `agent`, that author's, newest first."""
-        from provalume.recall import drafts
+        from provalume.proposals import queue
 
-        project, most = self._project, None if limit is None else checks.integer(limit, "limit", 1)
+        project, most = (
+            self._project,
+            None if limit is None else validation.integer(limit, "limit", 1),
+        )
         if agent is not None:
-            return drafts.of_author(project, project.label(checks.text(agent, "agent")), most)
-        read = (drafts.still_waiting(project, it) for it in drafts.waiting_ids(project)[:most])
+            return queue.of_author(project, project.label(validation.text(agent, "agent")), most)
+        read = (queue.still_waiting(project, it) for it in queue.waiting_ids(project)[:most])
         return list(filter(None, read))
 
     def scopes(self, *globs: str, min_trust: str = "observed") -> dict[str, int]:
         """The scopes in use, or those that match a glob, each with its count of memories."""
-        from provalume.recall.listing import scopes
+        from provalume.recall.lists import scopes
 
         return scopes(self._project, globs, min_trust)
 
     def status(self) -> dict[str, Any]:
         from provalume.briefing.foretold import count_foretold
-        from provalume.recall.status import status
+        from provalume.overview.status import status
 
         return status(self._project) | {"traps": count_foretold(self._project)}
 
@@ -629,7 +631,7 @@ class Provalume:
 
     def audit(self, *, deep: bool = True) -> AuditReport:
         """Verify every hash and pin and, if `deep`, replay and compare. Changes nothing."""
-        from provalume.ledger.checking import audit_store
+        from provalume.audit.auditor import audit_store
 
         return audit_store(self._project, deep=deep)
 
@@ -651,10 +653,10 @@ class Provalume:
 
         `remote` is a remote's name or an address, and `ledger` names the ref. Both are remembered.
         """
-        from provalume.ledger.sync import SyncRequest, preview, sync
+        from provalume.sync.sync import SyncRequest, preview, sync
 
         request = SyncRequest(
-            checks.path(remote, "remote"), checks.text(ledger, "ledger"), fetch_only
+            validation.path(remote, "remote"), validation.text(ledger, "ledger"), fetch_only
         )
         return preview(self._project, request) if dry_run else sync(self._project, request)
 
@@ -670,16 +672,16 @@ class Provalume:
 
         It folds the journal again and rewrites the store's file, so it takes as long as `rebuild`.
         """
-        from provalume.ledger import erasing
+        from provalume.sync import erasure
 
         if (memory_or_event_id is None) == (matching is None):
             raise ValidationError("Give either an id or matching.")
-        wanted, project = checks.text(matching, "matching"), self._project
+        wanted, project = validation.text(matching, "matching"), self._project
         if memory_or_event_id is None:
-            events = erasing.events_matching(project, wanted)
+            events = erasure.events_matching(project, wanted)
         else:
-            events = erasing.events_named(project, memory_or_event_id)
-        return erasing.erase(project, events, hide=wanted, **_texts(actor=actor, reason=reason))
+            events = erasure.events_named(project, memory_or_event_id)
+        return erasure.erase(project, events, hide=wanted, **_texts(actor=actor, reason=reason))
 
     def export(
         self, directory: StrPath, *, signer: StrPath | bool | None = None, audit_first: bool = True
@@ -688,17 +690,18 @@ class Provalume:
 
         A damaged chain or a secret refuses it, whatever `audit_first` says.
         """
-        from provalume.ledger import exporting, keys
+        from provalume.sync import keys
+        from provalume.transfer import export
 
         if isinstance(signer, bool) or signer is None:
             key = keys.signing_key(self._project) if signer else None
         else:
-            key = keys.read_key(checks.path(signer, "signer") or "")
-        return exporting.export(self._project, _folder(directory), key=key)
+            key = keys.read_key(validation.path(signer, "signer") or "")
+        return export.export(self._project, _folder(directory), key=key)
 
     def export_markdown(self, directory: StrPath) -> MarkdownExport:
         """Write each shared record as a page. One with an edit that is not imported is `kept`."""
-        from provalume.ledger.markdown.writing import export_pages
+        from provalume.transfer.markdown.page_export import export_pages
 
         return export_pages(self._project, _folder(directory))
 
@@ -717,12 +720,12 @@ class Provalume:
 
         Only with `as_own` does anything rise above `observed`. Markdown never does.
         """
-        from provalume.ledger.arrivals import ImportOptions
-        from provalume.ledger.importing import import_records
+        from provalume.transfer.import_formats import import_records
+        from provalume.transfer.import_result import ImportOptions
 
         if verifier is not None:
             raise ValidationError("Exports are signed with SSH keys: use require_signature=True.")
-        own = checks.flag(as_own, "as_own")
+        own = validation.flag(as_own, "as_own")
         options = ImportOptions(
             own, allow_foreign_project, require_signature, quarantine_unknown, apply
         )
@@ -731,13 +734,13 @@ class Provalume:
     def _record(
         self, kind: EventType, source: Source, fields: Mapping[str, Any], /, **payload: Any
     ) -> Event:
-        from provalume.recording import record_event
+        from provalume._event_routes import record_event
 
         return record_event(self._project, kind, source, payload, fields)
 
 
 def _texts(**values: object) -> dict[str, str]:
-    return {name: checks.text(value, name) for name, value in values.items()}
+    return {name: validation.text(value, name) for name, value in values.items()}
 
 
 class _Memories:
@@ -745,10 +748,12 @@ class _Memories:
         self._project = project
 
     def get(self, memory_id: str) -> Memory | None:
-        from provalume.recall.listing import memory
+        from provalume.recall.lists import memory
 
         return memory(self._project, memory_id)
 
 
 def _folder(directory: StrPath) -> Path:
-    return Path(checks.required(checks.path(directory, "directory"), "directory")).expanduser()
+    return Path(
+        validation.required(validation.path(directory, "directory"), "directory")
+    ).expanduser()

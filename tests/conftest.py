@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from provalume.cli.app import dispatch
-from provalume.cli.outcome import run_guarded
+from provalume.cli.shared.exits import run_guarded
 from tests.support import Repo, scratch
 
 settings.register_profile(

@@ -1,1 +1,1 @@
-"""Checking a store and its surroundings, and rebuilding its projections."""
+"""Checking a store and a ledger, and repairing a store. `auditor.py` is the way in."""

@@ -1,107 +1,162 @@
-"""`audit`: verify the chain, replay it and compare. It works on a copy, so it changes nothing."""
+"""The audit of a store with its pins, and of a ledger with no store at all."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
 
-from provalume.audit.chain import ChainCheck
-from provalume.audit.replay import replay, summarise
+from provalume._project import Project
+from provalume.audit import journal_audit
+from provalume.audit.base_branch import Base, local_base, remote_base
 from provalume.audit.report import AuditReport, Finding
-from provalume.errors import IntegrityError
+from provalume.errors import StoreError, ValidationError
+from provalume.git.ledger import LedgerRef
+from provalume.git.remotes import RemoteCache
+from provalume.journal.journal import Journal
 from provalume.journal.progress import Progress, no_progress
-from provalume.memory.values import Json
-from provalume.memory.wording import counted
-from provalume.project import Project
-from provalume.store import inspection, queries
-from provalume.store.database import PRAGMAS
+from provalume.model.sentences import counted, listed
 from provalume.store.tables import Store
-from provalume.store.writer import stored_writer
-
-MOST_FINDINGS = 20
-
-
-def audit_journal(project: Project, *, deep: bool, progress: Progress = no_progress) -> AuditReport:
-    with project.store.reading():
-        findings = list(_pragmas(project.store))
-    checks = ["pragmas", "sqlite_integrity"]
-    stats: Json = {"events": 0, "chain_head": None}
-    try:
-        with closing(inspection.private_copy(project.store)) as copy, copy.writing():
-            if complaint := inspection.damage(copy):
-                raise IntegrityError(
-                    f"SQLite finds the file damaged ({complaint}): run `provalume recover`."
-                )
-            checks += ["append_only_triggers", "schema"]
-            findings += _schema(copy)
-            checks += ["credential_scan", "event_chain"]
-            chain = ChainCheck(copy, project.guard)
-            faults = list(islice(chain.findings(progress), MOST_FINDINGS))
-            findings += faults
-            findings += [_fork(writer, side.seq) for writer, side in chain.forks.items()]
-            stats |= _counts(copy)
-            if deep and not any(fault.check == "event_chain" for fault in faults):
-                checks.append("projection_consistency")
-                findings += _projections(copy, progress)
-                stats |= _replayed_counts(project, copy)
-    except IntegrityError as error:
-        message = str(error).replace("The scratch store", str(project.store.path or "The store"))
-        findings.append(Finding(checks[-1], "error", message))
-    if contradicted := stats.get("unresolved_contradictions"):
-        message = f"{counted(contradicted, 'claim')} in disagreement: see `provalume recall`."
-        findings.append(Finding("contradictions", "info", message))
-    return AuditReport(tuple(findings), tuple(checks), stats, stats["chain_head"])
+from provalume.sync import membership, pins
+from provalume.sync.faults import describe_fork, untrusted_writers
+from provalume.sync.pins import LOCK_NAME, Pin
+from provalume.sync.publisher import own_writers
+from provalume.sync.receiver import Receiver, SetAside
+from provalume.track.policy import policy_in
 
 
-def _fork(writer: str, seq: int) -> Finding:
-    """Whether it is a fault depends on the pins, which the caller holds."""
-    message = f"The chain of writer {writer} forks at number {seq}, and both sides are kept."
-    return Finding("forks", "info", message, {"writer": writer})
+def audit_store(
+    project: Project, *, deep: bool, base: str | None = None, progress: Progress = no_progress
+) -> AuditReport:
+    report = journal_audit.audit_journal(project, deep=deep, progress=progress)
+    if not report.ok:
+        return report
+    # The pins in a worktree are about the project's store, and a scratch store is not that.
+    branch = local_base(project, base) if project.store.path else None
+    found = _pin_findings(project, branch, report, complete=False)
+    return _extend_report(report, [], list(found), ["pins"])
 
 
-def _pragmas(store: Store) -> Iterator[Finding]:
-    wanted: Json = PRAGMAS | ({"journal_mode": "wal"} if store.path else {})
-    for name, value in wanted.items():
-        if (found := store.pragma(name)) != value:
-            message = f"PRAGMA {name} is {found}, not {value}: set it back with sqlite3."
-            yield Finding("pragmas", "warning" if name == "journal_mode" else "error", message)
+def audit_remote(
+    project: Project,
+    remote: str,
+    name: str | None,
+    base: str | None,
+    progress: Progress = no_progress,
+) -> AuditReport:
+    """Read the whole ledger into a temporary store. `project`'s own is asked only for defaults."""
+    at = membership.address(project, remote, name)
+    with tempfile.TemporaryDirectory() as folder, closing(Store(None, spill=True)) as store:
+        ledger = LedgerRef(RemoteCache(Path(folder, "ledger"), at.remote, project.checkout), at.ref)
+        ledger.fetch()
+        branch = remote_base(project, at.remote, base, Path(folder, "code"))
+        fresh = replace(project, journal=Journal(store, project.guard))
+        findings = _adopt(fresh, branch)
+        findings += _read(fresh, ledger, at, progress)
+        _adopt(fresh, branch)  # A revoked key counts only once its true head is here.
+        report = journal_audit.audit_journal(fresh, deep=True, progress=progress)
+        pinned = list(_pin_findings(fresh, branch, report, complete=True))
+        if not ledger.files and not any(it.severity == "error" for it in pinned):
+            raise StoreError(
+                f"There is nothing to audit: {at.remote} has no {at.ref}. Run `provalume sync`."
+            )
+        with store.reading():
+            ours = sum(store.heads()[it][0] for it in own_writers(store))
+            stats = report.stats | {"events": report.stats["events"] - ours, "chain_head": None}
+            untrusted = sorted(untrusted_writers(store))
+    if untrusted:
+        message = f"No enrolled key stands behind {listed(untrusted, 3)}: held at `observed`."
+        pinned.append(Finding("signatures", "info", message))
+    report = replace(report, stats=stats, chain_head=None)
+    return _extend_report(report, findings, pinned, ["segments", "signatures", "pins"])
 
 
-def _schema(store: Store) -> Iterator[Finding]:
-    for kind, name in inspection.schema_differences(store):
-        check = "append_only_triggers" if kind == "trigger" else "schema"
-        message = (
-            f"The {kind} {name[:60]!r} is missing, altered or foreign: run `provalume rebuild`."
-        )
-        yield Finding(check, "error", message)
+def _extend_report(
+    report: AuditReport, before: list[Finding], after: list[Finding], checks: list[str]
+) -> AuditReport:
+    findings = (
+        *before[: journal_audit.MOST_FINDINGS],
+        *report.findings,
+        *after[: journal_audit.MOST_FINDINGS],
+    )
+    return replace(report, findings=findings, checks_run=(*report.checks_run, *checks))
 
 
-def _projections(copy: Store, progress: Progress) -> Iterator[Finding]:
-    if writer := inspection.shortened_chain(copy):
-        message = f"The last events of writer {writer} are missing: run `provalume recover`."
-        yield Finding("event_chain", "error", message)
+def _adopt(fresh: Project, base: Base | None) -> list[Finding]:
+    if base is None:
+        message = "There is no base branch, so no key is trusted: name one with --base."
+        return [Finding("signatures", "warning", message)]
+    with fresh.journal.writing():
+        policy, notes = policy_in(fresh, base.files, base.name)
+        fresh.journal.adopt(policy, {})
+    return [Finding("signatures", "warning", note) for note in notes]
+
+
+def _read(
+    fresh: Project, ledger: LedgerRef, at: membership.Address, progress: Progress
+) -> Iterator[Finding]:
+    if not ledger.files:
         return
-    for name, row_id in replay(copy, progress)[1]:
-        where = f" at the id that starts {row_id}" if row_id else ""
-        message = f"The {name} projection differs from the journal{where}: run `provalume rebuild`."
-        yield Finding("projection_consistency", "error", message, {"id": row_id})
+    if membership.read_cover(ledger) is None:
+        message = f"{membership.COVER} is missing or damaged: have a teammate sync."
+        yield Finding("segments", "error", message)
+        return
+    receiver = Receiver(fresh.journal, ledger, progress)
+    receiver.receive(membership.cover_for(fresh, ledger, at, join=False).ledger)
+    for path, reason in sorted(receiver.set_aside.items()):
+        yield Finding("segments", "error", str(SetAside(path, reason)))
 
 
-def _counts(store: Store) -> Json:
-    writer = stored_writer(store)
-    head = store.head(writer.id) if writer else None
-    return {
-        "events": sum(queries.count_events(store).values()),
-        "chain_head": head[1] if head else None,
-        "memories_by_trust": queries.count_memories(store, "trust"),
-        "memories_by_type": queries.count_memories(store, "type"),
-    }
+def _pin_findings(
+    project: Project, base: Base | None, report: AuditReport, *, complete: bool
+) -> Iterator[Finding]:
+    """`complete` says that the store holds all that the ledger does."""
+    try:
+        here = pins.pinned_here(project) if complete or project.store.path else set()
+        there = (
+            pins.read_pins(base.files[LOCK_NAME], f"{LOCK_NAME} on {base.name}") if base else set()
+        )
+    except ValidationError as error:
+        yield _at_lock("error", str(error))
+        return
+    with project.store.reading():
+        found = [it for pin in sorted(here | there) for it in _unmet(project.store, pin, complete)]
+        forked = [it.detail["writer"] for it in report.findings if it.check == "forks"]
+        forks = pins.open_forks(project.store, here | there, forked)
+    yield from sorted(found, key=lambda it: it.severity)
+    yield from (Finding("event_chain", "error", describe_fork(it)) for it in forks)
+    # A branch that is merely behind its base has removed nothing.
+    if (
+        base
+        and pins.lost_pins(here, there)
+        and (lost := pins.lost_pins(here, base.inherited_pins()))
+    ):
+        yield _at_lock(
+            "error",
+            f"{LOCK_NAME} has lost or lowered {counted(len(lost), 'pin')} of {base.name}'s, first"
+            f" that of writer {lost[0].writer}: take the file from {base.name}, and pin again.",
+        )
+    if complete and not here | there:
+        message = "Nothing is pinned, so a rollback would not show: commit a `provalume pin`."
+        yield Finding("pins", "warning", message)
 
 
-def _replayed_counts(project: Project, copy: Store) -> Json:
-    folded = summarise(copy, project.branch(), 0)
-    endings = folded.invalidations + folded.supersessions + folded.rejections
-    return {
-        "transitions": folded.promotions + endings,
-        "refused_transitions": folded.refusals,
-        "unresolved_contradictions": folded.contradictions,
-    }
+def _unmet(store: Store, pin: Pin, complete: bool) -> Iterator[Finding]:
+    event = store.event(pin.head)
+    if event and (event.writer, event.seq) == pin[:2]:
+        return
+    named = f"Event number {pin.seq} of writer {pin.writer} is pinned"
+    if event or pin.seq <= (store.head(pin.writer) or (0,))[0]:
+        yield _at_lock("error", f"{named}, but another stands in its place: restore the original.")
+    elif complete:
+        remedy = "have a clone that holds it run `provalume sync`"
+        yield _at_lock("error", f"{named}, but the ledger lacks it: {remedy}.")
+    elif pin.writer in own_writers(store):
+        yield _at_lock("error", f"{named}, but this store has lost it: sync, or restore a copy.")
+    else:
+        yield _at_lock("warning", f"{named}, but has not arrived here: run `provalume sync`.")
+
+
+def _at_lock(severity: Literal["warning", "error"], message: str) -> Finding:
+    return Finding("pins", severity, message, {"path": LOCK_NAME})

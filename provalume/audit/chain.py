@@ -6,9 +6,9 @@ from contextlib import suppress
 from provalume.audit.report import Finding
 from provalume.errors import StoreError
 from provalume.journal.admission import Guard, secret_notice, secrets_in
-from provalume.memory.erasure import may_erase
-from provalume.memory.events import Event, body_hash, chain_problem
-from provalume.memory.terms import EventType
+from provalume.model.enums import EventType
+from provalume.model.erasure import may_erase
+from provalume.model.events import Event, body_hash, chain_problem
 from provalume.store.inspection import raw_events
 from provalume.store.tables import Store
 

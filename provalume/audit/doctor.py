@@ -9,9 +9,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from provalume import user_config
+from provalume._project import Project, ProjectLocation, open_project
 from provalume._version import __version__
-from provalume.audit import auditor
+from provalume.audit import journal_audit
+from provalume.config import user_config
+from provalume.config.settings import SETTINGS_NAME, agent_shell
 from provalume.errors import IntegrityError, ProvalumeError
 from provalume.extensions.config import enabled
 from provalume.git.checkout import STORE_FOLDER
@@ -19,12 +21,10 @@ from provalume.git.home import is_sheltered
 from provalume.git.process import Git
 from provalume.journal.intake import UNSCRUBBED
 from provalume.journal.upgrade import UpgradeProgress
-from provalume.memory.values import Value
-from provalume.memory.wording import counted
-from provalume.project import Project, ProjectLocation, open_project
-from provalume.review.questions import FIELDS
-from provalume.review.reviewer import configured_reviewer
-from provalume.settings import SETTINGS_NAME, agent_shell
+from provalume.model.sentences import counted
+from provalume.model.values import Value
+from provalume.proposals.model_review.questions import FIELDS
+from provalume.proposals.model_review.reviewer import configured_reviewer
 from provalume.store import inspection, queries
 from provalume.store.writer import lost_tail
 
@@ -209,7 +209,7 @@ def _contents(project: Project) -> Iterator[Diagnosis]:
 
 def _audited(project: Project) -> Diagnosis:
     # A secret, or a body that the ledger lacks, is for `audit` to report: neither is damage here.
-    errors = auditor.audit_journal(project, deep=True).errors
+    errors = journal_audit.audit_journal(project, deep=True).errors
     for fault in (it for it in errors if it.check not in ("credential_scan", "missing_body")):
         cause, _, remedy = fault.message.rpartition(": ")
         derived = fault.check == "projection_consistency" and "rebuild" in remedy

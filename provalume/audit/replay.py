@@ -3,13 +3,13 @@
 from contextlib import closing
 from itertools import islice
 
+from provalume._project import Project
 from provalume.audit.chain import ChainCheck
 from provalume.audit.report import ProjectionStats
 from provalume.errors import IntegrityError
 from provalume.journal.progress import Progress, no_progress
 from provalume.journal.projection import refold
-from provalume.memory.terms import TrustState, rung
-from provalume.project import Project
+from provalume.model.enums import TrustState, rung
 from provalume.recall.contradictions import Contradictions
 from provalume.store import inspection, queries
 from provalume.store.tables import Store

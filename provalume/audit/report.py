@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from provalume.memory.values import Json, Value
-from provalume.memory.wording import counted
+from provalume.model.sentences import counted
+from provalume.model.values import Json, Value
 
 
 @dataclass(frozen=True)

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from provalume._project import Project
+from provalume.briefing.briefing import derived_items
 from provalume.briefing.history import RunStep
 from provalume.briefing.items import Item
-from provalume.briefing.opening import derived_items
-from provalume.memory import labels
-from provalume.memory.events import journal_order
-from provalume.project import Project
+from provalume.model import labels
+from provalume.model.events import journal_order
 from provalume.recall import provenance
 from provalume.store.tables import Store
-from provalume.text.cleaning import one_line, shorten
+from provalume.text.plain_text import one_line, shorten
 
 _LONGEST_COMMAND = 200
 

@@ -5,11 +5,11 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from provalume._dataclass import replace
+from provalume._project import Project
 from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
-from provalume.frozen import replace
-from provalume.memory import labels
-from provalume.memory.terms import Applicability
-from provalume.project import Project
+from provalume.model import labels
+from provalume.model.enums import Applicability
 from provalume.text.shell import Line, Role
 from provalume.track.mentions import Mention, mentions_of
 
@@ -62,7 +62,7 @@ def _items(
     project: Project, mentions: Sequence[Mention], files: Sequence[TouchedFile]
 ) -> list[Item]:
     """What is settled comes first."""
-    from provalume.recall.standing import assess
+    from provalume.recall.assessment import assess
     from provalume.track.viewpoint import Viewpoint
 
     results = assess(project, Viewpoint(project), [it.memory for it in mentions])

@@ -1,11 +1,11 @@
 """Counting the traps that briefings foretold, and how many of them a run then did not meet."""
 
+from provalume._project import Project
 from provalume.briefing.history import RunHistory, RunStep
-from provalume.memory.events import texts
-from provalume.memory.index_keys import key
-from provalume.memory.result_lists import tag
-from provalume.memory.terms import EventType
-from provalume.project import Project
+from provalume.model.enums import EventType
+from provalume.model.events import texts
+from provalume.model.index_keys import key
+from provalume.model.result_lists import tag
 from provalume.store import queries
 
 COUNTED_BRIEFINGS = 500

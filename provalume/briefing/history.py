@@ -5,10 +5,12 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from provalume.memory.events import Event, texts
-from provalume.memory.index_keys import key
-from provalume.memory.memories import Memory
-from provalume.memory.result_lists import (
+from provalume.model.aggregates import claim_aggregate
+from provalume.model.enums import FAILURES, PASSES, EventType, TrustState
+from provalume.model.events import Event, texts
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.result_lists import (
     PREPARATIONS,
     RESULTS,
     ResultNote,
@@ -16,9 +18,7 @@ from provalume.memory.result_lists import (
     meetings_key,
     run_of,
 )
-from provalume.memory.runs import causes_of, is_screened, is_witnessed, work_of
-from provalume.memory.subjects import claim_aggregate
-from provalume.memory.terms import FAILURES, PASSES, EventType, TrustState
+from provalume.model.runs import causes_of, is_screened, is_witnessed, work_of
 from provalume.store.tables import Store
 from provalume.text.shell import Work
 

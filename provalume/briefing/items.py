@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from provalume.frozen import dataclass
-from provalume.memory import labels
-from provalume.memory.memories import Memory
-from provalume.memory.terms import MemoryType, Source, TrustState, rung
-from provalume.memory.values import Value
-from provalume.memory.wording import counted
-from provalume.text.cleaning import one_line, shorten
+from provalume._dataclass import dataclass
+from provalume.model import labels
+from provalume.model.enums import MemoryType, Source, TrustState, rung
+from provalume.model.memories import Memory
+from provalume.model.sentences import counted
+from provalume.model.values import Value
+from provalume.text.plain_text import one_line, shorten
 
 # Enough of an id for `explain` to find it among millions.
 SHOWN_ID = 8

@@ -4,24 +4,24 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from provalume._project import Project
 from provalume.briefing.commands import generalise, is_experiment, spelt_beside
 from provalume.briefing.history import RunHistory, weakest
 from provalume.briefing.items import may_be_told
 from provalume.briefing.ways_out import WayOut, ways_out_of
 from provalume.briefing.workspace import Workspace
-from provalume.memory import labels
-from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, fixes_of, is_tied
-from provalume.memory.index_keys import key
-from provalume.memory.memories import Memory
-from provalume.memory.result_lists import errors_in
-from provalume.memory.runs import main_parts, work_key, work_of
-from provalume.memory.terms import Applicability, TrustState, rung
-from provalume.memory.wording import what_worked
-from provalume.project import Project
-from provalume.text.cause_verdicts import is_environmental
+from provalume.model import labels
+from provalume.model.enums import Applicability, TrustState, rung
+from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, fixes_of, is_tied
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.result_lists import errors_in
+from provalume.model.runs import main_parts, work_key, work_of
+from provalume.model.sentences import what_worked
+from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.signatures import signature
 from provalume.text.shell import Work, compare, read_line
 from provalume.text.shell.hazards import may_be_offered
-from provalume.text.signatures import signature
 from provalume.track.viewpoint import Viewpoint
 
 _MOST_JUDGED = 5

@@ -1,14 +1,14 @@
 """The way out of an error that a task quotes, as when the person pastes a failed run."""
 
+from provalume._project import Project
 from provalume.briefing.items import Item
 from provalume.briefing.lessons import Lessons
-from provalume.briefing.phrasing import brief_error, failed_command
-from provalume.memory.runs import work_of
-from provalume.memory.wording import failure_story
-from provalume.project import Project
-from provalume.text.causes import find_causes
-from provalume.text.cleaning import shorten
+from provalume.briefing.sentences import brief_error, failed_command
+from provalume.model.runs import work_of
+from provalume.model.sentences import failure_story
+from provalume.text.output.causes.finder import find_causes
 from provalume.text.patterns import lazy
+from provalume.text.plain_text import shorten
 
 # An error may follow the person's own words on its line, or stand in backticks.
 _INLINE = lazy(r"\b[A-Z]\w{0,60}(?:Error|Exception): [^`\n]{1,300}")

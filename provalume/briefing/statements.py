@@ -3,12 +3,12 @@
 from itertools import islice
 from typing import NamedTuple
 
+from provalume._project import Project
 from provalume.briefing.items import may_be_told
-from provalume.memory.lookups import statements_key
-from provalume.memory.memories import Memory
-from provalume.memory.terms import Applicability, MemoryType
-from provalume.project import Project
-from provalume.recall.standing import assess
+from provalume.model.enums import Applicability, MemoryType
+from provalume.model.lookups import statements_key
+from provalume.model.memories import Memory
+from provalume.recall.assessment import assess
 from provalume.track.viewpoint import Viewpoint
 
 KINDS = (MemoryType.DECISION, MemoryType.PROCEDURAL, MemoryType.GOTCHA, MemoryType.SEMANTIC)

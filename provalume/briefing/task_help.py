@@ -4,20 +4,20 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
+from provalume._project import Project
 from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
-from provalume.memory.events import text
-from provalume.memory.memories import Memory
-from provalume.memory.mentions import is_statement
-from provalume.memory.terms import LADDER, Applicability, MemoryType
-from provalume.project import Project
+from provalume.model.enums import LADDER, Applicability, MemoryType
+from provalume.model.events import text
+from provalume.model.memories import Memory
+from provalume.model.mentions import is_statement
 from provalume.recall.lexical import MOST_TERMS, Matches
 from provalume.store.index_view import IndexView, memory_at
 from provalume.store.places import EVERY, Wanted, partitions
 from provalume.store.tables import Store
-from provalume.text.cleaning import clean, clip
-from provalume.text.indexing import Asked
 from provalume.text.patterns import lazy
-from provalume.text.relevance import Sentence, relevance, sentences
+from provalume.text.plain_text import clean, clip
+from provalume.text.search.index_terms import Asked
+from provalume.text.search.relevance import Sentence, relevance, sentences
 
 BUDGET = 900
 MOST_ITEMS = 3
@@ -117,7 +117,7 @@ def _settled(
     project: Project, matches: Sequence[tuple[float, Memory]]
 ) -> list[tuple[float, Memory]]:
     """Those that hold here, with no reason for caution."""
-    from provalume.recall.standing import assess
+    from provalume.recall.assessment import assess
     from provalume.track.viewpoint import Viewpoint
 
     results = assess(project, Viewpoint(project), [memory for _, memory in matches])

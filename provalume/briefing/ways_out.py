@@ -8,7 +8,7 @@ from typing import NamedTuple
 from provalume.briefing.commands import is_experiment, is_within
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace
-from provalume.text.cause_verdicts import is_environmental
+from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
 from provalume.text.shell import Relation, Work, compare
 from provalume.text.shell.hazards import may_be_offered

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
+from provalume._project import Project
 from provalume.briefing.commands import is_experiment, is_within, script_path
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.capture.fixes import tree_of
 from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
-from provalume.memory.events import texts
-from provalume.project import Project
+from provalume.model.events import texts
 from provalume.text.shell import Role, Work
 from provalume.text.shell.words import is_anchored, locate
 

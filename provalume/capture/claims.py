@@ -1,19 +1,19 @@
 """Recording facts, and the milestones from which episodes and statistics are folded."""
 
+from provalume._dataclass import replace
+from provalume._project import Project
 from provalume.capture.context import record
 from provalume.errors import TrustError, ValidationError
-from provalume.frozen import replace
 from provalume.journal.admission import PendingEvent, admit
-from provalume.journal.members import full_id, require_memory
-from provalume.memory.events import Event, text, texts
-from provalume.memory.filing import metadata_of
-from provalume.memory.index_keys import key
-from provalume.memory.memories import Memory
-from provalume.memory.subjects import succeeded
-from provalume.memory.terms import AUTHORITIES, STATEMENTS, EventType, MemoryType, TrustState
-from provalume.memory.topics import topic_of
-from provalume.memory.values import Json
-from provalume.project import Project
+from provalume.journal.memory_lookup import full_id, require_memory
+from provalume.model.aggregates import succeeded
+from provalume.model.enums import AUTHORITIES, STATEMENTS, EventType, MemoryType, TrustState
+from provalume.model.events import Event, text, texts
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.metadata import metadata_of
+from provalume.model.topics import topic_of
+from provalume.model.values import Json
 
 
 def record_change(project: Project, pending: PendingEvent) -> Event:

@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from provalume import checks
-from provalume.frozen import replace
+from provalume import validation
+from provalume._dataclass import replace
+from provalume._project import Project
+from provalume.config.settings import agent_shell
 from provalume.git import refs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
-from provalume.memory.events import Event
-from provalume.memory.index_keys import key
-from provalume.memory.terms import Source, term
-from provalume.memory.values import CONTEXT_FIELDS, Json, iso_time, milliseconds
-from provalume.project import Project
-from provalume.settings import agent_shell
+from provalume.model.enums import Source, term
+from provalume.model.events import Event
+from provalume.model.index_keys import key
+from provalume.model.values import CONTEXT_FIELDS, Json, iso_time, milliseconds
 
 _FIELDS = (*CONTEXT_FIELDS, "recorded_at", "event_id", "source")
 
@@ -25,7 +25,7 @@ def envelope(
     project: Project, kind: str, source: Source, fields: Mapping[str, Any]
 ) -> PendingEvent:
     """A draft that holds only what the caller said. Asks git nothing."""
-    checks.known_names(fields, _FIELDS)
+    validation.known_names(fields, _FIELDS)
     given = {name: value for name, value in fields.items() if value not in (None, "")}
     source = term(Source, given.pop("source", source), "source")
     recorded_at = given.pop("recorded_at", None)
@@ -33,7 +33,7 @@ def envelope(
         given["occurred_at"] = iso_time(milliseconds(given["occurred_at"], "occurred_at"))
     if isinstance(given.get("worktree"), os.PathLike):
         given["worktree"] = os.fspath(given["worktree"])
-    context: Json = {name: checks.text(value, name) for name, value in given.items()}
+    context: Json = {name: validation.text(value, name) for name, value in given.items()}
     if "event_id" in context:
         context["external_id"] = context.pop("event_id")
     if project.repository_id:

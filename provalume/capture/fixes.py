@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
+from provalume._dataclass import replace
+from provalume._project import Project
 from provalume.capture.interval import Interval, tree_of
-from provalume.frozen import replace
 from provalume.git import refs
 from provalume.git.trees import changed_between, is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
-from provalume.memory.events import Event, text
-from provalume.memory.fixes import WORKAROUNDS, Fix, FixKind, dropped_wrapper, fixes_of
-from provalume.memory.index_keys import key
-from provalume.memory.lookups import fix_keys
-from provalume.memory.memories import Memory
-from provalume.memory.runs import work_key, work_of
-from provalume.memory.subjects import gotcha_aggregate
-from provalume.memory.terms import EventType, Source, TrustState
-from provalume.memory.tree_doubts import is_tree_in_doubt
-from provalume.memory.values import Json
-from provalume.project import Project
-from provalume.text.cause_verdicts import is_environmental
+from provalume.model.aggregates import gotcha_aggregate
+from provalume.model.enums import EventType, Source, TrustState
+from provalume.model.events import Event, text
+from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, dropped_wrapper, fixes_of
+from provalume.model.index_keys import key
+from provalume.model.lookups import fix_keys
+from provalume.model.memories import Memory
+from provalume.model.runs import work_key, work_of
+from provalume.model.tree_doubts import is_tree_in_doubt
+from provalume.model.values import Json
+from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Comparison, Relation, Work, compare, read_line
 
 __all__ = ["Fixes", "tree_changed", "tree_of"]

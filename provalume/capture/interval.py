@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 
+from provalume._project import Project
 from provalume.git.history import last_change
 from provalume.git.trees import Tree, changed_between
 from provalume.journal.admission import PendingEvent
-from provalume.memory.content import changes_of
-from provalume.memory.events import Event, text, texts
-from provalume.memory.fixes import Fix, FixKind, errors_of, fixes_of, whole_failure
-from provalume.memory.index_keys import key
-from provalume.memory.memories import Memory
-from provalume.memory.runs import work_of
-from provalume.memory.terms import RUNS, EventType, Source
-from provalume.memory.values import Json
-from provalume.project import Project
+from provalume.model.content import changes_of
+from provalume.model.enums import RUNS, EventType, Source
+from provalume.model.events import Event, text, texts
+from provalume.model.fixes import Fix, FixKind, errors_of, fixes_of, whole_failure
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.runs import work_of
+from provalume.model.values import Json
 from provalume.text import changed_files, remedies
 from provalume.text.shell import Role, Work, read_line
 from provalume.text.shell.purposes import Purpose, purpose_of

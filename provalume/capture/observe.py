@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from provalume import checks
+from provalume import validation
+from provalume._dataclass import replace
+from provalume._project import Project, StrPath
 from provalume.capture.context import already_recorded, envelope, record
 from provalume.capture.output import Output
 from provalume.capture.placement import Placement
 from provalume.capture.results import MOST_PARTS, record_result
-from provalume.frozen import replace
 from provalume.journal.admission import PendingEvent
-from provalume.memory.events import Event
-from provalume.memory.index_keys import key
-from provalume.memory.runs import gives_up, main_parts, work_key
-from provalume.memory.terms import PASSES, EventType, Source
-from provalume.project import Project, StrPath
-from provalume.text.cleaning import clean
+from provalume.model.enums import PASSES, EventType, Source
+from provalume.model.events import Event
+from provalume.model.index_keys import key
+from provalume.model.runs import gives_up, main_parts, work_key
 from provalume.text.output.outcomes import outcomes_of
+from provalume.text.plain_text import clean
 from provalume.text.remedies import may_change
 from provalume.text.shell import Line, Outcome, Role, Work
 from provalume.text.shell.blame import INTERRUPTED
@@ -45,16 +45,16 @@ def observe(
 
     With `started_ns`, the time at which it began, an edit made while it ran is noticed.
     """
-    status, directory = checks.status(exit_code), checks.path(cwd, "cwd")
+    status, directory = validation.status(exit_code), validation.path(cwd, "cwd")
     project = project.at(directory)
     pending = envelope(project, EventType.COMMAND_NOTED, Source.KERNEL, fields)
     pending = replace(
-        pending, payload={"command": checks.text(command, "command"), "exit_code": status}
+        pending, payload={"command": validation.text(command, "command"), "exit_code": status}
     )
     placement = Placement(project, pending, directory, started_ns=started_ns)
     if all(it.role is Role.PROBE for it in placement.line.parts):
         return []
-    output = Output(project.guard, checks.output("" if printed is None else printed, "output"))
+    output = Output(project.guard, validation.output("" if printed is None else printed, "output"))
     outcomes = outcomes_of(placement.line, status, None if printed is None else output.text)
     return _observe(project, pending, placement, output, outcomes)
 
@@ -65,7 +65,7 @@ def observe_edits(project: Project, paths: Sequence[str], fields: Mapping[str, A
 
 
 def record_edit(project: Project, pending: PendingEvent) -> Event:
-    paths = checks.text_list(pending.payload.get("files"), "path")
+    paths = validation.text_list(pending.payload.get("files"), "path")
     files = [project.at(path).directory(path) for path in map(clean, paths)]
     return record(project, replace(pending, payload={"files": files}))
 

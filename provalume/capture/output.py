@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from provalume.journal.admission import Guard
-from provalume.memory.values import Json
-from provalume.text.causes import find_causes, shows_failure
-from provalume.text.cleaning import clip
+from provalume.model.values import Json
+from provalume.text.output.causes.finder import find_causes, shows_failure
 from provalume.text.patterns import lazy
+from provalume.text.plain_text import clip
 
 FAILURE_EXCERPT = 1_200
 PASS_EXCERPT = 200

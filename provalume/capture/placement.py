@@ -7,18 +7,18 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import takewhile
 
+from provalume._dataclass import replace
+from provalume._project import Project, StrPath
 from provalume.capture.context import add_git_context
-from provalume.frozen import replace
 from provalume.git.touched import is_generated, is_source, switched_since, touched_since
 from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
-from provalume.memory.content import changes_of
-from provalume.memory.events import text, texts
-from provalume.memory.index_keys import key
-from provalume.memory.terms import Source
-from provalume.memory.tree_doubts import TreeDoubt
-from provalume.memory.values import Json
-from provalume.project import Project, StrPath
+from provalume.model.content import changes_of
+from provalume.model.enums import Source
+from provalume.model.events import text, texts
+from provalume.model.index_keys import key
+from provalume.model.tree_doubts import TreeDoubt
+from provalume.model.values import Json
 from provalume.text.shell import Line, Role, Work, read_line
 from provalume.text.shell.edits import written_paths
 from provalume.text.shell.rewrites import Rewrites, rewrites, switches_branch, takes_back

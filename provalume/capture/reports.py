@@ -8,6 +8,7 @@ from typing import Any
 
 from blake3 import blake3
 
+from provalume._project import Project
 from provalume.capture import junit
 from provalume.capture.context import add_git_context, already_recorded, envelope
 from provalume.capture.fixes import Fixes
@@ -15,12 +16,11 @@ from provalume.capture.output import Output
 from provalume.capture.results import record_result
 from provalume.errors import ValidationError
 from provalume.journal.admission import PendingEvent
-from provalume.memory.index_keys import key
-from provalume.memory.runs import main_parts, work_key
-from provalume.memory.terms import EventType, Source
-from provalume.memory.values import Json, Value, canonical
-from provalume.project import Project
-from provalume.text.reading import read_at_most
+from provalume.model.enums import EventType, Source
+from provalume.model.index_keys import key
+from provalume.model.runs import main_parts, work_key
+from provalume.model.values import Json, Value, canonical
+from provalume.text.file_input import read_at_most
 
 # Tests written in one transaction, so that a large report does not lock others out.
 _BATCH = 200

@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
+from provalume._dataclass import replace
+from provalume._project import Project
 from provalume.capture.context import already_recorded
 from provalume.capture.fixes import Fixes
 from provalume.capture.output import PASS_EXCERPT, Output
 from provalume.capture.placement import Placement
-from provalume.frozen import replace
 from provalume.journal.admission import PendingEvent
-from provalume.memory.events import Event, text
-from provalume.memory.index_keys import key
-from provalume.memory.indexes import forms_of
-from provalume.memory.runs import LONGEST_COMMAND, failure_signature, gives_up, main_parts
-from provalume.memory.subjects import gotcha_aggregate
-from provalume.memory.terms import FAILURES, PASSES, EventType, Source
-from provalume.memory.tree_doubts import is_of_another_tree
-from provalume.memory.values import Json
-from provalume.project import Project
-from provalume.text.cleaning import clip
+from provalume.model.aggregates import gotcha_aggregate
+from provalume.model.enums import FAILURES, PASSES, EventType, Source
+from provalume.model.events import Event, text
+from provalume.model.index_keys import key
+from provalume.model.indexes import forms_of
+from provalume.model.runs import LONGEST_COMMAND, failure_signature, gives_up, main_parts
+from provalume.model.tree_doubts import is_of_another_tree
+from provalume.model.values import Json
 from provalume.text.output.outcomes import outcomes_of
+from provalume.text.plain_text import clip
 from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.content import strip_content
 

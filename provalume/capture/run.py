@@ -8,21 +8,21 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from provalume import checks
+from provalume import validation
+from provalume._dataclass import dataclass, replace
+from provalume._project import Project, StrPath
 from provalume.capture.context import add_git_context, envelope
 from provalume.capture.output import Output
 from provalume.capture.placement import Placement
 from provalume.capture.process import Finished, execute
 from provalume.capture.results import record_reported_result, record_result
 from provalume.errors import StoreError, ValidationError, describe
-from provalume.frozen import dataclass, replace
 from provalume.journal.admission import Guard, PendingEvent
-from provalume.memory.events import Event
-from provalume.memory.runs import main_parts
-from provalume.memory.terms import EventType, Source
-from provalume.memory.values import Json, Value
-from provalume.project import Project, StrPath
-from provalume.text.redaction import MARKER, is_secret_name
+from provalume.model.enums import EventType, Source
+from provalume.model.events import Event
+from provalume.model.runs import main_parts
+from provalume.model.values import Json, Value
+from provalume.text.secrets.redaction import MARKER, is_secret_name
 
 # A result may have taken an hour to get, so it is worth the store's whole wait, but not in silence.
 _SILENT_WAIT = 1.0
@@ -47,7 +47,7 @@ class RunResult(Value):
 def program_of(command: object) -> list[str]:
     if isinstance(command, str | bytes):
         raise ValidationError('Give the command as a list, such as ["pytest", "-q"].')
-    arguments = checks.text_list(command, "command")
+    arguments = validation.text_list(command, "command")
     if any(re.search("[\0\ud800-\udc7f\udd00-\udfff]", argument) for argument in arguments):
         raise ValidationError(
             "An argument holds a NUL or a lone surrogate: no program can take it."
@@ -71,13 +71,13 @@ def run(
 
     `on_wait` is called if the result has to queue behind another writer.
     """
-    arguments, directory = program_of(command), Path(checks.path(cwd, "cwd") or "").absolute()
+    arguments, directory = program_of(command), Path(validation.path(cwd, "cwd") or "").absolute()
     if not directory.is_dir():
         raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
     pending = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
     payload: Json = {
         "command": _spelled(project.guard, arguments),
-        "purpose": checks.text(purpose, "purpose"),
+        "purpose": validation.text(purpose, "purpose"),
     }
     before = pending = replace(pending, payload=payload, context=pending.context | {"ran": True})
     # From here on a fault of ours must not change the command's result, whatever it is.

@@ -7,12 +7,12 @@ import sys
 def main() -> None:
     # Collecting while modules load frees nothing, and takes a tenth of a quick command's time.
     gc.disable()
-    from provalume.cli import quick
-    from provalume.cli.outcome import run_guarded
+    from provalume.cli import fast_path
+    from provalume.cli.shared.exits import run_guarded
 
     def dispatch() -> int:
         # `preflight`, `run` and `hook` start once per agent command, so they do not wait for Typer.
-        if (status := quick.dispatch(sys.argv[1:])) is not None:
+        if (status := fast_path.dispatch(sys.argv[1:])) is not None:
             return status
         from provalume.cli.app import dispatch
 

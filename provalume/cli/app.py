@@ -9,48 +9,35 @@ import typer
 from typer.core import TyperGroup
 
 from provalume._version import __version__
-from provalume.cli import (
-    asking,
-    briefing,
-    capturing,
-    checking,
-    embedding,
-    erase,
-    feedback,
-    following,
-    governing,
-    hooking,
-    importing,
-    mcp,
-    merging,
-    reporting,
-    sharing,
-    starting,
-    wiring,
-)
-from provalume.cli.outcome import OK, UNUSABLE, note
-from provalume.cli.usage import PlainUsageCommand
+from provalume.cli import check, follow_git
+from provalume.cli.ask import brief, queries, report, serve_mcp, vectors
+from provalume.cli.capture import hooks, records
+from provalume.cli.govern import duplicates, erase, feedback, trust
+from provalume.cli.share import ledger, transfer
+from provalume.cli.shared.exits import OK, UNUSABLE, note
+from provalume.cli.shared.usage import PlainUsageCommand
+from provalume.cli.start import project, setup
 
 _SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
-    "Start": (starting.init, starting.demo, wiring.setup, starting.doctor, starting.status),
+    "Start": (project.init, project.demo, setup.setup, project.doctor, project.status),
     "Capture": (
-        *(capturing.run, capturing.record, capturing.fact, capturing.decide),
-        *(capturing.propose, capturing.submit, hooking.hook, hooking.pause, hooking.resume),
+        *(records.run, records.record, records.fact, records.decide),
+        *(records.propose, records.submit, hooks.hook, hooks.pause, hooks.resume),
     ),
     "Ask": (
-        *(briefing.brief, asking.preflight, asking.recall, asking.explain, asking.memories),
-        *(asking.scopes, asking.events, reporting.report, mcp.serve_mcp, embedding.vectors),
+        *(brief.brief, queries.preflight, queries.recall, queries.explain, queries.memories),
+        *(queries.scopes, queries.events, report.report, serve_mcp.serve_mcp, vectors.vectors),
     ),
     "Govern": (
-        *(governing.review, governing.promote, governing.invalidate, governing.supersede),
-        *(governing.reject, merging.duplicates, feedback.feedback, erase.erase),
+        *(trust.review, trust.promote, trust.invalidate, trust.supersede),
+        *(trust.reject, duplicates.duplicates, feedback.feedback, erase.erase),
     ),
-    "Follow git": (following.scan, following.verify),
+    "Follow git": (follow_git.scan, follow_git.verify),
     "Share": (
-        *(sharing.sync, sharing.enrol, sharing.pin),
-        *(importing.export, importing.import_, importing.replay),
+        *(ledger.sync, ledger.enrol, ledger.pin),
+        *(transfer.export, transfer.import_, transfer.replay),
     ),
-    "Check": (checking.audit, checking.rebuild, checking.recover, checking.evaluate),
+    "Check": (check.audit, check.rebuild, check.recover, check.evaluate),
 }
 _RENAMED = {"import_": "import", "evaluate": "eval", "serve_mcp": "serve-mcp"}
 
@@ -74,7 +61,7 @@ app = typer.Typer(
 )
 for _command in chain(*_SECTIONS.values()):
     # What follows the program's name in `run` is the program's, even if it looks like an option.
-    _settings = {"allow_interspersed_args": _command is not capturing.run}
+    _settings = {"allow_interspersed_args": _command is not records.run}
     app.command(_name(_command), cls=PlainUsageCommand, context_settings=_settings)(_command)
 
 

@@ -2,8 +2,8 @@
 
 from asyncio import to_thread
 
+from provalume._project import StrPath
 from provalume.conversation.conversation import Advice, Conversation
-from provalume.project import StrPath
 
 
 class AsyncConversation:

@@ -7,20 +7,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from provalume import checks
-from provalume.conversation import recording
+from provalume import validation
+from provalume._dataclass import dataclass
+from provalume._project import Project, StrPath
+from provalume.conversation import recorder
 from provalume.conversation.exclusions import Exclusions
 from provalume.conversation.help import help_with_command, help_with_paths, help_with_task
 from provalume.conversation.traces import Traces
 from provalume.errors import ValidationError, describe
-from provalume.frozen import dataclass
-from provalume.memory.events import Event
-from provalume.memory.labels import DIGEST_BANNER
-from provalume.memory.terms import FAILURES, Source
-from provalume.memory.values import Json
-from provalume.preflight.audience import Audience
+from provalume.model.enums import FAILURES, Source
+from provalume.model.events import Event
+from provalume.model.labels import DIGEST_BANNER
+from provalume.model.values import Json
 from provalume.preflight.hook_warnings import fix_after, warning_before
-from provalume.project import Project, StrPath
+from provalume.preflight.shown_warnings import Audience
 
 SCAN_SECONDS = 1.0
 PYTHON = "python"
@@ -79,7 +79,7 @@ class Conversation:
         self._project, self._who, self._on_error = project, who, on_error
         self._traces = Traces(project.location.database)
         self._exclusions = Exclusions(project)
-        self._fields = recording.speaker(who.adapter, Source.ADAPTER, who.run_id, who.model)
+        self._fields = recorder.speaker(who.adapter, Source.ADAPTER, who.run_id, who.model)
         self._fields["agent_profile"] = who.agent
         self._hears_before = who.hears_before
         self._lock = RLock()
@@ -95,7 +95,9 @@ class Conversation:
 
     def prompt(self, text: str) -> Advice:
         """The few statements that clearly bear on what the person asks. `text` is never stored."""
-        return self._helped(lambda it: help_with_task(self._here, it, checks.text(text, "task")))
+        return self._helped(
+            lambda it: help_with_task(self._here, it, validation.text(text, "task"))
+        )
 
     def before(self, command: str, *, cwd: StrPath | None = None) -> Advice:
         """Ask before running a shell line. Do not run it if the advice says `deny`."""
@@ -118,7 +120,7 @@ class Conversation:
         """
 
         def respond(audience: Audience) -> Advice:
-            result = recording.CommandResult(command, self._folder(cwd), exit_code, output)
+            result = recorder.CommandResult(command, self._folder(cwd), exit_code, output)
             return self._after(audience, result, call_id)
 
         return self._guarded(respond)
@@ -142,7 +144,7 @@ class Conversation:
 
     def subagent(self, name: str) -> "Conversation":
         """The same run, for a model that shares its files but has not heard what it was told."""
-        who = self._who._replace(subagent=checks.required(name, "name"))
+        who = self._who._replace(subagent=validation.required(name, "name"))
         return Conversation(self._project, who, self._on_error)
 
     def _guarded(self, respond: Callable[[Audience], Advice]) -> Advice:
@@ -163,7 +165,7 @@ class Conversation:
         logging.getLogger("provalume").warning("The agent goes on without memory: %s", said)
 
     def _briefing(self, audience: Audience, *, resumed: bool) -> Advice:
-        from provalume.briefing.opening import brief
+        from provalume.briefing.briefing import brief
         from provalume.track.scan import scan
 
         self._traces.sweep()
@@ -175,7 +177,7 @@ class Conversation:
         return Advice(audience.brief(brief(project, cwd=self._folder(None)), resumed=resumed))
 
     def _before(self, audience: Audience, command: str, cwd: str) -> Advice:
-        if self._exclusions.command(checks.text(command, "command"), cwd):
+        if self._exclusions.command(validation.text(command, "command"), cwd):
             return SILENCE
         self._traces.note_start(self._who.run_id, self._who.subagent, command)
         if self._project.journal.is_upgrading:
@@ -185,8 +187,12 @@ class Conversation:
             return SILENCE
         return Advice(audience.warn(notice, command, hold=self._who.hold), deny=self._who.hold)
 
-    def _after(self, audience: Audience, result: recording.CommandResult, call_id: str) -> Advice:
-        project, command, cwd = self._project, checks.text(result.command, "command"), result.cwd
+    def _after(self, audience: Audience, result: recorder.CommandResult, call_id: str) -> Advice:
+        project, command, cwd = (
+            self._project,
+            validation.text(result.command, "command"),
+            result.cwd,
+        )
         if self._exclusions.command(command, cwd):
             return SILENCE
         if project.journal.is_upgrading:
@@ -205,20 +211,20 @@ class Conversation:
             return Advice(audience.warn(foreseen, command, late=True))
         return self._helped(lambda it: help_with_command(project, it, command, cwd))
 
-    def _record_result(self, result: recording.CommandResult, call_id: str) -> list[Event]:
-        identity = recording.identity(call_id, self._who.run_id, result)
+    def _record_result(self, result: recorder.CommandResult, call_id: str) -> list[Event]:
+        identity = recorder.identity(call_id, self._who.run_id, result)
         started = self._traces.take_start(self._who.run_id, self._who.subagent, result.command)
         fields = self._fields | {"event_id": identity}
-        events = recording.result(self._project, result, fields, started)
+        events = recorder.result(self._project, result, fields, started)
         self._note_capture(events)
         return events
 
     def _edited(self, audience: Audience, paths: tuple[StrPath, ...], call_id: str) -> Advice:
         pending = audience.pending_warning()
         # Two edits of one file look alike, so a call's number alone must not make them one.
-        fields = self._fields | {"event_id": recording.identity(call_id, time.time_ns())}
-        named = checks.text_list(paths, "paths")
-        events = recording.edits(self._project, named, self._folder(None), fields)
+        fields = self._fields | {"event_id": recorder.identity(call_id, time.time_ns())}
+        named = validation.text_list(paths, "paths")
+        events = recorder.edits(self._project, named, self._folder(None), fields)
         self._note_capture(events)
         if self._project.journal.is_upgrading:
             return SILENCE
@@ -226,7 +232,7 @@ class Conversation:
         return self._helped(lambda it: self._file_help(it, paths, edited=True))
 
     def _file_help(self, audience: Audience, paths: tuple[StrPath, ...], *, edited: bool) -> str:
-        named = checks.text_list(paths, "paths")
+        named = validation.text_list(paths, "paths")
         return help_with_paths(self._project, audience, named, self._folder(None), edited=edited)
 
     def _helped(self, find_help: Callable[[Audience], str]) -> Advice:
@@ -250,7 +256,7 @@ class Conversation:
     def _folder(self, cwd: StrPath | None) -> str:
         """A command's directory as an absolute path."""
         start = self._project.location.root / self._who.cwd
-        return os.fspath(start / (checks.path(cwd, "cwd") or ""))
+        return os.fspath(start / (validation.path(cwd, "cwd") or ""))
 
     def _note_capture(self, events: list[Event]) -> None:
         if events:

@@ -3,7 +3,7 @@
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from provalume.project import Project
+from provalume._project import Project
 from provalume.text.shell import Work
 
 

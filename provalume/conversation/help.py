@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 
+from provalume._project import Project
 from provalume.briefing.file_help import MOST_FILES, TouchedFile, file_help, files_touched_by
 from provalume.errors import ProvalumeError
-from provalume.preflight.audience import Audience
-from provalume.project import Project
-from provalume.text.cleaning import clean
+from provalume.preflight.shown_warnings import Audience
+from provalume.text.plain_text import clean
 
 
 def help_with_task(project: Project, audience: Audience, task: str) -> str:

@@ -8,8 +8,8 @@ from pathlib import Path
 from blake3 import blake3
 
 from provalume.errors import StoreError
-from provalume.memory.values import iso_time
-from provalume.text.cleaning import one_line, shorten
+from provalume.model.values import iso_time
+from provalume.text.plain_text import one_line, shorten
 
 _LARGEST_LOG = 64 << 10
 _STALE_SECONDS = 86_400
@@ -48,7 +48,7 @@ class Traces:
 
     def failed(self, client: str, problem: str) -> str:
         """Log a problem as one short line without secrets, and return that line."""
-        from provalume.text.redaction import redact
+        from provalume.text.secrets.redaction import redact
 
         problem = shorten(one_line(redact(problem)[0]), 300)
         if self._in_memory is not None:

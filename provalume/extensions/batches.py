@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from provalume.extensions.calling import Shape
+from provalume.extensions.calls import Shape
 from provalume.extensions.values import Context, Record
-from provalume.memory.indexes import LONGEST_ID, extra_id
-from provalume.memory.values import Json
+from provalume.model.indexes import LONGEST_ID, extra_id
+from provalume.model.values import Json
 
 TAG = "rlm-mapper"
 

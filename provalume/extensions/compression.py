@@ -5,10 +5,10 @@ from collections.abc import Sequence, Set
 
 from pydantic import Field
 
-from provalume.extensions.calling import Shape
+from provalume.extensions.calls import Shape
 from provalume.extensions.values import Context, Record
-from provalume.memory.likeness import words_of
-from provalume.memory.values import Json
+from provalume.model.likeness import words_of
+from provalume.model.values import Json
 from provalume.recall.digest import LONGEST_ITEM
 
 # One word of the query outweighs the best that a sentence can score without any.

@@ -5,10 +5,10 @@ from functools import lru_cache
 from io import BytesIO
 from typing import Any, NamedTuple
 
-from provalume import user_config
+from provalume.config import user_config
+from provalume.config.settings import read_toml
 from provalume.errors import ValidationError
 from provalume.recall.specs import MOST_RESULTS
-from provalume.settings import read_toml
 
 TABLE = "extensions"
 _DEFAULTS = {"enabled": True, "on_error": "open", "candidates": 50}

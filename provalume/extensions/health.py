@@ -4,11 +4,11 @@ from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
-from provalume.extensions import calling
+from provalume._project import ProjectLocation, open_project
+from provalume.extensions import calls
 from provalume.extensions.config import Extension
-from provalume.extensions.recalling import consult
+from provalume.extensions.recall_hook import consult
 from provalume.extensions.values import Lookups
-from provalume.project import ProjectLocation, open_project
 from provalume.recall.specs import RecallQuery
 
 
@@ -23,8 +23,8 @@ def examine(location: ProjectLocation, extension: Extension) -> Health:
     mode = "closed" if extension.fails_closed else "open"
     with closing(project.store):
         try:
-            code = calling.attempt(project, extension, lambda code: code)
+            code = calls.attempt(project, extension, lambda code: code)
             consult(Lookups(project), extension, RecallQuery(), [])
-        except calling.ExtensionError as fault:
+        except calls.ExtensionError as fault:
             return Health(False, f"{fault}; fails {mode}")
     return Health(True, f"{code.origin}, with {' and '.join(code.functions)}; fails {mode}")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from provalume.memory import labels
-from provalume.memory.events import mapping, texts
-from provalume.memory.values import Json
+from provalume.model import labels
+from provalume.model.events import mapping, texts
+from provalume.model.values import Json
 
 _KEY = "extension_notes"
 _LONGEST = 400

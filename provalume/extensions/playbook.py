@@ -8,13 +8,13 @@ from typing import Annotated, Literal, NamedTuple, Self
 import pydantic
 from pydantic import Field
 
-from provalume.extensions.calling import Shape, fault_in
+from provalume.extensions.calls import Shape, fault_in
 from provalume.extensions.values import Context, Record
-from provalume.memory.filing import ancestry
-from provalume.memory.terms import MemoryType, TrustState, rung
-from provalume.memory.values import DAY_MS, Json, milliseconds, plain
-from provalume.text.cleaning import one_line, shorten
-from provalume.text.words import terms
+from provalume.model.enums import MemoryType, TrustState, rung
+from provalume.model.metadata import ancestry
+from provalume.model.values import DAY_MS, Json, milliseconds, plain
+from provalume.text.plain_text import one_line, shorten
+from provalume.text.search.words import terms
 
 TAG = "ace-playbook"
 WEAKEST, STRONGEST = 0.5, 2.0

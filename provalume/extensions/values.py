@@ -6,15 +6,15 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-from provalume.capture.drafts import is_by
+from provalume._project import Project
 from provalume.extensions.passages import Passage, split
-from provalume.memory import labels
-from provalume.memory.filing import metadata_of
-from provalume.memory.indexes import tag_key
-from provalume.memory.memories import Memory
-from provalume.memory.terms import IntegrationState, MemoryType, ReviewState, TrustState, rung
-from provalume.memory.values import Json, iso_time
-from provalume.project import Project
+from provalume.model import labels
+from provalume.model.enums import IntegrationState, MemoryType, ReviewState, TrustState, rung
+from provalume.model.indexes import tag_key
+from provalume.model.memories import Memory
+from provalume.model.metadata import metadata_of
+from provalume.model.values import Json, iso_time
+from provalume.proposals.drafts import is_by
 from provalume.recall.results import RecallResult
 from provalume.review.feedback import Votes, votes
 

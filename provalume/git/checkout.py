@@ -6,7 +6,7 @@ import re
 import time
 from pathlib import Path
 
-from provalume.frozen import dataclass, field
+from provalume._dataclass import dataclass, field
 from provalume.git.process import DEADLINE_SECONDS, Git
 
 STORE_FOLDER = ".provalume"

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from provalume.errors import RemoteError, StoreError, ValidationError
 from provalume.git.checkout import Checkout
 from provalume.git.process import Git
-from provalume.text.cleaning import clean, one_line, shorten
-from provalume.text.redaction import redact
+from provalume.text.plain_text import clean, one_line, shorten
+from provalume.text.secrets.redaction import redact
 
 NETWORK_SECONDS = 600.0
 

@@ -9,9 +9,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
-from provalume import checks
+from provalume import validation
+from provalume._project import StrPath
 from provalume.client import Provalume
-from provalume.integrations.link import USUAL_TIMEOUT, StoreConnection
+from provalume.integrations.connection import USUAL_TIMEOUT, StoreConnection
 from provalume.integrations.prompts import (
     DEFAULT_VENDORS,
     SENTINEL,
@@ -25,9 +26,8 @@ from provalume.integrations.prompts import (
     render_for_file,
     splice_digest,
 )
-from provalume.memory.events import Event
-from provalume.memory.terms import EventType, MemoryType
-from provalume.project import StrPath
+from provalume.model.enums import EventType, MemoryType
+from provalume.model.events import Event
 from provalume.recall.results import RecallResult
 
 __all__ = [
@@ -75,7 +75,7 @@ class _Work:
         def record(pv: Provalume) -> Event:
             outcome = "cancelled"
             if succeeded is not None:
-                outcome = "success" if checks.flag(succeeded, "succeeded") else "failed"
+                outcome = "success" if validation.flag(succeeded, "succeeded") else "failed"
             return self._milestone(pv, "completed", {"outcome": outcome, "summary": summary})
 
         return self._link.tell(record, self._worktree)
@@ -183,7 +183,7 @@ class Attempt(_Work):
         """
 
         def record(pv: Provalume) -> Event | None:
-            if checks.status(exit_code) is None:
+            if validation.status(exit_code) is None:
                 return None
             line = command if isinstance(command, str) else shlex.join(map(str, command))
             if exit_code:
@@ -211,7 +211,9 @@ class Attempt(_Work):
 
     def _moved(self, kind: EventType, commit: str) -> Event | None:
         def record(pv: Provalume) -> Event:
-            where: dict[str, Any] = self._ids | {"commit_sha": checks.required(commit, "commit")}
+            where: dict[str, Any] = self._ids | {
+                "commit_sha": validation.required(commit, "commit")
+            }
             return pv.record_event(kind, payload={"target": "run"}, **where)
 
         return self._link.tell(record, None)

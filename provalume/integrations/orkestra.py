@@ -11,9 +11,9 @@ from typing import Any
 from provalume.client import Provalume
 from provalume.errors import describe
 from provalume.integrations.worker import log
-from provalume.memory.events import Event
-from provalume.memory.terms import EventType
-from provalume.memory.values import CONTEXT_FIELDS, Json
+from provalume.model.enums import EventType
+from provalume.model.events import Event
+from provalume.model.values import CONTEXT_FIELDS, Json
 from provalume.preflight.results import PreflightResult
 from provalume.recall.digest import Digest
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from provalume._project import StrPath
 from provalume.errors import BudgetExceeded, ProvalumeError
-from provalume.project import StrPath
 from provalume.recall.digest import Digest
 
 SENTINEL = "<!-- provalume:generated do-not-commit -->"

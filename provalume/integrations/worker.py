@@ -10,8 +10,8 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from provalume.errors import describe
-from provalume.text.cleaning import clean, one_line, shorten
-from provalume.text.redaction import redact
+from provalume.text.plain_text import clean, one_line, shorten
+from provalume.text.secrets.redaction import redact
 
 MOST_WAITING = 1_000
 _MOST_PROBLEMS = 100

@@ -7,17 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from provalume._dataclass import dataclass, field
 from provalume.errors import ValidationError
-from provalume.frozen import dataclass, field
-from provalume.memory.events import Event
-from provalume.memory.filing import FILING_KEYS
-from provalume.memory.terms import FACTS, REVIEWS, RUNS, EventType, Source
-from provalume.memory.values import CONTEXT_FIELDS, Json
-from provalume.memory.wording import listed
-from provalume.text.cleaning import clean, clip, one_line, shorten
+from provalume.model.enums import FACTS, REVIEWS, RUNS, EventType, Source
+from provalume.model.events import Event
+from provalume.model.metadata import FILING_KEYS
+from provalume.model.sentences import listed
+from provalume.model.values import CONTEXT_FIELDS, Json
 from provalume.text.patterns import lazy
-from provalume.text.redaction import MARKER, baseline_families, is_secret_name, redact
+from provalume.text.plain_text import clean, clip, one_line, shorten
 from provalume.text.screening import screen, withhold
+from provalume.text.secrets.redaction import MARKER, baseline_families, is_secret_name, redact
 
 LARGEST_BODY = 256 * 1024
 LONGEST_TEXT = 20_000

@@ -10,11 +10,11 @@ from dataclasses import replace
 from provalume.errors import IntegrityError
 from provalume.journal.admission import DEEPEST_NESTING, LARGEST_BODY, is_suspect
 from provalume.journal.projection import Projector, mark_stale
-from provalume.memory.erasure import may_erase
-from provalume.memory.events import Event, body_hash, header_hash
-from provalume.memory.index_keys import key
-from provalume.memory.policy import SUSPECT, UNSIGNED
-from provalume.memory.terms import EventType
+from provalume.model.enums import EventType
+from provalume.model.erasure import may_erase
+from provalume.model.events import Event, body_hash, header_hash
+from provalume.model.index_keys import key
+from provalume.model.policy import SUSPECT, UNSIGNED
 from provalume.store.tables import Store
 from provalume.store.writer import retire_writer, stored_writer
 

@@ -15,11 +15,11 @@ from provalume.journal.upgrade import (
     upgrade_if_stale,
     upgrade_progress,
 )
-from provalume.memory.events import NO_PREVIOUS, Event, Position, read_event, seal
-from provalume.memory.index_keys import key
-from provalume.memory.policy import Policy
-from provalume.memory.terms import PRIVATE, EventType, Source
-from provalume.memory.values import Json
+from provalume.model.enums import PRIVATE, EventType, Source
+from provalume.model.events import NO_PREVIOUS, Event, Position, read_event, seal
+from provalume.model.index_keys import key
+from provalume.model.policy import Policy
+from provalume.model.values import Json
 from provalume.store.tables import Store
 from provalume.store.writer import current_writer, leave_mark
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from operator import itemgetter
 
-from provalume.memory.events import Event
-from provalume.memory.fold import FOLD_VERSION, advance, derive
-from provalume.memory.index_keys import key
-from provalume.memory.indexes import event_keys
-from provalume.memory.memories import Memory
-from provalume.memory.subjects import Aggregate, judged_aggregates, may_judge, own_aggregates
+from provalume.model.aggregates import Aggregate, judged_aggregates, may_judge, own_aggregates
+from provalume.model.events import Event
+from provalume.model.fold import FOLD_VERSION, advance, derive
+from provalume.model.index_keys import key
+from provalume.model.indexes import event_keys
+from provalume.model.memories import Memory
 from provalume.store import projection_tables
 from provalume.store.tables import Link, Store
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from provalume.journal.projection import fold_between, is_current, refold
-from provalume.memory.fold import FOLD_VERSION
+from provalume.model.fold import FOLD_VERSION
 from provalume.store import projection_tables
 from provalume.store.database import StoreLockedError
 from provalume.store.tables import Store

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from provalume.memory.terms import Applicability, TrustState
-from provalume.preflight.matching import ABOUT_FILE, MOST_MATCHES
+from provalume._project import Project
+from provalume.model.enums import Applicability, TrustState
+from provalume.preflight.matcher import ABOUT_FILE, MOST_MATCHES
 from provalume.preflight.results import CITES_FILE, NAMES_FILE, PreflightMatch
-from provalume.project import Project
-from provalume.recall.standing import assess
-from provalume.text.cleaning import shorten
+from provalume.recall.assessment import assess
+from provalume.text.plain_text import shorten
 from provalume.track.mentions import Mention, mentions_of
 from provalume.track.viewpoint import Viewpoint
 

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from provalume._project import Project
 from provalume.capture.fixes import tree_changed
-from provalume.memory.events import Event, text, texts
-from provalume.memory.index_keys import key
-from provalume.memory.indexes import FailureNote, forms_of
-from provalume.memory.memories import Memory
-from provalume.memory.runs import causes_of, main_parts, work_key, work_of
-from provalume.memory.terms import FAILURES
-from provalume.preflight.matching import only_relays
+from provalume.model.enums import FAILURES
+from provalume.model.events import Event, text, texts
+from provalume.model.index_keys import key
+from provalume.model.indexes import FailureNote, forms_of
+from provalume.model.memories import Memory
+from provalume.model.runs import causes_of, main_parts, work_key, work_of
+from provalume.preflight.matcher import only_relays
 from provalume.preflight.tool_traps import LEAST_AGREEING, LEAST_SHARE, WINDOW, tool_trap
-from provalume.project import Project
-from provalume.text.cause_verdicts import is_environmental
+from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Line, Role, Work
 
 

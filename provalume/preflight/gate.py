@@ -4,20 +4,21 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
+from provalume._dataclass import dataclass, replace
+from provalume._project import Project, StrPath
 from provalume.briefing.lessons import Lessons, fix_here
 from provalume.capture.context import envelope
 from provalume.errors import StoreError
-from provalume.frozen import dataclass, replace
-from provalume.memory import labels
-from provalume.memory.events import text, texts
-from provalume.memory.fixes import FixKind, dropped_wrapper, fixes_of
-from provalume.memory.lookups import helpfulness
-from provalume.memory.memories import Memory
-from provalume.memory.runs import work_of
-from provalume.memory.terms import Applicability, EventType, MemoryType, Source, rung
-from provalume.memory.wording import error_of, listed
+from provalume.model import labels
+from provalume.model.enums import Applicability, EventType, MemoryType, Source, rung
+from provalume.model.events import text, texts
+from provalume.model.fixes import FixKind, dropped_wrapper, fixes_of
+from provalume.model.lookups import helpfulness
+from provalume.model.memories import Memory
+from provalume.model.runs import work_of
+from provalume.model.sentences import error_of, listed
 from provalume.preflight.forecast import Forecast, Forecaster
-from provalume.preflight.matching import (
+from provalume.preflight.matcher import (
     MOST_MATCHES,
     SAME_COMMAND,
     SAME_ERROR,
@@ -28,9 +29,8 @@ from provalume.preflight.matching import (
 )
 from provalume.preflight.results import PreflightMatch, PreflightResult
 from provalume.preflight.summary import MOST_SHOWN, summarise
-from provalume.project import Project, StrPath
-from provalume.text.cleaning import clip, shorten
-from provalume.text.signatures import signature
+from provalume.text.output.signatures import signature
+from provalume.text.plain_text import clip, shorten
 from provalume.track.viewpoint import Viewpoint
 
 # A warning is worth more now than its record is later, so it does not queue behind a writer.
@@ -165,7 +165,7 @@ def _with_reverts(
     """Reopen the best matches whose fixes have been taken back, as by a revert or a stash."""
     if not any(match.resolved for match in matches[:MOST_SHOWN]):
         return tuple(matches)
-    from provalume.track.undoing import RevertedFix, RevertedFixes
+    from provalume.track.reverted_fixes import RevertedFix, RevertedFixes
 
     undoing, told = RevertedFixes(project), list(matches)
     for index, (match, hit) in enumerate(zip(matches[:MOST_SHOWN], hits, strict=False)):

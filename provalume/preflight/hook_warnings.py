@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from provalume.memory import labels
-from provalume.memory.events import Event
-from provalume.memory.memories import Memory
-from provalume.memory.runs import causes_of, work_of
-from provalume.preflight.audience import HELD, Audience, Notice
+from provalume._project import Project
+from provalume.model import labels
+from provalume.model.events import Event
+from provalume.model.memories import Memory
+from provalume.model.runs import causes_of, work_of
 from provalume.preflight.forecast import Forecaster
-from provalume.project import Project
+from provalume.preflight.shown_warnings import HELD, Audience, Notice
 
 if TYPE_CHECKING:
     from provalume.briefing.lessons import Lesson
@@ -69,10 +69,10 @@ def _message(
 ) -> str:
     """What failed is cut short before what worked is, since the model has the first already."""
     from provalume.briefing.items import Item, text_of
-    from provalume.briefing.phrasing import brief_error, failed_command
-    from provalume.memory.terms import rung
-    from provalume.memory.wording import error_of, failure_story
-    from provalume.text.cleaning import shorten
+    from provalume.briefing.sentences import brief_error, failed_command
+    from provalume.model.enums import rung
+    from provalume.model.sentences import error_of, failure_story
+    from provalume.text.plain_text import shorten
 
     proved = lesson is None or rung(lesson.trust) > 1
     trust = labels.trust_label(gotcha) if proved else "observed"

@@ -1,8 +1,8 @@
 """What `preflight` answers."""
 
-from provalume.frozen import dataclass
-from provalume.memory.terms import Applicability, MemoryType, TrustState
-from provalume.memory.values import Value
+from provalume._dataclass import dataclass
+from provalume.model.enums import Applicability, MemoryType, TrustState
+from provalume.model.values import Value
 
 # The first reason of a match that is a statement about a file.
 CITES_FILE, NAMES_FILE = "it cites this file", "it names this file or its folder"

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from provalume.memory.labels import DIGEST_BANNER, quoted
-from provalume.memory.terms import Applicability, MemoryType
-from provalume.memory.wording import counted, failure_story, times
+from provalume.model.enums import Applicability, MemoryType
+from provalume.model.labels import DIGEST_BANNER, quoted
+from provalume.model.sentences import counted, failure_story, times
 from provalume.preflight.results import CITES_FILE, NAMES_FILE, PreflightMatch
 
 MOST_SHOWN = 3

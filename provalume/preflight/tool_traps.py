@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from provalume.memory.events import Event
-from provalume.memory.result_lists import ResultNote, errors_in, tag, tool_key
-from provalume.memory.runs import causes_of, work_of
+from provalume.model.events import Event
+from provalume.model.result_lists import ResultNote, errors_in, tag, tool_key
+from provalume.model.runs import causes_of, work_of
 from provalume.store.tables import Store
-from provalume.text.cause_verdicts import is_environmental
+from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Work
 
 WINDOW = 5

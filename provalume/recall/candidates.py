@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 
-from provalume.journal.members import aggregate_of
-from provalume.memory.index_keys import key
-from provalume.memory.memories import Memory
-from provalume.memory.subjects import Aggregate, claim_aggregate
-from provalume.memory.terms import FINAL, MemoryType, ScopeLevel, TrustState, rung
-from provalume.memory.values import milliseconds
+from provalume.journal.memory_lookup import aggregate_of
+from provalume.model.aggregates import Aggregate, claim_aggregate
+from provalume.model.enums import FINAL, MemoryType, ScopeLevel, TrustState, rung
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.values import milliseconds
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.fusion import fuse
 from provalume.recall.lexical import Matches
-from provalume.recall.ranking import prior
+from provalume.recall.scores import prior
 from provalume.recall.specs import (
     MOST_RESULTS,
     RankingPolicy,
@@ -24,8 +24,8 @@ from provalume.recall.specs import (
 from provalume.store.index_view import IndexView, memory_at
 from provalume.store.places import EVERY, Wanted, partitions
 from provalume.store.tables import Store
-from provalume.text.indexing import Asked
-from provalume.track.past import PastView
+from provalume.text.search.index_terms import Asked
+from provalume.track.as_of import PastView
 from provalume.track.viewpoint import Viewpoint
 
 # Memories, each with its match relative to the best one.

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from provalume.memory.filing import overlap
-from provalume.memory.index_keys import key
-from provalume.memory.memories import Memory
-from provalume.memory.terms import IntegrationState, MemoryType, Source, TrustState, rung
-from provalume.memory.topics import disagree, normalise
+from provalume.model.enums import IntegrationState, MemoryType, Source, TrustState, rung
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.metadata import overlap
+from provalume.model.topics import disagree, normalise
 from provalume.store.tables import Store
 
 MOST_RIVALS = 10

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from provalume.errors import BudgetExceeded
-from provalume.memory.labels import DIGEST_BANNER, quoted
-from provalume.memory.terms import MemoryType
-from provalume.memory.values import Value
+from provalume.model.enums import MemoryType
+from provalume.model.labels import DIGEST_BANNER, quoted
+from provalume.model.values import Value
 from provalume.recall.results import RecallResult
-from provalume.text.cleaning import one_line, shorten
+from provalume.text.plain_text import one_line, shorten
 
 DEFAULT_BUDGET = 4_000
 CHARS_PER_TOKEN = 4

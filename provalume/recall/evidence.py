@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from provalume.memory.terms import IntegrationState, Source, TrustState
-from provalume.memory.values import Value
+from provalume.model.enums import IntegrationState, Source, TrustState
+from provalume.model.values import Value
 
 
 @dataclass(frozen=True)

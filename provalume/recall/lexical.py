@@ -11,7 +11,7 @@ from typing import NamedTuple
 from provalume.store.index_view import IndexView
 from provalume.store.places import EVERY, Wanted
 from provalume.store.tables import Store
-from provalume.text.indexing import Asked, TextTerms, is_everyday
+from provalume.text.search.index_terms import Asked, TextTerms, is_everyday
 
 MOST_TERMS, MOST_PHRASES = 64, 4
 SATURATION, LENGTH_NORM = 0.9, 0.75

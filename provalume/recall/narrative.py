@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from provalume.memory import labels
-from provalume.memory.events import Event, mapping, text, texts
-from provalume.memory.fixes import Fix, FixKind
-from provalume.memory.memories import Memory
-from provalume.memory.needs import RULES
-from provalume.memory.rules import actor_of
-from provalume.memory.subjects import plain_kind
-from provalume.memory.terms import ADVICE, FAILURES, PASSES, EventType, IntegrationState
-from provalume.memory.values import canonical
+from provalume.model import labels
+from provalume.model.aggregates import plain_kind
+from provalume.model.enums import ADVICE, FAILURES, PASSES, EventType, IntegrationState
+from provalume.model.events import Event, mapping, text, texts
+from provalume.model.fixes import Fix, FixKind
+from provalume.model.memories import Memory
+from provalume.model.rule_messages import RULES
+from provalume.model.rules import actor_of
+from provalume.model.values import canonical
 from provalume.recall.evidence import Transition
 from provalume.track.citations import citations_of, describe
 

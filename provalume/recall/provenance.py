@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from provalume.journal.members import cases_of, find_memory
-from provalume.memory import rules
-from provalume.memory.events import Event, journal_order, number, text, texts
-from provalume.memory.fold import leading_case
-from provalume.memory.memories import Memory
-from provalume.memory.needs import unmet_rule
-from provalume.memory.rules import Case, TrustChange
-from provalume.memory.runs import failure_signature
-from provalume.memory.subjects import plain_kind
-from provalume.memory.terms import (
+from provalume._project import Project
+from provalume.journal.memory_lookup import cases_of, find_memory
+from provalume.model import rules
+from provalume.model.aggregates import plain_kind
+from provalume.model.enums import (
     FAILURES,
     LANDINGS,
     REVIEWS,
@@ -25,8 +20,13 @@ from provalume.memory.terms import (
     TrustState,
     VerificationState,
 )
-from provalume.memory.values import Json, Value
-from provalume.project import Project
+from provalume.model.events import Event, journal_order, number, text, texts
+from provalume.model.fold import leading_case
+from provalume.model.memories import Memory
+from provalume.model.rule_messages import unmet_rule
+from provalume.model.rules import Case, TrustChange
+from provalume.model.runs import failure_signature
+from provalume.model.values import Json, Value
 from provalume.recall import narrative
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.evidence import (
@@ -36,7 +36,7 @@ from provalume.recall.evidence import (
     Transition,
     VerificationEvidence,
 )
-from provalume.recall.presenting import flagged_label
+from provalume.recall.presentation import flagged_label
 from provalume.store.tables import Store
 from provalume.track.freshness import stale_reasons_by_id
 from provalume.track.viewpoint import Viewpoint

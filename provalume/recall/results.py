@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from provalume.memory.filing import Link
-from provalume.memory.memories import Scope
-from provalume.memory.terms import Applicability, MemoryType, TrustState
-from provalume.memory.values import Json, Value
+from provalume.model.enums import Applicability, MemoryType, TrustState
+from provalume.model.memories import Scope
+from provalume.model.metadata import Link
+from provalume.model.values import Json, Value
 
 
 @dataclass(frozen=True)

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import overload
 
-from provalume import checks
+from provalume import validation
+from provalume._project import Project
 from provalume.errors import EmbedderUnavailable
-from provalume.memory.memories import Memory
-from provalume.memory.terms import rung
-from provalume.project import Project
+from provalume.model.enums import rung
+from provalume.model.memories import Memory
 from provalume.recall.candidates import Search, Weighted, past_asked, states_asked, wanted_by
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
-from provalume.recall.linked import linked_memories
-from provalume.recall.presenting import Scored, present
-from provalume.recall.ranking import score
+from provalume.recall.linked_memories import linked_memories
+from provalume.recall.presentation import Scored, present
 from provalume.recall.results import RecallResult
+from provalume.recall.scores import score
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
 from provalume.store import vector_file
-from provalume.text.indexing import Asked, asked_terms
+from provalume.text.search.index_terms import Asked, asked_terms
 from provalume.track.viewpoint import Viewpoint
 
 
@@ -47,9 +47,9 @@ class RecallResponse(Sequence[RecallResult]):
         include_reasons: bool = False,
     ) -> Digest:
         """Text for a prompt, within the smaller budget. A token counts as 4 characters."""
-        budgets = [] if char_budget is None else [checks.integer(char_budget, "char_budget")]
+        budgets = [] if char_budget is None else [validation.integer(char_budget, "char_budget")]
         if token_budget is not None:
-            budgets.append(checks.integer(token_budget, "token_budget") * CHARS_PER_TOKEN)
+            budgets.append(validation.integer(token_budget, "token_budget") * CHARS_PER_TOKEN)
         return compose(self.results, min(budgets, default=DEFAULT_BUDGET), include_reasons)
 
 

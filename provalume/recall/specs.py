@@ -6,11 +6,11 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, TypeVar
 
-from provalume import checks
+from provalume import validation
 from provalume.errors import ValidationError
-from provalume.memory.filing import MetadataFilter
-from provalume.memory.terms import LADDER, TrustState, term
-from provalume.memory.values import Value
+from provalume.model.enums import LADDER, TrustState, term
+from provalume.model.metadata import MetadataFilter
+from provalume.model.values import Value
 
 MOST_RESULTS = 200
 
@@ -106,24 +106,24 @@ def override_spec(kind: type[_Spec], spec: _Spec | None, changes: Mapping[str, A
     """A spec with keyword arguments laid over it, checked."""
     if spec is not None and not isinstance(spec, kind):
         raise ValidationError(f"spec must be a {kind.__name__}, or left out.")
-    checks.known_names(changes, (field.name for field in fields(kind)))
+    validation.known_names(changes, (field.name for field in fields(kind)))
     result = replace(spec or kind(), **changes)
     for field in fields(kind):
         value = getattr(result, field.name)
         if field.type is int:
-            checks.integer(value, field.name)
+            validation.integer(value, field.name)
         elif field.type in (str, str | None):
-            checks.text(value, field.name)
+            validation.text(value, field.name)
     return result
 
 
 def terms_of(vocabulary: type[_Term], values: object, name: str) -> list[_Term]:
-    return [term(vocabulary, value, name) for value in checks.text_list(values, name)]
+    return [term(vocabulary, value, name) for value in validation.text_list(values, name)]
 
 
 def filing_asked(spec: MemoryFilter | RecallQuery) -> MetadataFilter:
     return MetadataFilter(
-        checks.text_list(spec.scopes, "scopes"), checks.text_list(spec.tags, "tags")
+        validation.text_list(spec.scopes, "scopes"), validation.text_list(spec.tags, "tags")
     )
 
 

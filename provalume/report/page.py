@@ -10,10 +10,10 @@ from importlib.resources import files
 from string import Template
 
 from provalume._version import __version__
-from provalume.memory.needs import RULES
-from provalume.memory.terms import FINAL, LADDER, MemoryType
-from provalume.memory.values import Json
-from provalume.recall.overview import Overview, OverviewEntry
+from provalume.model.enums import FINAL, LADDER, MemoryType
+from provalume.model.rule_messages import RULES
+from provalume.model.values import Json
+from provalume.overview.overview import Overview, OverviewEntry
 
 # Every report holds this near its start.
 SIGNATURE = b'<meta name="generator" content="Provalume'

@@ -3,14 +3,14 @@
 from contextlib import closing
 from typing import NamedTuple
 
+from provalume._project import Project
 from provalume.errors import UnknownId, ValidationError
 from provalume.git import refs
 from provalume.git.process import Git, GitUnknown
-from provalume.memory.events import Event
-from provalume.memory.subjects import claim_aggregate
-from provalume.project import Project
+from provalume.model.aggregates import claim_aggregate
+from provalume.model.events import Event
 from provalume.review.coverage import claims_under, reviewable_claims
-from provalume.track import strays
+from provalume.track import untracked_files
 from provalume.track.changes import Tested, measure, tested_on
 from provalume.track.presence import Inspector, Presence
 from provalume.track.scan import SCAN_SECONDS
@@ -29,7 +29,7 @@ def claims_at_tip(project: Project, branch: str) -> Standing:
     if found.strays and not found.claims:
         raise UnknownId(
             f"Nothing was reviewed. The evidence from {project.label(branch)} is not of its tip,"
-            f" because {strays.explain(found.strays)}."
+            f" because {untracked_files.explain(found.strays)}."
         )
     return found
 
@@ -56,7 +56,7 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
             return False
         if inspector.arrival(change, tip) is Presence.PRESENT:
             return True
-        in_the_way[tested] = strays.in_the_way(change, inspector, tip)
+        in_the_way[tested] = untracked_files.in_the_way(change, inspector, tip)
         return False
 
     try:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+from provalume._project import Project
 from provalume.journal.admission import PendingEvent
-from provalume.memory.events import Event, text
-from provalume.memory.index_keys import key
-from provalume.memory.rules import NEVER_INTEGRATED
-from provalume.memory.subjects import claim_type
-from provalume.memory.topics import normalise
-from provalume.memory.tree_doubts import is_tree_in_doubt
-from provalume.project import Project
+from provalume.model.aggregates import claim_type
+from provalume.model.events import Event, text
+from provalume.model.index_keys import key
+from provalume.model.rules import NEVER_INTEGRATED
+from provalume.model.topics import normalise
+from provalume.model.tree_doubts import is_tree_in_doubt
 
 
 def claims_under(project: Project, name: str, value: str) -> Iterator[Event]:

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 
 from blake3 import blake3
 
+from provalume._project import Project
 from provalume.capture.context import add_git_context, envelope
 from provalume.errors import PolicyViolation
-from provalume.memory.events import Event, text
-from provalume.memory.labels import trust_label
-from provalume.memory.likeness import likeness, particulars, words_of
-from provalume.memory.memories import Memory, to_document
-from provalume.memory.terms import EventType, IntegrationState, Source, TrustState, rung
-from provalume.memory.topics import named_topic
-from provalume.memory.values import Value
-from provalume.project import Project
+from provalume.model.enums import EventType, IntegrationState, Source, TrustState, rung
+from provalume.model.events import Event, text
+from provalume.model.labels import trust_label
+from provalume.model.likeness import likeness, particulars, words_of
+from provalume.model.memories import Memory, to_document
+from provalume.model.topics import named_topic
+from provalume.model.values import Value
 from provalume.store import queries
-from provalume.text.cleaning import one_line
+from provalume.text.plain_text import one_line
 
 NEAR = 0.75
 

@@ -2,16 +2,16 @@
 
 from typing import NamedTuple
 
+from provalume._dataclass import replace
+from provalume._project import Project
 from provalume.capture.context import envelope
 from provalume.errors import TrustError
-from provalume.frozen import replace
-from provalume.journal.members import require_memory
-from provalume.memory.events import Event, journal_order
-from provalume.memory.index_keys import key
-from provalume.memory.terms import EventType, Source, TrustState
-from provalume.memory.values import DAY_MS
-from provalume.project import Project
-from provalume.review.submission import refuse_if_final
+from provalume.journal.memory_lookup import require_memory
+from provalume.model.enums import EventType, Source, TrustState
+from provalume.model.events import Event, journal_order
+from provalume.model.index_keys import key
+from provalume.model.values import DAY_MS
+from provalume.proposals.submission import refuse_if_final
 from provalume.store.tables import Store
 
 _Ballot = tuple[str | None, str | None, int]

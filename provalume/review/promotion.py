@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
+from provalume._project import Project
 from provalume.capture.context import add_git_context
 from provalume.errors import TrustError
 from provalume.journal.admission import PendingEvent
-from provalume.journal.members import cases_of, require_event, require_memory
-from provalume.memory import rules
-from provalume.memory.events import Event, texts
-from provalume.memory.fold import fold_cases, leading_case
-from provalume.memory.memories import Memory
-from provalume.memory.needs import RULES, unmet_rule
-from provalume.memory.rules import Case
-from provalume.memory.terms import AUTHORITIES, LADDER, EventType, TrustState, rung, term
-from provalume.project import Project
-from provalume.review.approval import trial_event
-from provalume.review.verdicts import record_judgement, target_memory
+from provalume.journal.memory_lookup import cases_of, require_event, require_memory
+from provalume.model import rules
+from provalume.model.enums import AUTHORITIES, LADDER, EventType, TrustState, rung, term
+from provalume.model.events import Event, texts
+from provalume.model.fold import fold_cases, leading_case
+from provalume.model.memories import Memory
+from provalume.model.rule_messages import RULES, unmet_rule
+from provalume.model.rules import Case
+from provalume.proposals.approval import trial_event
+from provalume.review.judgements import record_judgement, target_memory
 
 
 def promote(project: Project, pending: PendingEvent) -> Event:

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 
+from provalume._dataclass import replace
+from provalume._project import Project
 from provalume.capture.interval import MOST_FILES
-from provalume.frozen import replace
 from provalume.git import refs
 from provalume.git.history import last_change
 from provalume.git.trees import diff_blobs
 from provalume.journal.admission import PendingEvent
-from provalume.memory.events import Event, text
-from provalume.memory.fixes import Fix, FixKind, awaits_commit, fixes_of, whole_failure
-from provalume.memory.memories import Memory
-from provalume.memory.rules import actor_of
-from provalume.memory.runs import causes_of
-from provalume.memory.subjects import claim_aggregate, claim_type, gotcha_aggregate
-from provalume.memory.terms import AUTHORITIES, PASSES, REVIEWS, EventType
-from provalume.memory.topics import named_topic, normalise
-from provalume.project import Project
+from provalume.model.aggregates import claim_aggregate, claim_type, gotcha_aggregate
+from provalume.model.enums import AUTHORITIES, PASSES, REVIEWS, EventType
+from provalume.model.events import Event, text
+from provalume.model.fixes import Fix, FixKind, awaits_commit, fixes_of, whole_failure
+from provalume.model.memories import Memory
+from provalume.model.rules import actor_of
+from provalume.model.runs import causes_of
+from provalume.model.topics import named_topic, normalise
 from provalume.review.coverage import claims_under
 from provalume.text import changed_files
 

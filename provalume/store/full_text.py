@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.store.places import id_start, lamport_of
-from provalume.text.indexing import TextTerms
+from provalume.text.search.index_terms import TextTerms
 
 # A row id is a partition (8 bits), an age (32) and a tie-break (23), which leaves room to count on.
 _AGE_BITS, _TIE_BITS, _ID_BITS = 32, 23, 22

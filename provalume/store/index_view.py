@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from provalume.memory.filing import in_scopes
-from provalume.memory.memories import Memory
+from provalume.model.memories import Memory
+from provalume.model.metadata import in_scopes
 from provalume.store import full_text
 from provalume.store.full_text import all_of, any_of, label_token, span_of
 from provalume.store.places import (
@@ -22,7 +22,7 @@ from provalume.store.places import (
     place_of,
 )
 from provalume.store.tables import Store
-from provalume.text.indexing import TextTerms
+from provalume.text.search.index_terms import TextTerms
 
 # A term's memories in one partition are counted up to here, and estimated from there on.
 MOST_COUNTED = 2_000

@@ -9,7 +9,7 @@ from typing import Any
 
 from blake3 import blake3
 
-from provalume.memory.events import Event
+from provalume.model.events import Event
 from provalume.store import full_text, schema
 from provalume.store.tables import Store
 

@@ -8,8 +8,8 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
-from provalume.memory.memories import Memory
-from provalume.memory.terms import MemoryType, ScopeLevel, TrustState
+from provalume.model.enums import MemoryType, ScopeLevel, TrustState
+from provalume.model.memories import Memory
 
 # Labels, which no text can spell. Every memory has the first.
 EVERY = "*"

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Integer, Select, cast, func, literal, select
 
-from provalume.memory.events import Event
-from provalume.memory.filing import ANYWHERE, MetadataFilter, in_scopes
-from provalume.memory.memories import Memory
-from provalume.memory.terms import LADDER, TrustState
+from provalume.model.enums import LADDER, TrustState
+from provalume.model.events import Event
+from provalume.model.memories import Memory
+from provalume.model.metadata import ANYWHERE, MetadataFilter, in_scopes
 from provalume.store.index_view import count_scopes
 from provalume.store.schema import DIALECT, events, heads, memories
 from provalume.store.tables import Store

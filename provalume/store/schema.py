@@ -30,7 +30,7 @@ events = Table(
     Column("kind", Text, nullable=False),
     Column("header", Text, nullable=False),
     Column("body", Text),
-    # NULL for this store's own events. See memory/policy.py.
+    # NULL for this store's own events. See model/policy.py.
     Column("origin", Text),
     Index("events_by_id", "id", unique=True),
     Index("events_by_lamport", "lamport"),

@@ -4,14 +4,14 @@ import sqlite3
 from binascii import crc32
 from typing import NamedTuple
 
-from provalume.memory.chores import is_chore
-from provalume.memory.events import mapping, number
-from provalume.memory.memories import Memory
-from provalume.memory.search_terms import search_text
-from provalume.memory.terms import MemoryType, TrustState, rung
+from provalume.model.chores import is_chore
+from provalume.model.enums import MemoryType, TrustState, rung
+from provalume.model.events import mapping, number
+from provalume.model.memories import Memory
+from provalume.model.search_terms import search_text
 from provalume.store import full_text
 from provalume.store.places import EVERY, LANDED, SCOPE, TAG, UNAPPROVED, place_of
-from provalume.text.indexing import text_terms
+from provalume.text.search.index_terms import text_terms
 
 _COUNT = (
     "INSERT INTO vocabulary VALUES (?, ?, ?, ?) ON CONFLICT (label, partition) DO UPDATE"

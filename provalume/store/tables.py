@@ -10,11 +10,11 @@ from contextlib import AbstractContextManager
 from typing import cast
 
 from provalume.errors import IntegrityError
-from provalume.memory.events import Event, read_event
-from provalume.memory.lookups import memory_keys
-from provalume.memory.memories import Memory, from_document, to_document
-from provalume.memory.policy import Policy, read_policy
-from provalume.memory.terms import LADDER
+from provalume.model.enums import LADDER
+from provalume.model.events import Event, read_event
+from provalume.model.lookups import memory_keys
+from provalume.model.memories import Memory, from_document, to_document
+from provalume.model.policy import Policy, read_policy
 from provalume.store import search_index
 from provalume.store.database import Database
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from provalume.errors import EmbedderUnavailable, StoreError
-from provalume.memory.terms import TrustState
+from provalume.model.enums import TrustState
 from provalume.store import full_text
 from provalume.store.database import LOCK_WAIT_SECONDS
 from provalume.store.index_view import IndexView

@@ -6,8 +6,8 @@
 import re
 from collections.abc import Iterator
 
-from provalume.text.secret_names import is_secret_name
-from provalume.text.secret_values import (
+from provalume.text.secrets.names import is_secret_name
+from provalume.text.secrets.values import (
     BARE,
     PROSE,
     Span,

@@ -5,9 +5,9 @@ These are the shapes that are newer than the baseline. See `secret_shapes` for h
 
 from collections.abc import Iterator
 
-from provalume.text.secret_names import is_secret_name
-from provalume.text.secret_shapes import ARGUMENTS, NO_PROSE, Shape, by_hint, shaped_secrets
-from provalume.text.secret_values import (
+from provalume.text.secrets.names import is_secret_name
+from provalume.text.secrets.shapes import ARGUMENTS, NO_PROSE, Shape, by_hint, shaped_secrets
+from provalume.text.secrets.values import (
     BARE,
     QUOTED,
     WORD,

@@ -8,9 +8,9 @@ from provalume.git.objects import look_up
 from provalume.git.process import Git, GitUnknown
 from provalume.git.trees import DELETED, UNKNOWN, diff_blobs, is_object_id
 from provalume.journal.admission import Guard
-from provalume.memory.content import changes_of
-from provalume.memory.events import Event, texts
-from provalume.memory.values import Json
+from provalume.model.content import changes_of
+from provalume.model.events import Event, texts
+from provalume.model.values import Json
 
 MOST_PATHS = 400
 

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple
 
 from blake3 import blake3
 
+from provalume._project import Project
 from provalume.errors import PathConfinementError, ValidationError
 from provalume.git.history import renames_since
 from provalume.git.objects import LARGEST_READ, read_blobs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id, snapshot
-from provalume.memory import labels
-from provalume.memory.events import mapping, number, text
-from provalume.memory.memories import Memory
-from provalume.memory.values import Json
-from provalume.project import Project
+from provalume.model import labels
+from provalume.model.events import mapping, number, text
+from provalume.model.memories import Memory
+from provalume.model.values import Json
 
 MOST_CITATIONS = 20
 _RANGE = re.compile(r"(.+):L?(\d{1,9})(?:[-:]L?(\d{1,9}))?", re.DOTALL)

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
+from provalume._project import Project
 from provalume.capture.fixes import tree_of
 from provalume.git.comparisons import changed_since
 from provalume.git.trees import Tree, snapshot
-from provalume.memory.events import text
-from provalume.memory.index_keys import key
-from provalume.memory.indexes import forms_of
-from provalume.memory.memories import Memory
-from provalume.memory.runs import work_of
-from provalume.memory.terms import FAILURES, Applicability, MemoryType, VerificationState
-from provalume.project import Project
+from provalume.model.enums import FAILURES, Applicability, MemoryType, VerificationState
+from provalume.model.events import text
+from provalume.model.index_keys import key
+from provalume.model.indexes import forms_of
+from provalume.model.memories import Memory
+from provalume.model.runs import work_of
 from provalume.track.citations import Files, citations_of, stale_reasons
 from provalume.track.packages import Packages
 from provalume.track.viewpoint import Viewpoint

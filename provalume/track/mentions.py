@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from provalume.memory.memories import Memory
-from provalume.memory.mentions import cited_key, named_key
-from provalume.project import Project
+from provalume._project import Project
+from provalume.model.memories import Memory
+from provalume.model.mentions import cited_key, named_key
 
 _MOST_READ = 12
 _MOST_FOLDERS = 12

@@ -3,16 +3,16 @@
 import time
 from collections.abc import Mapping
 
+from provalume._project import Project
+from provalume.config.settings import SETTINGS_NAME, review_policy
 from provalume.errors import ValidationError
 from provalume.git.objects import read_blobs
 from provalume.git.process import Git, GitUnknown
 from provalume.git.refs import Trunk
 from provalume.journal.intake import forks_in
-from provalume.memory.policy import REVIEW_RULES, Policy, Signer
-from provalume.project import Project
-from provalume.settings import SETTINGS_NAME, review_policy
+from provalume.model.policy import REVIEW_RULES, Policy, Signer
 from provalume.store.tables import Store
-from provalume.text.cleaning import clean, shorten
+from provalume.text.plain_text import clean, shorten
 
 SIGNERS_NAME = "allowed_signers"
 

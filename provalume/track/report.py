@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from provalume.git.refs import Trunk
-from provalume.journal.members import memories_named
-from provalume.memory.events import Event, text
-from provalume.memory.terms import DOUBTS, LANDINGS
-from provalume.memory.values import Value
+from provalume.journal.memory_lookup import memories_named
+from provalume.model.enums import DOUBTS, LANDINGS
+from provalume.model.events import Event, text
+from provalume.model.values import Value
 from provalume.store.tables import Store
 
 

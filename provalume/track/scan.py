@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field
 
+from provalume._project import Project
 from provalume.capture.claims import complete_supersessions
 from provalume.errors import ValidationError
 from provalume.git import refs
@@ -12,17 +13,16 @@ from provalume.git.history import TrunkHistory, reviewers_of
 from provalume.git.process import Git, GitUnknown
 from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
-from provalume.memory import labels
-from provalume.memory.events import Event, number
-from provalume.memory.index_keys import key
-from provalume.memory.terms import EventType, Source
-from provalume.memory.values import Json
-from provalume.project import Project
-from provalume.track import strays, watches
-from provalume.track.following import ABANDONED, LANDED, REVERTED, UNCERTAIN, TrunkWalk, Turn
+from provalume.model import labels
+from provalume.model.enums import EventType, Source
+from provalume.model.events import Event, number
+from provalume.model.index_keys import key
+from provalume.model.values import Json
+from provalume.track import untracked_files, watches
 from provalume.track.policy import adopt_policy
 from provalume.track.presence import Inspector, Presence
 from provalume.track.report import Findings, ScanReport
+from provalume.track.trunk_walk import ABANDONED, LANDED, REVERTED, UNCERTAIN, TrunkWalk, Turn
 from provalume.track.watches import Watch, WatchBuilder
 
 SCAN_SECONDS = 30.0
@@ -167,7 +167,9 @@ class _Scan:
             self._save()
             if in_the_way:
                 where = f"Evidence from {labels.name(self._trunk.name)} has not landed"
-                self._findings.notes.append(f"{where}, because {strays.explain(in_the_way)}.")
+                self._findings.notes.append(
+                    f"{where}, because {untracked_files.explain(in_the_way)}."
+                )
 
     def _only_strays(self, watch: Watch) -> list[str]:
         """The files of a change that is nothing else. No commit will ever bring it to notice."""

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from provalume._dataclass import replace
+from provalume._project import Project
 from provalume.errors import ValidationError
-from provalume.frozen import replace
 from provalume.git import refs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id
-from provalume.memory.content import changes_of
-from provalume.memory.events import Event, text
-from provalume.memory.fixes import Fix, fixes_of
-from provalume.memory.index_keys import key
-from provalume.memory.memories import Memory
-from provalume.memory.rules import in_branch_order
-from provalume.memory.terms import LANDINGS, Applicability, EventType, IntegrationState, TrustState
-from provalume.project import Project
+from provalume.model.content import changes_of
+from provalume.model.enums import LANDINGS, Applicability, EventType, IntegrationState, TrustState
+from provalume.model.events import Event, text
+from provalume.model.fixes import Fix, fixes_of
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.rules import in_branch_order
 
 Where = Mapping[str, Any]
 # Each costs two git calls. Beyond these, a failure may have had any commit.

@@ -8,16 +8,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from provalume._project import Project
 from provalume.git import refs
 from provalume.git.history import TrunkHistory
 from provalume.git.process import Git
 from provalume.journal.admission import PendingEvent
-from provalume.memory.events import Event, text, texts
-from provalume.memory.index_keys import key
-from provalume.memory.rules import NEVER_INTEGRATED, in_branch_order
-from provalume.memory.subjects import claim_type
-from provalume.memory.terms import CHECKS, LANDINGS, PASSES, EventType, Source
-from provalume.project import Project
+from provalume.model.aggregates import claim_type
+from provalume.model.enums import CHECKS, LANDINGS, PASSES, EventType, Source
+from provalume.model.events import Event, text, texts
+from provalume.model.index_keys import key
+from provalume.model.rules import NEVER_INTEGRATED, in_branch_order
 from provalume.store.tables import Store
 from provalume.track.changes import Change, Tested, measure, read_change, tested_on
 

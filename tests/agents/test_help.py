@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from provalume._project import locate
 from provalume.briefing import task_help
 from provalume.conversation.traces import Traces
-from provalume.memory.labels import DIGEST_BANNER
-from provalume.project import locate
+from provalume.model.labels import DIGEST_BANNER
 from tests.agents.hooks import CLIENTS, Agent, recorded, send
 from tests.support import stored_bytes, succeed
 

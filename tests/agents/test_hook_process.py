@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
+from provalume._project import locate
 from provalume.agents.hooks.clients import CLIENTS as DIALECTS
 from provalume.conversation.traces import Traces
-from provalume.project import locate
 from tests.agents.hooks import CLIENTS, Agent, send
 from tests.support import PROGRAM, REDIS, TOKEN, Repo, cli, cli_json
 

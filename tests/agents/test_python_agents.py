@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from provalume import Advice, AsyncConversation, Conversation, Provalume
+from provalume._project import locate, open_project
 from provalume.conversation.traces import Traces
-from provalume.project import locate, open_project
 from tests.agents.hooks import Agent
 from tests.support import cli
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from provalume.agents.transcripts import lines
-from provalume.cli.transcripts import holds_transcripts, import_transcripts
+from provalume.cli.share.transcripts import holds_transcripts, import_transcripts
 from tests.agents.hooks import Agent, send
 from tests.support import ORDER, REDIS, TOKEN, Repo, stored_bytes
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from provalume.memory.fixes import fixes_of, is_tied
+from provalume.model.fixes import fixes_of, is_tied
 from tests.support import REDIS, TOKEN, WRONG_TOTAL, fail, match, stored_bytes, succeed
 
 NO_STUB = "ModuleNotFoundError: No module named 'shop.cart_pb2'"

@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from provalume import DIGEST_BANNER, Provalume
-from provalume.cli import quick
+from provalume.cli import fast_path
 from provalume.cli.app import app
 from tests.support import REDIS, TOKEN, cli, cli_json, fail, tamper, trust
 
@@ -188,7 +188,7 @@ def test_doctor_names_the_module_and_a_remedy_for_each_failed_check(repo):
     checks = {it["check"]: it for it in json.loads(done.stdout)["checks"]}
 
     assert done.returncode == 1
-    assert str(Path(quick.__file__).parent.parent) in checks["provalume"]["detail"]
+    assert str(Path(fast_path.__file__).parent.parent) in checks["provalume"]["detail"]
     assert {name for name, it in checks.items() if it["remedy"]} == {"settings", "store"}
 
 
@@ -211,10 +211,10 @@ def test_the_demo_tells_its_whole_story_and_leaves_nothing_behind(tmp_path, env)
 
 
 def test_the_trust_scenarios_pass_and_can_fail(monkeypatch):
-    from provalume.scenarios import play
+    from provalume.audit.scenarios import play
 
     assert cli_json("eval")["passed"]
-    monkeypatch.setattr("provalume.memory.rules.objection", lambda *_: None)
+    monkeypatch.setattr("provalume.model.rules.objection", lambda *_: None)
     assert not play(["self-review"])["passed"]
 
 
@@ -237,9 +237,9 @@ def test_the_quick_commands_load_nothing_heavy(tracked, arguments):
     } & set(loaded.stdout.split())
 
 
-@pytest.mark.parametrize("name", quick.OPTIONS)
+@pytest.mark.parametrize("name", fast_path.OPTIONS)
 def test_the_quick_parser_knows_the_options_that_help_lists(name):
     parameters = typer.main.get_command(app).commands[name].params
     declared = {flag: it.name for it in parameters for flag in it.opts if flag.startswith("-")}
 
-    assert declared == quick.OPTIONS[name]
+    assert declared == fast_path.OPTIONS[name]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from provalume.memory.labels import DIGEST_BANNER
+from provalume.model.labels import DIGEST_BANNER
 from tests.support import Repo, fail, match, rules, succeed
 
 

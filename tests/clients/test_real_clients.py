@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from provalume.memory.labels import DIGEST_BANNER
+from provalume.model.labels import DIGEST_BANNER
 from tests.clients.drivers import CLIENTS, INSTALLED
 from tests.support import cli_json, stored_bytes
 

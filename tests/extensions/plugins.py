@@ -1,6 +1,6 @@
-from provalume import user_config
+from provalume._project import locate
 from provalume.agents.mcp.service import ServerOptions, Service
-from provalume.project import locate
+from provalume.config import user_config
 
 
 def configure(text):

@@ -5,8 +5,8 @@ import pytest
 from provalume import PolicyViolation, TrustError, ValidationError
 from provalume.review.feedback import votes
 from tests.extensions.plugins import approve, call, configure, notes, texts
-from tests.ledger.team import Team
 from tests.support import receive, records, scratch
+from tests.sync.team import Team
 
 BOOST = {"match": {"tags_include": ["runbook"]}, "action": {"boost": 1.5}}
 PLAIN, RUNBOOK = "Carts expire daily.", "Carts expire daily at noon."

@@ -13,10 +13,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from provalume.ledger.pins import pin
+from provalume.sync.pins import pin
 from tests.frozen import every_kind
-from tests.ledger.team import REF, Team
 from tests.support import REDIS, TOKEN, YAML, fail, succeed
+from tests.sync.team import REF, Team
 
 
 def remembered(pv):

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from provalume import TrustError
+from provalume._project import locate
 from provalume.agents.mcp.service import ServerOptions, Service
-from provalume.project import locate
 from tests.agents.hooks import Agent
 from tests.support import YAML, fail
 

@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from provalume import Provalume
-from provalume.memory.fold import FOLD_VERSION
+from provalume.model.fold import FOLD_VERSION
 from provalume.store.inspection import dump
 
 PINNED = Path(__file__).with_name("projections.json")

@@ -9,8 +9,8 @@ from provalume.journal.journal import Journal
 from provalume.store.inspection import dump
 from tests.agents.hooks import Agent
 from tests.frozen.last_release import LastRelease
-from tests.ledger.team import Team
 from tests.support import REDIS, WRONG_TOTAL, cli, fail, match, records, stored_bytes
+from tests.sync.team import Team
 
 SOUND = "assert pv.audit().ok and not pv.rebuild(check_only=True).differences\n"
 # All that reads a memory, for each of them. It prints their kinds, rungs and texts.

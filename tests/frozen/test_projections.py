@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from provalume.memory.fold import FOLD_VERSION
+from provalume.model.fold import FOLD_VERSION
 from tests.frozen.projections import PINNED, RELEASED_FOLD_VERSIONS, changed, digests, pin
 
 HOW = "If that is meant, run `python -m tests.frozen.projections`."
@@ -17,7 +17,7 @@ def test_the_projections_do_not_change_unnoticed():
 
 
 def test_a_change_to_the_fold_changes_the_digests(monkeypatch):
-    monkeypatch.setattr("provalume.memory.rules.objection", lambda *_: "self-review")
+    monkeypatch.setattr("provalume.model.rules.objection", lambda *_: "self-review")
 
     assert "format-1 memories" in changed(json.loads(PINNED.read_text())["projections"], digests())
 

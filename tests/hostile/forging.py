@@ -3,9 +3,9 @@
 import base64
 import json
 
-from provalume.memory.events import body_hash, header_hash
-from provalume.memory.policy import UNSIGNED
-from provalume.memory.terms import FAILURES, PASSES, EventType, MemoryType, Source, TrustState
+from provalume.model.enums import FAILURES, PASSES, EventType, MemoryType, Source, TrustState
+from provalume.model.events import body_hash, header_hash
+from provalume.model.policy import UNSIGNED
 from provalume.text.allowed_signers import key_id
 from tests.support import REDIS, WRONG_TOTAL
 

@@ -11,7 +11,7 @@ from unittest import mock
 import pytest
 
 from provalume.cli.app import dispatch
-from provalume.cli.outcome import run_guarded
+from provalume.cli.shared.exits import run_guarded
 from tests.support import PROGRAM
 
 # Read on import, since each test starts by clearing the environment.

@@ -6,10 +6,10 @@ import re
 
 import pytest
 
+from provalume._project import locate
 from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.conversation.traces import Traces
-from provalume.memory.terms import FINAL, TrustState
-from provalume.project import locate
+from provalume.model.enums import FINAL, TrustState
 from tests.agents.hooks import Agent
 from tests.hostile.forging import ORIGINS, SIGNERS, TRUSTED, Forger
 from tests.hostile.harness import rounds, run

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from provalume.memory import labels
+from provalume.model import labels
 from tests.hostile.forging import FORGERY, TRUSTED, UNTRUSTED, sealed
 from tests.hostile.harness import run
 from tests.support import fail, receive

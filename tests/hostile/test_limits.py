@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from provalume import IntegrityError, ValidationError
-from provalume.ledger.lines import LONGEST_LINE
-from provalume.project import locate
+from provalume._project import locate
+from provalume.sync.json_lines import LONGEST_LINE
 from tests.hostile.forging import UNTRUSTED, sealed
 from tests.hostile.harness import capped, rounds
 from tests.support import fail, receive, tamper

@@ -10,12 +10,12 @@ import pytest
 
 from provalume import InterchangeError, ProvalumeError, ValidationError
 from provalume.capture import junit
+from provalume.config.settings import load_settings
 from provalume.conversation.traces import Traces
-from provalume.ledger import keys, segments
-from provalume.ledger.pins import read_pins
-from provalume.settings import load_settings
+from provalume.sync import keys, segments
+from provalume.sync.pins import read_pins
 from provalume.text.allowed_signers import entries
-from provalume.text.cleaning import clean
+from provalume.text.plain_text import clean
 from tests.agents.hooks import CLIENTS, PAYLOADS, recorded, send
 from tests.hostile import samples
 from tests.hostile.forging import SIGNERS, WRONG

@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from provalume import ValidationError
+from provalume.config.settings import load_settings
 from provalume.git import programs
-from provalume.settings import load_settings
 from tests.agents.hooks import Agent
 from tests.hostile.harness import capped, rounds, run
 from tests.support import PROGRAM, REDIS, Repo, cli, fail
@@ -227,7 +227,7 @@ def settings_with(folder, pattern):
 
 @pytest.mark.parametrize("excerpt", ["ACME-1 {slow}", "{slow} ACME-1", "ACME-1 {slow} " * 50])
 def test_a_time_out_in_any_thread_stores_nothing(repo, monkeypatch, excerpt):
-    monkeypatch.setattr("provalume.project_patterns.PATTERN_SECONDS", 0.02)
+    monkeypatch.setattr("provalume.config.secret_patterns.PATTERN_SECONDS", 0.02)
     settings_with(repo.path, r"ACME-\d|(a|aa)+$")
 
     def record():
@@ -251,7 +251,9 @@ def test_a_pattern_too_large_to_compile_is_refused(tmp_path, pattern):
 
 
 def test_a_project_without_patterns_does_not_load_the_library(repo):
-    program = "import sys, provalume.settings as it, pathlib; it.load_settings([pathlib.Path()])"
+    program = (
+        "import sys, provalume.config.settings as it, pathlib; it.load_settings([pathlib.Path()])"
+    )
     check = [sys.executable, "-c", f"{program}; sys.exit('regex' in sys.modules)"]
 
     assert subprocess.run(check).returncode == 0

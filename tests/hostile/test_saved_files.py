@@ -5,18 +5,19 @@ import json
 
 import pytest
 
-from provalume import ValidationError, user_config
+from provalume import ValidationError
 from provalume.agents.mcp.tokens import find_token
 from provalume.capture import junit
+from provalume.config import user_config
+from provalume.config.settings import load_settings, review_policy
 from provalume.extensions.config import enabled
-from provalume.ledger import keys, ssh
-from provalume.ledger.pins import read_pins
-from provalume.settings import load_settings, review_policy
+from provalume.sync import keys, ssh
+from provalume.sync.pins import read_pins
 from tests.hostile import samples
 from tests.hostile.forging import SIGNERS, TRUSTED
 from tests.hostile.harness import run
-from tests.ledger.team import make_key
 from tests.support import fail
+from tests.sync.team import make_key
 
 UTF8 = {
     "a BOM": lambda text: codecs.BOM_UTF8 + text.encode(),

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from provalume import DIGEST_BANNER
+from provalume._project import locate
 from provalume.integrations import worker
 from provalume.integrations.generic import Adapter
-from provalume.project import locate
 from tests.support import CHECKOUT, REDIS, TOKEN, Repo, trust
 
 

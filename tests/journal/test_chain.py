@@ -8,7 +8,7 @@ from blake3 import blake3
 
 from provalume import IntegrityError, Provalume
 from provalume.journal.admission import PendingEvent
-from provalume.memory.terms import Source
+from provalume.model.enums import Source
 from provalume.store.writer import start_writer
 from tests.support import TOKEN, fail, receive, records, scratch, succeed, tamper, trust
 

@@ -11,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from provalume import EventType, MemoryType, TrustError, TrustState, ValidationError
 from provalume.journal import upgrade
 from provalume.journal.admission import PendingEvent
-from provalume.memory.terms import ADVICE, FINAL, LADDER, Source, rung
+from provalume.model.enums import ADVICE, FINAL, LADDER, Source, rung
 from provalume.store.inspection import dump
 from provalume.store.writer import start_writer
 from tests.support import COMMIT, ORDER, REDIS, WRONG_TOTAL, receive, records, scratch

@@ -10,9 +10,9 @@ from contextlib import closing
 import pytest
 
 from provalume import Provalume
+from provalume._project import locate, open_project
 from provalume.journal import recent, upgrade
 from provalume.journal.journal import Journal
-from provalume.project import locate, open_project
 from provalume.store.inspection import dump
 from tests.agents.hooks import Agent
 from tests.support import PROGRAM, REDIS, fail

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from provalume.memory.terms import LADDER
+from provalume.model.enums import LADDER
 from provalume.recall import lexical
 from provalume.store import full_text, index_view
 from provalume.store.places import Wanted

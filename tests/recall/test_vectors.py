@@ -5,14 +5,14 @@ from contextlib import closing
 
 import pytest
 
-from provalume import user_config
 from provalume.agents.mcp import tools
 from provalume.agents.mcp.view import View
 from provalume.cli.app import dispatch
+from provalume.config import user_config
 from provalume.errors import EmbedderUnavailable, ValidationError
-from provalume.memory.terms import LADDER
+from provalume.model.enums import LADDER
 from provalume.recall import vectors
-from provalume.recall.vectors import config, index, model, searching
+from provalume.recall.vectors import config, index, model, nearest
 from provalume.store import vector_file
 from provalume.store.index_view import IndexView
 from provalume.store.places import EVERY, Wanted
@@ -94,7 +94,7 @@ def test_a_clear_match_by_words_keeps_its_place(pv, monkeypatch):
 
 
 def test_a_vector_authorises_nothing(ready, pv, monkeypatch):
-    monkeypatch.setattr(searching, "NEAREST", 1)
+    monkeypatch.setattr(nearest, "NEAREST", 1)
     pv.propose(text="The currency format is fixed")
     withdrawn = pv.record_fact(statement="Currency formatting is fixed")
     pv.record_fact(statement=MONEY)
@@ -126,7 +126,7 @@ def test_the_vector_of_an_earlier_text_is_never_used(ready, repo, tracked, monke
     succeed(tracked, "make")
 
     with monkeypatch.context() as patch:
-        patch.setattr(searching, "CAUGHT_UP", 0)
+        patch.setattr(nearest, "CAUGHT_UP", 0)
         assert not texts(tracked, "money sign", memory_types=["gotcha"])
     assert index(tracked._project) == (2, 2)
 

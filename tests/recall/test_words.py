@@ -1,6 +1,6 @@
 import pytest
 
-from provalume.text.stems import stem
+from provalume.text.search.stems import stem
 from tests.support import fail, succeed
 
 

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from provalume.memory.policy import UNSIGNED
+from provalume.model.policy import UNSIGNED
 from tests.report.pages import CHROMIUM, chromium, page_of
 from tests.support import REDIS, fail, receive, records, scratch, succeed
 

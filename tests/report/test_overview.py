@@ -4,9 +4,9 @@ import pytest
 
 from provalume import TrustError
 from provalume.git.process import Git
-from provalume.journal.journal import Draft
-from provalume.memory.policy import UNSIGNED
-from provalume.memory.terms import EventType, Source
+from provalume.journal.admission import PendingEvent
+from provalume.model.enums import EventType, Source
+from provalume.model.policy import UNSIGNED
 from tests.report.pages import entry, memories_in, page_of, seen
 from tests.support import ORDER, REDIS, fail, receive, records, scratch, succeed
 
@@ -37,7 +37,9 @@ def test_every_label_is_the_one_that_recall_gives(repo, tracked):
     tracked.invalidate(operators(tracked, "Tax is free.").event_id)
     tracked.propose(text=ORDER, agent="builder")
     advised = tracked.submit(tracked.propose(text="Mail is queued.", agent="builder").event_id)
-    advice = Draft(EventType.ADVICE_APPROVED, Source.KERNEL, {}, targets=(advised.memory_id,))
+    advice = PendingEvent(
+        EventType.ADVICE_APPROVED, Source.KERNEL, {}, targets=(advised.memory_id,)
+    )
     with tracked._project.store.writing():
         tracked._project.journal.append(advice)
     strangers(tracked, "From a file.", UNSIGNED)

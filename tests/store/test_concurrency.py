@@ -16,7 +16,7 @@ from tests.support import fail
 WRITER = """
 import sys
 from provalume import Provalume
-import provalume.recording, provalume.store.schema
+import provalume._event_routes, provalume.store.schema
 print("ready", flush=True)
 sys.stdin.readline()
 pv = Provalume.open(use_git=False)

@@ -20,7 +20,7 @@ import pytest
 
 from provalume import Provalume
 from provalume.cli.app import dispatch
-from provalume.cli.outcome import run_guarded
+from provalume.cli.shared.exits import run_guarded
 from provalume.store.inspection import dump
 from tests.support import fail, records, succeed
 

@@ -11,9 +11,9 @@ from contextlib import closing
 import pytest
 
 from provalume import IntegrityError, Provalume
-from tests.ledger.team import Team
 from tests.stress.harness import LEAK, command, copy_of, fill, opened, remedies, scaled, state
 from tests.support import fail, records, stored_bytes, tamper, trust
+from tests.sync.team import Team
 
 PAGE = 4096
 

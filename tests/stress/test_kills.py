@@ -8,11 +8,10 @@ from contextlib import closing
 import pytest
 
 from provalume import Provalume
-from provalume.ledger.recovery import recover
-from provalume.project import locate
+from provalume._project import locate
+from provalume.audit.recovery import recover
 from provalume.store import database as database_module
 from provalume.store import schema
-from tests.ledger.team import Clone, Team, all_objects
 from tests.stress import harness
 from tests.stress.harness import (
     LEAK,
@@ -27,6 +26,7 @@ from tests.stress.harness import (
     state,
 )
 from tests.support import fail, records, stored_bytes, tamper
+from tests.sync.team import Clone, Team, all_objects
 
 pytestmark = [harness.needs_fork, harness.forks_knowingly]
 
@@ -81,7 +81,7 @@ def test_a_killed_writer_loses_nothing_that_was_acknowledged(filled, store):
 
 
 def test_a_killed_import_can_be_run_again(filled, tmp_path, monkeypatch):
-    monkeypatch.setattr("provalume.ledger.restoring._BATCH", 10)
+    monkeypatch.setattr("provalume.transfer.restore._BATCH", 10)
     with opened(filled / "m.db") as pv:
         pv.export(tmp_path / "backup")
     whole = state(filled / "m.db")

@@ -14,12 +14,11 @@ from pathlib import Path
 import pytest
 
 from provalume import ProvalumeError
+from provalume._project import locate
 from provalume.agents.mcp.service import ServerOptions, Service
 from provalume.git.ledger import LedgerRef
-from provalume.project import locate
 from provalume.store.database import Database
 from tests.agents.hooks import Agent
-from tests.ledger.team import Clone, Team
 from tests.stress import harness
 from tests.stress.harness import (
     LEAK,
@@ -33,6 +32,7 @@ from tests.stress.harness import (
     state,
 )
 from tests.support import REDIS, Repo, fail, records, stored_bytes, succeed, trust
+from tests.sync.team import Clone, Team
 
 pytestmark = [harness.needs_fork, harness.forks_knowingly]
 

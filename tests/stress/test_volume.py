@@ -10,9 +10,9 @@ import anyio
 import pytest
 from mcp import Client
 
+from provalume._project import locate
 from provalume.agents.mcp.server import build
 from provalume.agents.mcp.service import ServerOptions, Service
-from provalume.project import locate
 from tests.agents.hooks import Agent
 from tests.stress.harness import opened, scaled
 from tests.support import PROGRAM, REDIS, fail, match

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from provalume.memory.values import Json
+from provalume.model.values import Json
 
 
 class SessionStart(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from provalume._project import ProjectLocation
 from provalume.audit.doctor import Diagnosis
 from provalume.conversation.traces import Traces
 from provalume.errors import StoreError
 from provalume.git.home import refuse_if_tracked
-from provalume.memory.wording import counted
-from provalume.project import ProjectLocation
+from provalume.model.sentences import counted
 
 
 def hook_diagnoses(location: ProjectLocation) -> Iterator[Diagnosis]:

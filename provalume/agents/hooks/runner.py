@@ -8,6 +8,8 @@ import sys
 import time
 from contextlib import closing, suppress
 
+from provalume._dataclass import replace
+from provalume._project import ProjectLocation, locate, open_project
 from provalume.agents.hooks.clients import CLIENTS
 from provalume.agents.hooks.deadline import Overdue, within
 from provalume.agents.hooks.events import (
@@ -25,14 +27,12 @@ from provalume.agents.hooks.events import (
 from provalume.conversation.conversation import SILENCE, Advice, Conversation, Participant
 from provalume.conversation.traces import Traces
 from provalume.errors import ValidationError, describe
-from provalume.frozen import replace
 from provalume.git.home import refuse_if_tracked
 from provalume.journal.journal import Journal
-from provalume.memory.events import text
-from provalume.memory.values import Json
-from provalume.project import ProjectLocation, locate, open_project
+from provalume.model.events import text
+from provalume.model.values import Json
+from provalume.text.file_input import read_at_most
 from provalume.text.patterns import lazy
-from provalume.text.reading import read_at_most
 
 DEADLINE_SECONDS = 2.5
 OPENING_SECONDS = 4.0

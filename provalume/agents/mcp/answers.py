@@ -5,19 +5,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from provalume.agents.mcp.limits import LARGEST_ANSWER, size_of
-from provalume.briefing.opening import Briefing
+from provalume.briefing.briefing import Briefing
 from provalume.extensions.notes import notes_of
-from provalume.memory.labels import DIGEST_BANNER, name, quoted
-from provalume.memory.memories import Memory
-from provalume.memory.values import Json, plain
+from provalume.model.labels import DIGEST_BANNER, name, quoted
+from provalume.model.memories import Memory
+from provalume.model.values import Json, plain
 from provalume.preflight.results import PreflightResult
 from provalume.preflight.summary import MOST_SHOWN
+from provalume.proposals.queue import Proposal, describe_proposal
 from provalume.recall.digest import compose, heading
-from provalume.recall.drafts import Proposal, describe_proposal
 from provalume.recall.provenance import Provenance
 from provalume.recall.results import RecallResult
 from provalume.review.feedback import Votes
-from provalume.text.cleaning import shorten
+from provalume.text.plain_text import shorten
 
 _LONGEST_RESULT = 1_500
 _MOST_SCOPES = 30

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Mapping
 
 from provalume.errors import PolicyViolation
-from provalume.memory import labels
+from provalume.model import labels
 
 LARGEST_ARGUMENT = 8 << 10
 LARGEST_ANSWER = 64 << 10

@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO, cast
 import anyio
 from mcp import Client, StdioServerParameters, stdio_client, types
 
-from provalume.memory.values import Json
+from provalume.model.values import Json
 
 _TIMEOUT_SECONDS = 60
 

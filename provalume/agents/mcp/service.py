@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from provalume import errors
+from provalume._project import Project, ProjectLocation, open_project
 from provalume.agents.mcp import answers
 from provalume.agents.mcp.answers import Answer
 from provalume.agents.mcp.limits import Allowance, check_sizes
@@ -17,12 +18,11 @@ from provalume.capture.context import envelope
 from provalume.client import Provalume
 from provalume.errors import PolicyViolation
 from provalume.extensions.config import enabled
-from provalume.memory import labels
-from provalume.memory.terms import EventType, Source
-from provalume.memory.values import iso_time
-from provalume.project import Project, ProjectLocation, open_project
-from provalume.text.cleaning import clean, one_line, shorten
-from provalume.text.redaction import redact
+from provalume.model import labels
+from provalume.model.enums import EventType, Source
+from provalume.model.values import iso_time
+from provalume.text.plain_text import clean, one_line, shorten
+from provalume.text.secrets.redaction import redact
 
 SHARED_AGENT = "mcp-agent"
 REFUSALS_AN_HOUR = 20

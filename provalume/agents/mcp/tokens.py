@@ -6,8 +6,8 @@ import secrets
 from pathlib import Path
 from typing import NamedTuple
 
+from provalume.config.user_config import read_private
 from provalume.errors import ValidationError
-from provalume.user_config import read_private
 
 VARIABLE = "PROVALUME_MCP_TOKEN"
 _TOKEN = re.compile(r"[!-~]{16,1024}")

@@ -7,8 +7,8 @@ import pydantic
 from pydantic import Field
 
 from provalume.errors import PolicyViolation
-from provalume.memory.terms import MemoryType
-from provalume.memory.values import Json
+from provalume.model.enums import MemoryType
+from provalume.model.values import Json
 
 INSTRUCTIONS = (
     "This project's memory: what failed, what fixed it and what was decided, with the evidence."

@@ -3,22 +3,22 @@
 from dataclasses import replace
 from functools import partial
 
+from provalume._project import Project
 from provalume.agents.mcp import answers, tools
 from provalume.agents.mcp.answers import Answer
-from provalume.capture.drafts import is_by
-from provalume.capture.filing import read_links
+from provalume.capture.metadata import read_links
 from provalume.client import Provalume
 from provalume.errors import UnknownId
 from provalume.extensions.config import enabled
-from provalume.journal.members import require_memory
-from provalume.memory import labels
-from provalume.memory.memories import Memory
-from provalume.memory.terms import LADDER, TrustState
-from provalume.project import Project
-from provalume.recall.presenting import Scored, present
+from provalume.journal.memory_lookup import require_memory
+from provalume.model import labels
+from provalume.model.enums import LADDER, TrustState
+from provalume.model.memories import Memory
+from provalume.proposals.drafts import is_by
+from provalume.recall.presentation import Scored, present
 from provalume.recall.provenance import Provenance
-from provalume.recall.ranking import score
 from provalume.recall.results import RecallResult
+from provalume.recall.scores import score
 from provalume.recall.search import follow_links, recall
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
 from provalume.review.feedback import votes
@@ -92,7 +92,7 @@ class View:
             return self._pv.recall(**narrowing).results
         query = replace(RecallQuery(**narrowing), follow_links=False)
         if extensions := enabled():
-            from provalume.extensions.recalling import arrange_results
+            from provalume.extensions.recall_hook import arrange_results
 
             # Others' drafts are taken out first, so that no extension can repeat them.
             shown = arrange_results(

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from blake3 import blake3
 
+from provalume._project import ProjectLocation
 from provalume.agents.setup import files
 from provalume.errors import ProvalumeError
-from provalume.memory.events import mapping, number, text
-from provalume.memory.index_keys import key
-from provalume.project import ProjectLocation
+from provalume.model.events import mapping, number, text
+from provalume.model.index_keys import key
 
 _RECORD = "record.json"
 _UNWIRED = "unwired"

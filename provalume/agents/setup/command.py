@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from provalume._project import ProjectLocation, open_project
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import applying, entries, ignoring, plan, targets
+from provalume.agents.setup import entries, file_changes, git_excludes, plan, targets
 from provalume.agents.setup.settings_files import SettingsFile, settings_files
 from provalume.agents.setup.targets import Target
 from provalume.audit.doctor import Diagnosis
 from provalume.errors import ValidationError
 from provalume.git import home
-from provalume.memory.values import Json, Value
-from provalume.project import ProjectLocation, open_project
-from provalume.text.cleaning import clean
-from provalume.text.redaction import redact
+from provalume.model.values import Json, Value
+from provalume.text.plain_text import clean
+from provalume.text.secrets.redaction import redact
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,11 @@ def set_up(
     changes = [plan.plan_setup(location, file, hold=hold) for file in found]
     hidden, copies = plan.private_files(location, changes), {}
     if write:
-        applying.check(changes)
+        file_changes.check(changes)
         open_project(location).store.close()
-        copies = applying.apply(location, changes, removing=False)
-        ignoring.hide(location, hidden)
-        hidden = [it for it in hidden if not ignoring.is_visible(location, it)]
+        copies = file_changes.apply(location, changes, removing=False)
+        git_excludes.hide(location, hidden)
+        hidden = [it for it in hidden if not git_excludes.is_visible(location, it)]
     wired = [change.file._replace(raw=change.after) for change in changes]
     server = _server(location, target, wired)
     listed = {target.servers_key: {targets.SERVER_NAME: entries.server_entry(server or [""])}}
@@ -103,9 +103,9 @@ def take_out(
     ]
     copies = {}
     if write:
-        applying.check(changes)
-        copies = applying.apply(location, changes, removing=True)
-        ignoring.reveal(location, [it.file.real for it in changes])
+        file_changes.check(changes)
+        copies = file_changes.apply(location, changes, removing=True)
+        git_excludes.reveal(location, [it.file.real for it in changes])
     store = str(location.database) if location.has_store else None
     return SetupReport(target.name, write, store, _reports(location, changes, copies))
 
@@ -131,7 +131,7 @@ def _server(location: ProjectLocation, target: Target, found: Sequence[SettingsF
 def _verify(
     location: ProjectLocation, target: Target, config: Path | None
 ) -> tuple[Diagnosis, ...]:
-    from provalume.agents.setup.verifying import round_trips
+    from provalume.agents.setup.round_trips import round_trips
 
     found = settings_files(location, target, config)
     return tuple(round_trips(target, found, _server(location, target, found)))

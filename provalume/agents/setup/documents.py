@@ -10,7 +10,7 @@ from typing import Any
 from provalume.agents.setup import json_text
 from provalume.agents.setup.json_text import Key
 from provalume.errors import ValidationError
-from provalume.memory.values import Json
+from provalume.model.values import Json
 
 
 class SettingsDocument:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from provalume.agents.setup import launch
 from provalume.agents.setup.documents import SettingsDocument
 from provalume.agents.setup.targets import Target
-from provalume.memory.values import Json
+from provalume.model.values import Json
 
 
 class FoundHook(NamedTuple):

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from provalume._project import ProjectLocation
 from provalume.agents.mcp import sdk
 from provalume.agents.setup import backups, launch, targets
 from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired, settings_files
@@ -11,7 +12,6 @@ from provalume.agents.setup.targets import TARGETS, Target
 from provalume.audit.doctor import Diagnosis
 from provalume.conversation.traces import Traces
 from provalume.errors import ProvalumeError
-from provalume.project import ProjectLocation
 
 
 def setup_diagnoses(location: ProjectLocation) -> list[Diagnosis]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from provalume._project import ProjectLocation
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import backups, entries, ignoring, launch, targets
+from provalume.agents.setup import backups, entries, git_excludes, launch, targets
 from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired
-from provalume.project import ProjectLocation
 
 
 class FileChange(NamedTuple):
@@ -60,7 +60,7 @@ def plan_removal(location: ProjectLocation, file: SettingsFile) -> FileChange:
 def private_files(location: ProjectLocation, changes: Sequence[FileChange]) -> list[Path]:
     """Those that git should stop seeing. A file that the user made is theirs to commit."""
     new = [it.file for it in changes if it.action == "create" or ".local." in it.file.path.name]
-    return [file.real for file in new if ignoring.can_hide(location, file.real)]
+    return [file.real for file in new if git_excludes.can_hide(location, file.real)]
 
 
 def cautions(
@@ -85,7 +85,7 @@ def cautions(
     if names := " and ".join(display_path(location, it) for it in hidden):
         yield f"This machine's paths stay out of commits: .git/info/exclude gets {names}."
     ours = [it.file.real for it in changes if _holds_ours(it.file._replace(raw=it.after))]
-    exposed = [it for it in ours if it not in hidden and ignoring.is_visible(location, it)]
+    exposed = [it for it in ours if it not in hidden and git_excludes.is_visible(location, it)]
     if names := " and ".join(display_path(location, it) for it in exposed):
         yield (
             f"Git would commit this machine's paths in {names}: leave our entries"

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from provalume.agents.setup.entries import FoundHook
 from provalume.git.process import kill_group
-from provalume.memory.events import mapping, text
-from provalume.memory.values import Json
+from provalume.model.events import mapping, text
+from provalume.model.values import Json
 
 _TIMEOUT_SECONDS = 10
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from provalume._project import ProjectLocation
 from provalume.agents.setup import entries, files, targets
 from provalume.agents.setup.documents import SettingsDocument
 from provalume.agents.setup.targets import Target
 from provalume.errors import ValidationError
-from provalume.project import ProjectLocation
 
 
 class SettingsFile(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from provalume.agents.setup import launch
 from provalume.errors import ValidationError
-from provalume.memory.index_keys import key
+from provalume.model.index_keys import key
 
 SERVER_NAME = "provalume"
 DESKTOP = "claude-desktop"

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from provalume.agents.hooks.clients.claude_code import EDIT_TOOLS, edit_event, failure, success
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
-from provalume.agents.transcripts.steps import Setting, ToolCall
-from provalume.memory.events import mapping, text
-from provalume.memory.values import Json
+from provalume.agents.transcripts.tool_calls import Setting, ToolCall
+from provalume.model.events import mapping, text
+from provalume.model.values import Json
 
 _ONE_COMMAND = re.compile(r"(?:cd [^;&|\n]+&&)?(?:[^;&|\n]|>&)+")
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 
 from provalume.agents.hooks.clients.codex import directory, execution_in, exit_status, patched_paths
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
-from provalume.agents.transcripts.steps import Setting, ToolCall
-from provalume.conversation.recording import LONGEST_OUTPUT
-from provalume.memory.events import mapping, number, text, texts
-from provalume.memory.values import Json
-from provalume.text.cleaning import clip
+from provalume.agents.transcripts.tool_calls import Setting, ToolCall
+from provalume.conversation.recorder import LONGEST_OUTPUT
+from provalume.model.events import mapping, number, text, texts
+from provalume.model.values import Json
+from provalume.text.plain_text import clip
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell")
 _SHELL = re.compile(r"(?:.*[/\\])?(?:(?:ba|z|da|k)?sh|pwsh|powershell)(?:\.exe)?", re.IGNORECASE)

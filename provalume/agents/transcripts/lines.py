@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from provalume.memory.values import Json
+from provalume.model.values import Json
 
 LONGEST_LINE = 32 << 20
 _BATCH_BYTES = 32 << 10

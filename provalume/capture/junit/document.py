@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from provalume.errors import ValidationError
-from provalume.text.reading import as_utf8, is_utf16
+from provalume.text.file_input import as_utf8, is_utf16
 
 LARGEST_REPORT = 64 << 20
 MOST_ELEMENTS = 1_000_000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from provalume import user_config
+from provalume.config import user_config
 
 _NAME = r"[A-Za-z0-9][\w.-]{0,95}"
 

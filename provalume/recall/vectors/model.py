@@ -13,7 +13,7 @@ from blake3 import blake3
 
 from provalume.errors import EmbedderUnavailable
 from provalume.recall.vectors.config import Config
-from provalume.text.cleaning import clean, one_line, shorten
+from provalume.text.plain_text import clean, one_line, shorten
 
 MOST_TOKENS = 128
 _MOST_CHARACTERS = 4_000

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from provalume.frozen import replace
-from provalume.text.causes import shows_failure
+from provalume._dataclass import replace
+from provalume.text.output.causes.finder import shows_failure
 from provalume.text.output.dialects import TASKS
 from provalume.text.output.markers import Marker, Section, sections, split_at_banners
 from provalume.text.output.printed import Printed

@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from provalume.text.cleaning import clean
 from provalume.text.output.dialects import Dialect
 from provalume.text.patterns import lazy
+from provalume.text.plain_text import clean
 
 KEPT_AT_EACH_END = 1_000
 LONGEST_LINE = 400

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from provalume.text.causes import shows_failure
+from provalume.text.output.causes.finder import shows_failure
 from provalume.text.output.dialects import SCRIPT, TURBO, Dialect
 from provalume.text.output.filters import View
 from provalume.text.output.markers import Section

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from provalume.frozen import dataclass
+from provalume._dataclass import dataclass
 from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import describe
 from provalume.text.shell.model import DOERS, Line, Role, Work

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from provalume.frozen import dataclass
+from provalume._dataclass import dataclass
 
 
 class Role(StrEnum):

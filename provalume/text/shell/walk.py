@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from provalume.frozen import replace
+from provalume._dataclass import replace
 from provalume.text.patterns import lazy
 from provalume.text.shell.invocation import bounded_launch, inner_shell, local_launch, variables_of
 from provalume.text.shell.launch import Launch

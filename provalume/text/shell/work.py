@@ -10,7 +10,7 @@ from provalume.text.shell.arguments import Flag, describe, suggests_scope
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.model import Role, Work
 from provalume.text.shell.roles import is_routine, role_of
-from provalume.text.shell.spelling import spell_step
+from provalume.text.shell.standalone_step import spell_step
 from provalume.text.shell.state import Shell
 from provalume.text.shell.streams import Streams
 from provalume.text.shell.tools import NOISE_VARIABLES

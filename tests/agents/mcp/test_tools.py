@@ -10,10 +10,10 @@ import pytest
 from mcp import Client
 
 from provalume import DIGEST_BANNER
+from provalume._project import locate
 from provalume.agents.mcp import limits
 from provalume.agents.mcp.server import build
 from provalume.agents.mcp.service import REFUSALS_AN_HOUR, SHARED_AGENT, ServerOptions, Service
-from provalume.project import locate
 from tests.support import (
     ORDER,
     REDIS,

@@ -12,13 +12,13 @@ import pytest
 from mcp import Client
 
 from provalume import DIGEST_BANNER
+from provalume._project import locate
 from provalume.agents.mcp import sdk, tokens
 from provalume.agents.mcp.http import listen
 from provalume.agents.mcp.server import build
 from provalume.agents.mcp.service import ServerOptions, Service
-from provalume.cli import mcp
+from provalume.cli.ask import serve_mcp
 from provalume.errors import ValidationError
-from provalume.project import locate
 from tests.support import PROGRAM, REDIS, fail, tamper
 
 HELLO = {
@@ -251,11 +251,11 @@ def test_a_port_in_use_is_named():
 )
 def test_a_wrong_launch_is_refused_before_serving(options, said):
     with pytest.raises(ValidationError, match=said):
-        mcp.serve_mcp(**options)
+        serve_mcp.serve_mcp(**options)
 
 
 def test_an_older_sdk_is_named_with_the_way_to_the_right_one(monkeypatch):
     monkeypatch.setattr(sdk.metadata, "version", lambda _: "1.9.0")
 
     with pytest.raises(ValidationError, match=r'1\.9\.0.* -m pip install "mcp>=2,<3"'):
-        mcp.serve_mcp()
+        serve_mcp.serve_mcp()

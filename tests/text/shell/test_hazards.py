@@ -1,6 +1,6 @@
 import pytest
 
-from provalume.memory.runs import main_parts
+from provalume.model.runs import main_parts
 from provalume.text.shell import read_line
 from provalume.text.shell.hazards import may_be_offered
 

@@ -12,9 +12,9 @@ from provalume.agents.hooks.events import (
     UserPrompt,
     denied_tool_use,
 )
-from provalume.memory.events import mapping, text
-from provalume.memory.values import Json
-from provalume.text.causes import shows_failure
+from provalume.model.events import mapping, text
+from provalume.model.values import Json
+from provalume.text.output.causes.finder import shows_failure
 from provalume.text.patterns import lazy
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")

@@ -14,8 +14,8 @@ from provalume.agents.hooks.events import (
     SessionStart,
     UserPrompt,
 )
-from provalume.memory.events import mapping, text
-from provalume.memory.values import Json
+from provalume.model.events import mapping, text
+from provalume.model.values import Json
 from provalume.text.patterns import lazy
 
 _SHELL = "run_shell_command"

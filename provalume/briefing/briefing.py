@@ -1,0 +1,140 @@
+"""The briefing: what a model is told as it starts, the most useful first, within a budget."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from provalume._dataclass import dataclass, replace
+from provalume._project import Project, StrPath
+from provalume.briefing.commands import closeness
+from provalume.briefing.items import Item, ShortId, statement_item, text_of
+from provalume.briefing.lessons import Lessons
+from provalume.briefing.sentences import setup_item, trap_item, usual_item
+from provalume.briefing.setup_steps import find_setups
+from provalume.briefing.statements import find_statements
+from provalume.briefing.traps import Trap, find_traps
+from provalume.briefing.usual_commands import find_usual_commands
+from provalume.model.sentences import counted
+from provalume.model.values import Value
+from provalume.store.tables import Store
+
+_SHORTEST_ID = 6
+
+
+@dataclass(frozen=True)
+class Briefing(Value):
+    """`text` is empty when nothing is known. `left_out` counts the items that did not fit."""
+
+    text: str = ""
+    items: tuple[Item, ...] = ()
+    left_out: int = 0
+
+
+class _Section(NamedTuple):
+    items: Sequence[Item]
+    # How many of its items are let in before any section's others.
+    assured: int
+
+
+def brief(
+    project: Project, *, task: str = "", cwd: StrPath | None = None, budget: int | None = None
+) -> Briefing:
+    """At most `budget` characters, by default the project's setting, and then help with `task`."""
+    project = project.at(cwd)
+    asked = _for_task(project, task) if task.strip() else []
+    statements = find_statements(project)
+    stated = filter(None, chain(*zip_longest(*statements.standing.values())))
+    others = [it for it in stated if all(it.memory_id != item.memory_id for item in asked)]
+    room = (budget or project.settings.briefing_budget) + sum(len(it.block()) + 1 for it in asked)
+    with project.store.reading():
+        sections = [
+            *_from_runs(project, project.directory(cwd)),
+            _Section(asked, len(asked)),
+            _Section([statement_item(memory) for memory in others], 4),
+        ]
+        return _fitted(sections, room, _short_ids(project.store), unread=statements.more)
+
+
+def _for_task(project: Project, task: str) -> list[Item]:
+    from provalume.briefing.task_help import task_help
+
+    return [replace(it, note="For this task:") for it in task_help(project, task, _never).items]
+
+
+def _never(_: str) -> bool:
+    return False
+
+
+def derived_items(project: Project) -> list[Item]:
+    """All set-ups, usual commands and traps. Expects the caller's transaction."""
+    return [item for section in _from_runs(project, "") for item in section.items]
+
+
+def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
+    lessons = Lessons(project)
+    history, workspace = lessons.history, lessons.workspace
+    setups = find_setups(history, workspace, folder)
+    yield _Section([setup_item(it, history, workspace) for it in setups], 1)
+    usual = find_usual_commands(history, workspace, folder)
+    # Each purpose's first command comes before any purpose's second.
+    firsts = {it.purpose: it for it in reversed(usual)}
+    usual.sort(key=lambda it: (-closeness(it.work, folder), it is not firsts[it.purpose]))
+    yield _Section([usual_item(it, history) for it in usual], 5)
+    traps = find_traps(history, workspace)
+    traps.sort(key=lambda it: (it.in_scripts and not it.way_out, not closeness(it.work, folder)))
+    yield _Section([trap_item(alike, lessons, setups[:1]) for alike in _merged(traps)], 3)
+
+
+def _merged(traps: Sequence[Trap]) -> Iterator[list[Trap]]:
+    """Errors with one way out are one trap, and so are the tests of one suite that keep failing."""
+    groups: dict[object, list[Trap]] = defaultdict(list)
+    for trap in traps:
+        if trap.way_out:
+            groups[trap.work.action, trap.way_out.identity].append(trap)
+        else:
+            groups[trap.work.family if trap.is_in_code else trap.error].append(trap)
+    return iter(groups.values())
+
+
+def _fitted(
+    sections: Sequence[_Section], budget: int, short_id: ShortId, *, unread: bool
+) -> Briefing:
+    """Take from each section in turn, so that none is starved, and tell them in their order."""
+    everything = [item for section in sections for item in section.items]
+    assured = chain(*zip_longest(*(it.items[: it.assured] for it in sections)))
+    others = chain(*zip_longest(*(it.items[it.assured :] for it in sections)))
+
+    def told(chosen: set[Item]) -> Briefing:
+        shown = tuple(it for it in everything if it in chosen)
+        rest = [it for it in everything if it not in chosen]
+        text = text_of(shown, short_id) + _left_out(rest, unread=unread)
+        return Briefing(text, shown, len(rest))
+
+    whole = told(set(everything))
+    if not everything or len(whole.text) <= budget:
+        return whole if everything else Briefing()
+    chosen: set[Item] = set()
+    for item in filter(None, chain(assured, others)):
+        if len(told(chosen | {item}).text) <= budget:
+            chosen.add(item)
+    fitted = told(chosen)
+    return fitted if len(fitted.text) <= budget else Briefing(left_out=len(everything))
+
+
+def _left_out(items: Sequence[Item], *, unread: bool) -> str:
+    kinds = Counter(item.heading.lower() for item in items)
+    said = [counted(count, kind) for kind, count in kinds.items()]
+    said += ["older records"] if unread else []
+    ways = ["`provalume brief --all`"] * bool(items) + ["`provalume recall WORDS`"] * unread
+    return f"\nLeft out: {', '.join(said)}. Ask {' or '.join(ways)}." if said else ""
+
+
+def _short_ids(store: Store) -> ShortId:
+    @cache
+    def short_id(whole: str) -> str:
+        prefixes = (whole[:size] for size in range(_SHORTEST_ID, len(whole)))
+        return next((it for it in prefixes if len(store.ids_starting(it)) < 2), whole)
+
+    return short_id

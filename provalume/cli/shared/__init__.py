@@ -1,0 +1,1 @@
+"""What the commands share: options, printing, exit statuses and opening the store."""

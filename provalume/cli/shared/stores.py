@@ -1,0 +1,36 @@
+"""Opening the store that a command works on."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Literal
+
+from provalume._dataclass import replace
+from provalume._project import Project, ProjectLocation, locate, open_project
+from provalume.cli.shared.exits import note
+from provalume.errors import StoreError
+
+
+@contextmanager
+def open_store(
+    db: str | None, label: str | None, *, missing: Literal["create", "empty", "ignore", "refuse"]
+) -> Iterator[Project]:
+    """`missing` says what to do when there is no store. Reading never creates one."""
+    location = locate(db)
+    if not location.has_store and missing != "create":
+        absent = f"There is no store at {location.database}: {_first_step(location)}."
+        if missing == "refuse":
+            raise StoreError(absent)
+        if missing == "empty":
+            note(absent)
+        location = replace(location, database=None)
+    project = open_project(location, project_id=label)
+    with closing(project.store):
+        yield project
+
+
+def _first_step(location: ProjectLocation) -> str:
+    from provalume.sync.pins import LOCK_NAME
+
+    if (location.root / LOCK_NAME).is_file():
+        return "fetch the team's memories with `provalume sync`"
+    return "start one with `provalume init`"

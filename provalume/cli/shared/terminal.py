@@ -1,0 +1,98 @@
+"""Printing for people. Stored text is only ever plain text here, never markup."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.text import Text
+
+from provalume.model.labels import DIGEST_BANNER, inert
+from provalume.text.plain_text import clean, one_line
+
+_COLOURS = {
+    "quarantined": "red",
+    "observed": "yellow",
+    "verified": "cyan",
+    "reviewed": "blue",
+    "integrated": "green",
+    "invalidated": "dim",
+    "superseded": "dim",
+    "rejected": "dim",
+    "refused": "red",
+    "landed": "green",
+    "reverted": "red",
+    "uncertain": "yellow",
+    "abandoned": "dim",
+    "passed": "green",
+    "ok": "green",
+    "failed": "red",
+    "error": "red",
+    "warning": "yellow",
+}
+# Anchored at the start of a line, where stored text never stands.
+_STYLES = {
+    rf"^{re.escape(DIGEST_BANNER)}$": "dim",
+    r"^(Evidence|Trust)$|^This failed .*|^Likely to fail.*": "bold",
+    r"^Note: .*": "yellow",
+    **{rf"^\[{word}[^\]\n]*\]|^  {word} ": colour for word, colour in _COLOURS.items()},
+}
+
+
+def console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _plain(text: str) -> str:
+    """In a GitHub Actions log, a line that starts with `::` is a command."""
+    return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", inert(clean(text)))
+
+
+def show(text: str, style: str = "") -> None:
+    styled = Text(_plain(text), style=style)
+    for pattern, colour in _STYLES.items():
+        styled.highlight_regex(f"(?m){pattern}", colour)
+    console().print(styled)
+
+
+def show_table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
+    """Aligned columns. On a terminal a listing's last column is cut to fit."""
+    out = console()
+    cells = [[one_line(_plain(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for index, row in enumerate(cells):
+        line = Text(style="bold" if header and index == 0 else "")
+        for cell, width in zip(row[:-1], widths, strict=False):
+            line.append(cell.ljust(width + 2), _COLOURS.get(cell.partition(",")[0]))
+        line.append(row[-1])
+        if header and out.is_terminal:
+            line.truncate(out.width, overflow="ellipsis")
+        out.print(line)
+
+
+def is_interactive() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def ask(question: str) -> str | None:
+    """A line from the terminal, or None when its input has ended."""
+    print(question, end="", flush=True)
+    line = sys.stdin.readline()
+    if not line:
+        print()
+    return line.strip() if line else None
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[], None]]:
+    """A callback to call once per event. It shows a count while stderr is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.progress import Progress, SpinnerColumn, TextColumn
+
+    columns = SpinnerColumn(), TextColumn("{task.description} {task.completed:,.0f}")
+    with Progress(*columns, console=Console(stderr=True), transient=True) as display:
+        task = display.add_task(doing, total=None)
+        yield lambda: display.advance(task)

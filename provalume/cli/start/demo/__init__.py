@@ -1,0 +1,1 @@
+"""`provalume demo`. `story.py` is the way in."""

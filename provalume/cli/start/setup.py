@@ -1,0 +1,110 @@
+"""Commands that connect an agent client."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from provalume._project import locate
+from provalume.cli.ask.brief import show_preview
+from provalume.cli.shared.exits import FAILED, OK, note, print_json
+from provalume.cli.shared.options import AsJson
+from provalume.cli.shared.stores import open_store
+from provalume.cli.shared.terminal import show, show_table
+from provalume.errors import ValidationError
+
+if TYPE_CHECKING:
+    from provalume.agents.setup.command import FileReport, SetupReport
+
+_CLIENTS = "claude-code, codex or gemini-cli; or, for MCP only, cursor, claude-desktop or other."
+_DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
+
+Hold = Annotated[
+    bool | None,
+    Option(
+        "--hold/--no-hold",
+        help="Pause a command that is likely to fail, once. Left out, the mode stays as it is.",
+        show_default=False,
+    ),
+]
+Config = Annotated[
+    Path | None, Option(metavar="FILE", help="Register the server in this file, not the usual one.")
+]
+
+
+def setup(
+    client: Annotated[str, Argument(metavar="CLIENT", help=_CLIENTS)],
+    hold: Hold = None,
+    only_print: Annotated[bool, Option("--print", help="Show the changes; make none.")] = False,
+    verify: Annotated[bool, Option("--verify", help="Then prove it with a round trip.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Undo it. The memories stay.")] = False,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> int:
+    """Wire an agent client's hooks and MCP server to this project. It is safe to run again.
+
+    Example: provalume setup claude-code --verify
+    """
+    from provalume.agents.setup.command import set_up, take_out
+    from provalume.agents.setup.targets import target_named
+
+    if verify and (only_print or remove):
+        raise ValidationError("--verify tests what setup writes: leave out --print and --remove.")
+    location, target = locate(), target_named(client)
+    config = config and config.expanduser().absolute()
+    if remove:
+        report = take_out(location, target, config=config, write=not only_print)
+    else:
+        report = set_up(
+            location, target, hold=hold, config=config, write=not only_print, verify=verify
+        )
+    if as_json:
+        print_json(report)
+    else:
+        for file in report.files:
+            _show_file(file, applied=report.applied)
+        _show_removal(report) if remove else _show_wiring(report)
+        if report.applied and report.ok and not remove and not report.entry:
+            with open_store(None, None, missing="ignore") as project:
+                show_preview(project)
+    return OK if report.ok else FAILED
+
+
+def _show_file(file: "FileReport", *, applied: bool) -> None:
+    if file.action == "unchanged":
+        return
+    did = _DONE[file.action] if applied else f"Would {file.action}"
+    show(f"{did} {file.path}" + (f" (backup: {file.backup})" if file.backup else ""), "bold")
+    for line in [f"  {it}" for it in file.entries] if applied else [file.diff]:
+        show(line, "dim")
+
+
+def _show_wiring(report: "SetupReport") -> None:
+    parts = ["holding hooks" if report.hold else "hooks"] if report.hooks else []
+    if report.mcp:
+        parts.append("MCP")
+    changed = any(file.action != "unchanged" for file in report.files)
+    if report.entry:
+        print(json.dumps(report.entry, indent=2))
+    elif parts and (report.applied or not changed):
+        show(f"{report.client} is {'now' if changed else 'already'} wired: {' and '.join(parts)}.")
+    rows = []
+    for check in report.checks:
+        rows.append(("ok" if check.ok else "failed", check.check, check.detail))
+        if check.remedy:
+            rows.append(("", "", f"Remedy: {check.remedy}"))
+    show_table(rows)
+    for caution in report.notes:
+        show(f"Note: {caution}")
+    if report.entry:
+        note(report.next_step)
+    elif report.next_step and report.applied and report.ok:
+        show(f"Next: {report.next_step}")
+
+
+def _show_removal(report: "SetupReport") -> None:
+    if all(file.action == "unchanged" for file in report.files):
+        show(f"No settings of ours were found for {report.client}.")
+    elif report.store:
+        show(f"The memories stay in {report.store}.")

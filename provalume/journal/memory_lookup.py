@@ -1,0 +1,124 @@
+"""From an id that someone typed to a memory, and from a memory back to its events."""
+
+import re
+from collections.abc import Iterable
+
+from provalume.errors import IntegrityError, UnknownId, ValidationError
+from provalume.model.aggregates import WITHDRAWALS, Aggregate, claim_aggregate, own_aggregates
+from provalume.model.drafts import is_from_home
+from provalume.model.enums import EventType
+from provalume.model.events import Event
+from provalume.model.fold import generations, memory_id
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.rules import Case
+from provalume.store.tables import Store
+
+SHORTEST_ID = 4
+
+
+def full_id(store: Store, typed: str) -> str | None:
+    """Expand a shortened id of an event or a memory, as git does."""
+    prefix = typed.strip().lower() if isinstance(typed, str) else ""
+    if not re.fullmatch(rf"[0-9a-f]{{{SHORTEST_ID},64}}", prefix):
+        return None
+    found = store.ids_starting(prefix)
+    if len(found) > 1:
+        raise ValidationError(f"More than one id starts with {prefix}: give more of it.")
+    return found[0] if found else None
+
+
+def find_memory(store: Store, typed: str) -> Memory | None:
+    """The memory with this id, or the one of which this event is a member."""
+    identity = full_id(store, typed)
+    if identity is None:
+        return None
+    if memory := store.memory(identity):
+        return memory
+    if shared := _submission_of(store, identity):
+        return shared
+    event = store.event(identity)
+    if event is None:
+        return None
+    for aggregate in own_aggregates(event)[:1]:
+        for cases in memories_in(store, aggregate):
+            if any(case.claim.event_id == identity for case in cases):
+                return store.memory(memory_id(cases[0]))
+    return None
+
+
+def _submission_of(store: Store, draft_id: str) -> Memory | None:
+    """A draft's id goes on naming it after it has been shared, for teammates too."""
+    draft = store.event(draft_id)
+    copies = store.linked(key("submitted", draft_id))
+    copy = next((it for it in copies if draft and is_from_home(it, draft)), None)
+    return store.memory(copy.event_id) if copy else None
+
+
+def with_copies(store: Store, claims: Iterable[Event]) -> list[Event]:
+    """Claims with whatever else holds their very text: a draft's submission, or its draft."""
+    found = list(claims)
+    for claim in found[:]:
+        copies = store.linked(key("submitted", claim.event_id))
+        found += [it for it in copies if is_from_home(it, claim)]
+        if claim.event_type == EventType.DRAFT_SUBMITTED:
+            drafts = filter(None, map(store.event, claim.targets))
+            found += [it for it in drafts if is_from_home(claim, it)]
+    return list(dict.fromkeys(found))
+
+
+def memories_named(store: Store, verdict: Event) -> list[Memory]:
+    """The memories that a verdict is about: each aggregate's live one, or those that it ended."""
+    claims = filter(None, map(store.event, verdict.targets))
+    aggregates = filter(None, dict.fromkeys(map(claim_aggregate, claims)))
+    ends = verdict.event_type in WITHDRAWALS
+    return [
+        memory
+        for aggregate in aggregates
+        for memory in store.memories_of(aggregate.key)
+        if (memory.ending.get("event") == verdict.event_id if ends else memory.is_current)
+    ]
+
+
+def require_memory(store: Store, typed: str) -> Memory:
+    if memory := find_memory(store, typed):
+        return memory
+    raise UnknownId(f"No memory has the id {_shown(typed)}: see `provalume memories`.")
+
+
+def require_event(store: Store, typed: str) -> Event:
+    if (identity := full_id(store, typed)) and (event := store.event(identity)):
+        return event
+    raise UnknownId(f"No event has the id {_shown(typed)}: see `provalume events`.")
+
+
+def _shown(typed: object) -> str:
+    return repr(typed)[:70]
+
+
+def memories_in(store: Store, aggregate: Aggregate) -> list[list[Case]]:
+    """A aggregate's members with their verdicts, grouped by the memory that they make."""
+    return generations(aggregate, store.linked(aggregate.key), store.policy())
+
+
+def aggregate_of(store: Store, memory: Memory) -> Aggregate:
+    first = store.event(memory.source_event_ids[0])
+    if first is None:
+        raise _out_of_step()
+    for aggregate in own_aggregates(first):
+        if aggregate.memory_type is memory.memory_type:
+            return aggregate
+    raise _out_of_step()
+
+
+def cases_of(store: Store, memory: Memory) -> list[Case]:
+    """Every member of a memory, each with the verdicts that name it."""
+    aggregate = aggregate_of(store, memory)
+    for cases in memories_in(store, aggregate):
+        if memory_id(cases[0]) == memory.memory_id:
+            return cases
+    raise _out_of_step()
+
+
+def _out_of_step() -> IntegrityError:
+    return IntegrityError("A memory does not match the journal: run `provalume audit`.")

@@ -1,1 +1,0 @@
-"""Sharing a journal: sync, signing, pins, erasure, export and import."""

@@ -1,0 +1,31 @@
+"""Commands that prepare or tidy a checkout, and whose passing says nothing about the project."""
+
+import re
+
+from provalume.model.memories import Memory
+from provalume.model.runs import work_of
+from provalume.text.shell import Role, Work
+from provalume.text.shell.purposes import Purpose, purpose_of
+
+_CHECKING = (Purpose.TEST, Purpose.LINT, Purpose.TYPES, Purpose.BUILD)
+_CHORE_WORDS = frozenset(
+    {"clean", "distclean", "prune", "purge", "reset", "gc", "cache", "install", "uninstall"}
+    | {"update", "upgrade", "fetch", "pull", "login", "logout", "config", "init", "use", "enable"}
+    | {"up", "down", "start", "stop", "restart", "kill", "rm"}
+)
+
+
+def is_chore(memory: Memory) -> bool:
+    """Whether a memory only says that installs, formatting or housekeeping have passed."""
+    ran = "occurrences" in memory.content and "text" not in memory.content
+    return ran and all(map(_is_chore, work_of(memory.content)))
+
+
+def _is_chore(work: Work) -> bool:
+    if purpose := purpose_of(work):
+        return purpose not in _CHECKING
+    if work.role is not Role.WORK or work.routine:
+        return True
+    call = " ".join([work.family.rpartition("&& ")[2], *work.targets[:1]])
+    # `db:reset` and `scripts/clean.sh` are chores, and `check_config.py` is not.
+    return not _CHORE_WORDS.isdisjoint(re.split(r"[\s:./]+", call))

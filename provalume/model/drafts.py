@@ -1,0 +1,20 @@
+"""A draft is private. Submitting it appends a shared copy, which takes its place.
+
+The copy is whole in itself, so a teammate folds the same memory without ever seeing the draft.
+"""
+
+from provalume.model.enums import AGENT_CLAIMS, EventType
+from provalume.model.events import Event, text
+
+
+def stated_kind(event: Event) -> str:
+    """An event's kind or, for a submission, that of the draft which it copies."""
+    if event.event_type != EventType.DRAFT_SUBMITTED:
+        return event.event_type
+    kind = text(event.payload, "drafted_as")
+    return kind if kind in AGENT_CLAIMS else EventType.AGENT_PROPOSAL
+
+
+def is_from_home(event: Event, draft: Event) -> bool:
+    """Only the store that holds a private draft can submit or revise it."""
+    return draft.private and event.signed_with == draft.signed_with

@@ -1,0 +1,218 @@
+"""State is a fold over an aggregate's events. Live writes, late events and `rebuild` all use it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from blake3 import blake3
+
+from provalume._dataclass import replace
+from provalume.model import rules
+from provalume.model.aggregates import Aggregate, judged_aggregates, own_aggregates
+from provalume.model.content import content_after, content_after_fix
+from provalume.model.enums import (
+    FAILURES,
+    FINAL,
+    FIXES,
+    RUNS,
+    EventType,
+    IntegrationState,
+    ReviewState,
+    TrustState,
+    VerificationState,
+    rung,
+)
+from provalume.model.events import Event, journal_order, text
+from provalume.model.memories import Memory, memory_of
+from provalume.model.metadata import FULL_ID
+from provalume.model.policy import Policy
+from provalume.model.rules import Case, TrustChange
+from provalume.model.runs import can_answer
+from provalume.model.values import Json
+
+# Raise this whenever the same events would give other projections, be it through a key, a rule,
+# the matcher or the search terms. A store that another version folded is rebuilt when opened.
+FOLD_VERSION = 10
+
+_RECENT_MEMBERS = 7
+
+
+def generations(aggregate: Aggregate, events: Iterable[Event], policy: Policy) -> list[list[Case]]:
+    """Split an aggregate's members into its memories: one per withdrawal, and one that is live."""
+    ordered = sorted(events, key=journal_order)
+    members = {event.event_id: event for event in ordered if aggregate in own_aggregates(event)}
+    verdicts: dict[str, list[Event]] = defaultdict(list)
+    for event in ordered:
+        for target in members.keys() & event.targets:
+            if aggregate in judged_aggregates(event, members[target]):
+                verdicts[target].append(event)
+    groups: dict[Event | None, list[Case]] = defaultdict(list)
+    for event_id, member in members.items():
+        case = Case(aggregate, member, verdicts.get(event_id, ()), policy)
+        ended = rules.withdrawal(case)
+        if ended or not case.was_submitted:
+            groups[ended].append(case)
+    return list(groups.values())
+
+
+def derive(aggregate: Aggregate, events: Iterable[Event], policy: Policy) -> list[Memory]:
+    """All of an aggregate's memories, from nothing."""
+    return [fold_cases(cases) for cases in generations(aggregate, events, policy)]
+
+
+def fold_cases(cases: list[Case]) -> Memory:
+    memory = _step(None, cases[0])
+    for case in cases[1:]:
+        memory = _step(memory, case)
+    return _apply_withdrawal(memory, cases[0])
+
+
+def advance(
+    live: Memory | None, aggregate: Aggregate, event: Event, *, member: bool
+) -> Memory | None:
+    """The live memory after an event that sorts after all the aggregate's others.
+
+    None means that one step cannot tell, and that the aggregate must be derived again.
+    """
+    if member:
+        return _step(live, Case(aggregate, event))
+    if live and event.event_type in FIXES and live.source_event_ids[-1] in event.targets:
+        return _apply_fix(live, live.source_event_ids[-1], event)
+    return None
+
+
+def memory_id(case: Case) -> str:
+    """A memory takes its id from its first event."""
+    if not case.aggregate.tally:
+        return case.claim.event_id
+    return blake3(f"{case.aggregate.memory_type}\n{case.claim.event_id}".encode()).hexdigest()
+
+
+def _step(before: Memory | None, case: Case) -> Memory:
+    claim = case.claim
+    memory = _alone(case, content_after(before.content if before else {}, case.aggregate, claim))
+    if before:
+        members = before.source_event_ids
+        # A group is as trusted as its best member. One member's review and another's landing
+        # never add up, since they are about different trees.
+        leader = memory if _merit(memory) >= _merit(before) else before
+        # Prose that came with a lesser member must not stand under the leader's label.
+        prose = {name: leader.content[name] for name in leader.content.keys() & {"purpose"}}
+        memory = replace(
+            leader,
+            memory_id=before.memory_id,
+            content=memory.content | prose,
+            source_event_ids=(members[0], *members[1:][1 - _RECENT_MEMBERS :], claim.event_id),
+            lamport=before.lamport,
+            first_ms=before.first_ms,
+            last_ms=claim.wall_ms,
+            refusals=before.refusals + memory.refusals,
+        )
+    for verdict in case.verdicts:
+        if verdict.event_type in FIXES:
+            memory = _apply_fix(memory, claim.event_id, verdict)
+    return memory
+
+
+def _apply_fix(gotcha: Memory, failure_id: str, later: Event) -> Memory:
+    if not can_answer(later, gotcha.source):
+        return gotcha
+    return replace(gotcha, content=content_after_fix(gotcha.content, failure_id, later))
+
+
+def _merit(memory: Memory) -> tuple[int, int]:
+    height = rung(memory.trust_state)
+    if memory.integration_state is IntegrationState.REVERTED:
+        # The flag shows until another member has landed or been reviewed.
+        return min(height, rung(TrustState.VERIFIED)), 1
+    return height, (1 if memory.doubt else 2) if memory.is_landed else 0
+
+
+def _alone(case: Case, content: Json) -> Memory:
+    """The memory that one member would make by itself, before any withdrawal."""
+    claim = case.claim
+    steps = [step for step in rules.climb(case) if step.to_state not in FINAL]
+    judged = bool(case.verdicts)
+    if "corrects" in content and "text" in content and _was_read(case):
+        content = content | {"replaces": content["corrects"]}
+        del content["corrects"]
+    fields = {
+        "memory_id": memory_id(case),
+        "memory_type": case.aggregate.memory_type,
+        "source": claim.source,
+        "trust_state": steps[-1].to_state if steps else TrustState.QUARANTINED,
+        "content": content,
+        "context": _brief(claim.context),
+        "source_event_ids": (claim.event_id,),
+        "lamport": claim.lamport,
+        "first_ms": claim.wall_ms,
+        "last_ms": claim.wall_ms,
+        "verification_state": _verification(case, steps),
+        "landing": _landing(case) if judged else {},
+        "review_state": rules.review_state(case) if judged else ReviewState.NONE,
+        "integration_state": rules.integration_state(case) if judged else IntegrationState.NONE,
+        "vouched": any(step.rule in rules.VOUCHING_RULES for step in steps),
+        "advisory": bool(steps) and steps[0].rule == rules.ADVISORY_RULE,
+        "private": claim.private,
+        "awaits_approval": _awaits_approval(case, steps),
+        "refusals": len(list(rules.refusals(case))) if judged else 0,
+    }
+    return memory_of(fields)
+
+
+def _was_read(case: Case) -> bool:
+    ended = rules.withdrawal(case)
+    # Advice that was given in another program may have replaced the original there.
+    replaced = any(it.payload.get("replaced") for it in case.counted(EventType.ADVICE_APPROVED))
+    return replaced or bool(rules.read_approvals(case.before(ended) if ended else case))
+
+
+def _awaits_approval(case: Case, steps: list[TrustChange]) -> bool:
+    """A statement that nobody has approved yet. Only running a command settles what it does."""
+    if case.aggregate.tally or case.claim.event_type in RUNS or (steps and not case.is_agents_word):
+        return False
+    reviewed = any(step.to_state is TrustState.REVIEWED for step in steps)
+    return not reviewed and not rules.approvals(case, TrustState.OBSERVED)
+
+
+def _brief(context: Json) -> Json:
+    """A context that says whether there were uncommitted changes, without listing them."""
+    brief = {name: value for name, value in context.items() if name != "changes"}
+    return brief | {"dirty": True} if context.get("changes") else brief
+
+
+def _landing(case: Case) -> Json:
+    last, doubt = rules.last_landing(case), rules.doubt(case)
+    told = {"commit_sha": last.commit_sha or ""} if last else {}
+    if doubt:
+        told |= {
+            "doubt": doubt.event_type.partition(".")[2],
+            "reason": text(doubt.payload, "reason"),
+        }
+    return told
+
+
+def _verification(case: Case, steps: list[TrustChange]) -> VerificationState:
+    claim, check = case.claim, rules.last_check(case)
+    if check:
+        passed = check.event_type == EventType.CHECK_PASSED
+        return VerificationState.PASSED if passed else VerificationState.FAILED
+    if not any(step.rule.startswith("command-") for step in steps):
+        return VerificationState.UNKNOWN
+    return VerificationState.FAILED if claim.event_type in FAILURES else VerificationState.PASSED
+
+
+def _apply_withdrawal(memory: Memory, case: Case) -> Memory:
+    verdict = rules.withdrawal(case)
+    if verdict is None:
+        return memory
+    step = rules.climb(case)[-1]
+    reason = text(verdict.payload, "reason") or text(verdict.payload, "finding")
+    successor = text(verdict.payload, "successor")
+    cause = successor if FULL_ID.fullmatch(successor) else verdict.event_id
+    ending = {"rule": step.rule, "event": cause, "at": verdict.wall_ms, "reason": reason}
+    return replace(memory, trust_state=step.to_state, ending=ending, awaits_approval=False)
+
+
+def leading_case(cases: list[Case]) -> Case:
+    """The member from which a memory has its trust."""
+    return max(reversed(cases), key=lambda case: _merit(_alone(case, {})))

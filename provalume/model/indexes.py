@@ -1,0 +1,190 @@
+"""The lists on which events are found, so that nothing is scanned."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from provalume.model.aggregates import WITHDRAWALS, claim_aggregate, claim_type
+from provalume.model.enums import (
+    AUTHORITIES,
+    DOUBTS,
+    FAILURES,
+    FEEDBACK,
+    LANDINGS,
+    PRIVATE,
+    RUNS,
+    WITNESSES,
+    EventType,
+    Source,
+)
+from provalume.model.events import Event, mapping, text, texts
+from provalume.model.index_keys import KEY_BYTES, key
+from provalume.model.result_lists import result_keys, run_of
+from provalume.model.rules import is_agents_claim
+from provalume.model.runs import causes_of, is_screened, work_of
+from provalume.model.topics import named_topic
+from provalume.text.output.signatures import is_specific, signature
+from provalume.text.remedies import effect_of
+from provalume.text.shell import Role, Work
+
+_ERROR_BYTES = 8
+LONGEST_ID = 100
+
+
+def event_keys(event: Event) -> dict[bytes, bytes | None]:
+    """The lists that an event is on, besides those of its aggregates, with its note on each."""
+    keys: dict[bytes, bytes | None] = dict.fromkeys(_ledger_keys(event))
+    if event.is_own or not event.private:
+        keys |= dict.fromkeys(_listings(event))
+        keys |= _run_keys(event)
+    return keys
+
+
+def _ledger_keys(event: Event) -> Iterator[bytes]:
+    if event.seq == 1:
+        yield key("writers")
+    if event.event_type == EventType.WRITER_JOINED:
+        yield key("joined", event.writer)
+    if event.event_type == EventType.EVENT_ERASED:
+        yield key("tombstones")
+        # What was erased must not come back when its transcript is imported again.
+        forgotten = texts(event.payload, "digest") if event.is_own else []
+        yield from (key("erased-id", digest) for digest in forgotten)
+
+
+def _listings(event: Event) -> Iterator[bytes]:
+    kind, payload = event.event_type, event.payload
+    if claim_type(event):
+        yield from _claim_keys(event)
+    if kind == EventType.DRAFT_SUBMITTED:
+        yield from (key("submitted", target) for target in event.targets)
+    if event.is_own and (caller_id := text(event.context, "external_id")):
+        yield key("external_id", caller_id)
+    if event.private and (audience := text(payload, "audience")):
+        yield key("told", audience)
+    if kind in FEEDBACK:
+        yield key("feedback", text(payload, "memory_id"))
+    if kind == EventType.WARNING_FALSE_POSITIVE:
+        yield from (key("false-alarm", target) for target in event.targets)
+    if kind == EventType.ATTEMPT_COMPLETED and (event.task_id or event.attempt_id):
+        yield key("attempts", event.task_id or event.attempt_id or "")
+    if event.source in AUTHORITIES:
+        yield from _tracking_keys(event)
+    if kind == EventType.EDIT_NOTED:
+        yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
+        yield key("activity", run_of(event))
+        if "work" in payload and any(map(effect_of, work_of(payload))):
+            yield key("steps", event.run_id or "")
+
+
+def _claim_keys(claim: Event) -> Iterator[bytes]:
+    for name in ("attempt_id", "task_id", "branch", "commit_sha"):
+        if value := text(claim.context, name):
+            yield key(name, value)
+    if "check_command" in claim.payload:
+        yield key("checks")
+    if claim.is_own and is_agents_claim(claim):
+        yield key("drafts", claim.agent_profile or "")
+    if topic := named_topic(claim.payload) or named_topic(mapping(claim.payload.get("content"))):
+        yield key("topic", topic)
+    if "tags" not in claim.payload:
+        return
+    for tag in texts(claim.payload, "tags")[:32]:
+        extra = mapping(claim.payload.get("extra"))
+        named = sorted(name for name in extra if name.endswith("_id"))[:8]
+        yield tag_key(tag)
+        yield from (tag_key(tag, name, it) for name in named if (it := extra_id(extra[name])))
+
+
+def tag_key(tag: str, *extra: str) -> bytes:
+    """Lists the claims with a tag, or only those with one name and value in `extra`."""
+    return key("tag", tag, *extra)
+
+
+def extra_id(value: object) -> str:
+    """A value of `extra` as it is looked up. Empty if it cannot be."""
+    written = str(value) if type(value) in (str, int) else ""
+    return written if written.strip() and len(written) <= LONGEST_ID else ""
+
+
+def _tracking_keys(event: Event) -> Iterator[bytes]:
+    kind, payload = event.event_type, event.payload
+    # A teammate accepts checks and follows changes for their own store, and never for this one.
+    if kind in PRIVATE and not event.is_own:
+        return
+    if kind == EventType.CHECK_ACCEPTED:
+        yield from (key("accepted", it, text(payload, "command")) for it in event.targets)
+    elif kind == EventType.CHANGE_NOTED:
+        paths = [*texts(payload, "paths"), *texts(payload, "renamed")]
+        yield from (key("watches"), key("watches", event.branch or ""))
+        yield from (key("watched-path", path) for path in paths)
+        if not paths:
+            yield key("watched-commit", event.commit_sha or "")
+    elif kind in WITHDRAWALS:
+        yield from (key("withdrawn", target) for target in event.targets)
+    elif kind in LANDINGS or kind in DOUBTS:
+        yield from (key("fate", target) for target in event.targets)
+        if watch := text(payload, "watch"):
+            yield key("fate", watch)
+
+
+def forms_of(parts: Sequence[Work]) -> dict[str, str]:
+    """The two ways in which uses of a command are compared: exactly, and whatever the targets."""
+    return {
+        "exact": "\n".join(f"{part.runner}: {part.key}" for part in parts),
+        "shape": "\n".join(part.shape for part in parts),
+    }
+
+
+def _run_keys(event: Event) -> dict[bytes, bytes | None]:
+    kind, run = event.event_type, event.run_id or ""
+    # What is imported tells the story of its own run, and has no say in a forecast.
+    witnessed = event.source in WITNESSES
+    counts = witnessed or (run and event.is_own and event.source is Source.IMPORT)
+    if not counts or event.body is None or (kind not in RUNS and kind != EventType.COMMAND_NOTED):
+        return {}
+    parts = work_of(event.payload)
+    keys = [key("activity", run_of(event))]
+    # What a teammate did, in no particular run, was not done here.
+    if (run or event.is_own) and kind not in FAILURES:
+        if any(part.role is Role.INSTALL for part in parts):
+            keys.append(key("installs", run))
+        if any(map(effect_of, parts)):
+            keys.append(key("steps", run))
+    if not witnessed:
+        return dict.fromkeys(keys) | result_keys(event, parts)
+    first = []
+    for name, form in forms_of(parts).items():
+        keys.append(key("uses", name, form))
+        if run:
+            keys.append(key("uses", name, form, run))
+        if name not in texts(event.payload, "again"):
+            first.append(key("first-uses", name, form))
+    note = FailureNote.of(event).packed() if first and kind in FAILURES else None
+    return dict.fromkeys(keys) | dict.fromkeys(first, note) | result_keys(event, parts)
+
+
+class FailureNote(NamedTuple):
+    """What a forecast needs of a failure, kept on its lists so that no output is read again."""
+
+    # The key of its gotcha's aggregate.
+    aggregate: bytes
+    errors: frozenset[bytes]
+
+    @classmethod
+    def of(cls, failure: Event) -> "FailureNote":
+        causes, aggregate = causes_of(failure.payload), claim_aggregate(failure)
+        named = [signature(cause) for cause in causes if is_specific(cause)]
+        named = named or [f"{failure.payload.get('exit_code')} {[*map(signature, causes)]}"]
+        believed = aggregate and not is_screened(failure)
+        return cls(
+            aggregate.key if aggregate and believed else bytes(KEY_BYTES),
+            frozenset(key(it)[:_ERROR_BYTES] for it in named),
+        )
+
+    def packed(self) -> bytes:
+        return self.aggregate + b"".join(sorted(self.errors))
+
+    @classmethod
+    def unpacked(cls, note: bytes) -> "FailureNote":
+        starts = range(KEY_BYTES, len(note), _ERROR_BYTES)
+        return cls(note[:KEY_BYTES], frozenset(note[at : at + _ERROR_BYTES] for at in starts))

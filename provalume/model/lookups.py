@@ -1,0 +1,134 @@
+"""The keys under which memories are found, and the rank that orders each key's memories."""
+
+import re
+from collections.abc import Iterator
+
+from provalume.model.aggregates import TALLIES
+from provalume.model.content import content_after_fix_elsewhere
+from provalume.model.enums import STATEMENTS, MemoryType, TrustState, rung
+from provalume.model.events import text, texts
+from provalume.model.fixes import fixes_of
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.mentions import mention_keys
+from provalume.model.runs import work_key, work_of
+from provalume.model.values import Json
+from provalume.text.memo import memo
+from provalume.text.output.signatures import is_specific, signature
+from provalume.text.search.words import keywords
+from provalume.text.shell import Work
+
+_PATH = r"[\w.@+-]{1,80}(?:/[\w.@+-]{1,80}){0,12}\.[A-Za-z]\w{0,5}\b"
+# A rank is a few flags, then a time.
+_TIME_BITS = 56
+_TIE_BITS = 9
+
+
+def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
+    """The keys by which `preflight` and the search for contradictions find a memory."""
+    # A rejected branch keeps its lessons: its failures happened, whatever became of its code.
+    if not memory.is_current and memory.ending["rule"] != "branch-rejected":
+        return set()
+    stated = set(_statement_keys(memory))
+    if memory.memory_type is MemoryType.GOTCHA:
+        return set(_gotcha_keys(memory)) | stated
+    keys = [key("topic", memory.subject_key)] if memory.subject_key else []
+    if memory.corrects:
+        keys.append(key("corrects", memory.corrects))
+    for alternative in texts(memory.content, "rejected"):
+        # Every word of an alternative must be in a command, so any one of them is index enough.
+        keys += [key("alternative", word) for word in keywords(alternative)[:1]]
+    return {(it, 0) for it in keys} | stated | set(mention_keys(memory))
+
+
+def _statement_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:
+    """What a briefing may tell in its author's words: the most trusted first, then the newest."""
+    stated = memory.memory_type in STATEMENTS or "text" in memory.content
+    believed = rung(memory.trust_state) > 0 and "capped" not in memory.context
+    if stated and believed and memory.memory_type not in TALLIES:
+        # A landing adds nothing to how much a statement matters, and new ones have had none yet.
+        height = min(rung(memory.trust_state), rung(TrustState.VERIFIED))
+        yield statements_key(memory.memory_type), height << _TIME_BITS | memory.lamport
+
+
+def statements_key(kind: MemoryType) -> bytes:
+    return key("statements", kind)
+
+
+def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
+    content = gotcha.content
+    stands = bool(content.get("open", True))
+    weight = _flags(
+        gotcha.trust_state is not TrustState.QUARANTINED,
+        gotcha.is_current,
+        "capped" not in gotcha.context,
+    )
+
+    def rank(merit: int, time: int) -> int:
+        return (weight << 3 | merit) << _TIME_BITS | time
+
+    # Only a command's own list follows each repeat. The others are many, and go by the first.
+    first = rank(0, gotcha.lamport)
+    # A review's lesson is on no other list, and what was found is worth knowing once it is mended.
+    if stands or "occurrences" not in content:
+        yield from ((key("file", path), first) for path in files_of(gotcha))
+        yield from ((key("area", word), first) for word in areas_of(gotcha))
+    if "occurrences" not in content:
+        return
+    parts = work_of(content)
+    work, latest = work_key(parts), gotcha.last_ms << _TIE_BITS | gotcha.lamport % (1 << _TIE_BITS)
+    yield key("work", work), rank(stands, latest)
+    if (stands or content_after_fix_elsewhere(content)) and gotcha.is_current:
+        for listing in ("open", "open-test") if "test" in content else ("open",):
+            places = _open_keys(listing, parts[0]) if len(parts) == 1 else [key(listing, work)]
+            yield from ((place, first) for place in places)
+    helpful = rank(helpfulness(content) << 1 | stands, gotcha.lamport)
+    for error in (signature(cause) for cause in content["causes"] if is_specific(cause)):
+        yield from ((key("error", error), helpful), (key("error", error, work), helpful))
+
+
+def _flags(*flags: bool) -> int:
+    return sum(flag << place for place, flag in enumerate(reversed(flags)))
+
+
+def helpfulness(content: Json) -> int:
+    """Among records of one error, the one worth reading knows a fix, best of all a clean one."""
+    return max((1 + fix.is_clean for fix in fixes_of(content)), default=0)
+
+
+def fix_keys(passed: Work, listing: str = "open") -> list[bytes]:
+    """Where to find the open failures that a pass might be related to."""
+    targets = [target.removesuffix("...").rstrip("/") or "." for target in passed.targets[:50]]
+    return [key(listing, passed.family, target) for target in targets or [""]]
+
+
+def _open_keys(listing: str, failed: Work) -> Iterator[bytes]:
+    """A failure is listed under its first target and under each wider one that holds it."""
+    yield from fix_keys(failed, listing)[:1]
+    for target in failed.targets[:1]:
+        wider = [target[: found.start()] for found in re.finditer(r"[/.:\[]", target)][:12]
+        yield from (key(listing, failed.family, name) for name in (".", *filter(None, wider)))
+
+
+def files_of(gotcha: Memory) -> set[str]:
+    """The files that a failure's command or error names, and those that were being changed."""
+    named = " ".join([text(gotcha.content, "command"), *texts(gotcha.content, "causes")[:3]])
+    return {*_paths_in(named), *texts(gotcha.content, "files")}
+
+
+@memo
+def _paths_in(said: str) -> tuple[str, ...]:
+    dotted = " ".join(word for word in said.split() if "." in word)
+    return tuple(path.removeprefix("./") for path in re.findall(_PATH, dotted)[:10])
+
+
+def areas_of(gotcha: Memory) -> frozenset[str]:
+    """The words that say which part of a project a failure belongs to."""
+    content = gotcha.content
+    arguments = text(content, "command")[:200].partition(" ")[2]
+    return _areas_in(" ".join([text(content, "subject"), text(content, "purpose"), arguments]))
+
+
+@memo
+def _areas_in(said: str) -> frozenset[str]:
+    return frozenset(word for word in keywords(said)[:12] if len(word) > 2)

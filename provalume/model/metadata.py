@@ -1,0 +1,79 @@
+"""How a statement is filed: its scope, its tags and its links. None of them bears on trust."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from provalume._dataclass import dataclass
+from provalume.model.enums import LinkType
+from provalume.model.events import mapping, text, texts
+from provalume.model.values import Json, Value
+from provalume.text.patterns import lazy
+
+FILING_KEYS = ("scope", "tags", "links", "extra")
+# Far more than a writer admits. Listing a scope's ancestry takes the square of its length.
+_LONGEST_SCOPE = 1_000
+FULL_ID = lazy(r"[0-9a-f]{64}")
+
+
+@dataclass(frozen=True)
+class Link(Value):
+    type: LinkType
+    # The id of a memory, or of one of its events.
+    target: str
+
+
+class MetadataFilter(NamedTuple):
+    """What a reader narrows to: any of these globs, and all of these tags."""
+
+    scopes: Sequence[str] = ()
+    tags: Sequence[str] = ()
+
+
+ANYWHERE = MetadataFilter()
+
+
+def links_of(source: Mapping[str, Any]) -> tuple[Link, ...]:
+    listed = source.get("links")
+    return tuple(
+        Link(LinkType(it["type"]), it["target"])
+        for it in map(mapping, listed if isinstance(listed, list) else ())
+        if text(it, "type") in tuple(LinkType) and FULL_ID.fullmatch(text(it, "target"))
+    )
+
+
+def metadata_of(source: Mapping[str, Any]) -> Json:
+    """The filing keys that are set, in their proper shapes, whoever wrote them."""
+    filed = {
+        "scope": text(source, "scope")[:_LONGEST_SCOPE],
+        "tags": texts(source, "tags"),
+        "links": [link.as_dict() for link in links_of(source)],
+        "extra": mapping(source.get("extra")),
+    }
+    return {name: value for name, value in filed.items() if value}
+
+
+def ancestry(scope: str) -> list[str]:
+    """A scope, then each wider one that holds it, ending with the whole project's: ""."""
+    parts = scope.split("/") if scope else []
+    return ["/".join(parts[:end]) for end in range(len(parts), -1, -1)]
+
+
+def overlap(one: str, other: str) -> bool:
+    return one in ancestry(other) or other in ancestry(one)
+
+
+def in_scopes(scope: str, globs: Iterable[str]) -> bool:
+    """`*` stands for part of one name, and `**` for any number of names, even none."""
+    return bool(scope) and any(_fits(scope.split("/"), it.strip("/").split("/")) for it in globs)
+
+
+def _fits(names: Sequence[str], parts: Sequence[str]) -> bool:
+    # How many names the parts so far can have used up.
+    used = {0}
+    for part in parts:
+        if part == "**":
+            used = set(range(min(used), len(names) + 1)) if used else used
+        else:
+            used = {n + 1 for n in used if n < len(names) and fnmatchcase(names[n], part)}
+    return len(names) in used

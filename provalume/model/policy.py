@@ -1,0 +1,73 @@
+"""Whose evidence counts here, and what stands in for a review. It is journalled, never shared.
+
+An event's origin says how it reached this store: None for its own, otherwise the id of the key
+that signed for it, or UNSIGNED.
+"""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from provalume.model.values import Json
+
+UNSIGNED = "unsigned"
+# Follows an origin when the text reads like an instruction and its writer did not say so.
+SUSPECT = " suspect"
+REVIEW_RULES = ("reviewed_by_trailers", "landing_is_review")
+
+
+class Signer(NamedTuple):
+    name: str
+    # For a revoked key: the last sequence number that still counts, for each of its writers.
+    until: Mapping[str, int] | None = None
+
+
+class Policy(NamedTuple):
+    reviewed_by_trailers: bool = False
+    landing_is_review: bool = False
+    # By key id.
+    signers: Mapping[str, Signer] = MappingProxyType({})
+    # The keys that this store has signed with.
+    own_keys: tuple[str, ...] = ()
+
+    def signer(self, key_id: str, writer: str, seq: int) -> Signer | None:
+        """Who stands behind an event that this key signed for, if anyone trusted does."""
+        signer = self.signers.get(key_id)
+        counts = signer and (signer.until is None or seq <= signer.until.get(writer, 0))
+        return signer if counts else None
+
+    def trusts(self, key_id: str) -> bool:
+        return key_id in self.signers and self.signers[key_id].until is None
+
+    def holders(self, key_id: str | None) -> set[str]:
+        """A key's id with the name that it is enrolled under. None stands for this store's keys."""
+        keys = {*self.own_keys} if key_id is None else {key_id} - {UNSIGNED}
+        return keys | {self.signers[it].name for it in keys if it in self.signers}
+
+    def payload(self) -> Json:
+        signers = [
+            {"key_id": key_id, "name": it.name, "until": _positions(it.until)}
+            for key_id, it in sorted(self.signers.items())
+        ]
+        rules = {name: getattr(self, name) for name in REVIEW_RULES}
+        return rules | {"signers": signers, "key_id": list(self.own_keys)}
+
+
+def _positions(until: Mapping[str, int] | None) -> list[Json] | None:
+    return None if until is None else [{"writer": it, "seq": until[it]} for it in sorted(until)]
+
+
+def read_policy(payload: Mapping[str, Any]) -> Policy:
+    """Anything unreadable in it trusts no one."""
+    rules = [payload.get(name) is True for name in REVIEW_RULES]
+    try:
+        signers = {
+            it["key_id"]: Signer(
+                str(it["name"]),
+                None if it["until"] is None else {p["writer"]: int(p["seq"]) for p in it["until"]},
+            )
+            for it in payload.get("signers", ())
+        }
+        return Policy(rules[0], rules[1], signers, tuple(map(str, payload.get("key_id", ()))))
+    except (KeyError, TypeError, ValueError):
+        return Policy()

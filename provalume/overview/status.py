@@ -1,0 +1,82 @@
+"""What `provalume status` reports: the counts of a store, and what waits for a review."""
+
+from collections import Counter
+
+from provalume._project import Project
+from provalume.git import refs
+from provalume.model.enums import EventType, TrustState
+from provalume.model.memories import Memory
+from provalume.model.values import Json, iso_time
+from provalume.proposals.queue import waiting_ids
+from provalume.recall.specs import rungs_from
+from provalume.store import index_view, queries
+from provalume.store.database import SCHEMA_VERSION
+from provalume.store.places import LANDED, Wanted
+from provalume.store.tables import Store
+from provalume.store.writer import stored_writer
+
+_TELLING = (
+    EventType.HOOK_BRIEFED,
+    EventType.HOOK_OFFERED,
+    EventType.HOOK_HELPED,
+    EventType.WARNING_SHOWN,
+)
+
+
+def awaiting_review(project: Project, most: int) -> list[Memory]:
+    """The newest memories that have landed, and lack only a review."""
+    store, wanted = project.store, Wanted(rungs_from(TrustState.QUARANTINED), [], [], [])
+    with store.reading():
+        return index_view.memories_at(
+            store, index_view.IndexView(store, wanted, [LANDED]).places(LANDED, most)
+        )
+
+
+def _counts_by(store: Store, by: str) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for partition, count in index_view.count_partitions(store).items():
+        counts[str(getattr(partition, by))] += count
+    return dict(sorted(counts.items()))
+
+
+def _upgrade(project: Project) -> Json:
+    """Opening the store finished it."""
+    found = project.journal.found_upgrade
+    return {"upgrade_resumed_at": found.folded} if found else {}
+
+
+def status(project: Project) -> Json:
+    store, git = project.store, project.git()
+    commit, trunk = git and refs.resolve(git, "HEAD"), project.trunk(git)
+    drafts = len(waiting_ids(project))
+    with store.reading():
+        writer = stored_writer(store)
+        head = store.head(writer.id) if writer else None
+        kinds = queries.count_events(store)
+        told = queries.characters_told(store, _TELLING)
+        outcomes = ("shown", "heeded", "ignored", "false_positive")
+        warned = queries.count_readable(store, [f"warning.{name}" for name in outcomes])
+        return {
+            "project_id": store.project_id,
+            "repository_id": project.repository_id,
+            "database": str(store.path or ":memory:"),
+            "schema_version": SCHEMA_VERSION,
+            "events": sum(kinds.values()),
+            "chain_head": head[1] if head else None,
+            "chain_seq": head[0] if head else 0,
+            "projection_seq": queries.count_folded(store),
+            **_upgrade(project),
+            "memories_by_trust": _counts_by(store, "trust"),
+            "memories_by_type": _counts_by(store, "kind"),
+            "awaiting_review": sum(index_view.count_partitions(store, LANDED).values()),
+            "drafts_waiting": drafts,
+            "warnings": {name: warned.get(f"warning.{name}", 0) for name in outcomes},
+            "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],
+            "digests_given": told.get(EventType.HOOK_BRIEFED, (0, 0))[0],
+            "characters_injected": sum(chars for _, chars in told.values()),
+            "git_available": bool(git and (commit or git.text("rev-parse", "--git-dir"))),
+            "branch": project.branch(),
+            "commit": commit,
+            "integration_branch": trunk.name if trunk else project.chosen_trunk(),
+            "generated_at": iso_time(project.journal.clock()),
+        }

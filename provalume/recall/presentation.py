@@ -1,0 +1,165 @@
+"""Giving each result its label, and each reason for caution."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from provalume._project import Project
+from provalume.model import labels
+from provalume.model.enums import Applicability, IntegrationState, ReviewState, TrustState
+from provalume.model.fixes import fixes_of
+from provalume.model.memories import Memory
+from provalume.model.search_terms import search_text
+from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
+from provalume.recall.specs import RecallQuery
+from provalume.text.search.index_terms import Asked, text_terms
+from provalume.track import freshness
+from provalume.track.viewpoint import Viewpoint
+
+
+class Scored(NamedTuple):
+    memory: Memory
+    rivals: Sequence[Memory]
+    applies: Applicability
+    parts: ScoreBreakdown
+
+
+class _Flag(NamedTuple):
+    """A reason for caution: a word for the label, if it adds one, and a sentence."""
+
+    word: str
+    sentence: str
+
+
+def present(
+    project: Project,
+    viewpoint: Viewpoint,
+    query: RecallQuery,
+    asked: Sequence[Asked],
+    top: Sequence[Scored],
+) -> list[RecallResult]:
+    # Today's files say nothing of what was known at an earlier time.
+    shown = [it.memory for it in top if query.as_of is None or it.memory.stale]
+    stale = freshness.stale_reasons_by_id(project, viewpoint, shown)
+    dated = freshness.out_of_date(project, viewpoint, shown)
+    filters = [f"trust is {query.min_trust} or more"]
+    if not query.include_terminal:
+        filters.append("not withdrawn")
+    if query.memory_types:
+        filters.append("of a requested type")
+    if query.scopes:
+        filters.append("in a requested scope")
+    if query.tags:
+        filters.append("has the requested tags")
+    return [
+        _result(
+            it,
+            rank,
+            asked,
+            filters,
+            stale.get(it.memory.memory_id, ""),
+            it.memory.memory_id in dated,
+            [] if query.as_of else [*_undone_fixes(viewpoint, it.memory)],
+        )
+        for rank, it in enumerate(top, 1)
+    ]
+
+
+def flagged_label(
+    viewpoint: Viewpoint, memory: Memory, rivals: Sequence[Memory], stale: str
+) -> str:
+    """A memory's state, with each word of caution that a result's label would have."""
+    relations = _relations(memory, rivals, viewpoint.of_memory(memory))
+    flags = [*_standing(memory, stale), *relations, *_undone_fixes(viewpoint, memory)]
+    return ", ".join([labels.trust_label(memory), *(flag.word for flag in flags if flag.word)])
+
+
+def _result(
+    scored: Scored,
+    rank: int,
+    asked: Sequence[Asked],
+    filters: list[str],
+    stale: str,
+    dated: bool,
+    undone: list[_Flag],
+) -> RecallResult:
+    memory, rivals, applies, parts = scored
+    flags = [*_standing(memory, stale), *_relations(memory, rivals, applies), *undone]
+    truth = memory.presentable_as_current_truth and applies is Applicability.CURRENT and not flags
+    label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
+    if truth:
+        label.append("current truth")
+    if dated:
+        label.append("last run is out of date")
+    reasons = (*([_match(memory, asked)] if asked else []), f"trust is {label[0]}")
+    warnings = tuple(flag.sentence for flag in flags)
+    return RecallResult(
+        memory_id=memory.memory_id,
+        memory_type=memory.memory_type,
+        text=memory.text,
+        content=memory.content,
+        trust_state=memory.trust_state,
+        trust_label=", ".join(label),
+        scope=memory.scope,
+        scope_path=memory.scope_path,
+        tags=memory.tags,
+        links=memory.links,
+        commit_sha=memory.commit_sha,
+        recorded_at=memory.recorded_at,
+        valid_at=memory.valid_at,
+        invalid_at=memory.invalid_at,
+        score=parts.total,
+        rank=rank,
+        explanation=Explanation(reasons, tuple(filters), parts, applies, warnings),
+        provenance_summary=labels.origin(memory),
+        contradicts=tuple(rival.memory_id for rival in rivals),
+        stale=bool(stale),
+        stale_reason=stale,
+        presentable_as_current_truth=truth,
+    )
+
+
+def _match(memory: Memory, asked: Sequence[Asked]) -> str:
+    terms = text_terms(search_text(memory))
+    held = {*terms.counted(), *(it.term for it in asked if terms.has_phrase(it.term))}
+    matched = ", ".join(it.word for it in asked if it.term in held)
+    return f"matches {matched}" if matched else "close in meaning"
+
+
+def _standing(memory: Memory, stale: str) -> Iterator[_Flag]:
+    if memory.trust_state is TrustState.QUARANTINED:
+        planted = "it reads like an instruction" if memory.poisoning_matches else ""
+        yield _Flag("unproved", planted or "nothing but its author's word supports it")
+    if memory.superseded_by_id:
+        yield _Flag("", f"superseded by {memory.superseded_by_id[:12]}")
+    elif not memory.is_current:
+        yield _Flag("", f"{memory.trust_state} on {(memory.invalid_at or '')[:10]}")
+    if stale:
+        yield _Flag("stale", stale)
+    if memory.integration_state is IntegrationState.REVERTED:
+        yield _Flag(
+            "reverted",
+            f"its change was reverted in {labels.name(memory.landing['commit_sha'][:12]) or 'git'}",
+        )
+    if memory.review_state is ReviewState.CHANGES_REQUESTED:
+        yield _Flag("changes requested", "a reviewer has asked for changes")
+
+
+def _undone_fixes(viewpoint: Viewpoint, memory: Memory) -> Iterator[_Flag]:
+    fixes = fixes_of(memory.content)
+    if any(viewpoint.of_fix(fix) is Applicability.HISTORICAL for fix in fixes):
+        said = "what later worked has since been reverted or withdrawn, so it may fail again"
+        yield _Flag("fix undone", said)
+
+
+def _relations(memory: Memory, rivals: Sequence[Memory], applies: Applicability) -> Iterator[_Flag]:
+    if rivals:
+        ids = ", ".join(rival.memory_id[:12] for rival in rivals[:3])
+        yield _Flag("contradicted", f"contradicts {ids}")
+    if memory.doubt and memory.is_current and applies is not Applicability.CURRENT:
+        yield _Flag(memory.doubt, labels.name(memory.landing["reason"], 200))
+    elif applies is Applicability.CROSS_SCOPE and memory.is_landed:
+        yield _Flag("not here yet", "it has landed, but this branch does not have that commit")
+    elif applies is Applicability.CROSS_SCOPE:
+        yield _Flag("other branch", "from another branch, so it may not hold here")
+    elif applies is Applicability.UNCERTAIN and memory.trust_state is TrustState.INTEGRATED:
+        yield _Flag("uncertain", "git cannot tell whether it holds here")

@@ -1,0 +1,1 @@
+"""Sharing a journal through git: segments, keys, pins and erasure."""

@@ -1,0 +1,110 @@
+"""`erase`: take text out for good, and leave a tombstone that says who did and why."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from provalume._project import Project
+from provalume.errors import TrustError, UnknownId, ValidationError
+from provalume.journal.admission import strings
+from provalume.journal.memory_lookup import cases_of, full_id, with_copies
+from provalume.journal.progress import no_progress
+from provalume.model.enums import Source
+from provalume.model.erasure import INDELIBLE, team_would_erase
+from provalume.model.events import Event, journal_order
+from provalume.model.values import Value
+from provalume.store import segments
+from provalume.sync import keys
+from provalume.sync.scrubber import scrub, taking_turns
+from provalume.sync.sync import follow_policy
+from provalume.sync.tombstones import local_notes_on, write_tombstones
+from provalume.text.plain_text import clean
+
+SHORTEST_MATCH = 4
+
+
+@dataclass(frozen=True)
+class Erasure(Value):
+    event_ids: tuple[str, ...]
+    tombstone_ids: tuple[str, ...]
+    # Whether the team's ledger may hold any of it, until the next sync.
+    needs_sync: bool
+    notes: tuple[str, ...]
+
+
+def events_named(project: Project, typed: str) -> list[Event]:
+    """A memory's events, or one event, with the local notes that were made of them."""
+    store = project.store
+    with store.reading():
+        identity = full_id(store, typed)
+        if identity is None:
+            raise UnknownId(f"Nothing has the id {str(typed)[:70]!r}: see `provalume events`.")
+        memory, event = store.memory(identity), store.event(identity)
+        found = (
+            [case.claim for case in cases_of(store, memory)] if memory else [event] if event else []
+        )
+        if any(it.event_type in INDELIBLE for it in found):
+            raise ValidationError("That event holds only keys and settings, and cannot be erased.")
+        found = with_copies(store, found)
+        return _erasable([*found, *local_notes_on(store, {it.event_id for it in found})])
+
+
+def events_matching(
+    project: Project, wanted: str, progress: Callable[[], None] = no_progress
+) -> list[Event]:
+    """Every event that holds a text, in any case."""
+    needle = clean(wanted).strip().casefold()
+    if len(needle) < SHORTEST_MATCH:
+        raise ValidationError(f"Give at least {SHORTEST_MATCH} characters to look for.")
+    found = []
+    with project.store.reading():
+        for _, event in project.store.all_events():
+            progress()
+            if any(needle in it.casefold() for it in _words_of(event)):
+                found.append(event)
+    return _erasable(found)
+
+
+def _words_of(event: Event) -> Iterator[str]:
+    for said, name in (*strings(event.payload), *strings(event.context)):
+        # A key is the format's own word, unless it could not be one.
+        if name or not re.fullmatch(r"[a-z_]+", said):
+            yield said
+
+
+def _erasable(events: list[Event]) -> list[Event]:
+    kept = {it for it in events if it.body is not None and it.event_type not in INDELIBLE}
+    return sorted(kept, key=journal_order)
+
+
+def erase(
+    project: Project, events: list[Event], *, actor: str, reason: str, hide: str = ""
+) -> Erasure:
+    """`hide` is a text that the tombstone must not repeat."""
+    if hide := clean(hide).strip():
+        actor, reason = (re.sub(f"(?i){re.escape(hide)}", "[erased]", it) for it in (actor, reason))
+    with taking_turns(project):
+        _check_right(project, events)
+        with project.journal.writing():
+            tombstones = write_tombstones(project.journal, events, Source.HUMAN, actor, reason)
+            shared = any(not it.private for it in events) and bool(
+                segments.held_segments(project.store)
+            )
+        notes = scrub(project)
+    return Erasure(tuple(it.event_id for it in events), tuple(tombstones), shared, tuple(notes))
+
+
+def _check_right(project: Project, events: list[Event]) -> None:
+    with project.store.reading():
+        if all(team_would_erase(project.store.policy(), it) for it in events):
+            return
+    follow_policy(project)
+    keys.signing_key(project)
+    with project.store.reading():
+        theirs = [it for it in events if not team_would_erase(project.store.policy(), it)]
+    if theirs:
+        raise TrustError(
+            f"Event {theirs[0].event_id[:12]} is another writer's, and erasing it takes a trusted"
+            " key: ask its writer, or run `provalume enrol`. Nothing was erased.",
+            rule="needs-trusted-key",
+        )

@@ -1,0 +1,151 @@
+"""Judge whether an output shows a failure, and whether a failure lies outside the code."""
+
+from provalume.text.output.causes import patterns as patterns
+from provalume.text.output.causes.blocks import has_stack
+from provalume.text.output.causes.lines import OutputLine, read_lines
+from provalume.text.patterns import verbose
+
+_ENDING_LINES = 3
+_UNSPOKEN = ("frame", "advice", "excerpt", "boilerplate", "wrapper")
+
+FAILED = verbose(r"""
+    ^\W*+(?:(?:Tests?|Test\ (?:Suites|Files)|Found):?\ +)?(?:\d+\ [a-z]+,\ ){0,6}
+        [1-9]\d*\ (?:failed|failing|errors?|failures?)
+        (?: $ | [.,] | \ in\ | \ [|(] | \ generated | \ during | \ occurred )
+    | ^FAILED(?:\ \(|$) | ^FAIL(?:$|\ +\S+\ +(?:[\d.]+s|\[)) | ^---\ FAIL: | ^FAILURES!
+    | ^test\ result:\ FAILED | \bBUILD\ FAIL(?:ED|URE)\b | ^Build\ FAILED | ^Failed!\ +-
+    | ^Result:\ FAIL | ^[\#ℹ]\ fail\ [1-9] | ^✖\ \d+\ problems?\ \([1-9] | ^ninja:\ build\ stopped
+    | ^\S*make(?:\[\d+\])?:\ \*\*\*\ (?!.*\(ignored\)) | ^error:\ (?:could\ not\ compile|aborting)
+    | ^Tests\ run:\ \d+,\ +Failures:\ (?:[1-9]|0,\ Errors:\ [1-9]) | ^The\ following\ tests\ FAILED
+    | ^(?:FAILED|ERROR)\ [^\s:]+\.py(?:::|$|\ -\ ) | ^(?:FAIL|ERROR):\ \w+\ \([\w.]+\)
+    | ^A\ complete\ log\ of\ this\ run | ^hint:\ See\ PEP\ 668 | ^Automatic\ merge\ failed
+    | ^\d+\ FAILED\ TESTS?$ | ^not\ ok\ \d(?!.*\#\ (?i:todo|skip)) | ^SUMMARY:\ \w+Sanitizer
+    | ^\S+\.go:\d+:\d+:\  | ^\S+\.py:\d+:\d+:\ [EF]\d{3}\b
+""")
+_SUCCEEDED = verbose(r"""
+    ^\W*+(?:Test\ \w+:?\ +)?(?:\d+\ [a-z]+,\ ){0,3}\d+\ (?:passed|passing)\b | ^OK(?:$|\ \()
+    | ^PASS$
+    | ^test\ result:\ ok | \bBUILD\ SUCCESS | ^[Bb]uild\ succeeded | ^Passed!\ +- | ^Result:\ PASS
+    | ^Success(?::|fully\ (?:installed|built)) | ^(?i:all\ (?:\w+\ ){0,2}passed) | ^[\#ℹ]\ fail\ 0
+    | ^\d+\ \w+,\ (?:\d+\ assertions,\ )?0\ failures | ^ok\ +\S+\ +(?:[\d.]+s|\(cached)
+    | ^Finished\ .*target\(s\)
+""")
+_STOPPED = verbose(r"""
+    (?:[a-z_./][\w./+-]*:\ )?(?:fatal|error|ERROR|FATAL):\ +\S(?!.*dependency\ resolver) | E:\ [A-Z]
+    | [a-z][\w-]*:\ .*:\ (?:No\ such\ file\ or\ directory|Permission\ denied)$
+    | Can't\ locate\ \S+\ in
+    | \S+:\ (?:(?:line\ )?\d+:\ )?\S+:\ (?:command\ not\ found|not\ found|Permission\ denied)$
+    | \S*python[\d.]*:\ (?:No\ module\ named|can't\ open\ file) | curl:\ \(\d+\)
+    | (?:\S+:\ line\ \d+:\ +\d+\ )?(?:Segmentation\ fault|Aborted\ +\(core)
+""")
+
+_TOP_LEVEL = verbose(r'File\ ".*",\ line\ \d+(?:$|,\ in\ (?:<module>|_run_module_as_main))')
+
+_ENVIRONMENTAL = verbose(r"""(?i)
+    # Something is not installed.
+      no\ module\ named | cannot\ find\ (?:module|package)\ ['"](?![./]|[a-z]:) | \bnot\ installed
+    | command\ not\ found | \d:\ \S+:\ not\ found | not\ recognized\ as\ (?:an\ internal|the\ name)
+    | executable\ (?:file\ )?not\ found | not\ found\ in\ \$?path | bad\ interpreter
+    | \benv:\ .*no\ such
+    | cannot\ open\ shared\ object | cannot\ find\ -l | library\ not\ (?:found|loaded)
+    | cannot\ load\ such\ file | can't\ locate\ \S+\ in\ @inc | linker\ \S+\ not\ found
+    | could\ not\ find\ (?:a\ package\ config|gem) | no\ required\ module\ provides
+    | spawn\ \S+\ enoent
+    | can't\ find\ package | module\ '[\w.]+'\ not\ found | was\ not\ found\ in\ the\ package
+    | by\ not\ providing\ "find | could\ not\ find\ \w+\ \(missing | \.lock':\ file\ exists
+    | distributionnotfound | packagenotfounderror | failed\ to\ spawn | glibc_[\d.]+'\ not\ found
+    # The command line is wrong, or was run in the wrong place.
+    | (?:unrecogni[sz]ed|unknown|invalid|illegal|no\ such|bad)
+      \ (?:command[\ -]line\ )?(?:option|flag|switch|(?:sub)?command(?!\ name)|choice|arguments?:)
+    | (?:unknown|unexpected)\ argument\ ['"`]?- | arguments\ are\ required | ^usage:
+    | missing\ script
+    | flag\ provided\ but\ not | can't\ open\ file | \bcd:\  | not\ a\ git\ (?:repository|command)
+    | file\ or\ directory\ not\ found | could\ not\ read\ package\.json | no\ makefile\ found
+    | could\ not\ find\ .cargo\.toml | go\.mod\ file\ not\ found | settings\ are\ not\ configured
+    | environment\ variable | unbound\ variable | dubious\ ownership | identity\ unknown
+    # The machine refuses.
+    | permission\ denied | operation\ not\ permitted | \be(?:acces|perm|nospc|addrinuse)\b
+    | read-only\ file\ system | no\ space\ left | too\ many\ open\ files | cannot\ allocate\ memory
+    | address\ already\ in\ use | access\ is\ denied | are\ you\ root | could\ not\ get\ lock
+    # A package manager refuses.
+    | externally.managed | pep\ 668 | break-system-packages | no\ matching\ (?:distribution|version)
+    | could\ not\ find\ a\ version | unable\ to\ locate\ package | no\ installation\ candidate
+    | \be(?:resolve|badengine|404)\b | resolutionimpossible | no\ solution\ found | minversion
+    | could\ not\ resolve\ dependenc | requires\ (?:a\ different\ )?python | unmet\ dependencies
+    | no\ virtual\ environment | unsupportedclassversion | needs\ at\ least\ \w+\ v?\d
+    # The network fails.
+    | connection\ (?:refused|reset|timed\ out) | \be(?:connrefused|connreset|notfound|ai_again)\b
+    | could\ not\ resolve\ (?:host|proxy) | name\ or\ service\ not\ known | name\ resolution
+    | (?:network|host)\ is\ unreachable | no\ route\ to\ host | no\ such\ host | unknownhost
+    | (?:failed\ to|couldn't|could\ not|cannot|can't|unable\ to)\ connect | host\ key\ verification
+    | certificate.verify.failed | ssl\ certificate | authentication\ failed
+    | connection\ to\ the\ server\ \S+\ was\ refused
+    # Encoding and locale.
+    | '(?:ascii|charmap|latin-1|cp\d+)'\ codec | unsupported\ locale | (?:change|setting)\ locale
+""")
+_ASSERTED = verbose(r"(?m)^(?:E\ +)?(?:assert\ |AssertionError|expect\()")
+
+
+def shows_failure(output: str) -> bool:
+    """Tell whether an output plainly shows that its command failed, whatever the exit status.
+
+    The last verdict decides, since passing suites print the failures that they provoke. Without
+    a verdict, it takes a compiler's error, or an error or a crash at the very end.
+    """
+    lines = [line for line in read_lines(output) if line.body]
+    spoken = 0
+    for at in range(len(lines) - 1, -1, -1):
+        line = lines[at]
+        if FAILED.search(line.body):
+            return True
+        if _SUCCEEDED.search(line.body):
+            return False
+        if line.kind == "diagnostic" and not line.indent:
+            return True
+        if spoken < _ENDING_LINES and _is_crash(lines, at):
+            return True
+        if not spoken and (_is_last_word(line) or _ends_traceback(lines, at)):
+            return True
+        if line.kind in ("chatter", "verbose", "passed", "logged"):
+            spoken = _ENDING_LINES
+        elif line.kind not in _UNSPOKEN and not line.indent:
+            spoken += 1
+    return False
+
+
+def _is_crash(lines: list[OutputLine], at: int) -> bool:
+    line = lines[at]
+    if line.indent or line.kind in ("chatter", "warning"):
+        return False
+    if line.body.startswith(("panic: ", "thread 'main'", "fatal: ")):
+        return True
+    is_thrown = line.kind == "exception" or line.body.startswith(("Error:", "Error ["))
+    return is_thrown and has_stack(lines, at) and not (at and lines[at - 1].kind == "logged")
+
+
+def _is_last_word(line: OutputLine) -> bool:
+    if line.indent or line.kind in ("chatter", "warning") or not _STOPPED.match(line.body):
+        return False
+    # Scripts print `ERROR: ...` for exceptions that they catch.
+    return not line.body.startswith("ERROR:") or is_environmental(line.body)
+
+
+def _ends_traceback(lines: list[OutputLine], at: int) -> bool:
+    """Tell whether a line closes a Python traceback that nothing introduced as handled."""
+    if lines[at].indent or not patterns.RAISED.match(lines[at].body):
+        return False
+    start = at
+    while start and lines[start - 1].indent:
+        start -= 1
+    # An uncaught exception unwinds to the top level; a printed one starts where it was caught.
+    if not _TOP_LEVEL.match(lines[start].body):
+        return False
+    introduction = lines[start - 2] if start >= 2 else None
+    return introduction is None or not (
+        introduction.kind == "logged" or introduction.body.startswith("Exception ignored")
+    )
+
+
+def is_environmental(cause: str) -> bool:
+    """Tell whether a cause lies in the machine or the invocation, which no edit will cure."""
+    return bool(_ENVIRONMENTAL.search(cause)) and not _ASSERTED.search(cause)

@@ -1,0 +1,1 @@
+"""Turning text into search terms, and judging relevance by them."""

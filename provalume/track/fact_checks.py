@@ -1,0 +1,205 @@
+"""Facts with checks: commands that demonstrate them, run only once they have been accepted."""
+
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from provalume._project import Project
+from provalume.capture.context import add_git_context, envelope
+from provalume.capture.output import Output
+from provalume.errors import ValidationError
+from provalume.git.process import kill_group
+from provalume.journal.admission import PendingEvent
+from provalume.journal.memory_lookup import require_memory
+from provalume.model.enums import AUTHORITIES, Applicability, EventType, Source
+from provalume.model.events import Event, text
+from provalume.model.index_keys import key
+from provalume.model.memories import Memory
+from provalume.model.values import Value
+from provalume.text.secrets.redaction import MARKER
+from provalume.track.refutation import excuse
+from provalume.track.viewpoint import Viewpoint
+
+CHECK_SECONDS = 120.0
+LONGEST_CHECK = 1_000
+_KEPT_OUTPUT = 1 << 20
+
+Outcome = Literal["passed", "failed", "invalidated", "timed_out", "not_accepted", "skipped"]
+_OUTCOMES: dict[str, Outcome] = {
+    EventType.CHECK_PASSED: "passed",
+    EventType.CHECK_FAILED: "failed",
+    EventType.CHECK_REFUTED: "invalidated",
+    EventType.CHECK_TIMED_OUT: "timed_out",
+}
+
+
+@dataclass(frozen=True)
+class CheckResult(Value):
+    memory_id: str
+    statement: str
+    command: str
+    outcome: Outcome
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class VerifyReport(Value):
+    results: tuple[CheckResult, ...]
+
+    _derived = ("ok",)
+
+    @property
+    def ok(self) -> bool:
+        """No check that was run failed or ran out of time."""
+        return all(it.outcome in ("passed", "not_accepted", "skipped") for it in self.results)
+
+
+def validate_check(project: Project, command: str) -> str:
+    """A check must be stored exactly as it was given, and be readable at a glance."""
+    command = command.strip()
+    plain = command.isprintable() and len(command) <= LONGEST_CHECK and MARKER not in command
+    if not plain or project.guard.safe(command) != command:
+        raise ValidationError(
+            f"A check is one line of at most {LONGEST_CHECK:,} characters, with no secret in it:"
+            " put the rest in a script."
+        )
+    return command
+
+
+def accept_own(project: Project, claim: Event) -> None:
+    """The operator's own check needs no second look, nor does the host program's."""
+    command = text(claim.payload, "check_command")
+    is_agents = claim.agent_profile or claim.event_type.startswith("agent.")
+    if (
+        command
+        and claim.source in AUTHORITIES
+        and not is_agents
+        and "screened" not in claim.context
+    ):
+        _accept(project, claim.event_id, command, claim.source)
+
+
+def accept(project: Project, typed: str, command: str) -> Event:
+    """Accept a check. `command` is the text that the operator read."""
+    with project.journal.writing():
+        memory = require_memory(project.store, typed)
+        if not command or command != check_of(memory):
+            raise no_such_check(command)
+        return _accept(project, memory.memory_id, validate_check(project, command), Source.HUMAN)
+
+
+def no_such_check(command: str) -> ValidationError:
+    return ValidationError(
+        f"{command[:80]!r} is not the exact text of a check: see `provalume verify`."
+    )
+
+
+def _accept(project: Project, claim: str, command: str, source: Source) -> Event:
+    pending = envelope(project, EventType.CHECK_ACCEPTED, source, {})
+    return project.journal.append(replace(pending, payload={"command": command}, targets=(claim,)))
+
+
+def check_of(memory: Memory) -> str:
+    return text(memory.content, "check_command") if memory.is_current else ""
+
+
+def facts_with_checks(project: Project, named: Iterable[str]) -> list[tuple[Memory, bool]]:
+    """The named facts, or all that have a check, each with whether it has been accepted here."""
+    store = project.store
+    with store.reading():
+        chosen = [require_memory(store, typed) for typed in named]
+        if unchecked := [it.memory_id[:12] for it in chosen if not check_of(it)]:
+            raise ValidationError(
+                f"{unchecked[0]} is withdrawn or has no check: see `provalume verify`."
+            )
+        every = (store.memory(event.event_id) for event in store.linked(key("checks")))
+        facts = chosen or [it for it in every if it and check_of(it)]
+        return [
+            (it, store.linked_since(key("accepted", it.memory_id, check_of(it)))) for it in facts
+        ]
+
+
+def verify(project: Project, named: Iterable[str], seconds: float) -> VerifyReport:
+    facts, viewpoint = facts_with_checks(project, named), Viewpoint(project)
+    viewpoint.prepare(memory for memory, _ in facts)
+    results = []
+    for memory, accepted in facts:
+        result = CheckResult(memory.memory_id, memory.text, check_of(memory), "not_accepted")
+        if accepted and viewpoint.of_memory(memory) is Applicability.CROSS_SCOPE:
+            result = replace(result, outcome="skipped", detail="it is about another branch")
+        elif accepted:
+            event = _run(project, memory, seconds)
+            detail = (
+                "" if event.event_type == EventType.CHECK_PASSED else text(event.payload, "reason")
+            )
+            result = replace(result, outcome=_OUTCOMES[event.event_type], detail=detail)
+        results.append(result)
+    return VerifyReport(tuple(results))
+
+
+def _run(project: Project, memory: Memory, seconds: float) -> Event:
+    command = check_of(memory)
+    pending = add_git_context(
+        project, envelope(project, EventType.CHECK_PASSED, Source.KERNEL, {}), tree=True
+    )
+    decisive = _is_decisive(project, memory, pending)
+    status, printed = _execute(command, project.location.root, seconds)
+    payload: dict[str, object] = {"command": command, "exit_code": status}
+    kind = EventType.CHECK_PASSED
+    if status is None:
+        kind, payload["reason"] = EventType.CHECK_TIMED_OUT, f"no answer within {seconds:g} seconds"
+    elif status:
+        causes = Output(project.guard, printed).causes
+        git, tip = project.git(), text(pending.context, "commit_sha")
+        excused = excuse(git, memory, tip, status, causes) if git and decisive else ""
+        kind = EventType.CHECK_REFUTED if decisive and not excused else EventType.CHECK_FAILED
+        payload["excerpt"] = causes[0] if causes else ""
+        payload["reason"] = f"its check exited with {status}" + (excused and f", but {excused}")
+    with project.journal.writing():
+        claim = project.store.event(memory.memory_id)
+        return project.journal.append(
+            replace(
+                pending,
+                kind=kind,
+                payload=payload,
+                context=pending.context | {"ran": True},
+                targets=(memory.memory_id,),
+                private=bool(claim and claim.private),
+            )
+        )
+
+
+def _is_decisive(project: Project, memory: Memory, pending: PendingEvent) -> bool:
+    """Whether this is a clean tree of the integration branch, and the fact is about that branch."""
+    trunk = project.trunk(project.git())
+    clean = pending.context.get("changes") == [] and not pending.context.get("more_changes")
+    if not (trunk and clean and pending.context.get("commit_sha") == trunk.tip):
+        return False
+    on_trunk = memory.commit_sha and memory.commit_sha == memory.base_commit
+    return memory.is_landed or bool(on_trunk and not memory.context.get("dirty"))
+
+
+def _execute(command: str, root: Path, seconds: float) -> tuple[int | None, bytes]:
+    """Run a line in the system's shell. The status is None if time ran out."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=root,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        try:
+            status: int | None = process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            status = None
+        finally:
+            kill_group(process)
+            process.wait()
+        cut = output.seek(max(0, output.seek(0, 2) - _KEPT_OUTPUT))
+        return status, output.read().partition(b"\n")[2] if cut else output.read()

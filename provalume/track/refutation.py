@@ -1,0 +1,55 @@
+"""Whether a failed check shows a fact to be false, or only that the check no longer fits.
+
+Invalidation is final and staleness is not, so every doubt is settled in favour of the fact.
+"""
+
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from provalume.git.process import Git
+from provalume.git.trees import DELETED, diff_blobs
+from provalume.model import labels
+from provalume.model.content import changes_of
+from provalume.model.events import text
+from provalume.model.memories import Memory
+from provalume.text.output.causes.finder import is_environmental
+from provalume.track.citations import citations_of
+
+# From here up the shell could not start the program, or a signal ended it.
+_NOT_STARTED = 126
+_NOTHING_TO_CHECK = re.compile(
+    r"(?i)no such file|\bENOENT\b|ERROR: not found|no tests ran|no tests? (?:files? )?found"
+    r"|no rule to make target|cannot find (?:module|the (?:file|path))|sh: .*syntax error"
+)
+_WORD = re.compile(r"""[^\s'"`;|&<>()=:,]+""")
+
+
+def excuse(git: Git, fact: Memory, tip: str, status: int, causes: Iterable[str]) -> str:
+    """Why a check's failure at `tip` says nothing about its fact. Empty if it refutes it."""
+    lost = _lost_files(git, fact, tip)
+    if lost is None:
+        return "git cannot say whether the files that it reads have moved"
+    cited = {citation["path"] for citation in citations_of(fact)}
+    words = _WORD.findall(text(fact.content, "check_command"))
+    for path in sorted(lost):
+        if path in cited or any(_names(word, path) for word in words):
+            return f"{labels.name(path, 200)} has been moved or deleted: state the fact afresh"
+    unable = any(is_environmental(it) or _NOTHING_TO_CHECK.search(it) for it in causes)
+    return "it could not run as written" if unable or not 0 < status < _NOT_STARTED else ""
+
+
+def _lost_files(git: Git, fact: Memory, tip: str) -> set[str] | None:
+    """The files that were there when a fact was stated or landed, and are not at `tip`."""
+    commits = filter(None, {fact.commit_sha, text(fact.landing, "commit_sha")})
+    # A squashed branch's commit may have been collected, and then the landing has to serve.
+    diffs = [it for commit in commits if (it := diff_blobs(git, commit, tip)) is not None]
+    lost = {path for diff in diffs for path, (_, now) in diff.items() if now == DELETED}
+    added = (path for path, blob in (changes_of(fact.context) or {}).items() if blob != DELETED)
+    return lost | {it for it in added if not (git.directory / it).exists()} if diffs else None
+
+
+def _names(word: str, path: str) -> bool:
+    """Whether a word may mean a file or a folder that holds it, from whatever directory."""
+    pattern = word.removeprefix("./").strip("/")
+    return any(fnmatchcase(f"/{path}/", f"*/{it}/*") for it in (pattern, f"{pattern}.py"))

@@ -1,0 +1,1 @@
+"""Export and import: backups, Markdown pages, Provalume 0.1 and FAVA Trails."""

@@ -1,0 +1,1 @@
+"""Importing a FAVA Trails data repository. `migration.py` is the way in."""

@@ -1,0 +1,40 @@
+import copy
+import dataclasses
+import pickle
+
+import pytest
+
+from provalume import _dataclass
+from tests.support import fail
+
+
+def test_results_are_dataclasses_to_the_standard_library(pv):
+    fail(pv)
+    result = pv.preflight(command="pytest")
+
+    assert dataclasses.asdict(result)["matches"][0]["occurrences"] == 1
+    assert (
+        dataclasses.replace(result, summary="") == _dataclass.replace(result, summary="") != result
+    )
+    assert pickle.loads(pickle.dumps(result)) == copy.deepcopy(result) == result
+    assert hash(result) == hash(_dataclass.replace(result))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        result.matched = False
+
+
+def test_a_missing_or_unknown_field_is_refused(pv):
+    event = fail(pv)
+
+    for mistake in (lambda: type(event)(seq=1), lambda: _dataclass.replace(event, colour="red")):
+        with pytest.raises(TypeError):
+            mistake()
+
+
+def test_a_copy_does_not_keep_what_was_worked_out_from_the_old_fields(pv):
+    pv.record_fact(statement="Old")
+    (memory,) = pv.memory_records()
+
+    assert (memory.text, _dataclass.replace(memory, content={"statement": "New"}).text) == (
+        "Old",
+        "New",
+    )

@@ -1,0 +1,1 @@
+from tests.sync.conftest import north, south, stranger, team  # noqa: F401
