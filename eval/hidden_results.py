@@ -71,7 +71,7 @@ FILTERS: dict[str, Callable[[list[str]], list[str]]] = {
 def calls(check: Check, command: str) -> list[bool]:
     """For each call of the check in a line, whether the line's status is hidden from it."""
     command = HEREDOC.sub(r"\2", command).strip()
-    found = re.finditer(rf"(?:^|[;&(\n]){LAUNCH}(?:{check.command}){ARGUMENTS}", command)
+    found = re.finditer(rf"(?:^|[;&|(\n]){LAUNCH}(?:{check.command}){ARGUMENTS}", command)
     return [bool(re.match(r"\||[^|]*?[;\n]", command[it.end() :])) for it in found]
 
 

@@ -6,7 +6,7 @@ from provalume.model.enums import FAILURES, REVIEWS, RUNS, EventType, MemoryType
 from provalume.model.events import Event, mapping, number, text, texts
 from provalume.model.fixes import WORKAROUNDS, FixKind
 from provalume.model.metadata import FILING_KEYS, FULL_ID, metadata_of
-from provalume.model.runs import causes_of, failure_signature, work_texts
+from provalume.model.runs import causes_of, failure_signature, how_read, work_texts
 from provalume.model.values import Json, iso_time
 from provalume.text.remedies import missing_wrapper
 
@@ -51,8 +51,17 @@ def _procedure(before: Json, event: Event) -> Json:
     masked, was_masked = bool(event.payload.get("masked")), bool(before.get("masked"))
     if before and masked and not was_masked:
         return before
-    content = _run({} if was_masked and not masked else before, event)
-    return content | {"masked": True} if masked else content
+    if masked:
+        return _run(before, event) | {"masked": True}
+    before = {} if was_masked else before
+    # Passes that were only read are counted apart, and stand for the group until one is proved.
+    read, only_read = before.get("read_passes", 0), not before or "how_read" in before
+    if event.event_type != EventType.OUTPUT_PASSED:
+        content = _run({} if only_read else before, event)
+        return content | {"read_passes": read} if read else content
+    if only_read:
+        before = _run(before, event) | {"how_read": how_read(event.payload)}
+    return before | {"read_passes": read + 1}
 
 
 def _gotcha(before: Json, event: Event) -> Json:

@@ -71,6 +71,13 @@ def is_read_from_output(event: Event) -> bool:
     return event.event_type == EventType.OUTPUT_PASSED or bool(event.payload.get("masked"))
 
 
+def how_read(payload: Mapping[str, Any]) -> str:
+    """Say how a pass that was read from output is known."""
+    said = " ".join(text(payload, "excerpt").split())
+    sign = {"silence": "it printed nothing", "next step": "the step that waited on it ran"}
+    return f"read from its output: {sign.get(text(payload, 'known_by'), said)}".rstrip(": ")
+
+
 def is_witnessed(event: Event) -> bool:
     """Whether a run was seen by a trusted source, with an exit status that was its own."""
     return event.source in WITNESSES and not is_read_from_output(event) and not is_screened(event)

@@ -127,6 +127,10 @@ def _procedure(content: Content) -> str:
     said = f"{command} passed {count}."
     if content.get("test"):
         said = f"The test that {command} would run passed {count}, in a test report."
+    if content.get("how_read"):
+        said = f"{command} passed {count}, {text(content, 'how_read').rstrip('.')}."
+    elif content.get("read_passes"):
+        said += f" Besides, a pass was read from its output {times(content['read_passes'])}."
     if content.get("masked"):
         said = f"{command} ran {count}, but its exit status does not show a pass."
     purpose = text(content, "purpose")

@@ -10,6 +10,7 @@ from provalume.model.fold import leading_case
 from provalume.model.memories import Memory
 from provalume.model.rule_messages import unmet_rule
 from provalume.model.rules import Case
+from provalume.model.runs import is_read_from_output
 from provalume.recall.narrative import describe_event
 from provalume.recall.provenance import transitions_of
 from provalume.text.plain_text import clean, shorten
@@ -87,6 +88,6 @@ def _moment(event: Event, refused: str, skipped: int) -> Moment:
 def _tone(event: Event) -> str:
     kind = plain_kind(event)
     witnessed = event.source not in (Source.AGENT, Source.IMPORT)
-    if kind in _SUCCESSES and witnessed and not event.payload.get("masked"):
+    if kind in _SUCCESSES and witnessed and not is_read_from_output(event):
         return "good"
     return "bad" if kind in _SETBACKS else ""

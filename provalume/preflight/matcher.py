@@ -13,7 +13,7 @@ from provalume.model.index_keys import key
 from provalume.model.indexes import forms_of
 from provalume.model.lookups import areas_of, fix_keys
 from provalume.model.memories import Memory
-from provalume.model.runs import gives_up, is_witnessed, main_parts, work_key, work_of
+from provalume.model.runs import can_answer, gives_up, main_parts, work_key, work_of
 from provalume.store.tables import Store
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.search.words import keywords
@@ -131,7 +131,7 @@ def _by_reported_test(store: Store, question: Question) -> Iterator[Hit]:
             # A pass of bare `pytest` cannot be shown to have run the test, so it closed nothing.
             failure = store.event(gotcha.source_event_ids[-1])
             since = store.linked(uses, after=failure.lamport if failure else gotcha.lamport)
-            if not any(it.event_type in PASSES and is_witnessed(it) for it in since):
+            if not any(it.event_type in PASSES and can_answer(it, gotcha.source) for it in since):
                 yield Hit(gotcha, INCLUDED_TEST, ("a reported test that this command may run",))
 
 

@@ -111,6 +111,8 @@ def describe_event(event: Event) -> str:
         said = _declaration(event) or said
     if event.payload.get("masked"):
         said = "showed a failure" if event.event_type in FAILURES else "ran, status hidden"
+    if event.event_type == EventType.OUTPUT_PASSED:
+        said = "passed, read from its output"
     if actor := actor_of(event):
         said += (
             f" by {labels.who(actor)}"

@@ -80,7 +80,8 @@ def filtered(view: View, tool: str, arguments: Sequence[str]) -> View:
 
 def _keeps_lines(tool: str, spelt: str) -> bool:
     if tool == "cut":
-        return bool(width := _WIDTH.fullmatch(spelt)) and int(width[1]) >= NARROWEST_CUT
+        width = _WIDTH.fullmatch(spelt)
+        return width is not None and int(width[1]) >= NARROWEST_CUT
     if tool == "sed":
         return _UNCOLOURS.fullmatch(spelt) is not None
     return tool == "tee" or (tool, spelt) in (("cat", ""), ("tr", r"-d \r"))

@@ -18,7 +18,7 @@ _COMMON_WORD = lazy(r"(?i)\W*(?:ok|pass(?:ed)?|fail(?:ed)?|done|success|error|\d
 class Marker(NamedTuple):
     """A line of the output that one `echo` printed, and the exit status in it, if any."""
 
-    index: int
+    part: int  # its place in `Line.parts`
     text: str
     status: int | None
 
@@ -34,15 +34,15 @@ class Section(NamedTuple):
 def sections(line: Line, speakers: Sequence[Speaker], printed: Printed) -> list[Section]:
     places = _places(line, speakers, printed)
     # What runs out of turn can be heard anywhere.
-    loose = [it for it in speakers if line.steps[it.index].loose and it.kind is Kind.LOG]
+    loose = [it for it in speakers if line.steps[it.part].loose and it.kind is Kind.LOG]
     found, start, heard = [], 0, list(loose)
     for speaker in speakers:
-        if speaker.index in places:
-            at, marker = places[speaker.index]
+        if speaker.part in places:
+            at, marker = places[speaker.part]
             found.append(Section(range(start, at), heard, marker))
             start, heard = at + 1, list(loose)
         elif speaker.kind is Kind.ECHO:
-            heard.extend(_unplaced(line.steps[speaker.index], speaker))
+            heard.extend(_unplaced(line.steps[speaker.part], speaker))
         elif speaker not in loose:
             heard.append(speaker)
     return [*found, Section(range(start, len(printed.lines)), heard, None)]
@@ -64,7 +64,7 @@ def split_at_banners(
     # Had a `tail` cut its banner, more lines than it keeps would follow an earlier one.
     whole = not printed.has_gap(span) and runner.view.shows_all(len(own))
     quoted = any(it.kind is Kind.LOG for it in section.speakers)
-    if quoted or not (whole and runner.errors_shown and ran(runner.index)):
+    if quoted or not (whole and runner.errors_shown and ran(runner.part)):
         return [section]
     before = Section(range(span.start, own.start), earlier, None)
     return [*split_at_banners(before, printed, ran), Section(own, later, section.closed_by)]
@@ -94,7 +94,7 @@ def _places(
     line: Line, speakers: Sequence[Speaker], printed: Printed
 ) -> dict[int, tuple[int, Marker]]:
     """Place each echo whose text is there exactly as often as the line could have echoed it."""
-    echoes = {it.index: _pattern(line.steps[it.index]) for it in speakers if it.kind is Kind.ECHO}
+    echoes = {it.part: _pattern(line.steps[it.part]) for it in speakers if it.kind is Kind.ECHO}
     echoes = {i: it for i, it in echoes.items() if not _is_mistakable(line, i, speakers)}
     matches = {}
     for pattern, count in Counter(filter(None, echoes.values())).items():

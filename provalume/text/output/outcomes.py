@@ -8,7 +8,8 @@ from provalume.text.output.dialects import TASKS
 from provalume.text.output.markers import Marker, Section, sections, split_at_banners
 from provalume.text.output.printed import Printed
 from provalume.text.output.speakers import Kind, dialect_for, speakers
-from provalume.text.output.verdicts import Run, Verdict, verdicts
+from provalume.text.output.turns import Run
+from provalume.text.output.verdicts import Verdict, verdicts
 from provalume.text.patterns import lazy
 from provalume.text.shell.blame import BROKEN_PIPE, INTERRUPTED, Outcome, blame
 from provalume.text.shell.model import DOERS, NO_PART, Line, Role
@@ -21,6 +22,7 @@ _NO_PACKAGE = (
     r"No projects (?:matched the filters|found in)|None of the selected packages has a"
     r"|No packages matched the filter|(?: *> *)? ?NX +No tasks were run"
 )
+_SHELL_COMPLAINT = r"\S*(?:sh|\(eval\)):(?: line)? ?(?:\d+|cd|source|\.):"
 _ENDS_THE_SHELL = ("exit", "exec", "return", "trap", "break", "continue")
 _NEVER_FAIL = ("echo", "printf", "true", ":", "export", "set", "unset", "sleep")
 
@@ -47,7 +49,7 @@ class _Reading:
         places = {id(part): index for index, part in enumerate(line.parts)}
         self.blamed = {places[id(it.work)]: it for it in blamed}
         self.known = {i: it for i, it in self.blamed.items() if it.certain}
-        self.sections = sections(line, speakers(line), printed)
+        self.sections = sections(line, list(speakers(line)), printed)
         self.heard: set[int] = set()  # steps that the output shows to have run
         self.own: dict[int, range] = {}
         stopped = exit_code is None or exit_code < 0 or exit_code in INTERRUPTED
@@ -83,21 +85,21 @@ class _Reading:
     def _doubted(self, section: Section) -> Section:
         """A log may be an earlier run's, unless the step that writes it is known to have run."""
         heard = [
-            it._replace(kind=Kind.LOG) if it.log_of_run and not self._ran(it.index) else it
+            it._replace(kind=Kind.LOG) if it.log_of_run and not self._ran(it.part) else it
             for it in section.speakers
         ]
         return section._replace(speakers=heard)
 
     def _read(self, section: Section) -> None:
         read = list(verdicts(self.run, section))
-        self.own |= {it.index: it.own for it in read if it.own}
+        self.own |= {it.part: it.own for it in read if it.own}
         if section.closed_by and self._is_the_echo(section, section.closed_by):
             self._note_marker(section.closed_by)
         for verdict in read:
             if verdict.passed is not None and self._stands(verdict, section):
-                self._note(verdict.index, verdict.passed, verdict.known_by, verdict.said)
+                self._note(verdict.part, verdict.passed, verdict.known_by, verdict.said)
                 if verdict.known_by == "summary":
-                    self._note_ran(verdict.index, verdict.said)
+                    self._note_ran(verdict.part, verdict.said)
 
     def _note(self, index: int, passed: bool, known_by: str = "", said: str = "") -> None:
         earlier = self.known.get(index)
@@ -112,16 +114,16 @@ class _Reading:
 
     def _is_the_echo(self, section: Section, marker: Marker) -> bool:
         """Whether a marker is borne out by what comes before it."""
-        after = self.line.steps[marker.index].after
+        after = self.line.steps[marker.part].after
         if any(i in self.known and not self.known[i].passed for i in after):
             return False
         if marker.status is not None:
             return self.run.ended
-        gated = after & {it.index for it in section.speakers}
+        gated = after & {it.part for it in section.speakers}
         return not (gated and shows_failure(self.printed.text(section.span)))
 
     def _note_marker(self, marker: Marker) -> None:
-        step = self.line.steps[marker.index]
+        step = self.line.steps[marker.part]
         if marker.status == 0 and step.reports:
             staged = "pipestatus" in " ".join(step.words).lower()
             for index in step.reports.passes:
@@ -132,7 +134,7 @@ class _Reading:
             self._note_culprit(step.reports.causes)
         elif marker.status is None:
             self._note_culprit(step.rescues)
-        self._note_ran(marker.index, marker.text)
+        self._note_ran(marker.part, marker.text)
 
     def _note_culprit(self, causes: frozenset[int]) -> None:
         suspects = [i for i in causes if not self._passed(i)]
@@ -144,7 +146,7 @@ class _Reading:
 
     def _stands(self, verdict: Verdict, section: Section) -> bool:
         """Whether a verdict agrees with the line's status and with the other steps' complaints."""
-        step = self.line.steps[verdict.index]
+        step = self.line.steps[verdict.part]
         if any(self._complains(i) for i in step.into):
             return False
         if any(i in self.known and not self.known[i].passed for i in step.after):
@@ -155,14 +157,14 @@ class _Reading:
             return True
         # The line failed, and this step can be the reason, unless another is shown to be.
         failed = (i for i, it in (self.blamed | self.known).items() if not it.passed)
-        return any(i != verdict.index and self.line.steps[i].decides for i in failed)
+        return any(i != verdict.part and self.line.steps[i].decides for i in failed)
 
     def _is_own_failure(self, verdict: Verdict) -> bool:
         """Whether a failure that is no statement cannot be what another step printed."""
         line = self.line
         if verdict.known_by:
             return True
-        others = [i for i in range(len(line.parts)) if i != verdict.index]
+        others = [i for i in range(len(line.parts)) if i != verdict.part]
         if any(self._complains(i) for i in others if line.parts[i].role not in DOERS):
             return False
         strays = (line.steps[i] for i in others if line.parts[i].role in DOERS)
@@ -192,7 +194,8 @@ class _Reading:
     def _complains(self, index: int) -> bool:
         name = self.line.parts[index].tool
         return any(f"{name}: " in it[:60] and _names(it, name) for it in self.printed.lines) or (
-            name in ("cd", "source", ".") and bool(self.printed.find(_SHELL, self.printed.all))
+            name in ("cd", "source", ".")
+            and bool(self.printed.find(_SHELL_COMPLAINT, self.printed.all))
         )
 
     def _selected_nothing(self, index: int) -> bool:
@@ -203,7 +206,7 @@ class _Reading:
         if dialect.counts and "test" in self.line.steps[index].words and not self.printed.gaps:
             whole = self.printed.find(dialect.opens, self.printed.all)
             return bool(whole) and not self.printed.find(dialect.counts, self.printed.all)
-        section = next((s for s in self.sections if index in [it.index for it in s.speakers]), None)
+        section = next((s for s in self.sections if index in [it.part for it in s.speakers]), None)
         span = section.span if section else self.printed.all
         rows, in_task = ((dialect, *TASKS), True) if dialect.runs else ((dialect,), False)
         if in_task and self.printed.find(_NO_PACKAGE, span):
@@ -213,13 +216,10 @@ class _Reading:
         found = self.printed.statements(rows, span, in_task=in_task)
         passes = [it for it in found if it.result == "passed" and it.dialect.empty]
         speaker = (
-            next((it for it in section.speakers if it.index == index), None) if section else None
+            next((it for it in section.speakers if it.part == index), None) if section else None
         )
         cut = self.printed.has_gap(span) or (speaker and not speaker.view.shows_all(len(span)))
         return not passes and not (cut and dialect.repeats)
-
-
-_SHELL = r"\S*(?:sh|\(eval\)):(?: line)? ?(?:\d+|cd|source|\.):"
 
 
 def _names(line: str, name: str) -> bool:

@@ -38,7 +38,7 @@ class Kind(Enum):
 class Speaker(NamedTuple):
     """A step whose output is shown, at the place in the line where it is shown."""
 
-    index: int
+    part: int  # its place in `Line.parts`
     kind: Kind
     dialect: Dialect = Dialect()
     view: View = View()
@@ -53,11 +53,8 @@ class Speaker(NamedTuple):
         return (self.dialect, *TASKS) if self.dialect.runs else (self.dialect,)
 
 
-def speakers(line: Line) -> list[Speaker]:
-    return list(_speakers(line))
-
-
-def _speakers(line: Line) -> Iterator[Speaker]:
+def speakers(line: Line) -> Iterator[Speaker]:
+    """Give the steps in the order in which their output is shown."""
     for index, (work, step) in enumerate(zip(line.parts, line.steps, strict=True)):
         if step.piped and work.role not in DOERS:
             continue
@@ -117,9 +114,10 @@ def _kind(line: Line, index: int) -> Kind | None:
     if not tool.quotes or _PREFIXING.match(" ".join(step.words[:6])):
         return Kind.LISTING
     files = _files(work)
-    if not files or any(_LOG.search(it) or is_temporary(it) or "$" in it for it in files):
-        return Kind.LISTING if files and all(map(_SOURCE.search, files)) else Kind.LOG
-    return Kind.LISTING if all(map(_SOURCE.search, files)) else Kind.QUOTE
+    if files and all(map(_SOURCE.search, files)):
+        return Kind.LISTING
+    logs = any(_LOG.search(it) or is_temporary(it) or "$" in it for it in files)
+    return Kind.LOG if logs or not files else Kind.QUOTE
 
 
 def _files(work: Work) -> list[str]:

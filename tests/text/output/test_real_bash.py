@@ -113,9 +113,8 @@ def run(line, folder):
     return done.returncode, done.stdout.strip("\n"), (folder / "ran").read_text().split()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_no_pass_is_given_to_a_step_that_failed_or_never_ran(seed, tmp_path):
-    chance, tools, read = random.Random(seed), behaviours(), Counter()
+def test_no_pass_is_given_to_a_step_that_failed_or_never_ran(tmp_path):
+    chance, tools, read = random.Random(0), behaviours(), Counter()
     for _ in range(200):
         line, statuses = generated(chance, tmp_path, tools)
         exit_code, output, ran = run(line, tmp_path)

@@ -52,6 +52,9 @@ def read(payload: Json) -> HookEvent | None:
             return AfterCommand(command, cwd, None)
         status, output = success(response)
         rest = tail(text(response, "persistedOutputPath"), _KEPT_OF_PERSISTED)
+        if response.get("persistedOutputPath") and output:
+            # The payload holds only the start, which must not be read as the whole.
+            output += "\n[…]\n"
         return AfterCommand(command, cwd, status, rest.decode(errors="replace") or output)
     if event == "PostToolUseFailure":
         ended = (None, "") if payload.get("is_interrupt") else failure(text(payload, "error"))

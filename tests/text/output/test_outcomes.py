@@ -1,0 +1,131 @@
+import pytest
+
+from provalume.text.output.outcomes import outcomes_of
+from provalume.text.shell import read_line
+
+GREEN, RED = "3 passed in 0.12s", "FAILED tests/test_a.py::test_a - KeyError\n1 failed in 0.12s"
+OK_A, OK_B = "ok  \texample.test/a\t0.1s", "ok  \texample.test/b\t(cached)"
+UNUSED = '# example.test/a\na/a.go:2:8: "os" imported and not used'
+BANNER = "> shop@1.0.0 {}\n> {}\n"
+
+
+def read(command, output, exit_code=0):
+    found = outcomes_of(read_line(command), exit_code, output)
+    return {
+        it.work.text: "failed" if not it.passed else it.known_by or "proved"
+        for it in found
+        if it.work.role in ("work", "install", "script")
+    }
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("pytest 2>&1 | tail -5", f"{GREEN}\nShell cwd was reset to /repo"),
+        ("pytest 2>&1 | head -20", GREEN),
+        ("pytest || true", GREEN),
+        ("pytest 2>/dev/null | tail -1", GREEN),
+        ("pytest |& tee run.log | tail -3", GREEN),
+        ("pytest 2>&1 | grep -E 'passed|failed'", GREEN),
+        (r"pytest 2>&1 | grep 'passed\|failed' | tail -1", GREEN),
+        ("pytest > /tmp/run.log 2>&1; tail -2 /tmp/run.log", GREEN),
+        ("cat requirements.txt; pytest 2>&1 | tail", f"flask==2\n{GREEN}"),
+        ("pytest 2>&1 | tail; git status --short; git diff", f"{GREEN}\n M a.py\n+error = 1"),
+        ("pytest | tail -50", f"collected 3 items\n[...]\nests/test_a.py ...\n{GREEN}"),
+        ("cat old.log; echo '== now =='; pytest | tail", f"{RED}\n== now ==\n{GREEN}"),
+    ],
+)
+def test_a_summary_that_can_only_be_the_steps_own_is_read(command, output):
+    assert read(command, output) == {"pytest": "summary"}
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("go test ./... | head -2", f"{OK_A}\n{OK_B}"),
+        ("go test ./... | head -40 | tail -2", f"{OK_A}\n{OK_B}"),
+        ("go test ./... | grep -v FAIL", OK_A),
+        ("go test ./... | grep -E '^(ok|--- FAIL)'", OK_A),
+        ("go test ./... | sort | tail -1", OK_A),
+        ("go test ./... | tail", f"Output too large (90KB). Saved\n\nPreview:\n{OK_A}"),
+        ("timeout 60 go test ./... | tail", OK_A),
+        ("pytest | grep -o '[0-9]* passed.*'", GREEN),
+        ("pytest | tail", f"collected 9 items\n... [900 characters truncated] ...\n{GREEN}"),
+        ("pytest --cov=shop | tail -1", GREEN),
+        ("pytest >> run.log; tail -1 run.log", GREEN),
+        ("test -f x && pytest > run.log; tail -1 run.log", GREEN),
+        ("pytest > run.log & sleep 1; tail -1 run.log", GREEN),
+        ("pytest > /dev/null; echo '3 passed in 0.12s'", GREEN),
+        ("cat old.log; pytest 2>&1 | tail", GREEN),
+        ("pytest 2>&1 | tail; cat notes.txt", GREEN),
+        ("for f in tests/*; do pytest $f | tail -1; done", f"1 failed in 0.1s\n{GREEN}"),
+        ("make test 2>/dev/null | tail", GREEN),
+        ("npm test 2>&1 | tail", "  3 passing (4ms)\n\nsrc/a.js: 2 problems"),
+        ("./show-test-results.sh | tail", GREEN),
+        ('pytest 2>&1 | tail -1; echo "exit: $?"', "collected 3 items\nexit: 0"),
+        ("./deploy.sh && echo OK; true", "OK"),
+        ("go build ./... 2>/dev/null | head", ""),
+        ("go build ./... 2>&1 | grep cart", ""),
+        ("timeout 9 go vet ./... 2>&1 | head", ""),
+        ("test -f go.mod && go vet ./... 2>&1 | head; true", ""),
+        ("cd api && go vet ./... 2>&1 | head; true", "bash: cd: api: No such file or directory"),
+        ("go vet ./... 2>&1 | head", None),
+    ],
+)
+def test_what_may_hide_a_failure_or_be_anothers_words_is_no_pass(command, output):
+    assert set(read(command, output).values()) <= {"failed"}
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("go vet . 2>&1 | head", "(Bash completed with no output)", {"go vet .": "silence"}),
+        ('./build.sh; echo "exit: $?"', "exit: 0", {"./build.sh": "status"}),
+        ('./build.sh; echo "exit: $?"', "exit: 3", {"./build.sh": "failed"}),
+        ("./build.sh | tail -1; echo rc=${PIPESTATUS[0]}", "x\nrc=0", {"./build.sh": "status"}),
+        ("./build.sh >log; rc=$?; ls; echo rc=$rc", "log\nrc=0", {"./build.sh": "status"}),
+        ("./build.sh && echo built || echo broke", "built", {"./build.sh": "next step"}),
+        ("./build.sh && echo built || echo broke", "broke", {"./build.sh": "failed"}),
+        (
+            "pytest a | tail -2; pytest b | tail -2",
+            f"{RED}\n{GREEN}",
+            {"pytest a": "failed", "pytest b": "summary"},
+        ),
+        (
+            "go build . 2>&1 | head && go test ./a 2>&1 | tail",
+            OK_A,
+            {"go build .": "silence", "go test ./a": "summary"},
+        ),
+        (
+            "go vet ./a 2>&1 | head; echo ---; go test ./b 2>&1 | tail",
+            f"{UNUSED}\n---\n{OK_B}",
+            {"go vet ./a": "failed", "go test ./b": "summary"},
+        ),
+        (
+            "npm run types 2>&1 | tail -20; npm run unit 2>&1 | tail -20",
+            f"{BANNER.format('types', 'tsc')}\n{BANNER.format('unit', 'mocha')}\n  1 failing",
+            {"npm run types": "silence", "npm run unit": "failed"},
+        ),
+    ],
+)
+def test_each_step_gets_its_own_result(command, output, expected):
+    assert read(command, output) == expected
+
+
+@pytest.mark.parametrize("exit_code", [None, 124])
+def test_a_line_that_did_not_end_shows_only_what_a_tool_said_of_its_whole_run(exit_code):
+    assert read("pytest | tail; sleep 900", GREEN, exit_code) == {"pytest": "summary"}
+    assert read("pytest | tail; sleep 900", RED, exit_code) == {"pytest": "failed"}
+    assert read("go test ./...", OK_A, exit_code) == {}
+    assert read("go vet ./...", "", exit_code) == {}
+
+
+def test_a_failing_status_outweighs_a_green_summary():
+    assert read("pytest | tail", GREEN, 1) == {"pytest": "failed"}
+
+
+@pytest.mark.parametrize("status", [0, 2])
+def test_a_misused_filter_is_not_the_tests_failure(status):
+    usage = "grep: unrecognized option `--- FAIL'\nusage: grep [-abc]\n\t[-e]\n\t[-f]\n\t[file ...]"
+
+    assert read("go test . 2>&1 | grep -E '--- FAIL'", usage, status) == {}
