@@ -90,7 +90,7 @@ def dialect_for(work: Work, words: Sequence[str]) -> Dialect | None:
         inner = [posixpath.basename(it) for it in work.targets[1:4]]
         quoting = any(describe(it).quotes for it in inner[:1])
         return SCRIPT if not quoting and any(map(DIALECTS.get, inner)) else None
-    if tool.quotes or describe(work.action.split()[0]) is not UNKNOWN:
+    if tool.quotes or describe(work.action.partition(" ")[0]) is not UNKNOWN:
         return None
     name = f"{work.tool} {work.action}"
     return SCRIPT if _CHECKS.search(name) and not _SHOWS.search(name) else None

@@ -70,6 +70,7 @@ def test_a_summary_that_can_only_be_the_steps_own_is_read(command, output):
         ("test -f go.mod && go vet ./... 2>&1 | head; true", ""),
         ("cd api && go vet ./... 2>&1 | head; true", "bash: cd: api: No such file or directory"),
         ("go vet ./... 2>&1 | head", None),
+        ("npm run types 2>&1 | tail", "> tsc 'unclosed"),
     ],
 )
 def test_what_may_hide_a_failure_or_be_anothers_words_is_no_pass(command, output):
