@@ -39,7 +39,7 @@ _OUTPUT_NAMES = frozenset({"excerpt", "causes"})
 _OUR_KEYS = frozenset(
     {*CONTEXT_FIELDS, *_ID_NAMES, *_OUTPUT_NAMES, "command", "work", "exit_code", "purpose"}
     | {"error_kind", "statement", "subject", "text", "selected", "rejected", "masked", "fixes"}
-    | {*FILING_KEYS, "type", "drafted_as"}
+    | {*FILING_KEYS, "type", "known_by", "drafted_as"}
 )
 _CLAIMS = FACTS | RUNS | REVIEWS | {EventType.HUMAN_DECISION, EventType.DRAFT_SUBMITTED}
 
