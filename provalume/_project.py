@@ -1,4 +1,4 @@
-"""Finding a project, and wiring its store, its settings and its repository together."""
+"""Finding a project, and opening its store, its settings and its repository as one `Project`."""
 
 import os
 from pathlib import Path
@@ -61,7 +61,7 @@ def locate(path: StrPath | None = None, root: StrPath | None = None) -> ProjectL
 
 @dataclass(frozen=True)
 class Project:
-    """What every use case works on."""
+    """An open project: its location, store, journal and settings. Every use case takes one."""
 
     location: ProjectLocation
     journal: Journal
@@ -176,7 +176,7 @@ def open_project(
     lock_wait: float = LOCK_WAIT_SECONDS,
     hurried: bool = False,
 ) -> Project:
-    """Open a place's store, creating it if there is none."""
+    """Open the store at a location, creating it if there is none."""
     settings = location.settings()
     guard = Guard(settings.redaction_patterns, threshold)
     if location.database:

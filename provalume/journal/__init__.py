@@ -1,1 +1,1 @@
-"""The one way in: admit, append and fold, in one transaction."""
+"""Writing to the journal. Every event is admitted, appended and folded in one transaction."""

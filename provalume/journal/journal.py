@@ -1,4 +1,4 @@
-"""Appending to the chain."""
+"""`Journal`: appends events to this store's hash chain, and takes in other writers'."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -117,7 +117,7 @@ class Journal:
         return self._last
 
     def append(self, pending: PendingEvent) -> Event:
-        """Admit a draft, chain it and fold it, all or nothing."""
+        """Admit a pending event, chain it and fold it, all or nothing."""
         body = admit(pending, self.guard)
         with self.writing():
             writer = current_writer(self.store)

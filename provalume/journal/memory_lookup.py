@@ -56,7 +56,7 @@ def _submission_of(store: Store, draft_id: str) -> Memory | None:
 
 
 def with_copies(store: Store, claims: Iterable[Event]) -> list[Event]:
-    """Claims with whatever else holds their very text: a draft's submission, or its draft."""
+    """The claims, plus each draft's submitted copy and each copy's draft."""
     found = list(claims)
     for claim in found[:]:
         copies = store.linked(key("submitted", claim.event_id))

@@ -1,4 +1,4 @@
-"""What an event is about, and the keys by which events and memories are found.
+"""Aggregates: the groups of events that are folded together into memories.
 
 An aggregate is the unit of folding: its memories depend on its own events and on nothing else.
 """

@@ -1,4 +1,4 @@
-"""Who may erase what."""
+"""Which writers' tombstones may erase which events."""
 
 from provalume.model.enums import AUTHORITIES, EventType
 from provalume.model.events import Event
@@ -9,7 +9,7 @@ INDELIBLE = frozenset({EventType.WRITER_JOINED, EventType.POLICY_CHANGED})
 
 
 def may_erase(tombstone: Event, target: Event) -> bool:
-    """A trusted writer may erase anything shared, and any writer its own."""
+    """Whether a tombstone is honoured: a trusted writer's for any shared event, any for its own."""
     if tombstone.stated_source not in AUTHORITIES or target.event_type in INDELIBLE:
         return False
     if tombstone.capped:

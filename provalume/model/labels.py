@@ -38,12 +38,15 @@ def who(stored: str, limit: int = 60) -> str:
 
 
 def inert(shown: str) -> str:
-    """CI runners obey `##[` and `##vso[` wherever in a line they stand."""
+    """Defuse `##[` and `##vso[`, which CI runners obey wherever they stand in a line."""
     return shown.replace("##[", "## [").replace("##vso[", "## vso[")
 
 
 def quoted(stored: str) -> list[str]:
-    """Every line carries the mark, so there is no closing one for stored text to imitate."""
+    """Stored text as lines that each start with the quoting mark.
+
+    Every line carries the mark, so there is no closing one for stored text to imitate.
+    """
     return [QUOTE + line for line in inert(clean(stored)).splitlines() if line.strip()]
 
 
@@ -57,7 +60,7 @@ def trust_label(memory: Memory) -> str:
 
 
 def source_label(source: Source, context: Json) -> str:
-    """Tells what Provalume saw from what it was told."""
+    """Who reported an event, in words that tell what Provalume saw from what it was told."""
     if capped := context.get("capped"):
         return "imported" if capped == UNSIGNED else "from a key that is not trusted"
     seen = source in WITNESSES

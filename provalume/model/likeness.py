@@ -14,7 +14,7 @@ def words_of(statement: str) -> frozenset[str]:
 
 
 def likeness(one: Set[str], other: Set[str]) -> float:
-    """The share of their words that both have."""
+    """The share of two sets of words that both have, from 0 to 1."""
     return len(one & other) / len(one | other) if one and other else 0.0
 
 

@@ -92,7 +92,7 @@ def _flags(*flags: bool) -> int:
 
 
 def helpfulness(content: Json) -> int:
-    """Among records of one error, the one worth reading knows a fix, best of all a clean one."""
+    """Rank a gotcha among those with one error: higher with a fix, and highest with a clean one."""
     return max((1 + fix.is_clean for fix in fixes_of(content)), default=0)
 
 

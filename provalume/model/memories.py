@@ -1,4 +1,4 @@
-"""A memory: what the fold makes of one subject's events."""
+"""A memory: what the fold makes of one aggregate's events."""
 
 import json
 from functools import cached_property

@@ -27,7 +27,10 @@ def cited_key(path: str) -> bytes:
 
 
 def named_key(name: str) -> bytes:
-    """`name` is a path or its last parts, as a text spells it. A folder's ends with a slash."""
+    """The index key of the statements that name a file or a folder.
+
+    `name` is a path or its last parts, as a text spells it. A folder's ends with a slash.
+    """
     return key("names", name)
 
 

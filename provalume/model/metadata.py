@@ -1,4 +1,4 @@
-"""How a statement is filed: its scope, its tags and its links. None of them bears on trust."""
+"""A statement's metadata: its scope, its tags and its links. None of them bears on trust."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -43,7 +43,7 @@ def links_of(source: Mapping[str, Any]) -> tuple[Link, ...]:
 
 
 def metadata_of(source: Mapping[str, Any]) -> Json:
-    """The filing keys that are set, in their proper shapes, whoever wrote them."""
+    """The metadata keys that are set, in their proper shapes, whoever wrote them."""
     filed = {
         "scope": text(source, "scope")[:_LONGEST_SCOPE],
         "tags": texts(source, "tags"),
@@ -64,7 +64,10 @@ def overlap(one: str, other: str) -> bool:
 
 
 def in_scopes(scope: str, globs: Iterable[str]) -> bool:
-    """`*` stands for part of one name, and `**` for any number of names, even none."""
+    """Whether a scope matches one of the globs.
+
+    `*` stands for part of one name, and `**` for any number of names, even none.
+    """
     return bool(scope) and any(_fits(scope.split("/"), it.strip("/").split("/")) for it in globs)
 
 

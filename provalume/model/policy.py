@@ -58,7 +58,7 @@ def _positions(until: Mapping[str, int] | None) -> list[Json] | None:
 
 
 def read_policy(payload: Mapping[str, Any]) -> Policy:
-    """Anything unreadable in it trusts no one."""
+    """Read a journalled policy. A part that cannot be read grants no trust."""
     rules = [payload.get(name) is True for name in REVIEW_RULES]
     try:
         signers = {

@@ -78,7 +78,7 @@ def errors_in(causes: Sequence[str]) -> dict[bytes, str]:
 
 
 def meetings_key(error: bytes) -> bytes:
-    """Lists the failures that showed one error, whatever their command."""
+    """The index key of the failures that showed one error, whatever their command."""
     return key("met", error.hex())
 
 

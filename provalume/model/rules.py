@@ -47,7 +47,7 @@ class TrustChange(NamedTuple):
 
 @dataclass(frozen=True)
 class Case:
-    """One claim, with the verdicts that name it in journal order."""
+    """One claim, with the reviews, landings and withdrawals that name it, in journal order."""
 
     aggregate: Aggregate
     claim: Event
@@ -61,7 +61,7 @@ class Case:
         return [v for v in self.verdicts if plain_kind(v) in kinds and self.heeds(v)]
 
     def heeds(self, verdict: Event) -> bool:
-        """A writer whose word carries no weight here can still take it back."""
+        """Whether an event counts for this claim. An untrusted writer can only withdraw its own."""
         if verdict.event_type == EventType.DRAFT_REVISED:
             return True
         if verdict.source is not Source.IMPORT or plain_kind(verdict) not in WITHDRAWALS:
@@ -109,7 +109,7 @@ def _folded(name: str) -> str:
 
 
 def objection(case: Case, approval: Event) -> str | None:
-    """The rule under which an approval does not count, if there is one."""
+    """The name of the rule that refuses an approval, or None if the approval counts."""
     author, reviewer = _folded(case.claim.agent_profile or ""), _folded(actor_of(approval))
     if approval.source not in AUTHORITIES:
         return "untrusted-source"
@@ -281,7 +281,7 @@ def withdrawal(case: Case) -> Event | None:
 
 
 def climb(case: Case) -> list[TrustChange]:
-    """Every step that a claim has taken, in order, ending with its withdrawal if it has one."""
+    """Every change of trust that a claim has earned, in order, ending with any withdrawal."""
     ended = withdrawal(case)
     if ended:
         case = case.before(ended)

@@ -1,4 +1,4 @@
-"""What events, memories and results share: their situation, their times and their JSON form."""
+"""What events, memories and results share: their context fields, times and JSON form."""
 
 import json
 import time
@@ -97,7 +97,7 @@ class ContextField:
 
 
 class HasContext(Value):
-    """A value that was recorded somewhere, by someone."""
+    """A value with the context in which it was recorded: its run, agent, branch and commit."""
 
     repository_id = ContextField()
     run_id = ContextField()

@@ -18,7 +18,7 @@ from provalume.proposals.drafts import earlier_attempts, find_memories, share
 def share_if_approved(
     project: Project, verdict: PendingEvent, claims: Iterable[Event]
 ) -> list[Event]:
-    """The claims for a verdict to name, with a shared copy for each draft that it will lift."""
+    """Share each draft that an approval will lift. Returns the claims, with copies for drafts."""
     named = list(claims)
     drafts = [it for it in named if it.private and it.event_type in AGENT_CLAIMS]
     if verdict.kind not in APPROVALS or not drafts:
@@ -32,7 +32,7 @@ def share_if_approved(
 
 
 def trial_event(project: Project, verdict: PendingEvent) -> Event:
-    """A verdict as the rules would see it, without storing it."""
+    """The event that a pending one would become, to be tried against the rules and not stored."""
     body = admit(verdict, project.guard)
     nowhere = Position("0" * 16, 1, NO_PREVIOUS, 1, 0)
     return read_event(

@@ -107,7 +107,7 @@ def require_own(store: Store, typed: str, author: str | None) -> Memory:
 
 
 def is_by(store: Store, memory: Memory, author: str) -> bool:
-    """A teammate's agent may well go by the same name, and is not the same author."""
+    """Whether this store's agent of that name wrote a memory. A teammate's namesake did not."""
     claim = store.event(memory.memory_id)
     own = claim is not None and claim.is_own and claim.source is Source.AGENT
     return own and (memory.author_agent or "") == author

@@ -1,4 +1,4 @@
-"""Drafts as their author and the operator read them: what waits, and what became of the rest."""
+"""The review queue: the drafts that wait for the operator, and what became of an author's."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""The two ways in which a draft reaches the team: its author submits it, or it is approved."""
+"""Submitting a draft: its author shares it with the team."""
 
 from provalume._project import Project
 from provalume.errors import TrustError

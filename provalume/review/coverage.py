@@ -20,13 +20,13 @@ def claims_under(project: Project, name: str, value: str) -> Iterator[Event]:
 
 
 def reviewable_claims(claims: Iterable[Event]) -> list[Event]:
-    """Facts, decisions and procedures. A failure happened whatever is said of the work."""
+    """The facts, decisions and procedures among some claims. A review changes no failure."""
     unique = {claim.event_id: claim for claim in claims}.values()
     return [claim for claim in unique if claim_type(claim) not in NEVER_INTEGRATED]
 
 
 def of_same_work(project: Project, pending: PendingEvent) -> list[Event]:
-    """The claims that share a draft's attempt or its task."""
+    """The claims that share a pending event's attempt or its task."""
     attempt, task = (project.label(text(pending.context, it)) for it in ("attempt_id", "task_id"))
 
     def agrees(claim: Event) -> bool:
@@ -43,7 +43,7 @@ def of_same_work(project: Project, pending: PendingEvent) -> list[Event]:
 
 
 def covered_claims(project: Project, pending: PendingEvent) -> list[Event]:
-    """The claims that share a draft's attempt, its task or its subject."""
+    """The claims that share a pending event's attempt, its task or its subject."""
     own = of_same_work(project, pending)
     subject = normalise(project.label(text(pending.payload, "subject")))
     on_subject = reviewable_claims(claims_under(project, "topic", subject))

@@ -23,7 +23,7 @@ class Votes(NamedTuple):
 
 
 def record_feedback(project: Project, typed: str, *, helpful: bool, agent: str) -> Event:
-    """Saying the same again on one day returns the earlier event."""
+    """Journal a vote on a memory. The same vote again on one day returns the earlier event."""
     kind = EventType.FEEDBACK_HELPFUL if helpful else EventType.FEEDBACK_HARMFUL
     pending = envelope(
         project, kind, Source.AGENT if agent else Source.HUMAN, {"agent_profile": agent}
@@ -48,7 +48,7 @@ def record_feedback(project: Project, typed: str, *, helpful: bool, agent: str) 
 
 
 def votes(store: Store, memory_id: str) -> Votes:
-    """Expects the caller's transaction."""
+    """Count a memory's helpful and harmful votes. Expects the caller's transaction."""
     kinds = [it.event_type for it in _ballots(store, memory_id).values()]
     return Votes(kinds.count(EventType.FEEDBACK_HELPFUL), kinds.count(EventType.FEEDBACK_HARMFUL))
 

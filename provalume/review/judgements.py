@@ -1,4 +1,4 @@
-"""Recording reviews, landings and withdrawals."""
+"""Recording reviews, landings and withdrawals. A draft is approved in `record_judgement`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -26,6 +26,7 @@ _MOST_STRAYS = 100
 
 
 def target_claims(pending: PendingEvent, claims: Iterable[Event]) -> PendingEvent:
+    """A pending event that targets these claims. It is private if all of them are."""
     named = list(claims)
     # A verdict on drafts alone would tell a team about records that it cannot see.
     private = bool(named) and all(claim.private for claim in named)
@@ -43,7 +44,7 @@ def target_memory(pending: PendingEvent, memory: Memory, cases: list[Case]) -> P
 
 
 def record_on_memory(project: Project, pending: PendingEvent) -> Event:
-    """Record a verdict on the memory that the draft's `memory_id` names."""
+    """Record a judgement of the memory that the payload's `memory_id` names."""
     pending = add_git_context(project, pending, tree=False)
     with project.journal.writing():
         if earlier := already_recorded(project, pending):
@@ -55,7 +56,7 @@ def record_on_memory(project: Project, pending: PendingEvent) -> Event:
 
 
 def record_judgement(project: Project, pending: PendingEvent, memory: Memory) -> Event:
-    """Append a verdict on one memory, with all that follows from it."""
+    """Append a judgement of one memory. An approval shares a draft, and completes a correction."""
     store = project.store
     if memory.private:
         (claim,) = share_if_approved(project, pending, [cases_of(store, memory)[0].claim])

@@ -158,7 +158,7 @@ class IndexView:
 
 
 def memory_at(store: Store, place: bytes) -> Memory | None:
-    """The index only points: a memory that does not itself belong at the place is not returned."""
+    """The memory at a place in the index, or None if the index is wrong about it."""
     return next((it for it in _starting(store, id_start(place)) if place_of(it) == place), None)
 
 

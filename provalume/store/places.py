@@ -1,4 +1,4 @@
-"""Where a memory stands in the search index: in which partition, and how far along it.
+"""A memory's place in the search index: its partition, and its position within that.
 
 A place is a partition (1 byte), an age (5) and the start of the memory's id (8). So a term's
 memories lie grouped by what filters ask about, newest first, whatever their order of arrival.

@@ -28,7 +28,10 @@ def reset(connection: sqlite3.Connection) -> None:
 def create(
     connection: sqlite3.Connection, names: Iterable[str], *, temporary: bool = False
 ) -> None:
-    """A `temporary` table hides the store's own of that name, from this connection alone."""
+    """Create projection tables.
+
+    A `temporary` table hides the store's own of that name, from this connection alone.
+    """
     sections = STATEMENTS.read_text(encoding="utf-8").split("\n-- table ")[1:]
     definitions = dict(section.split("\n", 1) for section in sections)
     for name in names:

@@ -118,7 +118,7 @@ def count_events(store: Store) -> dict[str, int]:
 
 
 def count_readable(store: Store, kinds: Sequence[str]) -> dict[str, int]:
-    """Leaves out the bare headers that a teammate's private events arrive as."""
+    """Count events of some kinds, less the bare headers that a teammate's private events are."""
     query = select(events.c.kind, func.count(events.c.body)).where(events.c.kind.in_(kinds))
     return dict(_rows(store, query.group_by(events.c.kind)))
 

@@ -72,7 +72,10 @@ class Remains:
 
 @contextmanager
 def remains_of(database: Path) -> Iterator[Remains]:
-    """It works on a copy, which lies beside the file so that an erasure finds it after a kill."""
+    """Open what can still be read of a damaged store.
+
+    It works on a copy, which lies beside the file so that an erasure finds it after a kill.
+    """
     with tempfile.TemporaryDirectory(dir=database.parent) as folder:
         copy = Path(shutil.copyfile(database, Path(folder, "copy")))
         with suppress(FileNotFoundError):

@@ -19,7 +19,10 @@ _LONGEST_REASON = 1_000
 
 
 def consult(project: Project, claim: Event) -> None:
-    """The store is not held meanwhile. A failure is journalled, and the next submission retries."""
+    """Ask the user's model reviewer about a submitted draft, and journal its advice.
+
+    The store is not held meanwhile. A failure is journalled, and the next submission retries.
+    """
     with project.store.reading():
         draft = require_memory(project.store, claim.event_id)
         if not _is_open(project, draft):

@@ -17,7 +17,10 @@ LARGEST_REPLY = 1 << 20
 
 
 class NoAnswer(ProvalumeError):
-    """The message is ours. An endpoint's own error could repeat the key, and is never kept."""
+    """The endpoint could not be reached, or gave no usable reply.
+
+    The message is ours. An endpoint's own error could repeat the key, and is never kept.
+    """
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):

@@ -82,7 +82,7 @@ def request(reviewer: Reviewer, rubric: str, draft: Memory) -> Json:
 
 
 def opinion(reviewer: Reviewer, reply: bytes) -> Opinion | None:
-    """None unless the reply is exactly a verdict."""
+    """Read the reviewer's reply. None unless it is exactly an approval or a rejection."""
     try:
         if reviewer.kind == "decisions":
             probability = _Decision.model_validate_json(reply).answers.trust.noul
