@@ -1,4 +1,4 @@
-"""The audit of a store with its pins, and of a ledger with no store at all."""
+"""`audit`: check a store and its pins, or a remote ledger with no store at all."""
 
 import tempfile
 from collections.abc import Iterator

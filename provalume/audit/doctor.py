@@ -1,4 +1,4 @@
-"""`doctor`: is this installation, here, able to remember?"""
+"""`doctor`: diagnose the installation, the store, the user's config and the extensions."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""`audit`: verify the chain, replay it and compare. It works on a copy, so it changes nothing."""
+"""Auditing one journal: verify its chain, replay a copy of it, and compare the projections."""
 
 from collections.abc import Iterator
 from contextlib import closing

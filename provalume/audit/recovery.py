@@ -49,7 +49,10 @@ class Recovery(Value):
 
 
 def recover(location: ProjectLocation, progress: Progress = no_progress) -> Recovery:
-    """It reads the copies that earlier runs set aside too, so it can be run again."""
+    """Replace a damaged store with a new one that holds every intact event.
+
+    It reads the copies that earlier runs set aside too, so it can be run again.
+    """
     database = location.database
     if database is None or not (location.has_store or damaged_copies(database).is_dir()):
         raise StoreError(f"There is no store at {database}: start one with `provalume init`.")

@@ -1,4 +1,4 @@
-"""What `audit` and `rebuild` answer."""
+"""The results of `audit` and `rebuild`."""
 
 from dataclasses import dataclass, field
 from typing import Literal

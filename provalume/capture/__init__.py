@@ -1,1 +1,1 @@
-"""Turning what happened into events: commands, edits, facts, decisions and proposals."""
+"""Turning what happened into events: commands, test reports, edits and facts."""

@@ -48,7 +48,7 @@ def record_change(project: Project, pending: PendingEvent) -> Event:
 
 
 def inherit_metadata(payload: Json, earlier: Memory) -> Json:
-    """A successor keeps the subject and the filing that it does not give for itself."""
+    """A successor's payload, with its predecessor's subject and metadata where it gives none."""
     subject = text(earlier.content, "subject") or text(earlier.content, "question")
     kept = {"subject": subject, **metadata_of(earlier.content)}
     return payload | {name: value for name, value in kept.items() if not payload.get(name)}

@@ -24,7 +24,7 @@ _FIELDS = (*CONTEXT_FIELDS, "recorded_at", "event_id", "source")
 def envelope(
     project: Project, kind: str, source: Source, fields: Mapping[str, Any]
 ) -> PendingEvent:
-    """A draft that holds only what the caller said. Asks git nothing."""
+    """A pending event that holds only the caller's fields. It asks git nothing."""
     validation.known_names(fields, _FIELDS)
     given = {name: value for name, value in fields.items() if value not in (None, "")}
     source = term(Source, given.pop("source", source), "source")
@@ -94,7 +94,7 @@ def _merge_base(project: Project, git: Git, commit: str) -> str | None:
 
 
 def already_recorded(project: Project, pending: PendingEvent) -> Event | None:
-    """Event ids are hashes, so an id from the caller serves to make a retry harmless."""
+    """The event that was recorded under the caller's `event_id`, if any, so a retry is harmless."""
     if caller_id := pending.context.get("external_id"):
         named = key("external_id", project.label(caller_id))
         listings = (named, key("erased-id", named.hex()))

@@ -21,7 +21,7 @@ _NAME = lazy(r"[^\s/\\*?\[\]]+")
 
 
 def validate_metadata(project: Project, payload: Json) -> Json:
-    """A payload with its filing keys checked, and left out where they are empty."""
+    """A payload with its scope, tags, links and `extra` checked, and left out where empty."""
     given = {
         "scope": scope_name(payload.get("scope")),
         "tags": _tags(payload.get("tags")),

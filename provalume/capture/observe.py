@@ -1,4 +1,4 @@
-"""Turning a shell line that an agent ran into only the evidence that it really gives."""
+"""Recording a shell line that an agent ran: an event for each step whose result is known."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -38,7 +38,10 @@ class ReportCounts(Value):
 
 
 def record_report(project: Project, path: Path, fields: Mapping[str, Any]) -> ReportCounts:
-    """The results are taken to be of the worktree as it is now, unless `fields` name a commit."""
+    """Record each test of a JUnit XML report.
+
+    The results are taken to be of the worktree as it is now, unless `fields` name a commit.
+    """
     raw = _read(path)
     report = junit.parse(raw, str(path))
     results = junit.results(report, junit.Folders(project.location.root, project.git(), path))

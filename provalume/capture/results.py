@@ -33,7 +33,7 @@ def record_result(
     line: Sequence[Work] = (),
     also_fixed: Sequence[Json] = (),
 ) -> Event:
-    """Append a draft about `parts` of its command. `line` is a whole chain that passed.
+    """Append a result about `parts` of its command. `line` is a whole chain that passed.
 
     `also_fixed` holds the fixes of failures that the caller knows a pass to answer.
     """

@@ -67,7 +67,9 @@ def run(
     hosted: bool,
     on_wait: Callable[[], None] | None = None,
 ) -> RunResult:
-    """When `hosted` in another program, a signal was meant for that program too, and reaches it.
+    """Run a program, stream its output, and record how it ended.
+
+    When `hosted` in another program, a signal was meant for that program too, and reaches it.
 
     `on_wait` is called if the result has to queue behind another writer.
     """

@@ -1,4 +1,4 @@
-"""Commands that check a store or mend it."""
+"""`provalume audit`, `rebuild`, `recover` and `eval`."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Commands that follow git and run checks."""
+"""`provalume scan` and `verify`."""
 
 import sys
 from functools import partial

@@ -55,7 +55,7 @@ def _cause(error: BaseException) -> str:
 
 
 def fault_in(error: pydantic.ValidationError) -> str:
-    """It repeats no value, since a setting may be a secret."""
+    """Describe a validation error. It repeats no value, since a setting may be a secret."""
     first = error.errors(include_input=False)[0]
     return f"{'.'.join(map(str, first['loc'])) or 'it'} is not valid ({first['msg']})"
 

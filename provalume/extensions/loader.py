@@ -21,7 +21,7 @@ class Code(NamedTuple):
 
 
 def load(name: str, root: Path) -> Code:
-    """Raises whatever importing it raises."""
+    """Import an extension by name. Raises whatever importing it raises."""
     if name in BUILT_IN:
         return _code("built in", import_module(f"provalume.extensions.{name}"))
     return _installed(name, tuple(sys.path), frozenset({root.resolve(), Path.cwd().resolve()}))

@@ -48,7 +48,10 @@ def arrange_results(
     query: RecallQuery,
     search: Callable[[int], list[RecallResult]],
 ) -> list[RecallResult]:
-    """`search` gives the best results that the reader may see, up to a number."""
+    """Search, then let each extension reorder, annotate or shorten the results.
+
+    `search` gives the best results that the reader may see, up to a number.
+    """
     results = search(max([query.limit, *(it.candidates for it in extensions)]))
     lookups = Lookups(project)
     for extension in extensions:
@@ -63,7 +66,7 @@ def arrange_results(
 def consult(
     lookups: Lookups, extension: Extension, query: RecallQuery, results: list[RecallResult]
 ) -> list[RecallResult]:
-    """The results as one extension leaves them. Raises `Broken`."""
+    """The results as one extension leaves them. Raises `ExtensionError`."""
     project = lookups.project
 
     def ask(code: Code) -> list[RecallResult]:

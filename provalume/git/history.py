@@ -27,7 +27,7 @@ class Diff(NamedTuple):
 
 
 class TrunkHistory:
-    """Raises `GitUnknown` when git cannot say."""
+    """The integration branch's first-parent commits. Raises `GitUnknown` when git cannot say."""
 
     def __init__(self, git: Git, tip: str, seen: tuple[str, int] | None) -> None:
         """`seen` is the tip that was read last time, with its position."""

@@ -23,7 +23,10 @@ def default_store(start: Path, checkout: Checkout | None, *, search: bool) -> Pa
 
 
 def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
-    """A store that came with a clone holds whatever trust its committer chose to write in it."""
+    """Raise if git tracks the store.
+
+    A store that came with a clone holds whatever trust its committer chose to write in it.
+    """
     worktrees = {checkout.root, checkout.main_worktree() or checkout.root}
     for worktree in sorted(worktrees, reverse=True):
         if not database.is_relative_to(worktree) or database.is_relative_to(checkout.common_dir):
@@ -46,7 +49,10 @@ def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
 
 
 def refuse_committed_links(path: Path) -> None:
-    """The user says where output goes. A link that came with a clone would say otherwise."""
+    """Raise if the way to an output leads through a committed link.
+
+    The user says where output goes. A link that came with a clone would say otherwise.
+    """
     whole = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
     for link in filter(os.path.islink, (whole, *whole.parents)):
         folder = Path(os.path.realpath(link.parent))

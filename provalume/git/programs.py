@@ -6,7 +6,10 @@ from collections.abc import Mapping
 
 
 def environment(inherited: Mapping[str, str]) -> dict[str, str]:
-    """Less the relative folders on PATH, such as `.`, in which a repository could put a `git`."""
+    """The environment in which we start programs.
+
+    Less the relative folders on PATH, such as `.`, in which a repository could put a `git`.
+    """
     folders = inherited.get("PATH", os.defpath).split(os.pathsep)
     # An empty PATH would mean the current folder again.
     kept = os.pathsep.join(filter(os.path.isabs, folders)) or os.devnull

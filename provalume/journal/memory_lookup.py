@@ -97,7 +97,7 @@ def _shown(typed: object) -> str:
 
 
 def memories_in(store: Store, aggregate: Aggregate) -> list[list[Case]]:
-    """A aggregate's members with their verdicts, grouped by the memory that they make."""
+    """An aggregate's claims, each with its judgements, grouped by the memory that they make."""
     return generations(aggregate, store.linked(aggregate.key), store.policy())
 
 

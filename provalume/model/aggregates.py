@@ -158,7 +158,7 @@ def own_aggregates(event: Event) -> list[Aggregate]:
 
 
 def judgement_kind(aggregate: Aggregate, kind: str) -> str:
-    """The kind under which a verdict is stored. That of a tally starts with the tally's type."""
+    """The kind under which a judgement is stored. That of a tally starts with the tally's type."""
     return f"{aggregate.memory_type}.{kind}" if aggregate.tally else kind
 
 

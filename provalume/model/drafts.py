@@ -16,5 +16,5 @@ def stated_kind(event: Event) -> str:
 
 
 def is_from_home(event: Event, draft: Event) -> bool:
-    """Only the store that holds a private draft can submit or revise it."""
+    """Whether an event comes from the store that holds a private draft, as a submission must."""
     return draft.private and event.signed_with == draft.signed_with

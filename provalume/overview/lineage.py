@@ -19,7 +19,7 @@ class MemoryRelation(NamedTuple):
 
 
 class Lineage:
-    """Expects the caller's transaction."""
+    """Finds the relations between memories. Expects the caller's transaction."""
 
     def __init__(self, store: Store, memories: Mapping[str, Memory]) -> None:
         self._store = store

@@ -76,7 +76,10 @@ def overview(
     private: bool = False,
     tick: Callable[[], None] = lambda: None,
 ) -> Overview:
-    """`private` lets in what has not been shared with the team. `tick` is called per memory."""
+    """Gather the memories and their evidence for the report.
+
+    `private` lets in what has not been shared with the team. `tick` is called per memory.
+    """
     store, viewpoint, now = project.store, Viewpoint(project), project.journal.clock()
     with store.reading():
         every = {it.memory_id: it for it in store.all_memories()}

@@ -1,4 +1,4 @@
-"""What `preflight` answers."""
+"""The results of `preflight`."""
 
 from provalume._dataclass import dataclass
 from provalume.model.enums import Applicability, MemoryType, TrustState

@@ -26,7 +26,10 @@ def summarise(
     likely: str,
     blocks: bool,
 ) -> str:
-    """`trust` has each memory's label. `likely` says why the command is likely to fail, if so."""
+    """Word the matches as one warning.
+
+    `trust` has each memory's label. `likely` says why the command is likely to fail, if so.
+    """
     # Beside a failure that stands, or a certain one, old failures that were mended are noise.
     first = matches[0]
     shown = [it for it in matches if it is first or not it.resolved][:MOST_SHOWN]

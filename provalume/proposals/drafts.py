@@ -92,7 +92,7 @@ def _revisable(store: Store, typed: str, author: str) -> Memory:
 
 
 def require_own(store: Store, typed: str, author: str | None) -> Memory:
-    """A proposal of this author's. None stands for the operator, who may act for any."""
+    """The proposal with this id, or `TrustError` if it is another's. None acts for any author."""
     memory = require_memory(store, typed)
     short = memory.memory_id[:12]
     if not rules.is_agents_claim(cases_of(store, memory)[0].claim):

@@ -1,4 +1,4 @@
-"""The memories that a query is allowed to see, now or on one of the two clocks."""
+"""The memories that a query may see: now, as of an earlier time, or at a commit."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
@@ -35,7 +35,10 @@ _REFOLDED_AT_ONCE = 200
 
 
 class Search:
-    """`near` holds the places that are close in meaning, closest first."""
+    """The search for one query's candidates.
+
+    `near` holds the places that are close in meaning, closest first.
+    """
 
     def __init__(
         self,
@@ -51,7 +54,7 @@ class Search:
         self._most = max(policy.candidate_cap, 2 * self._limit)
 
     def candidates(self, viewpoint: Viewpoint) -> tuple[Weighted, Contradictions]:
-        """Expects the caller's transaction."""
+        """The memories to score, each with its match. Expects the caller's transaction."""
         store = self._store
         if past := past_asked(store, self._query, viewpoint):
             found, among = self._as_it_was(past)

@@ -1,4 +1,4 @@
-"""Plain listings of events and memories, and the store's counts."""
+"""Plain listings of events, memories and scopes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What `recall` answers."""
+"""The results of `recall`, with the parts of each score."""
 
 from dataclasses import dataclass
 

@@ -34,7 +34,7 @@ def target_claims(pending: PendingEvent, claims: Iterable[Event]) -> PendingEven
 
 
 def target_memory(pending: PendingEvent, memory: Memory, cases: list[Case]) -> PendingEvent:
-    """A draft that names one memory: all its members to withdraw it, else those that can rise."""
+    """A pending event that targets a memory's claims: all to withdraw it, else those that rise."""
     if pending.kind not in WITHDRAWALS:
         leading = leading_case(cases)
         cases = [it for it in cases if it.verdicts or it is leading or it is cases[-1]]

@@ -25,7 +25,7 @@ def through_cache(
     checkout: Checkout | None,
     work: Callable[[RemoteCache], _Result],
 ) -> _Result:
-    """Do something that can be done again. A cache that proves damaged is replaced."""
+    """Run a repeatable job on the ledger's cache. If that proves damaged, replace it and retry."""
     for abandoned in _borrowed(database):
         with suppress(StoreError):  # An orphan may still be writing there.
             remove_folder(abandoned)

@@ -8,7 +8,7 @@ from provalume.text.file_input import as_utf8, read_at_most
 
 
 def read(path: Path) -> bytes:
-    """As UTF-8, so that a line can be added to it. Empty if there is no such file."""
+    """A file's content as UTF-8, so that a line can be added. Empty if there is no such file."""
     if path.is_symlink():
         raise PathConfinementError(f"{path} is a link: replace it with a plain file.")
     refusal = ValidationError(f"{path} is larger than {LARGEST_READ >> 20} MiB: check the file.")
@@ -22,7 +22,7 @@ def read(path: Path) -> bytes:
 
 
 def write(path: Path, text: str | bytes) -> bool:
-    """False if the file already says so."""
+    """Write a file. Returns False if it already held this text."""
     raw = text.encode() if isinstance(text, str) else text
     if read(path).replace(b"\r\n", b"\n") == raw.replace(b"\r\n", b"\n"):
         return False

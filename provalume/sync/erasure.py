@@ -1,4 +1,4 @@
-"""`erase`: take text out for good, and leave a tombstone that says who did and why."""
+"""`erase`: remove events' text for good, and leave a tombstone that says who did and why."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -80,7 +80,10 @@ def _erasable(events: list[Event]) -> list[Event]:
 def erase(
     project: Project, events: list[Event], *, actor: str, reason: str, hide: str = ""
 ) -> Erasure:
-    """`hide` is a text that the tombstone must not repeat."""
+    """Erase events: write their tombstones, blank their bodies and scrub the store's files.
+
+    `hide` is a text that the tombstone must not repeat.
+    """
     if hide := clean(hide).strip():
         actor, reason = (re.sub(f"(?i){re.escape(hide)}", "[erased]", it) for it in (actor, reason))
     with taking_turns(project):

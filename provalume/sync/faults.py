@@ -1,4 +1,4 @@
-"""What can be wrong with a ledger although each of its files is sound."""
+"""Faults of a ledger whose files are each sound, such as a fork or an untrusted writer."""
 
 from collections.abc import Iterator
 from contextlib import suppress

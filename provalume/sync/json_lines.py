@@ -51,7 +51,7 @@ def decode_line(model: type[_Model], line: bytes) -> _Model:
 
 
 def decode_versioned(model: type[_Model], line: bytes) -> _Model:
-    """As `decoded`, for a record that states its format."""
+    """As `decode_line`, for a record that states its format."""
     if (found := decode_line(_Versioned, line).format) != FORMAT:
         raise UnknownRecordVersion(
             f"it has format {found}, and this release reads {FORMAT}: upgrade Provalume"

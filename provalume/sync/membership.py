@@ -86,7 +86,7 @@ def is_the_codes_remote(project: Project, remote: Remote) -> bool:
 
 
 def read_cover(ledger: LedgerRef) -> Cover | None:
-    """None for a ledger that has none, or one that is damaged."""
+    """Read the file that names a ledger's project. None if it is missing or damaged."""
     size = ledger.files[COVER].size if COVER in ledger.files else None
     try:
         return decode_versioned(Cover, ledger.read(COVER)) if size and size < 10_000 else None

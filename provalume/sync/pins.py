@@ -44,7 +44,10 @@ class PinReport(Value):
 
 
 def read_pins(raw: bytes, name: str = LOCK_NAME) -> set[Pin]:
-    """Every line counts, so both sides of a merge do, even with its conflict markers left in."""
+    """Read the pins in the text of `provalume.lock`.
+
+    Every line counts, so both sides of a merge do, even with its conflict markers left in.
+    """
     pins = set()
     for number, line in enumerate(map(str.strip, clean(raw).split("\n")), start=1):
         if found := _PIN.fullmatch(line):

@@ -1,4 +1,4 @@
-"""What a store has to give the ledger: its own new events, and whatever the ledger has lost."""
+"""What a sync sends: this store's new events, and whatever the ledger has lost."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

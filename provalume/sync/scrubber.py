@@ -26,7 +26,7 @@ def damaged_copies(database: Path) -> Path:
 
 
 def taking_turns(project: Project) -> AbstractContextManager[None]:
-    """Keeps syncs and erasures of one store apart. Recording goes on meanwhile."""
+    """A lock that keeps one store's syncs and erasures apart. Recording goes on meanwhile."""
     return turn_at(project.store.path) if project.store.path else nullcontext()
 
 

@@ -1,1 +1,1 @@
-"""Following work through git."""
+"""Following work through git: what has landed, been reverted or gone stale."""

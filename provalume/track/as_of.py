@@ -1,4 +1,4 @@
-"""The two clocks. Both fold a memory again from only the events that count on that clock."""
+"""Memories as they stood at a time or at a commit, folded from only the events until then."""
 
 from collections.abc import Iterable, Sequence
 
@@ -24,7 +24,10 @@ _OF_A_TREE = (
 
 
 class PastView:
-    """`until` is a wall time in milliseconds, and `at` stands at a commit. Either may be None."""
+    """The store as of an earlier time, or at a commit.
+
+    `until` is a wall time in milliseconds, and `at` stands at a commit. Either may be None.
+    """
 
     def __init__(self, store: Store, until: int | None, at: Viewpoint | None) -> None:
         self._store = store
@@ -32,7 +35,7 @@ class PastView:
         self._at = at if at and at.tip else None
 
     def memories(self, aggregates: Iterable[Aggregate]) -> dict[Aggregate, list[Memory]]:
-        """Each subject's memories as they stood. Expects the caller's transaction."""
+        """Each aggregate's memories as they stood. Expects the caller's transaction."""
         store, until = self._store, self._until
         histories = {
             aggregate: [

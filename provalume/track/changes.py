@@ -1,4 +1,4 @@
-"""A piece of evidence's change: the tree that was tested, less the integration branch's part."""
+"""The change that evidence was recorded on: the tested tree, less the integration branch's part."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Tested(NamedTuple):
 
 
 def tested_on(event: Event) -> Tested | None:
-    """None when the event does not say which tree it is about."""
+    """The tree that an event was recorded on, or None if the event does not say."""
     pairs = changes_of(event.context) or {}
     commit, base = (
         it if it and is_object_id(it) else None for it in (event.commit_sha, event.base_commit)

@@ -58,7 +58,7 @@ class VerifyReport(Value):
 
 
 def validate_check(project: Project, command: str) -> str:
-    """A check must be stored exactly as it was given, and be readable at a glance."""
+    """Return a check's command, or raise unless it is one short line that holds no secret."""
     command = command.strip()
     plain = command.isprintable() and len(command) <= LONGEST_CHECK and MARKER not in command
     if not plain or project.guard.safe(command) != command:
@@ -70,7 +70,7 @@ def validate_check(project: Project, command: str) -> str:
 
 
 def accept_own(project: Project, claim: Event) -> None:
-    """The operator's own check needs no second look, nor does the host program's."""
+    """Accept a new claim's check at once if the operator or the host program wrote it."""
     command = text(claim.payload, "check_command")
     is_agents = claim.agent_profile or claim.event_type.startswith("agent.")
     if (

@@ -27,7 +27,7 @@ class Presence(Enum):
 
 
 class Inspector:
-    """Raises `GitUnknown` when git cannot say."""
+    """Tells whether a change is present in a commit. Raises `GitUnknown` when git cannot say."""
 
     def __init__(self, checkout: Checkout, git: Git) -> None:
         self._git = git

@@ -1,4 +1,4 @@
-"""What a scan answers."""
+"""The result of `scan`."""
 
 from dataclasses import dataclass
 

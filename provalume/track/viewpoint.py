@@ -24,7 +24,10 @@ _MOST_FIXES_PLACED = 3
 
 
 class Viewpoint:
-    """It asks git a fixed number of questions, however much is judged."""
+    """Judges whether evidence applies to the reader's tree.
+
+    It asks git a fixed number of questions, however much is judged.
+    """
 
     def __init__(self, project: Project, branch: str | None = None, at: str | None = None) -> None:
         self._project = project

@@ -61,7 +61,7 @@ def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
 
 
 def can_land(event: Event) -> bool:
-    """Facts, decisions and procedures, any pass that is some failure's fix, and checks."""
+    """Whether scans follow an event: a fact, a decision, a procedure, a fix or a check."""
     # Another program did not record what was uncommitted, so the tree that it saw is unknown.
     if "imported_from" in event.context:
         return False

@@ -48,7 +48,10 @@ class ExportResult(Value):
 def export(
     project: Project, folder: Path, *, key: Key | None, progress: Progress = no_progress
 ) -> ExportResult:
-    """The same store always gives the same bytes. A fault or a secret refuses the whole export."""
+    """Write the journal, its memories and their transitions to a folder.
+
+    The same store always gives the same bytes. A fault or a secret refuses the whole export.
+    """
     store, root = project.store, membership.root_commit(project)
     with staging_folder(folder, replacing=(MANIFEST, EVENTS)) as stage, store.reading():
         refuse_unless_sound(project, progress)

@@ -28,7 +28,10 @@ class _Rehearsed(Exception):
 def import_records(
     project: Project, path: Path, options: ImportOptions, progress: Progress = no_progress
 ) -> ImportResult:
-    """Importing the same records again adds nothing, so an interrupted import can be run again."""
+    """Import a folder or a file in any format that we read.
+
+    Importing the same records again adds nothing, so an interrupted import can be run again.
+    """
     if options.apply:
         with taking_turns(project):
             result = _read(project, path, options, progress)

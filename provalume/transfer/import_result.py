@@ -1,4 +1,4 @@
-"""What an import answers, whatever it read."""
+"""An import's options and its result, whatever format it reads."""
 
 from dataclasses import dataclass, field
 

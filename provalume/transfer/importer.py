@@ -28,7 +28,10 @@ _Record = TypeVar("_Record")
 
 
 class Importer:
-    """`origin` is what provenance will say that the records were imported from."""
+    """Appends another program's records to the journal, in batches.
+
+    `origin` is what provenance will say that the records were imported from.
+    """
 
     def __init__(
         self, project: Project, options: ImportOptions, origin: str, progress: Progress
@@ -135,7 +138,7 @@ class Importer:
 
 
 def is_settled(memory: Memory) -> bool:
-    """What has been decided here stands, whatever a later import says of the same record."""
+    """Whether a memory's fate has been decided here, which no later import may change."""
     return not memory.is_current or rung(memory.trust_state) > rung(TrustState.OBSERVED)
 
 

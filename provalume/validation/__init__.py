@@ -1,4 +1,4 @@
-"""Checks on what callers pass, so that a mistake is one clear error and never a bad record."""
+"""Validating callers' arguments, so that a mistake is one clear error and never a bad record."""
 
 import os
 from collections.abc import Iterable, Mapping

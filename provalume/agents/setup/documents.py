@@ -14,7 +14,10 @@ from provalume.model.values import Json
 
 
 class SettingsDocument:
-    """`raw` is None for a file that does not exist yet. `comments` allows them in JSON."""
+    """A settings file that can be edited without disturbing the rest of its text.
+
+    `raw` is None for a file that does not exist yet. `comments` allows them in JSON.
+    """
 
     def __init__(self, path: Path, raw: bytes | None, *, comments: bool = False) -> None:
         self.path = path

@@ -1,4 +1,4 @@
-"""Each scenario yields its expectations. Each also has a control: the honest case must work."""
+"""The trust scenarios. Each yields its expectations, and a control: the honest case must work."""
 
 import sqlite3
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Showing what the next agent will be told."""
+"""`provalume brief`."""
 
 from pathlib import Path
 from typing import Annotated

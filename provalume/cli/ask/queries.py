@@ -1,4 +1,4 @@
-"""Commands that read."""
+"""`provalume preflight`, `recall`, `explain`, `memories`, `scopes` and `events`."""
 
 from collections.abc import Iterable
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""The command behind the `vectors` extra."""
+"""`provalume vectors`, which needs the `vectors` extra."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Commands around agent clients' hooks."""
+"""`provalume hook`, `pause` and `resume`."""
 
 from typing import Annotated
 

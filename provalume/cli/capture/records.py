@@ -1,4 +1,4 @@
-"""Commands that record something."""
+"""`provalume run`, `record`, `fact`, `decide`, `propose` and `submit`."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The operator's commands that raise or withdraw trust."""
+"""`provalume review`, `promote`, `invalidate`, `supersede` and `reject`."""
 
 from typing import Annotated
 

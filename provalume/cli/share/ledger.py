@@ -1,4 +1,4 @@
-"""Commands for a team: sync, enrol, pin and erase, and recover."""
+"""`provalume sync`, `enrol` and `pin`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated

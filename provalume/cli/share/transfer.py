@@ -1,4 +1,4 @@
-"""Commands that take records out of a store, and bring them in."""
+"""`provalume export`, `import` and `replay`."""
 
 from collections.abc import Sequence
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Commands that set a project up and say how it stands."""
+"""`provalume init`, `demo`, `doctor` and `status`."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Commands that connect an agent client."""
+"""`provalume setup`."""
 
 import json
 from pathlib import Path

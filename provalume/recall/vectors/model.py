@@ -69,7 +69,7 @@ def _tokenizer(file: Path) -> Any:
 
 
 def load(config: Config) -> Model:
-    """It never touches the network."""
+    """Load the model from its files. It never touches the network."""
     for name in ("numpy", "tokenizers", "onnxruntime"):
         _library(name)
     folder = config.location

@@ -96,7 +96,7 @@ class OldExport:
 
 
 def is_v01_export(folder: Path) -> bool:
-    """Every line of one states its record version, and no line of ours does."""
+    """Whether a folder holds an export of 0.1, whose lines each state a record version."""
     if not (folder / EVENTS).is_file():
         return False
     with _opened(folder / EVENTS) as file:

@@ -1,4 +1,4 @@
-"""A 0.1 event as a draft of ours. Only the keys that 0.1 gave a meaning are given one here."""
+"""A 0.1 event as a pending event of ours. Only keys that had a meaning in 0.1 are given one."""
 
 from dataclasses import replace
 

@@ -12,7 +12,7 @@ from provalume.transfer.markdown.pages import Editable, Page, editable_of, finge
 
 
 class Edits:
-    """Expects the caller's transaction."""
+    """Tells which pages' edits are new to the store. Expects the caller's transaction."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._store = project, project.store

@@ -46,7 +46,10 @@ class MarkdownExport(Value):
 def export_pages(
     project: Project, folder: Path, progress: Progress = no_progress
 ) -> MarkdownExport:
-    """The same store always gives the same bytes. A fault or a secret refuses the whole export."""
+    """Write each shared record as a Markdown page.
+
+    The same store always gives the same bytes. A fault or a secret refuses the whole export.
+    """
     store = project.store
     with store.reading():
         refuse_unless_sound(project, progress)
