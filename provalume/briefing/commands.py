@@ -72,6 +72,14 @@ def spelt_beside(work: Work, failed: Work) -> str:
     return said.replace(moved, "") if is_anchored(failed.directory) else said
 
 
+def step_identity(work: Work) -> str:
+    """An install is one step, from whichever folder and with whichever flags it names a package."""
+    if work.role is not Role.INSTALL:
+        return work.key
+    local = not work.targets or work.scope or any(it.startswith(".") for it in work.targets)
+    return " ".join([work.directory if local else "", work.action, *work.scope, *work.targets])
+
+
 def closeness(work: Work, folder: str) -> int:
     """2 for a command of the package that holds `folder`, 1 for one at the top, and else 0."""
     if folder and not is_anchored(folder):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from provalume.briefing.commands import generalise, is_whole, spelt_beside
+from provalume.briefing.commands import generalise, is_whole, spelt_beside, step_identity
 from provalume.briefing.history import RunHistory, RunStep, weakest
 from provalume.briefing.items import TRAP, Item
 from provalume.briefing.lessons import Lessons
@@ -76,10 +76,10 @@ def trap_item(traps: Sequence[Trap], lessons: Lessons, setups: Sequence[Setup]) 
     """One item for errors that stop the same work and have the same way out."""
     trap = traps[0]
     most = MOST_FAILING_TESTS if trap.is_in_code else MOST_ERRORS
-    errors = "\n".join(dict.fromkeys(brief_error(it.cause) for it in traps[:most]))
+    errors = "\n".join(_distinct([brief_error(it.cause) for it in traps])[:most])
     lesson = lessons.best([trap.cause], [trap.work])
     way = lesson.way_out if lesson else None
-    cures = {work.key for _, work in way.steps} if way else set()
+    cures = {step_identity(work) for _, work in way.steps} if way else set()
     prepared = bool(cures) and any(cures <= it.identity for it in setups)
     worked = [lessons.sentence(lesson)] if lesson and not prepared else []
     unmended = "No run got past this." if trap.is_in_code and not lesson else ""
@@ -94,6 +94,12 @@ def trap_item(traps: Sequence[Trap], lessons: Lessons, setups: Sequence[Setup]) 
         "Without the set-up:" if prepared else unmended,
         (*_ids(steps), *([lesson.fix.event_id] if lesson else [])),
     )
+
+
+def _distinct(errors: Sequence[str]) -> list[str]:
+    """Without those that only repeat another, with more around it."""
+    once = list(dict.fromkeys(errors))
+    return [it for it in once if not any(other != it and other in it for other in once)]
 
 
 def _ids(steps: Sequence[RunStep]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from provalume.briefing.commands import closeness, is_within
+from provalume.briefing.commands import closeness, is_within, step_identity
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
@@ -39,7 +39,7 @@ class Setup(NamedTuple):
 
     @property
     def identity(self) -> frozenset[str]:
-        return frozenset(work.key for work in self.works)
+        return frozenset(step_identity(work) for work in self.works)
 
     @property
     def package(self) -> str:

@@ -18,6 +18,7 @@ PURPOSES = (Purpose.TEST, Purpose.LINT, Purpose.TYPES, Purpose.FORMAT, Purpose.B
 VOTING_RUNS = 40
 # A command is no longer usual once it has failed to start in so many runs since it last passed.
 BROKEN_RUNS = 2
+MOST_WAYS = 3
 _MOST_FAMILIES = 12
 _MOST_SPELLINGS = 16
 
@@ -58,16 +59,17 @@ def _grouped(commands: Iterator[UsualCommand]) -> list[list[UsualCommand]]:
 
 def _distinct(commands: Sequence[UsualCommand], folder: str) -> Iterator[UsualCommand]:
     """A second way to do the same thing in the same place needs more than one run behind it."""
-    places: set[str] = set()
+    places: Counter[str] = Counter()
     tools: set[str] = set()
     for command in sorted(commands, key=lambda it: (-closeness(it.work, folder), -it.runs)):
         work = command.work
         place = "" if is_anchored(work.directory) else work.directory
         # The project's own runner is the same program from whichever folder it is started.
         tool = work.tool if work.action == "./script" else f"{place} {work.family.split('&& ')[-1]}"
-        if tool not in tools and (place not in places or command.runs > 1):
+        wanted = not places[place] or (command.runs > 1 and places[place] < MOST_WAYS)
+        if wanted and tool not in tools:
             yield command
-        places.add(place)
+            places[place] += 1
         tools.add(tool)
 
 

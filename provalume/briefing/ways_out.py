@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from provalume.briefing.commands import is_experiment, is_within
+from provalume.briefing.commands import is_experiment, is_within, step_identity
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace
 from provalume.text.output.causes.failure_signs import is_environmental
@@ -33,7 +33,7 @@ class WayOut(NamedTuple):
     @property
     def identity(self) -> tuple[str, ...]:
         if self.steps:
-            return tuple(work.key for _, work in self.steps)
+            return tuple(step_identity(work) for _, work in self.steps)
         if self.passed.family != self.failed.family and not is_experiment(self.passed):
             return (self.passed.family,)
         before, after = _manner(self.failed), _manner(self.passed)
@@ -93,7 +93,8 @@ def _follow(
         elif step.failed:
             gone = gone or any(part.family == failed.family for part in step.parts)
         elif step.passed and len(step.parts) == 1 and _is_same_kind(failed, step.parts[0]):
-            way = WayOut(failure, failed, _cures(done, step.parts[0], cause), step, step.parts[0])
+            passed = step.parts[0]
+            way = WayOut(failure, failed, _cures(done, failed, passed, cause), step, passed)
             if _explains(way, cause, environmental=environmental, edited=edited):
                 return way
             if _covers(way.passed, failed):
@@ -139,12 +140,14 @@ def _covers(passed: Work, failed: Work) -> bool:
 
 
 def _cures(
-    done: Sequence[tuple[RunStep, Work]], passed: Work, cause: str
+    done: Sequence[tuple[RunStep, Work]], failed: Work, passed: Work, cause: str
 ) -> tuple[tuple[RunStep, Work], ...]:
     """Of the steps that changed something, those most closely tied to the error, in order."""
     distinct = {work.key: (step, work) for step, work in done}.values()
     ties = {work.key: tie(work, [cause]) for _, work in distinct}
-    least = min(FITS, max(ties.values(), default=0))
+    # Where the command itself gained a flag, only a step with a close tie shares the credit.
+    varied = {*passed.flags, *passed.variables} - {*failed.flags, *failed.variables}
+    least = FITS if varied else min(FITS, max(ties.values(), default=0))
     # A build between two runs of the tests is mostly just another check.
     likely = [it for it in distinct if least or effect_of(it[1]) is not Effect.BUILD]
     chosen = [it for it in likely if ties[it[1].key] >= least and not _is_unused(it[1], passed)]

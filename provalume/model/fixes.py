@@ -13,7 +13,7 @@ from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import read_line
 
 # When no more code than this changed, the cure lies in it, whatever the error names.
-_FEW_FILES = 3
+_FEW_FILES = 1
 
 
 class FixKind(StrEnum):

@@ -19,13 +19,17 @@ from provalume.model.runs import causes_of, main_parts, work_key, work_of
 from provalume.preflight.matcher import only_relays
 from provalume.preflight.tool_traps import LEAST_AGREEING, LEAST_SHARE, WINDOW, tool_trap
 from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.remedies import may_change, tie
 from provalume.text.shell import Line, Role, Work
+
+RUNS_THAT_EDITED = 3
 
 
 class Forecast(NamedTuple):
     gotcha: Memory
     reason: str
-    is_retry: bool = False
+    # The line that failed, if this is an unchanged retry of its step in the same run.
+    retry_of: str = ""
 
 
 class Forecaster:
@@ -97,9 +101,8 @@ class Forecaster:
         gotcha = self._standing(last)
         if gotcha is None or not gotcha.content["open"] or tree_changed(self._project, last):
             return None
-        return Forecast(
-            gotcha, "it failed in this run, and nothing has changed since", is_retry=True
-        )
+        reason = "it failed in this run, and nothing has changed since"
+        return Forecast(gotcha, reason, text(last.payload, "command"))
 
     def _standing_trap(
         self, name: str, form: str, agreeing: list[Event], before: Sequence[Work]
@@ -121,19 +124,35 @@ class Forecaster:
     def _may_be_cured(self, agreeing: list[Event], before: Sequence[Work]) -> bool:
         """Whether something has been done since that the runs which failed had not done."""
         latest = agreeing[0]
-        in_code = not any(map(is_environmental, causes_of(latest.payload)[:1]))
-        listings = ("installs", "edits") if in_code else ("installs",)
-        cures = (Role.INSTALL, Role.EDIT) if in_code else (Role.INSTALL,)
-        done = {_step(part) for part in before if part.role in cures}
-        for event in (it for listing in listings for it in self._following(latest, listing)):
-            steps = {_step(part) for part in work_of(event.payload)}
-            if not steps:  # An edit of a file, whose content is unknown.
+        causes = causes_of(latest.payload)[:1]
+        in_code = not any(map(is_environmental, causes)) and not self._outlasts_edits(agreeing)
+        listings = ("steps", "edits") if in_code else ("steps",)
+
+        def may_cure(part: Work) -> bool:
+            if part.role is Role.EDIT and in_code:
                 return True
-            done |= steps
+            # An installer that refuses to work is not cured by what it installs when forced to.
+            same_tool = any(part.action == it.action for it in work_of(latest.payload))
+            return bool(tie(part, causes)) or (may_change(part) and not same_tool)
+
+        done = {_step(part) for part in before if may_cure(part)}
+        for event in (it for listing in listings for it in self._following(latest, listing)):
+            parts = work_of(event.payload)
+            if not parts:  # An edit of a file, whose content is unknown.
+                return True
+            done |= {_step(part) for part in parts if may_cure(part)}
         if done:
             for failure in agreeing:
                 done -= self._steps_before(failure, listings)
         return bool(done or (in_code and tree_changed(self._project, latest)))
+
+    def _outlasts_edits(self, agreeing: Sequence[Event]) -> bool:
+        """Whether several other runs each edited the code, and then met the error all the same."""
+        edited = 0
+        for failure in (it for it in agreeing if it.run_id and it.run_id != self._run):
+            edit = next(self._store.linked(key("edits", failure.run_id or "")), None)
+            edited += bool(edit and edit.lamport < failure.lamport)
+        return edited >= RUNS_THAT_EDITED
 
     def _steps_before(self, failure: Event, listings: Sequence[str]) -> set[str]:
         """What a failure's own line, and its run until then, had done to no avail."""
@@ -167,5 +186,8 @@ class Forecaster:
 
 
 def _step(part: Work) -> str:
-    """Checking out a revision is the same step whatever the revision. Other steps are exact."""
+    """Checking out a revision is the same step whatever the revision, and so is an install
+    whatever its flags. Other steps are exact."""
+    if part.role is Role.INSTALL:
+        return " ".join([part.action, *part.scope, *part.targets])
     return part.shape if part.action in ("git checkout", "git switch", "git reset") else part.key

@@ -22,6 +22,7 @@ from provalume.preflight.matcher import (
     MOST_MATCHES,
     SAME_COMMAND,
     SAME_ERROR,
+    SAME_ERROR_ELSEWHERE,
     SAME_KIND_OF_CALL,
     Hit,
     Question,
@@ -192,7 +193,9 @@ def _with_lesson(
 ) -> PreflightMatch:
     """Lead a failure that stands with the way out that hooks and briefings give for its error."""
     content = hit.memory.content
-    if match.resolved or match.confidence < SAME_KIND_OF_CALL or "occurrences" not in content:
+    # An error that the caller has just met stands, whatever became of it before.
+    least = SAME_ERROR_ELSEWHERE if match.resolved else SAME_KIND_OF_CALL
+    if match.confidence < least or "occurrences" not in content:
         return match
     lessons = Lessons(project, viewpoint)
     with project.store.reading():

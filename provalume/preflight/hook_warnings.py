@@ -25,7 +25,10 @@ def warning_before(
     line = project.read_line(command, start)
     with project.store.reading():
         forecast = Forecaster(project, line, audience.run_id).forecast()
-    if forecast is None or (late and forecast.is_retry):
+    if forecast is None:
+        return None
+    # A model that runs a failed step again under another filter knows, and wants to read more.
+    if forecast.retry_of and (late or forecast.retry_of != project.storable(command).strip()):
         return None
     gotcha = forecast.gotcha
     if audience.was_warned_of(gotcha):

@@ -6,6 +6,11 @@ from tests.support import ORDER, WRONG_TOTAL, receive, records, scratch
 REFUSED = "E   ConnectionRefusedError: [Errno 111] Connection refused"
 
 
+def way_out(pv):
+    warning = pv.preflight(command="pytest -k tax", error_text=REFUSED, record=False)
+    return warning.matches[0].what_later_worked.splitlines()[0]
+
+
 def test_one_error_is_one_trap_whatever_command_met_it(pv):
     for run, line in enumerate(["pytest", "python -m pytest", "python3 -m pytest -q"]):
         tests = f"tests/test_{run}.py"
@@ -28,7 +33,8 @@ def test_runs_are_counted_and_not_repeats(pv):
 def test_one_run_is_enough_when_it_found_the_way_out(pv):
     play(pv, "only", ("pytest", REFUSED), "ls", "docker compose up -d db", "pytest")
 
-    assert "passed after `docker compose up -d db`" in texts(pv, "Trap")[0]
+    assert len(told(pv, "Trap")) == 1
+    assert way_out(pv) == "the same command passed after `docker compose up -d db`"
 
 
 @pytest.mark.parametrize("error", [WRONG_TOTAL, "E   KeyError: 'coupon'", NO_REDIS])
@@ -66,18 +72,18 @@ def test_runs_that_take_the_way_out_first_do_not_retire_the_trap(pv):
 def test_the_way_out_is_what_most_runs_did_and_then_the_shortest(pv):
     play(pv, "long", ("pytest", REFUSED), "make db-up", "docker compose up -d", "pytest")
     play(pv, "short", ("pytest", REFUSED), "make services", "pytest")
-    assert texts(pv, "Trap")[0].endswith("after `make services`.")
+    assert way_out(pv).endswith("after `make services`")
 
     play_each(pv, 2, ("pytest", REFUSED), "docker compose up -d", "pytest", name="earlier")
     play(pv, "latest", ("pytest", REFUSED), "sudo service postgresql start", "pytest")
-    assert texts(pv, "Trap")[0].endswith("after `docker compose up -d`.")
+    assert way_out(pv).endswith("after `docker compose up -d`")
 
 
 def test_a_dead_end_is_no_part_of_the_way_out(pv):
     failure = ("pytest", REFUSED)
     play(pv, "run", failure, "make services", failure, "docker compose up -d", "pytest")
 
-    assert "make services" not in texts(pv, "Trap")[0]
+    assert "make services" not in way_out(pv)
 
 
 @pytest.mark.parametrize(

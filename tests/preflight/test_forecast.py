@@ -144,3 +144,30 @@ def test_a_call_that_takes_the_known_way_out_is_not_warned_of(pv):
 
     assert likely(pv, command="pip install -U roman")
     assert not likely(pv, command="pip install -U roman --break-system-packages")
+
+
+def test_a_started_service_may_cure_an_error_as_an_install_may(pv):
+    refused = "ConnectionRefusedError: [Errno 111] Connection refused"
+    ran(pv, "1", refused), ran(pv, "2", refused)
+    assert likely(pv)
+
+    ran(pv, "new", command="docker compose up -d db")
+    assert not likely(pv)
+
+
+def test_a_test_that_outlasts_several_runs_edits_is_foreseen_after_one_more(pv):
+    for run in ("1", "2", "3"):
+        pv.observe_edit(path=f"{run}.py", run_id=run)
+        assert not likely(pv, run)
+        ran(pv, run, WRONG_TOTAL)
+    pv.observe_edit(path="new.py", run_id="new")
+
+    assert likely(pv)
+
+
+def test_a_retry_under_another_filter_is_a_second_look_and_gets_no_warning(pv):
+    talk = pv.conversation("run")
+    talk.after("pytest | tail -3", exit_code=0, output=f"{WRONG_TOTAL}\n1 failed in 0.1s")
+
+    assert not talk.before("pytest | tail -80")
+    assert "nothing has changed" in talk.before("pytest | tail -3").text
