@@ -20,7 +20,7 @@ _CLEARING = f"{FOLD_VERSION} clearing"
 _FOLDED_TO = f"{FOLD_VERSION} up to "
 # A step holds the write lock for about this long, and the pause lets a waiting writer in.
 STEP_SECONDS, _PAUSE_SECONDS = 0.1, 0.01
-FIRST_STEP_EVENTS = 50
+FIRST_STEP_EVENTS, MOST_STEP_EVENTS = 50, 500
 # A journal of no more events than this is folded in one step.
 SHORT_JOURNAL = 1_000
 
@@ -65,11 +65,13 @@ def upgrade(store: Store, until: float = math.inf) -> bool:
     try:
         while time.monotonic() < until:
             with store.writing(wait=0 if hurried else None):
-                started = time.monotonic()
+                started, folding = time.monotonic(), _position(store) is not None
                 if take_step(store, size):
                     return True
             spent = time.monotonic() - started
-            size = max(1, int(size * STEP_SECONDS / max(spent, STEP_SECONDS / 4)))
+            if folding:  # How long a table took to drop says nothing of the pace.
+                fitting = int(size * STEP_SECONDS / max(spent, STEP_SECONDS / 4))
+                size = max(1, min(fitting, MOST_STEP_EVENTS))
             time.sleep(min(spent, _PAUSE_SECONDS))
     except StoreLockedError:
         if not hurried:

@@ -173,6 +173,21 @@ def test_a_kill_loses_one_step_and_nothing_else(stale, steps):
     assert_sound(stale)
 
 
+def test_steps_start_small_and_stay_bounded_however_quick_they_are(stale, monkeypatch):
+    spans, fold_between = [], upgrade.fold_between
+
+    def noting(store, after, until):
+        spans.append(until - max(0, after))
+        fold_between(store, after, until)
+
+    monkeypatch.setattr(upgrade, "fold_between", noting)
+    for name, value in {"FIRST_STEP_EVENTS": 2, "MOST_STEP_EVENTS": 10, "STEP_SECONDS": 60}.items():
+        monkeypatch.setattr(upgrade, name, value)
+    stale.open().close()
+
+    assert spans == [2, 8, 10, 10, 10, 2]
+
+
 def test_doctor_shows_an_upgrade_and_status_finishes_it(stale, run):
     while progress().folded < 5:
         Agent(stale, "one").before("ls")
