@@ -122,7 +122,7 @@ def content_after_fix(before: Json, failure_id: str, later: Event) -> Json:
     return before | {"resolution": fix, "open": False, "reopened": False}
 
 
-def content_after_fix_elsewhere(content: Json) -> bool:
+def is_fixed_elsewhere(content: Json) -> bool:
     """Whether a failure was closed on another branch than its own, which may never get the fix."""
     branches = text(content, "branch"), text(mapping(content.get("resolution")), "branch")
     return content.get("open") is False and all(branches) and branches[0] != branches[1]

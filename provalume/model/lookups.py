@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from provalume.model.aggregates import TALLIES
-from provalume.model.content import content_after_fix_elsewhere
+from provalume.model.content import is_fixed_elsewhere
 from provalume.model.enums import STATEMENTS, MemoryType, TrustState, rung
 from provalume.model.events import text, texts
 from provalume.model.fixes import fixes_of
@@ -78,7 +78,7 @@ def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
     parts = work_of(content)
     work, latest = work_key(parts), gotcha.last_ms << _TIE_BITS | gotcha.lamport % (1 << _TIE_BITS)
     yield key("work", work), rank(stands, latest)
-    if (stands or content_after_fix_elsewhere(content)) and gotcha.is_current:
+    if (stands or is_fixed_elsewhere(content)) and gotcha.is_current:
         for listing in ("open", "open-test") if "test" in content else ("open",):
             places = _open_keys(listing, parts[0]) if len(parts) == 1 else [key(listing, work)]
             yield from ((place, first) for place in places)

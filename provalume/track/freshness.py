@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from provalume._project import Project
 from provalume.capture.fixes import tree_of
-from provalume.git.comparisons import changed_since
-from provalume.git.trees import Tree, snapshot
+from provalume.git.trees import Tree, changed_since, snapshot
 from provalume.model.enums import FAILURES, Applicability, MemoryType, VerificationState
 from provalume.model.events import text
 from provalume.model.index_keys import key
