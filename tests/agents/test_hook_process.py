@@ -175,7 +175,8 @@ def test_the_branch_is_found_under_a_path_with_spaces_and_another_script(tmp_pat
 
 def test_hooks_around_a_command_load_nothing_heavy(repo, tracked):
     code = (
-        "import sys; from provalume.cli import quick; quick.dispatch(['hook', 'claude-code'])\n"
+        "import sys; from provalume.cli import fast_path\n"
+        "fast_path.dispatch(['hook', 'claude-code'])\n"
         "print(*{'sqlalchemy', 'pydantic', 'typer', 'rich', 'mcp'} & set(sys.modules), end='')"
     )
     before = Agent(repo, "one").payload("PreToolUse", tool_name="Bash", tool_input={"command": "x"})
