@@ -75,7 +75,7 @@ class Listed(NamedTuple):
 
 
 class RunHistory:
-    """Every method expects the caller's transaction."""
+    """Reads what earlier runs did. Every method expects the caller's transaction."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

@@ -26,7 +26,10 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class Item(Value):
-    """`text` is stored text, and is always quoted. The other fields are our own words."""
+    """One thing that an agent is told.
+
+    `text` is stored text, and is always quoted. The other fields are our own words.
+    """
 
     heading: str
     trust: str

@@ -42,7 +42,7 @@ class Lesson(NamedTuple):
 
 
 class Lessons:
-    """Expects the caller's transaction."""
+    """Finds and ranks the known fixes for an error. Expects the caller's transaction."""
 
     def __init__(self, project: Project, viewpoint: Viewpoint | None = None) -> None:
         self._store, self.viewpoint = project.store, viewpoint or Viewpoint(project)

@@ -17,7 +17,10 @@ _LONGEST_COMMAND, _LONGEST_STORY = 100, 600
 
 
 def known_error(project: Project, task: str) -> Item | None:
-    """Only the very error that a run got past counts: nothing here matches by likeness."""
+    """Find the way out of an error that a task quotes.
+
+    Only the very error that a run got past counts: nothing here matches by likeness.
+    """
     said = project.guard.safe(task)
     causes = [*find_causes(said), *_INLINE.findall(said)[:_MOST_INLINE]]
     lessons = Lessons(project)

@@ -23,7 +23,10 @@ class Statements(NamedTuple):
 
 
 def find_statements(project: Project) -> Statements:
-    """What is flagged, contradicted or of another branch is left to `recall`, which says so."""
+    """The statements that hold in the reader's tree, by kind.
+
+    What is flagged, contradicted or of another branch is left to `recall`, which says so.
+    """
     store = project.store
     with store.reading():
         listed = [

@@ -16,7 +16,10 @@ from provalume.text.shell.words import is_anchored, locate
 
 
 class Workspace:
-    """With no repository, it goes by what runs were seen to write."""
+    """The reader's checkout, as far as it bears on which commands can be offered.
+
+    With no repository, it goes by what runs were seen to write.
+    """
 
     def __init__(self, project: Project, history: RunHistory) -> None:
         self._project, self._history, self._git = project, history, project.git()

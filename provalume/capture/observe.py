@@ -102,7 +102,7 @@ def _observe(
 def _placed(
     pending: PendingEvent, placement: Placement, note: _Note, failed: Sequence[Work]
 ) -> tuple[PendingEvent, list[Work]]:
-    """A note's draft and steps, as of the place where they ran. Bookkeeping needs no tree."""
+    """A note's event and steps, as of the place where they ran. Bookkeeping needs no tree."""
     pending, first = replace(pending, kind=note.kind), note.parts[0]
     if note.kind is EventType.EDIT_NOTED:
         work = placement.work(first)

@@ -31,7 +31,7 @@ _TREE_FIELDS = ("commit_sha", "base_commit", "changes", "more_changes")
 class Placement:
     """Places the steps of a line that has run. `pending` holds its command and its fields.
 
-    `started_ns` is when it began, if that is known, and `before` is the draft as situated then.
+    `started_ns` is when it began, if that is known, and `before` is the event as placed then.
     """
 
     def __init__(

@@ -79,7 +79,7 @@ class Guard(NamedTuple):
 
 
 def admit(pending: PendingEvent, guard: Guard) -> Json:
-    """The body that may be stored for a draft, less its salt."""
+    """Validate, redact, bound and screen a pending event. Returns its body, less the salt."""
     scrubber = _Scrubber(guard, Counter(pending.redacted))
     body: Json = _Walk(scrubber.label).over(pending.context)
     # A claim keeps its words and is quarantined. Anywhere else an instruction is withheld.

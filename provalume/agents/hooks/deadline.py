@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 
 class Overdue(BaseException):
-    """Not an `Exception`, so that nothing on its way out can take it for a fault to get over."""
+    """A hook's time is up. It is no `Exception`, so that no handler on the way swallows it."""
 
 
 def _interrupt(*_: object) -> None:

@@ -72,7 +72,10 @@ class Client(NamedTuple):
 
 
 def with_context(event: str, text: str) -> Json:
-    """All three clients take this, and Codex drops it if there is any other key."""
+    """The reply that gives a model some text.
+
+    All three clients take this, and Codex drops it if there is any other key.
+    """
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
 
 

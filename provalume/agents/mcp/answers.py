@@ -1,4 +1,4 @@
-"""Results in both forms. Some clients show a model only the text, and others only the data."""
+"""Each tool's result as both text and data, since clients show a model only one or the other."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

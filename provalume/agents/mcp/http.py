@@ -23,7 +23,10 @@ READY_PATH = "/readyz"
 
 
 def application(service: Service, token: str, hosts: Sequence[str] = ()) -> ASGIApp:
-    """`hosts` are the names by which a tunnel reaches it. Any other Host or Origin is refused."""
+    """The ASGI application that serves the tools.
+
+    `hosts` are the names by which a tunnel reaches it. Any other Host or Origin is refused.
+    """
     names = [it for host in (LOOPBACK, "localhost", *hosts) for it in (host, f"{host}:*")]
     origins = [f"{scheme}://{name}" for name in names for scheme in ("http", "https")]
     tools = build(service).streamable_http_app(

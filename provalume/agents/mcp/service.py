@@ -46,7 +46,10 @@ class ServerOptions:
 
 
 class Service:
-    """The store is opened for each call, so one that is made, moved or mended later is noticed."""
+    """Answers tool calls, within the server's limits.
+
+    The store is opened for each call, so one that is made, moved or mended later is noticed.
+    """
 
     def __init__(self, launch: ServerOptions, clock: Callable[[], float] = time.monotonic) -> None:
         self._launch = launch
@@ -57,7 +60,7 @@ class Service:
         self.tools = [it for it in self._known.values() if not (it.writes and launch.read_only)]
 
     def call(self, name: str, given: Mapping[str, Any]) -> Answer:
-        """Never raises: a refusal or a fault is an answer that says so."""
+        """Answer one tool call. It never raises: a refusal or a fault is an answer that says so."""
         try:
             tool, arguments = self._admitted(name, given)
             return self._answer(tool, arguments)

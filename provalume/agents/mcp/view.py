@@ -26,7 +26,10 @@ from provalume.track.viewpoint import Viewpoint
 
 
 class View:
-    """`agent` comes from the server's launch. Nothing that a caller sends can change it."""
+    """The MCP tools, carried out for one agent.
+
+    `agent` comes from the server's launch. Nothing that a caller sends can change it.
+    """
 
     def __init__(self, project: Project, agent: str, *, read_only: bool) -> None:
         self._project = project

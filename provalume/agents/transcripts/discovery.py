@@ -43,7 +43,7 @@ def candidates(location: Path) -> Iterator[Path]:
 
 
 def recognise(path: Path) -> Transcript | None:
-    """May raise `OSError`."""
+    """The transcript in a file, or None if it is no client's. May raise `OSError`."""
     if path.name.endswith(COMPRESSED) or not path.is_file():
         return None
     for line in filter(None, islice(objects(path), _OPENING_LINES)):

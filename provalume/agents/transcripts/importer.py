@@ -62,7 +62,10 @@ def holds_transcripts(path: Path) -> bool:
 def import_from(
     project: Project, places: Sequence[Path], *, dry_run: bool, tick: Callable[[], None]
 ) -> ImportReport:
-    """`tick` is called for each tool call. A dry run records into a scratch store."""
+    """Record the tool calls in a project's transcripts.
+
+    `tick` is called for each tool call. A dry run records into a scratch store.
+    """
     with ExitStack() as stack:
         target = open_project(replace(project.location, database=None)) if dry_run else project
         if dry_run:

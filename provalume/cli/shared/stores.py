@@ -14,7 +14,10 @@ from provalume.errors import StoreError
 def open_store(
     db: str | None, label: str | None, *, missing: Literal["create", "empty", "ignore", "refuse"]
 ) -> Iterator[Project]:
-    """`missing` says what to do when there is no store. Reading never creates one."""
+    """Open the store that a command works on.
+
+    `missing` says what to do when there is no store. Reading never creates one.
+    """
     location = locate(db)
     if not location.has_store and missing != "create":
         absent = f"There is no store at {location.database}: {_first_step(location)}."

@@ -33,7 +33,10 @@ class Verdict(NamedTuple):
 
 
 def verdicts(run: Run, section: Section) -> Iterator[Verdict]:
-    """Work back from the last speaker, each taking its statement out of the reach of the rest."""
+    """Read a verdict for each step that printed into a section of the output.
+
+    Work back from the last speaker, each taking its statement out of the reach of the rest.
+    """
     stop, settled = section.span.stop, set[int]()
     for place in reversed(range(len(section.speakers))):
         if section.speakers[place].kind not in (Kind.CHECK, Kind.PROGRAM):

@@ -68,7 +68,10 @@ def execution_in(line: Json) -> Json:
 
 
 def exit_status(item: Json) -> int | None:
-    """The format is Codex's own and may change, so a pass needs both of its signs."""
+    """Read a command's exit status from what the transcript says of it.
+
+    The format is Codex's own and may change, so a pass needs both of its signs.
+    """
     status = number(item, "exit_code")
     if item.get("status") == "completed" or (status and item.get("status") == "failed"):
         return status
