@@ -1,0 +1,1 @@
+"""What each kind of memory holds, as typed values: one module a kind."""
