@@ -4,7 +4,7 @@ from provalume._project import Project
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.model.enums import EventType
 from provalume.model.events import texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import activity_key
 from provalume.model.result_lists import tag
 from provalume.store import queries
 
@@ -24,9 +24,7 @@ def count_foretold(project: Project) -> dict[str, int]:
         )
         for briefing in briefings:
             run = briefing.run_id or ""
-            if not briefing.is_own or not store.linked_since(
-                key("activity", run), briefing.lamport
-            ):
+            if not briefing.is_own or not store.linked_since(activity_key(run), briefing.lamport):
                 continue
             for failure in filter(None, map(store.event, texts(briefing.payload, "traps"))):
                 errors = frozenset(RunStep.of(failure).errors)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from provalume.model.aggregates import claim_aggregate
 from provalume.model.enums import FAILURES, PASSES, EventType, TrustState
 from provalume.model.events import Event, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import activity_key, withdrawn_key
 from provalume.model.memories import Memory
 from provalume.model.result_lists import (
     PREPARATIONS,
@@ -113,10 +113,10 @@ class RunHistory:
 
     def steps(self, run: str) -> Iterator[RunStep]:
         """A run's first steps."""
-        return _as_steps(self._store.linked(key("activity", run)), _MOST_STEPS)
+        return _as_steps(self._store.linked(activity_key(run)), _MOST_STEPS)
 
     def steps_after(self, step: RunStep) -> Iterator[RunStep]:
-        later = self._store.linked(key("activity", step.run), after=step.event.lamport)
+        later = self._store.linked(activity_key(step.run), after=step.event.lamport)
         return _as_steps(later, _MOST_FOLLOWED)
 
     def memory_of(self, step: RunStep) -> Memory | None:
@@ -131,7 +131,7 @@ class RunHistory:
         return memory.memory_id if memory else step.event.event_id
 
     def is_withdrawn(self, step: RunStep) -> bool:
-        return self._store.linked_since(key("withdrawn", step.event.event_id))
+        return self._store.linked_since(withdrawn_key(step.event.event_id))
 
 
 def _as_steps(events: Iterable[Event], most: int) -> Iterator[RunStep]:

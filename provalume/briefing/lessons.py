@@ -13,7 +13,7 @@ from provalume.briefing.workspace import Workspace
 from provalume.model import labels
 from provalume.model.enums import Applicability, TrustState, rung
 from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, fixes_of, is_tied
-from provalume.model.index_keys import key
+from provalume.model.index_keys import gotchas_of_error_key
 from provalume.model.memories import Memory
 from provalume.model.result_lists import errors_in
 from provalume.model.runs import main_parts, work_key, work_of
@@ -78,7 +78,10 @@ class Lessons:
                 yield Lesson(gotcha, cause, _fix_of(way), weakest(steps), way.runs, way)
 
     def _recorded(self, cause: str, work: str) -> Iterator[Lesson]:
-        places = key("error", signature(cause), work), key("error", signature(cause))
+        places = (
+            gotchas_of_error_key(signature(cause), work),
+            gotchas_of_error_key(signature(cause)),
+        )
         listed = (islice(self._store.ranked(place), _MOST_READ) for place in places)
         for gotcha in {it.memory_id: it for best in listed for it in best}.values():
             same = work_key(work_of(gotcha.content)) == work

@@ -9,7 +9,7 @@ from provalume.journal.memory_lookup import full_id, require_memory
 from provalume.model.aggregates import succeeded
 from provalume.model.enums import AUTHORITIES, STATEMENTS, EventType, MemoryType, TrustState
 from provalume.model.events import Event, text, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import attempts_key, topic_key
 from provalume.model.memories import Memory
 from provalume.model.metadata import metadata_of
 from provalume.model.topics import topic_of
@@ -102,7 +102,7 @@ def _on_subject(project: Project, body: Json) -> list[Memory]:
     payload, branch = body["payload"], text(body, "branch")
     facts = [
         memory
-        for memory in project.store.looked_up(key("topic", topic_of(payload)))
+        for memory in project.store.looked_up(topic_key(topic_of(payload)))
         if memory.memory_type is MemoryType.SEMANTIC and memory.is_current
         if memory.trust_state is not TrustState.QUARANTINED
         if memory.scope_path == text(payload, "scope")
@@ -129,7 +129,7 @@ def record_completion(project: Project, pending: PendingEvent) -> Event:
         )
 
     with project.journal.writing():
-        earlier = project.store.linked(key("attempts", task or attempt or ""))
+        earlier = project.store.linked(attempts_key(task or attempt or ""))
         if any(map(counts_already, earlier)):
             pending = replace(pending, payload=pending.payload | {"already_counted": True})
         return record(project, pending)

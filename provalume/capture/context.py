@@ -15,7 +15,7 @@ from provalume.git.trees import is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
 from provalume.model.enums import Source, term
 from provalume.model.events import Event
-from provalume.model.index_keys import key
+from provalume.model.index_keys import erased_id_key, external_id_key
 from provalume.model.values import CONTEXT_FIELDS, Json, iso_time, milliseconds
 
 _FIELDS = (*CONTEXT_FIELDS, "recorded_at", "event_id", "source")
@@ -96,8 +96,8 @@ def _merge_base(project: Project, git: Git, commit: str) -> str | None:
 def already_recorded(project: Project, pending: PendingEvent) -> Event | None:
     """The event that was recorded under the caller's `event_id`, if any, so a retry is harmless."""
     if caller_id := pending.context.get("external_id"):
-        named = key("external_id", project.label(caller_id))
-        listings = (named, key("erased-id", named.hex()))
+        named = external_id_key(project.label(caller_id))
+        listings = (named, erased_id_key(named.hex()))
         return next((it for listing in listings for it in project.store.linked(listing)), None)
     return None
 

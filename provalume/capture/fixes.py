@@ -12,7 +12,7 @@ from provalume.model.aggregates import gotcha_aggregate
 from provalume.model.enums import EventType, Source, TrustState
 from provalume.model.events import Event, text
 from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, dropped_wrapper, fixes_of
-from provalume.model.index_keys import key
+from provalume.model.index_keys import open_work_key
 from provalume.model.lookups import fix_keys
 from provalume.model.memories import Memory
 from provalume.model.runs import work_key, work_of
@@ -78,7 +78,7 @@ class Fixes:
         self, parts: Sequence[Work], line: Sequence[Work]
     ) -> Iterator[tuple[Memory, Comparison, Work]]:
         if len(line) > 1:
-            for gotcha in self._open(key("open", work_key(line))):
+            for gotcha in self._open(open_work_key(work_key(line))):
                 yield gotcha, self._unless_unwrapped(gotcha, Comparison(Relation.SAME)), line[0]
         for part in parts:
             for gotcha in (found for place in fix_keys(part) for found in self._open(place)):

@@ -11,7 +11,7 @@ from provalume.model.content import changes_of
 from provalume.model.enums import RUNS, EventType, Source
 from provalume.model.events import Event, text, texts
 from provalume.model.fixes import Fix, FixKind, errors_of, fixes_of, whole_failure
-from provalume.model.index_keys import key
+from provalume.model.index_keys import RunList, edits_key, steps_key
 from provalume.model.memories import Memory
 from provalume.model.runs import work_of
 from provalume.model.values import Json
@@ -52,7 +52,7 @@ class Interval:
 
     def fix(self, earlier: Sequence[Work]) -> Fix:
         """The likeliest cure. `earlier` holds the pass's own steps that have no event."""
-        edits = [it for it in self._since("edits", self._runs()) if not _is_remedy(it)]
+        edits = [it for it in self._since(edits_key, self._runs()) if not _is_remedy(it)]
         # An edit to an ignored file leaves the tree as it was, and is a change all the same.
         edited = sorted({path for edit in edits for path in texts(edit.payload, "files")})
         ties = self._ties(self._differing or edited)
@@ -86,11 +86,11 @@ class Interval:
         # What was done here today did not come between two imported events.
         return [self._run] if self._pending_event.source is Source.IMPORT else [self._run, ""]
 
-    def _since(self, listing: str, runs: Sequence[str]) -> list[Event]:
+    def _since(self, listing: RunList, runs: Sequence[str]) -> list[Event]:
         """The latest entries on these runs' lists that follow the failure, oldest first."""
         found: list[Event] = []
         for run in dict.fromkeys(runs):
-            newest = self._store.linked_newest(key(listing, run))
+            newest = self._store.linked_newest(listing(run))
             later = takewhile(lambda it: it.lamport > self._failure.lamport, newest)
             found += islice(later, _MOST_EVENTS)
         return sorted(found, key=lambda event: event.lamport)
@@ -100,7 +100,7 @@ class Interval:
         if self._failure.is_own and self._differing is not None:
             # One conversation may cure what the next, in the same checkout, finds cured.
             runs.append(self._failure.run_id or "")
-        done = [part for event in self._since("steps", runs) for part in work_of(event.payload)]
+        done = [part for event in self._since(steps_key, runs) for part in work_of(event.payload)]
         failed = work_of(self._failure.payload)[0]
         in_vain = self._steps_before(failed)
         for step in (*done, *earlier):

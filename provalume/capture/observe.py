@@ -13,7 +13,7 @@ from provalume.capture.results import MOST_PARTS, record_result
 from provalume.journal.admission import PendingEvent
 from provalume.model.enums import PASSES, EventType, Source
 from provalume.model.events import Event
-from provalume.model.index_keys import key
+from provalume.model.index_keys import gotchas_of_work_key
 from provalume.model.runs import gives_up, main_parts, work_key
 from provalume.text.output.outcomes import outcomes_of
 from provalume.text.plain_text import clean
@@ -176,7 +176,7 @@ def _sets_up_later_lines(part: Work, line: Line) -> bool:
 
 def _has_history(project: Project, pending: PendingEvent, part: Work) -> bool:
     """A `cd` or a `cp` that works is news only where the same one has failed."""
-    failed = project.store.looked_up(key("work", work_key([part])))
+    failed = project.store.looked_up(gotchas_of_work_key(work_key([part])))
     if pending.source is Source.IMPORT:
         earlier = (it for it in failed if it.last_ms <= (pending.wall_ms or it.last_ms))
         return any(it.source is Source.IMPORT and it.content["open"] for it in earlier)

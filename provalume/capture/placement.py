@@ -16,7 +16,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.model.content import changes_of
 from provalume.model.enums import Source
 from provalume.model.events import text, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import edits_key
 from provalume.model.tree_doubts import TreeDoubt
 from provalume.model.values import Json
 from provalume.text.shell import Line, Role, Work, read_line
@@ -272,7 +272,5 @@ class _Site:
         store, since_ms = self._project.store, (self._started_ns or 0) // 1_000_000
         run = self._project.label(text(self._pending_event.context, "run_id"))
         with store.reading():
-            edits = takewhile(
-                lambda it: it.wall_ms > since_ms, store.linked_newest(key("edits", run))
-            )
+            edits = takewhile(lambda it: it.wall_ms > since_ms, store.linked_newest(edits_key(run)))
             return {path for edit in edits for path in texts(edit.payload, "files")}

@@ -17,7 +17,7 @@ from provalume.capture.results import record_result
 from provalume.errors import ValidationError
 from provalume.journal.admission import PendingEvent
 from provalume.model.enums import EventType, Source
-from provalume.model.index_keys import key
+from provalume.model.index_keys import gotchas_of_work_key
 from provalume.model.runs import main_parts, work_key
 from provalume.model.values import Json, Value, canonical
 from provalume.text.file_input import read_at_most
@@ -117,7 +117,7 @@ def _group_fixes(project: Project, pending: PendingEvent, command: str) -> list[
     One passing test shows that it loads. It does not show that `command` would pass.
     """
     parts = main_parts(project.read_line(command))
-    known = project.store.ranked(key("work", work_key(parts)))
+    known = project.store.ranked(gotchas_of_work_key(work_key(parts)))
     failures = {it.source_event_ids[-1] for it in known if it.content.get("test")}
     fixes = Fixes(project, pending).find(parts, parts)[1] if failures else []
     return [fix | {"broader": True} for fix in fixes if fix["event_id"] in failures]

@@ -12,7 +12,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import gotcha_aggregate
 from provalume.model.enums import FAILURES, PASSES, EventType, Source
 from provalume.model.events import Event, text
-from provalume.model.index_keys import key
+from provalume.model.index_keys import installs_key, uses_key
 from provalume.model.indexes import forms_of
 from provalume.model.runs import LONGEST_COMMAND, failure_signature, gives_up, main_parts
 from provalume.model.tree_doubts import is_of_another_tree
@@ -86,13 +86,13 @@ def _place_in_history(project: Project, pending: PendingEvent, parts: Sequence[W
     store, run = project.store, project.label(text(pending.context, "run_id"))
     failed = pending.kind in FAILURES
     # A pass that follows an install says nothing of a run that has installed nothing.
-    prepared = not failed and store.linked_since(key("installs", run))
+    prepared = not failed and store.linked_since(installs_key(run))
     again, returned = [], []
     for name, form in forms_of(parts).items():
-        if run and (prepared or store.linked_since(key("uses", name, form, run))):
+        if run and (prepared or store.linked_since(uses_key(name, form, run))):
             again.append(name)
         elif failed:
-            last = next(store.linked_newest(key("uses", name, form)), None)
+            last = next(store.linked_newest(uses_key(name, form)), None)
             if last and last.event_type not in FAILURES:
                 returned.append(name)
     return {name: forms for name, forms in (("again", again), ("returned", returned)) if forms}

@@ -13,7 +13,7 @@ from provalume.journal.projection import Projector, mark_stale
 from provalume.model.enums import EventType
 from provalume.model.erasure import may_erase
 from provalume.model.events import Event, body_hash, header_hash
-from provalume.model.index_keys import key
+from provalume.model.index_keys import TOMBSTONES_KEY
 from provalume.model.policy import SUSPECT, UNSIGNED
 from provalume.store.tables import Store
 from provalume.store.writer import retire_writer, stored_writer
@@ -46,7 +46,7 @@ class Intake:
         writer = stored_writer(store)
         self._own_writer = writer.id if writer else None
         self._tombstones: dict[str, list[Event]] = defaultdict(list)
-        for tombstone in store.linked(key("tombstones")):
+        for tombstone in store.linked(TOMBSTONES_KEY):
             self._remember(tombstone)
         self.added = 0
         self.erased = 0

@@ -17,7 +17,7 @@ from provalume.journal.upgrade import (
 )
 from provalume.model.enums import PRIVATE, EventType, Source
 from provalume.model.events import NO_PREVIOUS, Event, Position, read_event, seal
-from provalume.model.index_keys import key
+from provalume.model.index_keys import TOMBSTONES_KEY, WRITERS_KEY
 from provalume.model.policy import Policy
 from provalume.model.values import Json
 from provalume.store.tables import Store
@@ -150,7 +150,7 @@ class Journal:
             )
             self.store.remembered.clear()
             # Signers and keys bear only on events from elsewhere.
-            alone = all(first.is_own for first in self.store.linked(key("writers")))
+            alone = all(first.is_own for first in self.store.linked(WRITERS_KEY))
             if not alone or policy[:2] != before[:2]:
                 mark_stale(self.store)
             self.honour_tombstones()
@@ -161,7 +161,7 @@ class Journal:
         from provalume.journal.intake import carry_out
 
         with self.writing():
-            for tombstone in list(self.store.linked(key("tombstones"))):
+            for tombstone in list(self.store.linked(TOMBSTONES_KEY)):
                 carry_out(self.store, tombstone)
 
     @contextmanager

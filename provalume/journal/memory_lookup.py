@@ -9,7 +9,7 @@ from provalume.model.drafts import is_from_home
 from provalume.model.enums import EventType
 from provalume.model.events import Event
 from provalume.model.fold import generations, memory_id
-from provalume.model.index_keys import key
+from provalume.model.index_keys import submitted_key
 from provalume.model.memories import Memory
 from provalume.model.rules import Case
 from provalume.store.tables import Store
@@ -50,7 +50,7 @@ def find_memory(store: Store, typed: str) -> Memory | None:
 def _submission_of(store: Store, draft_id: str) -> Memory | None:
     """A draft's id goes on naming it after it has been shared, for teammates too."""
     draft = store.event(draft_id)
-    copies = store.linked(key("submitted", draft_id))
+    copies = store.linked(submitted_key(draft_id))
     copy = next((it for it in copies if draft and is_from_home(it, draft)), None)
     return store.memory(copy.event_id) if copy else None
 
@@ -59,7 +59,7 @@ def with_copies(store: Store, claims: Iterable[Event]) -> list[Event]:
     """The claims, plus each draft's submitted copy and each copy's draft."""
     found = list(claims)
     for claim in found[:]:
-        copies = store.linked(key("submitted", claim.event_id))
+        copies = store.linked(submitted_key(claim.event_id))
         found += [it for it in copies if is_from_home(it, claim)]
         if claim.event_type == EventType.DRAFT_SUBMITTED:
             drafts = filter(None, map(store.event, claim.targets))

@@ -6,7 +6,7 @@ from operator import itemgetter
 from provalume.model.aggregates import Aggregate, judged_aggregates, may_judge, own_aggregates
 from provalume.model.events import Event
 from provalume.model.fold import FOLD_VERSION, advance, derive
-from provalume.model.index_keys import key
+from provalume.model.index_keys import waiting_key
 from provalume.model.indexes import event_keys
 from provalume.model.memories import Memory
 from provalume.store import projection_tables
@@ -88,11 +88,11 @@ class Projector:
             if target := self._store.event(target_id):
                 aggregates.update(judged_aggregates(event, target))
             else:
-                missing.append(key("waiting", target_id))
+                missing.append(waiting_key(target_id))
         return aggregates, missing
 
     def _release_waiting(self, target: Event) -> None:
-        for n, verdict in self._store.take_linked(key("waiting", target.event_id)):
+        for n, verdict in self._store.take_linked(waiting_key(target.event_id)):
             aggregates = judged_aggregates(verdict, target)
             self._store.link([(it.key, verdict.lamport, n, None) for it in aggregates])
             self._unsettled.update(aggregates)

@@ -17,7 +17,37 @@ from provalume.model.enums import (
     Source,
 )
 from provalume.model.events import Event, mapping, text, texts
-from provalume.model.index_keys import KEY_BYTES, key
+from provalume.model.index_keys import (
+    CHECKS_KEY,
+    KEY_BYTES,
+    TOMBSTONES_KEY,
+    WATCHES_KEY,
+    WRITERS_KEY,
+    accepted_key,
+    activity_key,
+    attempts_key,
+    branch_watches_key,
+    claims_key,
+    drafts_key,
+    edits_key,
+    erased_id_key,
+    external_id_key,
+    false_alarms_key,
+    fate_key,
+    feedback_key,
+    first_uses_key,
+    installs_key,
+    joined_key,
+    key,
+    steps_key,
+    submitted_key,
+    told_key,
+    topic_key,
+    uses_key,
+    watched_commit_key,
+    watched_path_key,
+    withdrawn_key,
+)
 from provalume.model.result_lists import result_keys, run_of
 from provalume.model.rules import is_agents_claim
 from provalume.model.runs import causes_of, is_screened, work_of
@@ -41,14 +71,14 @@ def event_keys(event: Event) -> dict[bytes, bytes | None]:
 
 def _ledger_keys(event: Event) -> Iterator[bytes]:
     if event.seq == 1:
-        yield key("writers")
+        yield WRITERS_KEY
     if event.event_type == EventType.WRITER_JOINED:
-        yield key("joined", event.writer)
+        yield joined_key(event.writer)
     if event.event_type == EventType.EVENT_ERASED:
-        yield key("tombstones")
+        yield TOMBSTONES_KEY
         # What was erased must not come back when its transcript is imported again.
         forgotten = texts(event.payload, "digest") if event.is_own else []
-        yield from (key("erased-id", digest) for digest in forgotten)
+        yield from (erased_id_key(digest) for digest in forgotten)
 
 
 def _listings(event: Event) -> Iterator[bytes]:
@@ -56,36 +86,36 @@ def _listings(event: Event) -> Iterator[bytes]:
     if claim_type(event):
         yield from _claim_keys(event)
     if kind == EventType.DRAFT_SUBMITTED:
-        yield from (key("submitted", target) for target in event.targets)
+        yield from (submitted_key(target) for target in event.targets)
     if event.is_own and (caller_id := text(event.context, "external_id")):
-        yield key("external_id", caller_id)
+        yield external_id_key(caller_id)
     if event.private and (audience := text(payload, "audience")):
-        yield key("told", audience)
+        yield told_key(audience)
     if kind in FEEDBACK:
-        yield key("feedback", text(payload, "memory_id"))
+        yield feedback_key(text(payload, "memory_id"))
     if kind == EventType.WARNING_FALSE_POSITIVE:
-        yield from (key("false-alarm", target) for target in event.targets)
+        yield from (false_alarms_key(target) for target in event.targets)
     if kind == EventType.ATTEMPT_COMPLETED and (event.task_id or event.attempt_id):
-        yield key("attempts", event.task_id or event.attempt_id or "")
+        yield attempts_key(event.task_id or event.attempt_id or "")
     if event.source in AUTHORITIES:
         yield from _tracking_keys(event)
     if kind == EventType.EDIT_NOTED:
-        yield from (key(name, event.run_id or "") for name in ("edits", "activity"))
-        yield key("activity", run_of(event))
+        yield from (edits_key(event.run_id or ""), activity_key(event.run_id or ""))
+        yield activity_key(run_of(event))
         if "work" in payload and any(map(effect_of, work_of(payload))):
-            yield key("steps", event.run_id or "")
+            yield steps_key(event.run_id or "")
 
 
 def _claim_keys(claim: Event) -> Iterator[bytes]:
     for name in ("attempt_id", "task_id", "branch", "commit_sha"):
         if value := text(claim.context, name):
-            yield key(name, value)
+            yield claims_key(name, value)
     if "check_command" in claim.payload:
-        yield key("checks")
+        yield CHECKS_KEY
     if claim.is_own and is_agents_claim(claim):
-        yield key("drafts", claim.agent_profile or "")
+        yield drafts_key(claim.agent_profile or "")
     if topic := named_topic(claim.payload) or named_topic(mapping(claim.payload.get("content"))):
-        yield key("topic", topic)
+        yield topic_key(topic)
     if "tags" not in claim.payload:
         return
     for tag in texts(claim.payload, "tags")[:32]:
@@ -112,19 +142,19 @@ def _tracking_keys(event: Event) -> Iterator[bytes]:
     if kind in PRIVATE and not event.is_own:
         return
     if kind == EventType.CHECK_ACCEPTED:
-        yield from (key("accepted", it, text(payload, "command")) for it in event.targets)
+        yield from (accepted_key(it, text(payload, "command")) for it in event.targets)
     elif kind == EventType.CHANGE_NOTED:
         paths = [*texts(payload, "paths"), *texts(payload, "renamed")]
-        yield from (key("watches"), key("watches", event.branch or ""))
-        yield from (key("watched-path", path) for path in paths)
+        yield from (WATCHES_KEY, branch_watches_key(event.branch or ""))
+        yield from (watched_path_key(path) for path in paths)
         if not paths:
-            yield key("watched-commit", event.commit_sha or "")
+            yield watched_commit_key(event.commit_sha or "")
     elif kind in WITHDRAWALS:
-        yield from (key("withdrawn", target) for target in event.targets)
+        yield from (withdrawn_key(target) for target in event.targets)
     elif kind in LANDINGS or kind in DOUBTS:
-        yield from (key("fate", target) for target in event.targets)
+        yield from (fate_key(target) for target in event.targets)
         if watch := text(payload, "watch"):
-            yield key("fate", watch)
+            yield fate_key(watch)
 
 
 def forms_of(parts: Sequence[Work]) -> dict[str, str]:
@@ -143,22 +173,22 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
     if not counts or event.body is None or (kind not in RUNS and kind != EventType.COMMAND_NOTED):
         return {}
     parts = work_of(event.payload)
-    keys = [key("activity", run_of(event))]
+    keys = [activity_key(run_of(event))]
     # What a teammate did, in no particular run, was not done here.
     if (run or event.is_own) and kind not in FAILURES:
         if any(part.role is Role.INSTALL for part in parts):
-            keys.append(key("installs", run))
+            keys.append(installs_key(run))
         if any(map(effect_of, parts)):
-            keys.append(key("steps", run))
+            keys.append(steps_key(run))
     if not witnessed:
         return dict.fromkeys(keys) | result_keys(event, parts)
     first = []
     for name, form in forms_of(parts).items():
-        keys.append(key("uses", name, form))
+        keys.append(uses_key(name, form))
         if run:
-            keys.append(key("uses", name, form, run))
+            keys.append(uses_key(name, form, run))
         if name not in texts(event.payload, "again"):
-            first.append(key("first-uses", name, form))
+            first.append(first_uses_key(name, form))
     note = FailureNote.of(event).packed() if first and kind in FAILURES else None
     return dict.fromkeys(keys) | dict.fromkeys(first, note) | result_keys(event, parts)
 

@@ -1,14 +1,25 @@
 """The keys under which memories are found, and the rank that orders each key's memories."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from provalume.model.aggregates import TALLIES
 from provalume.model.content import is_fixed_elsewhere
 from provalume.model.enums import STATEMENTS, MemoryType, TrustState, rung
 from provalume.model.events import text, texts
 from provalume.model.fixes import fixes_of
-from provalume.model.index_keys import key
+from provalume.model.index_keys import (
+    alternative_key,
+    corrects_key,
+    gotchas_of_area_key,
+    gotchas_of_error_key,
+    gotchas_of_file_key,
+    gotchas_of_work_key,
+    key,
+    open_target_key,
+    open_work_key,
+    topic_key,
+)
 from provalume.model.memories import Memory
 from provalume.model.mentions import mention_keys
 from provalume.model.runs import work_key, work_of
@@ -32,12 +43,12 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
     stated = set(_statement_keys(memory))
     if memory.memory_type is MemoryType.GOTCHA:
         return set(_gotcha_keys(memory)) | stated
-    keys = [key("topic", memory.subject_key)] if memory.subject_key else []
+    keys = [topic_key(memory.subject_key)] if memory.subject_key else []
     if memory.corrects:
-        keys.append(key("corrects", memory.corrects))
+        keys.append(corrects_key(memory.corrects))
     for alternative in texts(memory.content, "rejected"):
         # Every word of an alternative must be in a command, so any one of them is index enough.
-        keys += [key("alternative", word) for word in keywords(alternative)[:1]]
+        keys += [alternative_key(word) for word in keywords(alternative)[:1]]
     return {(it, 0) for it in keys} | stated | set(mention_keys(memory))
 
 
@@ -71,20 +82,22 @@ def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
     first = rank(0, gotcha.lamport)
     # A review's lesson is on no other list, and what was found is worth knowing once it is mended.
     if stands or "occurrences" not in content:
-        yield from ((key("file", path), first) for path in files_of(gotcha))
-        yield from ((key("area", word), first) for word in areas_of(gotcha))
+        yield from ((gotchas_of_file_key(path), first) for path in files_of(gotcha))
+        yield from ((gotchas_of_area_key(word), first) for word in areas_of(gotcha))
     if "occurrences" not in content:
         return
     parts = work_of(content)
     work, latest = work_key(parts), gotcha.last_ms << _TIE_BITS | gotcha.lamport % (1 << _TIE_BITS)
-    yield key("work", work), rank(stands, latest)
+    yield gotchas_of_work_key(work), rank(stands, latest)
     if (stands or is_fixed_elsewhere(content)) and gotcha.is_current:
-        for listing in ("open", "open-test") if "test" in content else ("open",):
-            places = _open_keys(listing, parts[0]) if len(parts) == 1 else [key(listing, work)]
-            yield from ((place, first) for place in places)
+        for tests in (False, True) if "test" in content else (False,):
+            yield from ((place, first) for place in _open_keys(parts, tests=tests))
     helpful = rank(helpfulness(content) << 1 | stands, gotcha.lamport)
     for error in (signature(cause) for cause in content["causes"] if is_specific(cause)):
-        yield from ((key("error", error), helpful), (key("error", error, work), helpful))
+        yield from (
+            (gotchas_of_error_key(error), helpful),
+            (gotchas_of_error_key(error, work), helpful),
+        )
 
 
 def _flags(*flags: bool) -> int:
@@ -96,18 +109,23 @@ def helpfulness(content: Json) -> int:
     return max((1 + fix.is_clean for fix in fixes_of(content)), default=0)
 
 
-def fix_keys(passed: Work, listing: str = "open") -> list[bytes]:
+def fix_keys(passed: Work, *, tests: bool = False) -> list[bytes]:
     """Where to find the open failures that a pass might be related to."""
     targets = [target.removesuffix("...").rstrip("/") or "." for target in passed.targets[:50]]
-    return [key(listing, passed.family, target) for target in targets or [""]]
+    return [open_target_key(passed.family, target, tests=tests) for target in targets or [""]]
 
 
-def _open_keys(listing: str, failed: Work) -> Iterator[bytes]:
+def _open_keys(parts: Sequence[Work], *, tests: bool) -> Iterator[bytes]:
     """A failure is listed under its first target and under each wider one that holds it."""
-    yield from fix_keys(failed, listing)[:1]
+    if len(parts) != 1:
+        yield open_work_key(work_key(parts), tests=tests)
+        return
+    failed = parts[0]
+    yield from fix_keys(failed, tests=tests)[:1]
     for target in failed.targets[:1]:
         wider = [target[: found.start()] for found in re.finditer(r"[/.:\[]", target)][:12]
-        yield from (key(listing, failed.family, name) for name in (".", *filter(None, wider)))
+        for name in (".", *filter(None, wider)):
+            yield open_target_key(failed.family, name, tests=tests)
 
 
 def files_of(gotcha: Memory) -> set[str]:

@@ -12,7 +12,15 @@ from provalume._project import Project
 from provalume.capture.fixes import tree_changed
 from provalume.model.enums import FAILURES
 from provalume.model.events import Event, text, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import (
+    RunList,
+    activity_key,
+    edits_key,
+    false_alarms_key,
+    first_uses_key,
+    steps_key,
+    uses_key,
+)
 from provalume.model.indexes import FailureNote, forms_of
 from provalume.model.memories import Memory
 from provalume.model.runs import causes_of, main_parts, work_key, work_of
@@ -57,7 +65,7 @@ class Forecaster:
             # Once a run has used a form, its own experience outweighs that of other runs.
             if self._run and self._last_use(name, form, self._run):
                 return None
-            history = self._store.notes(key("first-uses", name, form), WINDOW)
+            history = self._store.notes(first_uses_key(name, form), WINDOW)
             agreeing = self._agreeing(history)
             # An error that only one target has shown says nothing about the others.
             works = {work_key(work_of(it.payload)) for it in agreeing}
@@ -91,12 +99,12 @@ class Forecaster:
         self._aggregates |= aggregates
         return list(aggregates)
 
-    def _last_use(self, *form: str) -> Event | None:
-        return next(self._store.linked_newest(key("uses", *form)), None)
+    def _last_use(self, comparison: str, form: str, run: str = "") -> Event | None:
+        return next(self._store.linked_newest(uses_key(comparison, form, run)), None)
 
     def _unchanged_retry(self, last: Event, before: Sequence[Work]) -> Forecast | None:
         idle = all(part.role in (Role.PROBE, Role.SETUP) for part in before)
-        if last.event_type not in FAILURES or not idle or any(self._following(last, "activity")):
+        if last.event_type not in FAILURES or not idle or any(self._following(last, activity_key)):
             return None
         gotcha = self._standing(last)
         if gotcha is None or not gotcha.content["open"] or tree_changed(self._project, last):
@@ -126,7 +134,7 @@ class Forecaster:
         latest = agreeing[0]
         causes = causes_of(latest.payload)[:1]
         in_code = not any(map(is_environmental, causes)) and not self._outlasts_edits(agreeing)
-        listings = ("steps", "edits") if in_code else ("steps",)
+        listings = (steps_key, edits_key) if in_code else (steps_key,)
 
         def may_cure(part: Work) -> bool:
             if part.role is Role.EDIT and in_code:
@@ -150,18 +158,18 @@ class Forecaster:
         """Whether several other runs each edited the code, and then met the error all the same."""
         edited = 0
         for failure in (it for it in agreeing if it.run_id and it.run_id != self._run):
-            edit = next(self._store.linked(key("edits", failure.run_id or "")), None)
+            edit = next(self._store.linked(edits_key(failure.run_id or "")), None)
             edited += bool(edit and edit.lamport < failure.lamport)
         return edited >= RUNS_THAT_EDITED
 
-    def _steps_before(self, failure: Event, listings: Sequence[str]) -> set[str]:
+    def _steps_before(self, failure: Event, listings: Sequence[RunList]) -> set[str]:
         """What a failure's own line, and its run until then, had done to no avail."""
         # Within one run a repeated step may act on other files, so only other runs count.
         if not failure.run_id or failure.run_id == self._run:
             return set()
         parts = list(self._project.read_line(text(failure.payload, "command")).parts)
         for listing in listings:
-            events = self._store.linked(key(listing, failure.run_id))
+            events = self._store.linked(listing(failure.run_id))
             for event in takewhile(lambda it: it.lamport < failure.lamport, events):
                 parts += work_of(event.payload)
         return {_step(part) for part in parts}
@@ -169,7 +177,7 @@ class Forecaster:
     def _standing(self, failure: Event) -> Memory | None:
         """A failure's gotcha, unless it has been withdrawn or called a false alarm since."""
         gotcha = self._gotcha_of(failure)
-        alarms = key("false-alarm", gotcha.memory_id if gotcha else "")
+        alarms = false_alarms_key(gotcha.memory_id if gotcha else "")
         return None if self._store.linked_since(alarms, failure.lamport) else gotcha
 
     def _gotcha_of(self, failure: Event) -> Memory | None:
@@ -179,10 +187,10 @@ class Forecaster:
         # One that began after this failure is the successor of a withdrawn one.
         return gotcha if gotcha and gotcha.lamport <= failure.lamport else None
 
-    def _following(self, failure: Event, listing: str) -> Iterator[Event]:
+    def _following(self, failure: Event, listing: RunList) -> Iterator[Event]:
         """The entries after a failure on this run's list, and on that of no run."""
         for run in dict.fromkeys((self._run or failure.run_id or "", "")):
-            yield from self._store.linked(key(listing, run), after=failure.lamport)
+            yield from self._store.linked(listing(run), after=failure.lamport)
 
 
 def _step(part: Work) -> str:

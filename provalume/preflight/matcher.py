@@ -9,7 +9,15 @@ from typing import NamedTuple
 
 from provalume.model.enums import PASSES, TrustState
 from provalume.model.events import texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import (
+    alternative_key,
+    gotchas_of_area_key,
+    gotchas_of_error_key,
+    gotchas_of_file_key,
+    gotchas_of_work_key,
+    open_target_key,
+    uses_key,
+)
 from provalume.model.indexes import forms_of
 from provalume.model.lookups import areas_of, fix_keys
 from provalume.model.memories import Memory
@@ -96,10 +104,10 @@ def _by_command(store: Store, question: Question, errors: set[str]) -> Iterator[
         it
         for work in works
         for error in sorted(errors)
-        for it in _best(store, key("error", error, work))
+        for it in _best(store, gotchas_of_error_key(error, work))
     ):
         yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
-    for gotcha in (it for work in works for it in _best(store, key("work", work))):
+    for gotcha in (it for work in works for it in _best(store, gotchas_of_work_key(work))):
         if errors and errors & {signature(cause) for cause in gotcha.content["causes"]}:
             yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
         else:
@@ -114,20 +122,20 @@ def _best(store: Store, listing: bytes) -> Iterator[Memory]:
 def _by_error(store: Store, question: Question, errors: set[str]) -> Iterator[Hit]:
     reason = "same error under another command" if question.line.parts else "same error"
     for error in sorted(errors):
-        for gotcha in _best(store, key("error", error)):
+        for gotcha in _best(store, gotchas_of_error_key(error)):
             yield Hit(gotcha, SAME_ERROR_ELSEWHERE, (reason,))
 
 
 def _by_reported_test(store: Store, question: Question) -> Iterator[Hit]:
     """A report does not say which command wrote it, so its failures bear on any that runs them."""
     for part in (it for it in question.line.parts if it.role is Role.WORK and not it.routine):
-        places = fix_keys(part, "open-test")
+        places = fix_keys(part, tests=True)
         if not part.targets:
-            places.append(key("open-test", part.family, "."))
+            places.append(open_target_key(part.family, ".", tests=True))
         listed = (found for place in places for found in store.ranked(place))
         included = (it for it in listed if may_include(part, work_of(it.content)[0]))
         for gotcha in islice(included, _MOST_READ):
-            uses = key("uses", "exact", forms_of([part])["exact"])
+            uses = uses_key("exact", forms_of([part])["exact"])
             # A pass of bare `pytest` cannot be shown to have run the test, so it closed nothing.
             failure = store.event(gotcha.source_event_ids[-1])
             since = store.linked(uses, after=failure.lamport if failure else gotcha.lamport)
@@ -139,7 +147,7 @@ def _by_alternative(store: Store, question: Question) -> Iterator[Hit]:
     used = [_words_used(part) for part in question.line.parts]
     for words in (*used, keywords(question.subsystem)):
         for word in words[:_MOST_WORDS]:
-            for decision in store.looked_up(key("alternative", word)):
+            for decision in store.looked_up(alternative_key(word)):
                 rejected = texts(decision.content, "rejected")
                 chosen = set(keywords(decision.content["selected"]))
                 for alternative in rejected:
@@ -163,9 +171,9 @@ def _words_used(part: Work) -> list[str]:
 
 def _by_overlap(store: Store, question: Question) -> Iterator[Hit]:
     if words := [word for word in keywords(question.subsystem) if len(word) > 2]:
-        listed = store.ranked(key("area", max(words, key=len)))
+        listed = store.ranked(gotchas_of_area_key(max(words, key=len)))
         for gotcha in islice((it for it in listed if areas_of(it).issuperset(words)), _MOST_READ):
             yield Hit(gotcha, SAME_SUBSYSTEM, ("same subsystem",))
     for path in question.files:
-        for gotcha in _best(store, key("file", path)):
+        for gotcha in _best(store, gotchas_of_file_key(path)):
             yield Hit(gotcha, SAME_FILE, ("same file",))

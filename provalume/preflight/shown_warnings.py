@@ -9,7 +9,7 @@ from provalume._project import Project
 from provalume.capture.context import envelope
 from provalume.model.enums import PASSES, EventType, Source
 from provalume.model.events import Event, text, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import activity_key, gotchas_of_file_key, key, told_key
 from provalume.model.memories import Memory
 from provalume.model.result_lists import errors_in
 from provalume.model.runs import LONGEST_COMMAND
@@ -53,7 +53,7 @@ class Audience:
         """Newest first, back to the last time that the model started afresh."""
         told = []
         with self._store.reading():
-            for event in self._store.linked_newest(key("told", self._name)):
+            for event in self._store.linked_newest(told_key(self._name)):
                 told.append(event)
                 if event.payload.get("afresh"):
                     break
@@ -98,7 +98,7 @@ class Audience:
         stale = resumed and all(any(map(self._own_step, it.evidence)) for it in news)
         said, items = ("", ()) if stale else (briefing.text, briefing.items)
         with self._store.reading():
-            active = bool(self._told) or self._store.linked_since(key("activity", self.run_id))
+            active = bool(self._told) or self._store.linked_since(activity_key(self.run_id))
         if said or (active and not resumed):
             self._record(
                 EventType.HOOK_BRIEFED,
@@ -156,7 +156,7 @@ class Audience:
             return OpenWarning(latest, read=True)
         # Otherwise it reaches the model only with the result of the command that it is about.
         with self._store.reading():
-            since = self._store.linked(key("activity", self.run_id), after=latest.lamport)
+            since = self._store.linked(activity_key(self.run_id), after=latest.lamport)
             command = text(latest.payload, "command")
             return OpenWarning(latest, any(text(it.payload, "command") == command for it in since))
 
@@ -186,4 +186,4 @@ class Audience:
 
 def _file_id(path: str) -> str:
     """A path could be altered on its way into the journal. Its digest cannot."""
-    return key("file", path).hex()[:12]
+    return gotchas_of_file_key(path).hex()[:12]

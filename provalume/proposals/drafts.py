@@ -18,7 +18,7 @@ from provalume.model.enums import (
     TrustState,
 )
 from provalume.model.events import Event, mapping, text, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import accepted_key
 from provalume.model.memories import Memory
 from provalume.model.rules import Case
 from provalume.model.values import Json
@@ -123,7 +123,7 @@ def share(project: Project, case: Case) -> Event:
     )
     submitted = journal.append(copy)
     command = text(claim.payload, "check_command")
-    accepted = list(project.store.linked(key("accepted", claim.event_id, command)))
+    accepted = list(project.store.linked(accepted_key(claim.event_id, command)))
     for verdict in (*accepted[:1], *case.counted(*_CARRIED)):
         journal.append(_copy_for(verdict, submitted))
     return submitted

@@ -8,7 +8,7 @@ from provalume.journal.memory_lookup import cases_of, find_memory, require_memor
 from provalume.model import labels
 from provalume.model.enums import ADVICE, EventType, MemoryType, TrustState
 from provalume.model.events import Event, text, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import drafts_key
 from provalume.model.likeness import likeness, words_of
 from provalume.model.memories import Memory
 from provalume.model.rules import Case, withdrawal
@@ -118,7 +118,7 @@ def of_author(project: Project, author: str, limit: int | None) -> list[Proposal
     """An author's latest attempts, newest first, whatever became of them."""
     store, found = project.store, list[Proposal]()
     with store.reading():
-        for claim in store.linked_newest(key("drafts", author)):
+        for claim in store.linked_newest(drafts_key(author)):
             memory = store.memory(claim.event_id)
             if memory and not memory.superseded_by_id and is_by(store, memory, author):
                 found.append(_proposal(store, memory))

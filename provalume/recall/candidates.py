@@ -6,7 +6,7 @@ from itertools import count, islice
 from provalume.journal.memory_lookup import aggregate_of
 from provalume.model.aggregates import Aggregate, claim_aggregate
 from provalume.model.enums import FINAL, MemoryType, ScopeLevel, TrustState, rung
-from provalume.model.index_keys import key
+from provalume.model.index_keys import topic_key
 from provalume.model.memories import Memory
 from provalume.model.values import milliseconds
 from provalume.recall.contradictions import Contradictions
@@ -157,5 +157,5 @@ def _on_same_topics(store: Store, aggregates: dict[Aggregate, float]) -> list[Ag
         it for it in aggregates if it.memory_type in (MemoryType.SEMANTIC, MemoryType.DECISION)
     )
     topics = {memory.subject_key for it in stated for memory in store.memories_of(it.key)}
-    claims = (claim for topic in sorted(topics) for claim in store.linked(key("topic", topic)))
+    claims = (claim for topic in sorted(topics) for claim in store.linked(topic_key(topic)))
     return list(filter(None, map(claim_aggregate, claims)))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from provalume.model.enums import IntegrationState, MemoryType, Source, TrustState, rung
-from provalume.model.index_keys import key
+from provalume.model.index_keys import corrects_key, topic_key
 from provalume.model.memories import Memory
 from provalume.model.metadata import overlap
 from provalume.model.topics import disagree, normalise
@@ -26,8 +26,8 @@ def _asserts(memory: Memory) -> bool:
 
 
 def _listings(memory: Memory) -> list[bytes]:
-    named = (("topic", memory.subject_key), ("corrects", memory.corrects))
-    return [key(kind, name) for kind, name in named if name]
+    named = ((topic_key, memory.subject_key), (corrects_key, memory.corrects))
+    return [listing(name) for listing, name in named if name]
 
 
 def _at_odds(memory: Memory, rival: Memory) -> bool:

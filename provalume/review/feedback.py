@@ -9,7 +9,7 @@ from provalume.errors import TrustError
 from provalume.journal.memory_lookup import require_memory
 from provalume.model.enums import EventType, Source, TrustState
 from provalume.model.events import Event, journal_order
-from provalume.model.index_keys import key
+from provalume.model.index_keys import feedback_key
 from provalume.model.values import DAY_MS
 from provalume.proposals.submission import refuse_if_final
 from provalume.store.tables import Store
@@ -55,7 +55,7 @@ def votes(store: Store, memory_id: str) -> Votes:
 
 def _ballots(store: Store, memory_id: str) -> dict[_Ballot, Event]:
     """Each voter's last word of each day, so that a loop cannot outvote a team."""
-    given = sorted(store.linked(key("feedback", memory_id)), key=journal_order)
+    given = sorted(store.linked(feedback_key(memory_id)), key=journal_order)
     return {
         (it.signed_with, it.agent_profile, it.wall_ms // DAY_MS): it
         for it in given

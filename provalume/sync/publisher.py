@@ -9,7 +9,7 @@ from provalume.journal.admission import PendingEvent, secrets_in
 from provalume.journal.intake import forks_in
 from provalume.model.enums import EventType, Source
 from provalume.model.events import Event
-from provalume.model.index_keys import key
+from provalume.model.index_keys import WRITERS_KEY
 from provalume.model.sentences import counted
 from provalume.store import segments
 from provalume.store.segments import HeldSegment
@@ -33,7 +33,7 @@ from provalume.sync.tombstones import Tombstones
 
 def own_writers(store: Store) -> list[str]:
     """This store's writers: the present one, and those from before a copy or a change of key."""
-    return [it.writer for it in store.linked(key("writers")) if it.is_own]
+    return [it.writer for it in store.linked(WRITERS_KEY) if it.is_own]
 
 
 def tips(store: Store, writer: str) -> list[str]:

@@ -15,7 +15,7 @@ from provalume.journal.intake import UNSCRUBBED, read_foreign_event
 from provalume.journal.journal import Journal
 from provalume.model.enums import PRIVATE, EventType
 from provalume.model.events import Event, chain_problem, text
-from provalume.model.index_keys import key
+from provalume.model.index_keys import WRITERS_KEY
 from provalume.model.policy import UNSIGNED
 from provalume.model.values import Value
 from provalume.store import segments
@@ -168,7 +168,7 @@ class Receiver:
 
 
 def _is_own_chain(store: Store, event: Event) -> bool:
-    starts = store.linked(key("writers"))
+    starts = store.linked(WRITERS_KEY)
     return any(it.is_own and it.writer == event.writer for it in starts)
 
 

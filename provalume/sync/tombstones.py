@@ -9,7 +9,7 @@ from provalume.journal.journal import Journal
 from provalume.model.enums import EventType, Source
 from provalume.model.erasure import may_erase, team_would_erase
 from provalume.model.events import Event, text
-from provalume.model.index_keys import key
+from provalume.model.index_keys import TOMBSTONES_KEY, external_id_key
 from provalume.store import inspection
 from provalume.store.segments import HeldSegment
 from provalume.store.tables import Store
@@ -31,7 +31,7 @@ def write_tombstones(
         for start in range(0, len(group), _TARGETS_AT_ONCE):
             part = group[start : start + _TARGETS_AT_ONCE]
             given = filter(None, (text(it.context, "external_id") for it in part if it.is_own))
-            digests = [key("external_id", it).hex() for it in given]
+            digests = [external_id_key(it).hex() for it in given]
             said = {"actor": actor, "reason": reason} | ({"digest": digests} if digests else {})
             targets = tuple(it.event_id for it in part)
             pending = PendingEvent(
@@ -55,7 +55,7 @@ class Tombstones:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._naming: dict[str, list[Event]] = defaultdict(list)
-        for tombstone in store.linked(key("tombstones")):
+        for tombstone in store.linked(TOMBSTONES_KEY):
             if tombstone.private:
                 continue
             for target in tombstone.targets:

@@ -9,7 +9,7 @@ from provalume.model.content import changes_of
 from provalume.model.enums import CHECKS, DOUBTS, FACTS, LANDINGS, EventType
 from provalume.model.events import Event
 from provalume.model.fold import derive
-from provalume.model.index_keys import key
+from provalume.model.index_keys import fate_key
 from provalume.model.memories import Memory
 from provalume.store.tables import Store
 from provalume.track.viewpoint import Viewpoint
@@ -77,7 +77,7 @@ class PastView:
         return set(filter(holds, events))
 
     def _landings_of(self, claim: Event) -> list[str]:
-        told = self._store.linked(key("fate", claim.event_id))
+        told = self._store.linked(fate_key(claim.event_id))
         return [it.commit_sha or "" for it in told if it.event_type == EventType.INTEGRATION_LANDED]
 
     def _blobs(self, at: Viewpoint, claims: Sequence[Event]) -> dict[str, str]:

@@ -16,7 +16,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import require_memory
 from provalume.model.enums import AUTHORITIES, Applicability, EventType, Source
 from provalume.model.events import Event, text
-from provalume.model.index_keys import key
+from provalume.model.index_keys import CHECKS_KEY, accepted_key
 from provalume.model.memories import Memory
 from provalume.model.values import Value
 from provalume.text.secrets.redaction import MARKER
@@ -115,11 +115,9 @@ def facts_with_checks(project: Project, named: Iterable[str]) -> list[tuple[Memo
             raise ValidationError(
                 f"{unchecked[0]} is withdrawn or has no check: see `provalume verify`."
             )
-        every = (store.memory(event.event_id) for event in store.linked(key("checks")))
+        every = (store.memory(event.event_id) for event in store.linked(CHECKS_KEY))
         facts = chosen or [it for it in every if it and check_of(it)]
-        return [
-            (it, store.linked_since(key("accepted", it.memory_id, check_of(it)))) for it in facts
-        ]
+        return [(it, store.linked_since(accepted_key(it.memory_id, check_of(it)))) for it in facts]
 
 
 def verify(project: Project, named: Iterable[str], seconds: float) -> VerifyReport:

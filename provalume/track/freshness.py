@@ -7,7 +7,7 @@ from provalume.capture.fixes import tree_of
 from provalume.git.trees import Tree, changed_since, snapshot
 from provalume.model.enums import FAILURES, Applicability, MemoryType, VerificationState
 from provalume.model.events import text
-from provalume.model.index_keys import key
+from provalume.model.index_keys import uses_key
 from provalume.model.indexes import forms_of
 from provalume.model.memories import Memory
 from provalume.model.runs import work_of
@@ -35,7 +35,7 @@ def stale_reasons_by_id(
 def _has_failed_since(project: Project, viewpoint: Viewpoint, memory: Memory) -> bool:
     if memory.memory_type is not MemoryType.PROCEDURAL or "command" not in memory.content:
         return False
-    uses = key("uses", "exact", forms_of(work_of(memory.content))["exact"])
+    uses = uses_key("exact", forms_of(work_of(memory.content))["exact"])
     last = next(project.store.linked_newest(uses), None) if viewpoint.is_worktree else None
     if not last or last.event_type not in FAILURES or last.branch != viewpoint.branch:
         return False

@@ -16,7 +16,13 @@ from provalume.journal.admission import PendingEvent
 from provalume.model import labels
 from provalume.model.enums import EventType, Source
 from provalume.model.events import Event, number
-from provalume.model.index_keys import key
+from provalume.model.index_keys import (
+    WATCHES_KEY,
+    branch_watches_key,
+    fate_key,
+    watched_commit_key,
+    watched_path_key,
+)
 from provalume.model.values import Json
 from provalume.track import untracked_files, watches
 from provalume.track.policy import adopt_policy
@@ -95,7 +101,7 @@ class _Scan:
         cursor, history = self._cursor, self._history
         self._findings.notes += adopt_policy(self._project, self._git, self._trunk)
         if cursor.tip and not history.continues:
-            for watch in self._watches([key("watches")]):
+            for watch in self._watches([WATCHES_KEY]):
                 self._follow_afresh(watch)
         elif cursor.tip and cursor.tip != history.tip:
             self._follow_new_commits()
@@ -112,8 +118,8 @@ class _Scan:
         paths = {
             self._project.guard.safe(it) for diff in history.diffs(commits) for it in diff.blobs
         }
-        keys = [key("watched-path", path) for path in paths]
-        keys += [key("watched-commit", commit) for commit in history.merged_since(cursor.tip)]
+        keys = [watched_path_key(path) for path in paths]
+        keys += [watched_commit_key(commit) for commit in history.merged_since(cursor.tip)]
         touched = self._watches(keys, until=cursor.caught_up)
         self._inspector.expect([watch.change for watch in touched], history.diffs(commits))
         for watch in touched:
@@ -150,7 +156,7 @@ class _Scan:
         """Follow each new watch from where its change left the branch."""
         cursor = self._cursor
         with self._store.reading():
-            noted = list(self._store.linked(key("watches"), after=cursor.caught_up))
+            noted = list(self._store.linked(WATCHES_KEY, after=cursor.caught_up))
         in_the_way: set[str] = set()
         try:
             for event in noted:
@@ -233,7 +239,7 @@ class _Scan:
             else set()
         )
         for branch in [it for it in cursor.branches if it not in existing]:
-            theirs = self._watches([key("watches", branch)])
+            theirs = self._watches([branch_watches_key(branch)])
             changed = [watch for watch in theirs if watch.change.blobs]
             # Once any of its work has landed, the rest is just earlier states of that work.
             if not any(watch.landing for watch in changed):
@@ -267,7 +273,7 @@ class _Scan:
             return
         with self._project.journal.writing():
             # Another scan may have journalled the same meanwhile.
-            if sum(1 for _ in self._store.linked(key("fate", watch.id))) == len(watch.fate):
+            if sum(1 for _ in self._store.linked(fate_key(watch.id))) == len(watch.fate):
                 for event in map(self._project.journal.append, pending_events):
                     self._findings.add(event, watch.change.tested.branch)
                     if event.event_type == LANDED:

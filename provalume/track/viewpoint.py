@@ -13,7 +13,7 @@ from provalume.model.content import changes_of
 from provalume.model.enums import LANDINGS, Applicability, EventType, IntegrationState, TrustState
 from provalume.model.events import Event, text
 from provalume.model.fixes import Fix, fixes_of
-from provalume.model.index_keys import key
+from provalume.model.index_keys import fate_key, withdrawn_key
 from provalume.model.memories import Memory
 from provalume.model.rules import in_branch_order
 
@@ -170,8 +170,8 @@ class Viewpoint:
         passed, store = fix.event_id, self._project.store
         if passed not in self._fates:
             with store.reading():
-                told = [it for it in store.linked(key("fate", passed)) if it.event_type in LANDINGS]
-                withdrawn = store.linked_since(key("withdrawn", passed))
+                told = [it for it in store.linked(fate_key(passed)) if it.event_type in LANDINGS]
+                withdrawn = store.linked_since(withdrawn_key(passed))
             self._fates[passed] = {"withdrawn": True} if withdrawn else {}
             for last in [] if withdrawn else in_branch_order(told)[-1:]:
                 reverted = last.event_type == EventType.INTEGRATION_REVERTED

@@ -16,7 +16,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_type
 from provalume.model.enums import CHECKS, LANDINGS, PASSES, EventType, Source
 from provalume.model.events import Event, text, texts
-from provalume.model.index_keys import key
+from provalume.model.index_keys import fate_key
 from provalume.model.rules import NEVER_INTEGRATED, in_branch_order
 from provalume.store.tables import Store
 from provalume.track.changes import Change, Tested, measure, read_change, tested_on
@@ -52,7 +52,7 @@ def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
     for identity, paths in renamed.items():
         first = store.event(identity)
         if first and (change := read_change(first)):
-            fate = in_branch_order(list(store.linked(key("fate", identity))))
+            fate = in_branch_order(list(store.linked(fate_key(identity))))
             private = first.payload.get("pending_events") is True
             watches.append(
                 Watch(identity, change, first.targets, private, frozenset(paths), tuple(fate))

@@ -15,7 +15,7 @@ from provalume.journal.memory_lookup import cases_of
 from provalume.journal.progress import Progress
 from provalume.model.enums import EventType, Source, TrustState, rung
 from provalume.model.events import Event
-from provalume.model.index_keys import key
+from provalume.model.index_keys import TOMBSTONES_KEY
 from provalume.model.memories import Memory
 from provalume.model.values import Json
 from provalume.proposals.drafts import share
@@ -48,7 +48,7 @@ class Importer:
 
     def _erasures(self) -> Iterator[tuple[str, int]]:
         """Only this store's own tombstones remember a name. Any erased header keeps its time."""
-        for tombstone in self.store.linked(key("tombstones")):
+        for tombstone in self.store.linked(TOMBSTONES_KEY):
             for event in filter(None, map(self.store.event, tombstone.targets)):
                 if event.body is None and not (event.is_own and tombstone.is_own):
                     yield event.event_type, event.wall_ms

@@ -19,7 +19,7 @@ from provalume.conversation.exclusions import Exclusions
 from provalume.errors import ValidationError
 from provalume.model.enums import FAILURES, PASSES, EventType, Source
 from provalume.model.events import Event
-from provalume.model.index_keys import key
+from provalume.model.index_keys import activity_key
 from provalume.model.values import Json, Value, iso_time, milliseconds
 
 # A hook runs this long at most after its client has noted the time.
@@ -157,7 +157,7 @@ class _Import:
         if session not in self._hooked_since:
             store = self._project.store
             with store.reading():
-                done = store.linked(key("activity", self._project.label(session)))
+                done = store.linked(activity_key(self._project.label(session)))
                 first = next((it for it in done if it.source is Source.ADAPTER), None)
             self._hooked_since[session] = first.wall_ms - _HOOK_LAG_MS if first else None
         since = self._hooked_since[session]

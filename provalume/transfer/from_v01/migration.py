@@ -27,7 +27,7 @@ from provalume.model.enums import (
 )
 from provalume.model.events import Event, text, texts
 from provalume.model.fixes import Fix, FixKind, awaits_commit, fixes_of
-from provalume.model.index_keys import key
+from provalume.model.index_keys import uses_key
 from provalume.model.indexes import forms_of
 from provalume.model.runs import failure_signature, main_parts
 from provalume.model.sentences import counted
@@ -179,7 +179,7 @@ class _Mover:
         )
 
     def _last_run_here(self, line: ShellLine) -> int:
-        uses = key("uses", "exact", forms_of(main_parts(line))["exact"])
+        uses = uses_key("exact", forms_of(main_parts(line))["exact"])
         if uses not in self._last_runs:
             runs = (
                 it for it in self._store.linked_newest(uses) if "imported_from" not in it.context

@@ -12,7 +12,7 @@ from provalume.errors import InterchangeError
 from provalume.journal.progress import Progress
 from provalume.model.enums import EventType, MemoryType, Source
 from provalume.model.events import text
-from provalume.model.index_keys import key
+from provalume.model.index_keys import drafts_key
 from provalume.model.memories import Memory
 from provalume.model.sentences import counted
 from provalume.proposals.drafts import record_proposal
@@ -120,7 +120,7 @@ class _Reader:
     def _waiting(self) -> dict[str, list[str]]:
         """By file, the drafts that earlier edits made, and that nobody has acted on."""
         found: dict[str, list[str]] = defaultdict(list)
-        for draft in self._store.linked(key("drafts", "")):
+        for draft in self._store.linked(drafts_key("")):
             memory = self._store.memory(draft.event_id) if draft.private else None
             if memory and memory.is_current:
                 found[text(draft.context, "imported_file")].append(draft.event_id)
