@@ -12,9 +12,8 @@ of those, or `X | None`. Fields are not inherited.
 
 from collections.abc import Callable, Mapping
 from enum import StrEnum
-from functools import cache
 from types import UnionType
-from typing import Any, NamedTuple, Protocol, Self, get_args, get_origin
+from typing import Any, NamedTuple, Protocol, Self, TypeVar, get_args, get_origin
 
 from provalume._dataclass import assemble
 from provalume.model.values import Json
@@ -22,6 +21,7 @@ from provalume.model.values import Json
 # What a reader returns for a value of the wrong type.
 _UNUSABLE: Any = object()
 _Reader = Callable[[Any], Any]
+_Kind = TypeVar("_Kind", bound="Record")
 
 
 class Record:
@@ -82,10 +82,10 @@ class Content(Record):
         return read_once(cls, memory, memory.content)
 
 
-def read_once(kind: Any, holder: object, stored: Json) -> Any:
+def read_once(kind: type[_Kind], holder: object, stored: Json) -> _Kind:
     """`kind.read(stored)`, cached on the frozen value that holds `stored`."""
     kept, name = holder.__dict__, kind.__qualname__
-    found = kept.get(name)
+    found: tuple[Json, _Kind] | None = kept.get(name)
     if found is None or found[0] is not stored or type(found[1]) is not kind:
         found = kept[name] = stored, kind.read(stored)
     return found[1]
@@ -99,8 +99,15 @@ class _Layout(NamedTuple):
     defaults: Json
 
 
-@cache
-def _layout(kind: Any) -> _Layout:
+_LAYOUTS: dict[type, _Layout] = {}
+
+
+def _layout(kind: type) -> _Layout:
+    """How a class is read and stored. It is worked out on first use, to keep start-up light."""
+    return _LAYOUTS.get(kind) or _LAYOUTS.setdefault(kind, _new_layout(kind))
+
+
+def _new_layout(kind: Any) -> _Layout:
     layout = _Layout({}, {}, [], {})
     for name, spec in kind._specs.items():
         hint = kind.__annotations__[name]

@@ -6,7 +6,7 @@ from provalume._project import Project
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_type
 from provalume.model.events import Event, text
-from provalume.model.index_keys import ClaimField, claims_key
+from provalume.model.index_keys import ClaimField
 from provalume.model.rules import NEVER_INTEGRATED
 from provalume.model.topics import normalise
 from provalume.model.tree_doubts import is_tree_in_doubt
@@ -14,7 +14,7 @@ from provalume.model.tree_doubts import is_tree_in_doubt
 
 def claims_under(project: Project, name: ClaimField, value: str) -> Iterator[Event]:
     store = project.store
-    claims = store.linked(claims_key(name, project.label(value))) if value else ()
+    claims = store.linked(claims_claims_key(name, project.label(value))) if value else ()
     # A draft that has been submitted is here in its shared copy.
     return (it for it in claims if not it.private or store.memory(it.event_id))
 

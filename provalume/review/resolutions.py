@@ -102,8 +102,8 @@ def lessons_of(project: Project, review: Event) -> Iterator[Event]:
     """The earlier reviews of the same work: its subject, its task, its attempt or its branch."""
     subject, branch = named_topic(review.payload), text(review.payload, "reviewed_branch")
     yield from claims_under(project, "topic", subject)
-    own = ("task_id", review.task_id) if review.task_id else ("attempt_id", review.attempt_id)
-    for earlier in claims_under(project, own[0], own[1] or ""):
+    own = review.task_id or review.attempt_id or ""
+    for earlier in claims_under(project, "task_id" if review.task_id else "attempt_id", own):
         # One task may be reviewed for several things, and "attempt 1" is in many tasks.
         other_subject = subject and named_topic(earlier.payload) not in ("", subject)
         if not other_subject and earlier.task_id == review.task_id:
