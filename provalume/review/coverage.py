@@ -14,7 +14,7 @@ from provalume.model.tree_doubts import is_tree_in_doubt
 
 def claims_under(project: Project, name: ClaimField, value: str) -> Iterator[Event]:
     store = project.store
-    claims = store.linked(claims_claims_key(name, project.label(value))) if value else ()
+    claims = store.linked(claims_key(name, project.label(value))) if value else ()
     # A draft that has been submitted is here in its shared copy.
     return (it for it in claims if not it.private or store.memory(it.event_id))
 
