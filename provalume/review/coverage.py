@@ -6,7 +6,7 @@ from provalume._project import Project
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_type
 from provalume.model.events import Event, text
-from provalume.model.index_keys import ClaimField
+from provalume.model.index_keys import ClaimField, claims_key
 from provalume.model.rules import NEVER_INTEGRATED
 from provalume.model.topics import normalise
 from provalume.model.tree_doubts import is_tree_in_doubt
