@@ -40,7 +40,7 @@ def _could_print(speaker: Speaker, text: str) -> bool:
         return speaker.kind is not Kind.LISTING
     row = speaker.dialect
     patterns = (row.passed, row.failed, row.empty, row.also)
-    return bool(row.runs) or any(says(it, text) for it in patterns)
+    return bool(row.runs) or row is TURBO or any(says(it, text) for it in patterns)
 
 
 class Turn:
@@ -61,6 +61,9 @@ class Turn:
         self.repeats = me.dialect.repeats or self.in_task
         if outer := [it for it in self.found if it.dialect is TURBO]:
             self.found, self.repeats = outer, False
+        else:
+            # A later runner has claimed its own closing statement, but not those of its tasks.
+            self.unsettled += [it for it in self.later if it.dialect.runs or it.dialect is TURBO]
         counted = self.printed.all if me.shares_pipe else section.span
         self.most_lines = None if self.printed.has_gap(counted) else len(counted)
 

@@ -132,7 +132,7 @@ class _Walker:
         return fatal.both(last)
 
     def _chain(self, node: Node, shell: Shell, context: _Context) -> Status:
-        status = Status()
+        status, options = Status(), (shell.errexit, shell.pipefail)
         for operator, child in zip(("&&", *node.words), node.children, strict=True):
             inner = context._replace(
                 after=context.after | (status.passes if operator == "&&" else frozenset()),
@@ -151,6 +151,10 @@ class _Walker:
                 self.exits, self.sure_until = exits | status.causes, sure_until
             else:
                 status = Status(causes=self.visit(child, shell, inner).causes)
+            if child is node.children[0]:
+                options = (shell.errexit, shell.pipefail)
+        # A `set` in a later link may not have run.
+        shell.errexit, shell.pipefail = shell.errexit and options[0], shell.pipefail and options[1]
         return status
 
     def _pipeline(self, node: Node, shell: Shell, context: _Context) -> Status:

@@ -70,6 +70,7 @@ def test_a_summary_that_can_only_be_the_steps_own_is_read(command, output):
         ("test -f go.mod && go vet ./... 2>&1 | head; true", ""),
         ("cd api && go vet ./... 2>&1 | head; true", "bash: cd: api: No such file or directory"),
         ("go vet ./... 2>&1 | head", None),
+        ("ls || set -o pipefail; go vet ./... 2>&1 | tail", UNUSED),
         ("npm run types 2>&1 | tail", "> tsc 'unclosed"),
     ],
 )
@@ -111,6 +112,14 @@ def test_what_may_hide_a_failure_or_be_anothers_words_is_no_pass(command, output
 )
 def test_each_step_gets_its_own_result(command, output, expected):
     assert read(command, output) == expected
+
+
+def test_a_later_runners_tasks_do_not_speak_for_an_earlier_step():
+    output = "2 problems\nweb:test:   1 passing (4ms)\n Tasks:    1 successful, 1 total"
+
+    assert read("npm run lint 2>&1 | tail -1; turbo run test 2>&1 | tail", output) == {
+        "turbo run test": "summary"
+    }
 
 
 @pytest.mark.parametrize("exit_code", [None, 124])
