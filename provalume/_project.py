@@ -1,6 +1,8 @@
 """Finding a project, and opening its store, its settings and its repository as one `Project`."""
 
+import math
 import os
+import time
 from pathlib import Path
 
 from provalume._dataclass import dataclass, field, replace
@@ -39,8 +41,19 @@ class ProjectLocation:
     def main_root(self) -> Path:
         return (self.checkout and self.checkout.main_worktree()) or self.root
 
+    def refuse_tracked_store(self) -> None:
+        """Raise if the store came with a clone, since its files may then lead anywhere."""
+        if self.database and self.checkout:
+            home.refuse_if_tracked(self.database, replace(self.checkout, until=math.inf))
+
     def settings(self) -> Settings:
         return load_settings([self.root, self.main_root])
+
+
+def output_path(typed: StrPath) -> Path:
+    """Where the user asked for output to go. Raises if a committed link would redirect it."""
+    home.refuse_committed_links(Path(typed))
+    return Path(typed).expanduser()
 
 
 def locate(path: StrPath | None = None, root: StrPath | None = None) -> ProjectLocation:
@@ -70,6 +83,8 @@ class Project:
     repository_id: str | None = None
     settings: Settings = Settings()
     merge_bases: dict[str, str | None] = field(default_factory=dict)
+    # After this time on the monotonic clock, the worktree may not be the one that was tested.
+    tree_known_until: float = math.inf
 
     @property
     def store(self) -> Store:
@@ -79,12 +94,23 @@ class Project:
     def guard(self) -> Guard:
         return self.journal.guard
 
+    def close(self) -> None:
+        self.store.close()
+
     def git(self) -> Git | None:
-        return self.checkout.git() if self.checkout else None
+        git = self.checkout.git() if self.checkout else None
+        if git:
+            git.seconds_left = min(git.seconds_left, self.tree_known_until - time.monotonic())
+        return git
 
     def branch(self) -> str | None:
-        name = self.checkout.branch() if self.checkout else None
+        in_time = time.monotonic() < self.tree_known_until
+        name = self.checkout.branch() if self.checkout and in_time else None
         return self.label(name) if name else None
+
+    def git_user(self) -> str:
+        git = self.git()
+        return (git and git.text("config", "user.name")) or ""
 
     def label(self, text: str) -> str:
         """A name as it would be stored, so that it can be looked up."""

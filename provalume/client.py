@@ -103,7 +103,7 @@ class Provalume:
         return cls(project, policy=policy, allow_blocking_preflight=allow_blocking_preflight)
 
     def close(self) -> None:
-        self._project.store.close()
+        self._project.close()
 
     def __enter__(self) -> Self:
         return self
@@ -653,12 +653,10 @@ class Provalume:
 
         `remote` is a remote's name or an address, and `ledger` names the ref. Both are remembered.
         """
-        from provalume.sync.sync import SyncRequest, preview, sync
+        from provalume.sync.sync import SyncRequest, sync
 
-        request = SyncRequest(
-            validation.path(remote, "remote"), validation.text(ledger, "ledger"), fetch_only
-        )
-        return preview(self._project, request) if dry_run else sync(self._project, request)
+        where = validation.path(remote, "remote"), validation.text(ledger, "ledger")
+        return sync(self._project, SyncRequest(*where, fetch_only, dry_run=dry_run))
 
     def erase(
         self,
@@ -676,12 +674,11 @@ class Provalume:
 
         if (memory_or_event_id is None) == (matching is None):
             raise ValidationError("Give either an id or matching.")
-        wanted, project = validation.text(matching, "matching"), self._project
-        if memory_or_event_id is None:
-            events = erasure.events_matching(project, wanted)
-        else:
-            events = erasure.events_named(project, memory_or_event_id)
-        return erasure.erase(project, events, hide=wanted, **_texts(actor=actor, reason=reason))
+        wanted = None if matching is None else validation.text(matching, "matching")
+        said = _texts(actor=actor, reason=reason)
+        return erasure.erase(
+            self._project, erasure.ErasureRequest(memory_or_event_id, wanted, **said)
+        )
 
     def export(
         self, directory: StrPath, *, signer: StrPath | bool | None = None, audit_first: bool = True
@@ -690,14 +687,10 @@ class Provalume:
 
         A damaged chain or a secret refuses it, whatever `audit_first` says.
         """
-        from provalume.sync import keys
-        from provalume.transfer import export
+        from provalume.transfer.export import export
 
-        if isinstance(signer, bool) or signer is None:
-            key = keys.signing_key(self._project) if signer else None
-        else:
-            key = keys.read_key(validation.path(signer, "signer") or "")
-        return export.export(self._project, _folder(directory), key=key)
+        signing = signer if isinstance(signer, bool) else validation.path(signer, "signer")
+        return export(self._project, _folder(directory), signer=signing or False)
 
     def export_markdown(self, directory: StrPath) -> MarkdownExport:
         """Write each shared record as a page. One with an edit that is not imported is `kept`."""

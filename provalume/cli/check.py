@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from provalume._project import locate
+from provalume._project import locate, output_path
 from provalume.audit import replay, scenarios
 from provalume.audit.report import AuditReport, Finding
 from provalume.cli.govern.trust import operator_only
@@ -16,7 +16,6 @@ from provalume.cli.shared.options import AsJson, Db, Label, Ledger
 from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import progress, show, show_table
 from provalume.errors import StoreError, ValidationError
-from provalume.git.home import refuse_committed_links
 from provalume.model.sentences import counted
 from provalume.text.plain_text import clean, one_line
 
@@ -121,8 +120,7 @@ def evaluate(
 
     Example: provalume eval --scenario poisoning
     """
-    if out:
-        refuse_committed_links(out)
+    out = out and output_path(out)
     report = scenarios.play(names or ())
     try:
         if out:

@@ -17,13 +17,12 @@ from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import show, show_table
 from provalume.client import Provalume
 from provalume.config.settings import agent_shell
-from provalume.git import refs
 from provalume.model import labels
 from provalume.model.memories import Memory
 from provalume.model.sentences import counted
 from provalume.text.plain_text import one_line, shorten
 from provalume.track import fact_checks
-from provalume.track.report import ScanFinding, ScanReport
+from provalume.track.report import ScanFinding, ScanReport, unpushed_trunk
 from provalume.track.scan import SCAN_SECONDS
 
 _HOW_TO_ACCEPT = 'an operator must read it, then run `provalume verify --accept "ITS TEXT"`.'
@@ -90,12 +89,8 @@ def _gist(memory: Memory) -> tuple[str, str, str]:
 
 
 def _show_unpushed(project: Project) -> None:
-    git = project.git()
-    trunk = project.trunk(git)
-    if not (git and trunk and trunk.local and trunk.remote):
-        return
-    if refs.in_history(git, [trunk.local], trunk.remote).get(trunk.local) is False:
-        show(f"Note: your {labels.name(trunk.name)} has commits that count once they are pushed.")
+    if trunk := unpushed_trunk(project):
+        show(f"Note: your {labels.name(trunk)} has commits that count once they are pushed.")
 
 
 def verify(

@@ -1,36 +1,18 @@
 """An adapter's way to the store: opened when first needed, and only ever from the worker."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from provalume import validation
+from provalume._dataclass import replace
 from provalume._project import Project, ProjectLocation, StrPath, locate, open_project
 from provalume.client import Provalume
 from provalume.errors import ValidationError
-from provalume.git.process import Git
 from provalume.integrations.worker import Worker
 from provalume.model.events import Event
 
 USUAL_TIMEOUT = 5.0
 _Result = TypeVar("_Result")
-
-
-@dataclass(frozen=True)
-class _WhileHostWaits(Project):
-    """Once the host has moved on, its worktree is no longer the one that was tested."""
-
-    until: float = 0
-
-    def git(self) -> Git | None:
-        git = super().git()
-        if git:
-            git.seconds_left = min(git.seconds_left, self.until - time.monotonic())
-        return git
-
-    def branch(self) -> str | None:
-        return super().branch() if time.monotonic() < self.until else None
 
 
 class StoreConnection:
@@ -58,13 +40,13 @@ class StoreConnection:
 
         def in_time(until: float) -> Event | None:
             # A run is long, and the integration branch moves, so merge bases are not carried over.
-            parts: dict[str, Any] = vars(self._opened(where)) | {"merge_bases": {}}
-            return job(Provalume(_WhileHostWaits(**parts, until=until)))
+            project = replace(self._opened(where), merge_bases={}, tree_known_until=until)
+            return job(Provalume(project))
 
         return self.worker.do(in_time, even_late=True)
 
     def close(self) -> None:
-        self.worker.stop(lambda: self._project.store.close() if self._project else None)
+        self.worker.stop(lambda: self._project.close() if self._project else None)
 
     def _opened(self, where: StrPath | None) -> Project:
         if self._location is None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from provalume import validation
 from provalume._project import Project
-from provalume.journal.memory_lookup import find_memory
+from provalume.journal.memory_lookup import find_memory, memories_named, require_memory
 from provalume.model.enums import FINAL, EventType, IntegrationState, MemoryType, Source, TrustState
 from provalume.model.events import Event
 from provalume.model.labels import trust_label
@@ -93,6 +93,23 @@ def scopes(project: Project, globs: Iterable[str], min_trust: str) -> dict[str, 
     with project.store.reading():
         counts = index_view.count_scopes(project.store, rungs_from(min_trust))
     return {scope: count for scope, count in counts.items() if in_scopes(scope, wanted)}
+
+
+def required_memory(project: Project, typed: str) -> Memory:
+    """The memory as it is stored, without a reader's flags. Raises if there is none."""
+    with project.store.reading():
+        return require_memory(project.store, typed)
+
+
+def rivals_of(project: Project, memory: Memory) -> list[Memory]:
+    """What contradicts a memory, seen from the reader's branch."""
+    with project.store.reading():
+        return list(Contradictions(project.store, project.branch()).of(memory))
+
+
+def memories_judged_by(project: Project, judgement: Event) -> list[Memory]:
+    with project.store.reading():
+        return memories_named(project.store, judgement)
 
 
 def memory(project: Project, typed: str) -> Memory | None:

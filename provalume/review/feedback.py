@@ -47,6 +47,11 @@ def record_feedback(project: Project, typed: str, *, helpful: bool, agent: str) 
         )
 
 
+def count_votes(project: Project, memory_id: str) -> Votes:
+    with project.store.reading():
+        return votes(project.store, memory_id)
+
+
 def votes(store: Store, memory_id: str) -> Votes:
     """Count a memory's helpful and harmful votes. Expects the caller's transaction."""
     kinds = [it.event_type for it in _ballots(store, memory_id).values()]

@@ -8,7 +8,7 @@ from provalume._project import Project
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.journal.admission import strings
 from provalume.journal.memory_lookup import cases_of, full_id, with_copies
-from provalume.journal.progress import no_progress
+from provalume.journal.progress import Progress, no_progress
 from provalume.model.enums import Source
 from provalume.model.erasure import INDELIBLE, team_would_erase
 from provalume.model.events import Event, journal_order
@@ -32,7 +32,16 @@ class Erasure(Value):
     notes: tuple[str, ...]
 
 
-def events_named(project: Project, typed: str) -> list[Event]:
+@dataclass(frozen=True)
+class ErasureRequest:
+    # The id of a memory or an event, or else a text to look for.
+    named: str | None = None
+    matching: str | None = None
+    actor: str = ""
+    reason: str = ""
+
+
+def _events_named(project: Project, typed: str) -> list[Event]:
     """A memory's events, or one event, with the local notes that were made of them."""
     store = project.store
     with store.reading():
@@ -49,9 +58,7 @@ def events_named(project: Project, typed: str) -> list[Event]:
         return _erasable([*found, *local_notes_on(store, {it.event_id for it in found})])
 
 
-def events_matching(
-    project: Project, wanted: str, progress: Callable[[], None] = no_progress
-) -> list[Event]:
+def _events_matching(project: Project, wanted: str, progress: Progress) -> list[Event]:
     """Every event that holds a text, in any case."""
     needle = clean(wanted).strip().casefold()
     if len(needle) < SHORTEST_MATCH:
@@ -78,13 +85,24 @@ def _erasable(events: list[Event]) -> list[Event]:
 
 
 def erase(
-    project: Project, events: list[Event], *, actor: str, reason: str, hide: str = ""
+    project: Project,
+    request: ErasureRequest,
+    confirm: Callable[[list[Event]], None] | None = None,
+    progress: Progress = no_progress,
 ) -> Erasure:
-    """Erase events: write their tombstones, blank their bodies and scrub the store's files.
+    """Write tombstones for the events asked for, blank their bodies and scrub the store's files.
 
-    `hide` is a text that the tombstone must not repeat.
+    `confirm` is shown the events first, and raises to stop. A request for none only scrubs.
     """
-    if hide := clean(hide).strip():
+    if request.matching is not None:
+        events = _events_matching(project, request.matching, progress)
+    else:
+        events = [] if request.named is None else _events_named(project, request.named)
+    if events and confirm:
+        confirm(events)
+    actor, reason = request.actor, request.reason
+    # The tombstone must not repeat the text that is erased.
+    if hide := clean(request.matching or "").strip():
         actor, reason = (re.sub(f"(?i){re.escape(hide)}", "[erased]", it) for it in (actor, reason))
     with taking_turns(project):
         _check_right(project, events)

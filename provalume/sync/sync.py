@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from provalume._project import Project
+from provalume._project import Project, ProjectLocation
 from provalume.errors import ValidationError
 from provalume.git.ledger import LedgerRef
 from provalume.git.process import GitUnknown
-from provalume.git.remotes import RemoteCache
+from provalume.git.remotes import RemoteCache, find_remote
 from provalume.journal.admission import secret_notice
 from provalume.journal.intake import UNSCRUBBED
 from provalume.journal.progress import no_progress
@@ -62,9 +62,15 @@ class SyncRequest:
     fetch_only: bool = False
     join: bool = False
     prune: bool = False
+    dry_run: bool = False
 
 
-def preview(project: Project, request: SyncRequest) -> SyncReport:
+def check_remote(location: ProjectLocation, request: SyncRequest) -> None:
+    """Raise if the remote is a slip, before a store is made for the sake of syncing with it."""
+    find_remote(location.checkout, request.remote or "origin")
+
+
+def _preview(project: Project, request: SyncRequest) -> SyncReport:
     """What would leave. It asks no remote, and changes nothing."""
     at = membership.address(project, request.remote, request.ledger)
     with project.store.reading():
@@ -76,13 +82,21 @@ def preview(project: Project, request: SyncRequest) -> SyncReport:
 
 
 def sync(
-    project: Project, request: SyncRequest, progress: Callable[[], None] = no_progress
+    project: Project,
+    request: SyncRequest,
+    progress: Callable[[], None] = no_progress,
+    before_new_remote: Callable[[], None] | None = None,
 ) -> SyncReport:
+    """`before_new_remote` is called, and may raise, before anything goes to a new address."""
+    if request.dry_run:
+        return _preview(project, request)
     if project.store.path is None:
         raise ValidationError("A scratch store cannot sync: open one in a file.")
     if request.fetch_only and request.prune:
         raise ValidationError("--prune changes the ledger, and --fetch-only sends nothing.")
     at = membership.address(project, request.remote, request.ledger)
+    if before_new_remote and at.remote.where != membership.last_remote(project):
+        before_new_remote()
 
     def exchange(cache: RemoteCache) -> SyncReport:
         return _Exchange(project, LedgerRef(cache, at.ref), at, request, progress).run()

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from provalume.git.refs import Trunk
+from provalume._project import Project
+from provalume.git.refs import Trunk, in_history
 from provalume.journal.memory_lookup import memories_named
 from provalume.model.enums import DOUBTS, LANDINGS
 from provalume.model.events import Event, text
@@ -78,3 +79,13 @@ class Findings:
             notes=tuple(self.notes),
             problem=problem,
         )
+
+
+def unpushed_trunk(project: Project) -> str:
+    """The integration branch's name, if it has commits that count only once they are pushed."""
+    git = project.git()
+    trunk = project.trunk(git)
+    if not (git and trunk and trunk.local and trunk.remote):
+        return ""
+    ahead = in_history(git, [trunk.local], trunk.remote).get(trunk.local) is False
+    return trunk.name if ahead else ""

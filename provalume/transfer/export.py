@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from provalume._project import Project
+from provalume._project import Project, output_path
 from provalume.audit.chain import ChainCheck
 from provalume.errors import IntegrityError, PolicyViolation, ValidationError
 from provalume.journal.memory_lookup import cases_of
@@ -19,7 +19,7 @@ from provalume.recall.provenance import transitions_of
 from provalume.store.tables import Store
 from provalume.sync import membership
 from provalume.sync.json_lines import encode_line
-from provalume.sync.keys import Key
+from provalume.sync.keys import read_key, signing_key
 from provalume.transfer.manifest import (
     EVENTS,
     MANIFEST,
@@ -46,12 +46,15 @@ class ExportResult(Value):
 
 
 def export(
-    project: Project, folder: Path, *, key: Key | None, progress: Progress = no_progress
+    project: Project, folder: Path, *, signer: str | bool, progress: Progress = no_progress
 ) -> ExportResult:
     """Write the journal, its memories and their transitions to a folder.
 
     The same store always gives the same bytes. A fault or a secret refuses the whole export.
+    `signer` is an SSH key's file, or True for the store's key.
     """
+    folder = output_path(folder)
+    key = read_key(signer) if isinstance(signer, str) else signing_key(project) if signer else None
     store, root = project.store, membership.root_commit(project)
     with staging_folder(folder, replacing=(MANIFEST, EVENTS)) as stage, store.reading():
         refuse_unless_sound(project, progress)

@@ -43,6 +43,12 @@ def import_records(
     return result
 
 
+def existing_path(typed: Path) -> Path:
+    if not (path := typed.expanduser()).exists():
+        raise InterchangeError(f"There is no {path}: check the path.")
+    return path
+
+
 def holds_records(path: Path) -> bool:
     with suppress(OSError):
         return _reader_for(path) is not None
@@ -62,8 +68,7 @@ def _reader_for(path: Path) -> _Reader | None:
 
 def _read(project: Project, path: Path, options: ImportOptions, progress: Progress) -> ImportResult:
     try:
-        if not path.exists():
-            raise InterchangeError(f"There is no {path}: check the path.")
+        path = existing_path(path)
         if (reader := _reader_for(path)) is None:
             raise InterchangeError(
                 f"{path} holds nothing to import: give the folder of an export, or a FAVA Trails"

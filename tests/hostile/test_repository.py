@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from provalume import ValidationError
+from provalume import PathConfinementError, ValidationError
 from provalume.config.settings import load_settings
 from provalume.git import programs
 from tests.agents.hooks import Agent
@@ -298,3 +298,11 @@ def test_a_slow_pattern_is_stopped_and_the_command_still_runs(repo):
 
     assert status == 3
     assert "Not recorded" in said and "pattern 1 takes too long" in said
+
+
+@pytest.mark.parametrize("method", ["export", "export_markdown"])
+def test_the_library_refuses_a_committed_link_as_the_command_does(repo, tracked, outside, method):
+    commit_link(repo, "backup", outside.path)
+
+    with pytest.raises(PathConfinementError):
+        getattr(tracked, method)(repo.path / "backup")

@@ -6,7 +6,6 @@ from provalume._project import ProjectLocation
 from provalume.audit.doctor import Diagnosis
 from provalume.conversation.traces import Traces
 from provalume.errors import StoreError
-from provalume.git.home import refuse_if_tracked
 from provalume.model.sentences import counted
 
 
@@ -14,8 +13,7 @@ def hook_diagnoses(location: ProjectLocation) -> Iterator[Diagnosis]:
     if location.database is None or not location.has_store:
         return
     try:
-        if location.checkout:
-            refuse_if_tracked(location.database, location.checkout)
+        location.refuse_tracked_store()
     except StoreError:
         return  # The store's own check says so. Its log could be a link to any file.
     traces = Traces(location.database)

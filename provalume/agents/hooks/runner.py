@@ -1,7 +1,6 @@
 """One run of a hook: read the payload, act on it, reply. Whatever goes wrong, the agent goes on."""
 
 import json
-import math
 import os
 import re
 import sys
@@ -9,7 +8,7 @@ import time
 from contextlib import closing, suppress
 
 from provalume._dataclass import replace
-from provalume._project import ProjectLocation, locate, open_project
+from provalume._project import Project, ProjectLocation, locate, open_project
 from provalume.agents.hooks.clients import CLIENTS
 from provalume.agents.hooks.deadline import Overdue, within
 from provalume.agents.hooks.events import (
@@ -27,8 +26,6 @@ from provalume.agents.hooks.events import (
 from provalume.conversation.conversation import SILENCE, Advice, Conversation, Participant
 from provalume.conversation.traces import Traces
 from provalume.errors import ValidationError, describe
-from provalume.git.home import refuse_if_tracked
-from provalume.journal.journal import Journal
 from provalume.model.events import text
 from provalume.model.values import Json
 from provalume.text.file_input import read_at_most
@@ -122,11 +119,11 @@ class _Run:
         traces, session = Traces(location.database), text(payload, "session_id")
         call = f"{session} {text(payload, 'tool_use_id')}"
         if isinstance(event, BeforeCommand) and not (client.hears_before or self._hold):
-            _require_own(location)
+            location.refuse_tracked_store()
             traces.note_start(session, text(payload, "agent_id"), event.command)
             return None
         project = open_project(location, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
-        with closing(project.store):
+        with closing(project):
             if isinstance(event, BeforeCommand | AfterCommand) and client.reports_final_cwd:
                 event = _from_its_start(event, traces, call)
             who = _participant(client, payload, hold=self._hold)
@@ -134,7 +131,7 @@ class _Run:
             call_id = text(payload, "tool_use_id")
             if project.journal.is_upgrading:
                 until = self._started + seconds * _UPGRADE_SHARE
-                advice = _tell_during_upgrade(project.journal, talk, event, call_id, until)
+                advice = _tell_during_upgrade(project, talk, event, call_id, until)
             else:
                 advice = _tell(talk, event, call_id)
         if advice.deny:
@@ -145,7 +142,7 @@ class _Run:
         with suppress(Exception):
             location = self._location or locate(self._db)
             if location.database and location.has_store:
-                _require_own(location)
+                location.refuse_tracked_store()
                 Traces(location.database).failed(client if client in CLIENTS else "hook", problem)
 
 
@@ -182,9 +179,10 @@ def _tell(talk: Conversation, event: HookEvent, call_id: str) -> Advice:
 
 
 def _tell_during_upgrade(
-    journal: Journal, talk: Conversation, event: HookEvent, call_id: str, until: float
+    project: Project, talk: Conversation, event: HookEvent, call_id: str, until: float
 ) -> Advice:
     """Record first, and carry the upgrade on in the time that is left. Speak once it is over."""
+    journal = project.journal
     if isinstance(event, AfterCommand | AfterEdit):
         with journal.recording_only():
             _tell(talk, event, call_id)
@@ -198,12 +196,6 @@ def _tell_during_upgrade(
     if isinstance(event, SessionStart | BeforeCompaction):
         talk.compacted()  # So that the briefing comes with the first result after the upgrade.
     return SILENCE
-
-
-def _require_own(location: ProjectLocation) -> None:
-    """Nothing is left beside a store that came with a clone: its files may lead anywhere."""
-    if location.database and location.checkout:
-        refuse_if_tracked(location.database, replace(location.checkout, until=math.inf))
 
 
 def _payload() -> Json:

@@ -14,21 +14,14 @@ from provalume.agents.mcp.answers import Answer
 from provalume.agents.mcp.limits import Allowance, check_sizes
 from provalume.agents.mcp.tools import TOOLS, Arguments, Tool
 from provalume.agents.mcp.view import View
-from provalume.capture.context import envelope
-from provalume.client import Provalume
+from provalume.capture.refusals import HOUR_SECONDS, REFUSALS_AN_HOUR, record_refusal
 from provalume.errors import PolicyViolation
 from provalume.extensions.config import enabled
 from provalume.model import labels
-from provalume.model.enums import EventType, Source
-from provalume.model.values import iso_time
 from provalume.text.plain_text import clean, one_line, shorten
 from provalume.text.secrets.redaction import redact
 
 SHARED_AGENT = "mcp-agent"
-REFUSALS_AN_HOUR = 20
-_HOUR = 3_600
-# A refusal is answered at once, so its record does not queue behind a writer.
-_JOURNAL_WAIT = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,7 +47,7 @@ class Service:
     def __init__(self, launch: ServerOptions, clock: Callable[[], float] = time.monotonic) -> None:
         self._launch = launch
         self._calls = Allowance(launch.rate_limit, 60, clock)
-        self._refusals = Allowance(REFUSALS_AN_HOUR, _HOUR, clock)
+        self._refusals = Allowance(REFUSALS_AN_HOUR, HOUR_SECONDS, clock)
         extended = _has_extensions()
         self._known = {name: it for name, it in TOOLS.items() if extended or not it.optional}
         self.tools = [it for it in self._known.values() if not (it.writes and launch.read_only)]
@@ -112,23 +105,13 @@ class Service:
     @contextmanager
     def _opened(self, location: ProjectLocation) -> Iterator[Project]:
         project = open_project(location, project_id=self._launch.label)
-        with closing(project.store):
+        with closing(project):
             yield project
 
     def _journal_refusal(self, tool: str, rule: str) -> None:
-        """The tool and the rule are kept. The arguments, which were refused, are not."""
-        if not self._launch.location.has_store or self._refusals.take():
-            return
-        with suppress(Exception), self._opened(self._launch.location) as project:
-            who = {"agent_profile": self._launch.agent, "adapter": "mcp"}
-            pending = envelope(project, EventType.MCP_REFUSED, Source.KERNEL, who)
-            said = {"tool": labels.name(project.guard.safe(tool[:1_000])), "reason": rule}
-            since = iso_time(project.journal.clock() - _HOUR * 1_000)
-            with project.journal.writing(wait=_JOURNAL_WAIT):
-                # The bound is the store's, so that restarting the server does not renew it.
-                recent = Provalume(project).events(event_types=[pending.kind], since=since)
-                if len(recent) < REFUSALS_AN_HOUR:
-                    project.journal.append(replace(pending, payload=said))
+        if self._launch.location.has_store and not self._refusals.take():
+            with suppress(Exception), self._opened(self._launch.location) as project:
+                record_refusal(project, self._launch.agent, tool, rule)
 
 
 def _has_extensions() -> bool:

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Option
 
+from provalume._project import output_path
 from provalume.agents.setup import files
 from provalume.cli.shared.exits import print_json
 from provalume.cli.shared.options import AsJson, Db, Label, Scopes
 from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import progress, show
 from provalume.errors import ValidationError
-from provalume.git.home import refuse_committed_links
 from provalume.model.sentences import counted
 from provalume.overview.overview import Overview, overview
 from provalume.report.page import SIGNATURE, render
@@ -50,8 +50,7 @@ def report(
 def destination(typed: str) -> Path:
     """Where a page may go. A slip must not replace a source file, or the store."""
     try:
-        refuse_committed_links(Path(typed))
-        path = Path(os.path.realpath(Path(typed).expanduser()))
+        path = Path(os.path.realpath(output_path(typed)))
         if path.exists() and not path.is_file():
             raise ValidationError(f"{path} is not a file: name one, such as memory.html.")
         if path.exists() and path.suffix.lower() not in (".html", ".htm"):

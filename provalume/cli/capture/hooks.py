@@ -11,7 +11,6 @@ from provalume.cli.shared.options import Db
 from provalume.cli.shared.terminal import show
 from provalume.conversation.traces import Traces
 from provalume.errors import StoreError
-from provalume.git.home import refuse_if_tracked
 
 
 def hook(
@@ -52,6 +51,5 @@ def _traces(db: str | None) -> Traces:
     location = locate(db)
     if location.database is None or not location.has_store:
         raise StoreError("There is no store here, so hooks capture nothing: see `provalume setup`.")
-    if location.checkout:
-        refuse_if_tracked(location.database, location.checkout)
+    location.refuse_tracked_store()
     return Traces(location.database)

@@ -1,11 +1,11 @@
 """`provalume erase`."""
 
 import sys
+from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Argument, Option
 
-from provalume._project import Project
 from provalume.cli.govern.trust import operator_only
 from provalume.cli.share.ledger import MOST_SHOWN, event_row
 from provalume.cli.shared.exits import FAILED, OK, note, print_json
@@ -50,14 +50,20 @@ def erase(
     if [typed is not None, matching is not None, finish].count(True) != 1:
         raise ValidationError("Give an id, or --matching TEXT, or --finish.")
     operator_only("erase")
-    wanted = (sys.stdin.readline() if matching == "-" else matching) or ""
-    with open_store(db, project, missing="refuse") as found:
-        with progress("Searching events") as tick:
-            events = erasure.events_matching(found, wanted, tick) if matching is not None else []
-        events = erasure.events_named(found, typed) if typed is not None else events
-        if events and not yes:
-            _confirm(events)
-        done = erasure.erase(found, events, actor=actor or _user(found), reason=reason, hide=wanted)
+    wanted = sys.stdin.readline() if matching == "-" else matching
+    with open_store(db, project, missing="refuse") as found, ExitStack() as display:
+        request = erasure.ErasureRequest(
+            typed, wanted, actor or found.git_user() or OPERATOR, reason
+        )
+
+        def confirm(events: list[Event]) -> None:
+            display.close()
+            if not yes:
+                _confirm(events)
+
+        tick = display.enter_context(progress("Searching events"))
+        done = erasure.erase(found, request, confirm, tick)
+    events = done.event_ids
     if not events and not finish:
         gone = "its text is gone already" if typed else "no event holds that text"
         raise StoreError(f"There is nothing to erase: {gone}.")
@@ -92,8 +98,3 @@ def _confirm(events: list[Event]) -> None:
     )
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise PolicyViolation("Nothing was erased.", rule="not-confirmed")
-
-
-def _user(project: Project) -> str:
-    git = project.git()
-    return (git and git.text("config", "user.name")) or OPERATOR

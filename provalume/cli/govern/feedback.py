@@ -12,7 +12,7 @@ from provalume.cli.shared.terminal import show
 from provalume.client import Provalume
 from provalume.config.settings import agent_shell
 from provalume.errors import ValidationError
-from provalume.review.feedback import votes
+from provalume.review.feedback import count_votes
 
 
 def feedback(
@@ -35,8 +35,7 @@ def feedback(
     with open_store(db, project, missing="refuse") as found:
         event = Provalume(found).record_feedback(memory_id, helpful=helpful, agent=voter)
         identity = event.payload["memory_id"]
-        with found.store.reading():
-            counts = votes(found.store, identity)
+        counts = count_votes(found, identity)
     if as_json:
         print_json(
             {"ok": True, "memory_id": identity, "event_id": event.event_id} | counts._asdict()

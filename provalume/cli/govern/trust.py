@@ -24,13 +24,12 @@ from provalume.client import Provalume
 from provalume.config.settings import agent_shell
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.extensions.notes import notes_of
-from provalume.journal.memory_lookup import memories_named, require_memory
 from provalume.model import labels
 from provalume.model.enums import EventType, Source, TrustState
 from provalume.model.events import Event, texts
 from provalume.model.rule_messages import RULES
 from provalume.model.sentences import counted, listed
-from provalume.recall.contradictions import Contradictions
+from provalume.recall.lists import memories_judged_by, required_memory, rivals_of
 from provalume.track import untracked_files
 
 _MOST_RIVALS = 3
@@ -47,9 +46,8 @@ def operator_only(action: str) -> None:
 
 def show_standing(project: Project, typed: str, event: Event | None, *, as_json: bool) -> None:
     """Say how a memory stands after a command."""
-    with project.store.reading():
-        memory = require_memory(project.store, typed)
-        rivals = Contradictions(project.store, project.branch()).of(memory)
+    memory = required_memory(project, typed)
+    rivals = rivals_of(project, memory)
     notes = notes_of(memory.content) if memory.awaits_approval else []
     if as_json:
         written = ({"event_id": event.event_id} if event else {}) | (
@@ -125,8 +123,7 @@ def review(
 
 
 def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
-    with project.store.reading():
-        covered = memories_named(project.store, verdict)
+    covered = memories_judged_by(project, verdict)
     if not covered:
         raise UnknownId("That review covers no current memory: see `provalume memories`.")
     if stray := texts(verdict.payload, "strays"):

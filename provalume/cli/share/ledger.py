@@ -1,5 +1,6 @@
 """`provalume sync`, `enrol` and `pin`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,23 +45,19 @@ def sync(
 
     Example: provalume sync --dry-run
     """
-    from provalume.git.remotes import find_remote
-    from provalume.sync import membership
     from provalume.sync import sync as exchange
 
     if join or prune:
         operator_only("join or prune a ledger")
-    request = exchange.SyncRequest(remote, ledger, fetch_only, join, prune)
+    request = exchange.SyncRequest(remote, ledger, fetch_only, join, prune, dry_run)
     if not (location := locate(db)).has_store:
-        find_remote(location.checkout, remote or "origin")  # A slip must not leave a store behind.
-    with open_store(db, project, missing="empty" if dry_run else "create") as found:
-        at = membership.address(found, remote, ledger)
-        if at.remote.where != membership.last_remote(found) and not dry_run:
-            operator_only("choose where memories are sent")
-        with progress("Receiving events") as tick:
-            report = (
-                exchange.preview(found, request) if dry_run else exchange.sync(found, request, tick)
-            )
+        exchange.check_remote(location, request)
+    guard = partial(operator_only, "choose where memories are sent")
+    with (
+        open_store(db, project, missing="empty" if dry_run else "create") as found,
+        progress("Receiving events") as tick,
+    ):
+        report = exchange.sync(found, request, tick, guard)
     if as_json:
         print_json(report)
     elif dry_run:

@@ -14,8 +14,7 @@ from provalume.cli.shared.exits import FAILED, OK, note, print_json
 from provalume.cli.shared.options import AsJson, Db, Label
 from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import progress, show
-from provalume.errors import InterchangeError, ValidationError
-from provalume.git.home import refuse_committed_links
+from provalume.errors import ValidationError
 from provalume.model.sentences import counted, listed
 from provalume.transfer.import_result import ImportOptions, ImportResult, Issue
 
@@ -48,18 +47,15 @@ def export(
 
     Example: provalume export --out backup --sign
     """
-    from provalume.sync import keys
     from provalume.transfer.export import export as export_store
 
     if form is Format.MARKDOWN and sign:
         raise ValidationError("Markdown carries no trust, so it is not signed: leave out --sign.")
-    refuse_committed_links(out)
     with open_store(db, project, missing="refuse") as found:
         if form is Format.MARKDOWN:
-            return _export_pages(found, out.expanduser(), as_json=as_json)
-        key = keys.signing_key(found) if sign else None
+            return _export_pages(found, out, as_json=as_json)
         with progress("Exporting events") as tick:
-            done = export_store(found, out.expanduser(), key=key, progress=tick)
+            done = export_store(found, out, signer=sign, progress=tick)
     if as_json:
         print_json(done)
     else:
@@ -153,11 +149,11 @@ def replay(
 
 def _usable(path: Path, options: ImportOptions) -> Path:
     """Checked before a store is opened, so that a slip creates none."""
+    from provalume.transfer.import_formats import existing_path
+
     if options.as_own:
         operator_only("vouch for imported records")
-    if not (path := path.expanduser()).exists():
-        raise InterchangeError(f"There is no {path}: check the path.")
-    return path
+    return existing_path(path)
 
 
 def _imported(project: Project, path: Path, options: ImportOptions) -> ImportResult:

@@ -27,7 +27,7 @@ def open_store(
             note(absent)
         location = replace(location, database=None)
     project = open_project(location, project_id=label)
-    with closing(project.store):
+    with closing(project):
         yield project
 
 

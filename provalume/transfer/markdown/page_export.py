@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from provalume._project import Project
+from provalume._project import Project, output_path
 from provalume.errors import ValidationError
 from provalume.journal.progress import Progress, no_progress
 from provalume.model.memories import Memory
@@ -50,7 +50,7 @@ def export_pages(
 
     The same store always gives the same bytes. A fault or a secret refuses the whole export.
     """
-    store = project.store
+    store, folder = project.store, output_path(folder)
     with store.reading():
         refuse_unless_sound(project, progress)
         shown = filter(_is_shown, store.all_memories())
