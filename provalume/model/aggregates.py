@@ -24,7 +24,9 @@ from provalume.model.enums import (
 )
 from provalume.model.events import Event, text, texts
 from provalume.model.index_keys import key
-from provalume.model.runs import failure_signature, is_screened, work_key, work_of
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.payloads.milestones import MilestonePayload
+from provalume.model.runs import is_screened, work_key
 
 TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 SUCCESSES = frozenset({"success", "succeeded", "passed", "approved", "completed", "ok", "done"})
@@ -78,10 +80,10 @@ def claim_type(event: Event) -> MemoryType | None:
     kind, payload = stated_kind(event), event.payload
     if event.body is None:
         return None
-    if kind in RUNS and text(payload, "command"):
+    if kind in RUNS and (ran := CommandPayload.of(event)).command:
         if kind in FAILURES:
             return MemoryType.GOTCHA
-        return None if payload.get("one_off") else MemoryType.PROCEDURAL
+        return None if ran.one_off else MemoryType.PROCEDURAL
     if kind == EventType.AGENT_PROPOSAL:
         named = text(payload, "memory_type")
         return MemoryType(named) if named in tuple(MemoryType) else MemoryType.SEMANTIC
@@ -103,9 +105,9 @@ def claim_aggregate(event: Event) -> Aggregate | None:
     if event.event_type not in RUNS or not _may_join_others(event):
         return Aggregate(memory_type, key("claim", event.event_id))
     if memory_type is MemoryType.GOTCHA:
-        return gotcha_aggregate(failure_signature(event.payload), event.source)
+        return gotcha_aggregate(CommandPayload.of(event).failure_signature, event.source)
     return Aggregate(
-        memory_type, _group(event.source, "procedure", work_key(work_of(event.payload)))
+        memory_type, _group(event.source, "procedure", work_key(CommandPayload.of(event).parts))
     )
 
 
@@ -129,7 +131,7 @@ def episode_of(event: Event) -> tuple[str, str] | None:
 
 def succeeded(event: Event) -> bool | None:
     """How an attempt or a task ended, or None when the event does not say."""
-    outcome = text(event.payload, "outcome").lower()
+    outcome = MilestonePayload.of(event).outcome.lower()
     return True if outcome in SUCCESSES else False if outcome in DEFEATS else None
 
 
@@ -143,9 +145,11 @@ def tally_aggregates(event: Event) -> list[Aggregate]:
         group = _group(event.source, "episode", *episode, task)
         aggregates.append(Aggregate(MemoryType.EPISODIC, group, tally=True))
     ended = kind in (EventType.ATTEMPT_COMPLETED, EventType.TASK_COMPLETED)
-    counts = ended and succeeded(event) is not None and not event.payload.get("already_counted")
+    counts = (
+        ended and succeeded(event) is not None and not MilestonePayload.of(event).already_counted
+    )
     if counts and event.agent_profile:
-        category = text(event.payload, "task_category")
+        category = MilestonePayload.of(event).task_category
         profile = _group(event.source, "performance", event.agent_profile, category)
         aggregates.append(Aggregate(MemoryType.PERFORMANCE, profile, tally=True))
     return aggregates

@@ -2,8 +2,8 @@
 
 import re
 
-from provalume.model.memories import Memory
-from provalume.model.runs import work_of
+from provalume.model.contents.procedures import ProcedureContent
+from provalume.model.memories import Memory, is_made_of_runs
 from provalume.text.shell import Role, Work
 from provalume.text.shell.purposes import Purpose, purpose_of
 
@@ -17,8 +17,7 @@ _CHORE_WORDS = frozenset(
 
 def is_chore(memory: Memory) -> bool:
     """Whether a memory only says that installs, formatting or housekeeping have passed."""
-    ran = "occurrences" in memory.content and "text" not in memory.content
-    return ran and all(map(_is_chore, work_of(memory.content)))
+    return is_made_of_runs(memory) and all(map(_is_chore, ProcedureContent.of(memory).parts))
 
 
 def _is_chore(work: Work) -> bool:

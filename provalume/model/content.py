@@ -1,16 +1,23 @@
 """What a memory holds, and how one more event changes it."""
 
 from provalume.model.aggregates import Aggregate, episode_of, succeeded
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contents.procedures import ProcedureContent
+from provalume.model.contents.tallies import EpisodeContent, PerformanceContent
+from provalume.model.contexts import Context
 from provalume.model.drafts import stated_kind
 from provalume.model.enums import FAILURES, REVIEWS, RUNS, EventType, MemoryType
-from provalume.model.events import Event, mapping, number, text, texts
-from provalume.model.fixes import WORKAROUNDS, FixKind
+from provalume.model.events import Event, mapping, text, texts
+from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, entry_target
 from provalume.model.metadata import FILING_KEYS, FULL_ID, metadata_of
-from provalume.model.runs import causes_of, failure_signature, how_read, work_texts
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.payloads.milestones import MilestonePayload
+from provalume.model.records import stored_fields
 from provalume.model.values import Json, iso_time
 from provalume.text.remedies import missing_wrapper
 
 _FILES_KEPT = 20
+_NO_PASSES = ProcedureContent()
 # Readers take these for what the fold made of runs, decisions and proposals, so no fact has them.
 _RESERVED = frozenset(
     {"text", "drafted_as", "proposed", "selected", "rejected", "occurrences", "causes", "open"}
@@ -34,56 +41,56 @@ def _pick(source: Json, *names: str) -> Json:
     return {name: text(source, name) for name in names}
 
 
-def _run(before: Json, event: Event) -> Json:
-    payload = event.payload
-    return {
-        "command": " && ".join(work_texts(payload)),
-        **({"work": work} if len(work := texts(payload, "work")) > 1 else {}),
-        **({"test": test} if (test := text(payload, "test")) else {}),
-        "exit_code": number(payload, "exit_code"),
-        "purpose": text(payload, "purpose") or text(before, "purpose"),
-        "occurrences": before.get("occurrences", 0) + 1,
-    }
+def _run(before: GotchaContent | ProcedureContent, ran: CommandPayload) -> Json:
+    """The fields that a gotcha and a procedure share."""
+    optional = ProcedureContent(work=ran.work if len(ran.work) > 1 else (), test=ran.test)
+    return optional.stored() | stored_fields(
+        ProcedureContent,
+        command=ran.shell_text,
+        exit_code=ran.exit_code,
+        purpose=ran.purpose or before.purpose,
+        occurrences=before.occurrences + 1,
+    )
 
 
-def _procedure(before: Json, event: Event) -> Json:
+def _procedure(stored: Json, event: Event) -> Json:
+    before, ran = ProcedureContent.read(stored), CommandPayload.of(event)
     # One hidden status must not be counted among real passes, nor real passes among hidden ones.
-    masked, was_masked = bool(event.payload.get("masked")), bool(before.get("masked"))
-    if before and masked and not was_masked:
-        return before
-    if masked:
-        return _run(before, event) | {"masked": True}
-    before = {} if was_masked else before
+    if ran.masked:
+        if before.occurrences and not before.masked:
+            return stored
+        return _run(before, ran) | stored_fields(ProcedureContent, masked=True)
+    before = _NO_PASSES if before.masked else before
     # Passes that were only read are counted apart, and stand for the group until one is proved.
-    read, only_read = before.get("read_passes", 0), not before or "how_read" in before
+    read, only_read = before.read_passes, not before.occurrences or bool(before.how_read)
     if event.event_type != EventType.OUTPUT_PASSED:
-        content = _run({} if only_read else before, event)
-        return content | {"read_passes": read} if read else content
+        content = _run(_NO_PASSES if only_read else before, ran)
+        return content | stored_fields(ProcedureContent, read_passes=read) if read else content
     if only_read:
-        before = _run(before, event) | {"how_read": how_read(event.payload)}
-    return before | {"read_passes": read + 1}
+        stored = _run(before, ran) | stored_fields(ProcedureContent, how_read=ran.how_read)
+    return stored | stored_fields(ProcedureContent, read_passes=read + 1)
 
 
-def _gotcha(before: Json, event: Event) -> Json:
-    payload = event.payload
-    files = [*texts(payload, "files"), *(changes_of(event.context) or ()), *texts(before, "files")]
-    wrapper = missing_wrapper(causes_of(payload), text(payload, "command"))
-    return {
-        **before,
-        **_run(before, event),
-        **({"missing_wrapper": wrapper} if wrapper else {}),
-        "causes": causes_of(payload),
-        "excerpt": text(payload, "excerpt") or text(before, "excerpt"),
-        "error_kind": text(payload, "error_kind") or text(before, "error_kind"),
-        "failure_signature": failure_signature(payload),
-        "files": list(dict.fromkeys(files))[:_FILES_KEPT],
-        "last_seen_at": iso_time(event.wall_ms),
-        "resolution": before.get("resolution"),
-        "open": True,
-        "worked_around": False,
-        "reopened": before.get("reopened") or before.get("open") is False,
-        "branch": event.branch,
-    }
+def _gotcha(stored: Json, event: Event) -> Json:
+    before, ran = GotchaContent.read(stored), CommandPayload.of(event)
+    files = [*ran.files, *(Context.of(event).changed_blobs or ()), *before.files]
+    content = stored | _run(before, ran)
+    if wrapper := missing_wrapper(ran.stated_causes, ran.command):
+        content |= stored_fields(GotchaContent, missing_wrapper=wrapper)
+    return content | stored_fields(
+        GotchaContent,
+        causes=tuple(ran.stated_causes),
+        excerpt=ran.excerpt or before.excerpt,
+        error_kind=ran.error_kind or before.error_kind,
+        failure_signature=ran.failure_signature,
+        files=tuple(dict.fromkeys(files))[:_FILES_KEPT],
+        last_seen_at=iso_time(event.wall_ms),
+        resolution=before.resolution,
+        open=True,
+        worked_around=False,
+        reopened=before.reopened or not before.stands,
+        branch=event.branch,
+    )
 
 
 def changes_of(context: Json) -> dict[str, str] | None:
@@ -94,38 +101,30 @@ def changes_of(context: Json) -> dict[str, str] | None:
     return {str(pair[0]): str(pair[1]) for pair in pairs if isinstance(pair, list) and pair[1:]}
 
 
-def content_after_fix(before: Json, failure_id: str, later: Event) -> Json:
+def content_after_fix(stored: Json, failure_id: str, later: Event) -> Json:
     """A gotcha's content after a pass that names one of its failures."""
-    fixes = later.payload.get("fixes")
-    described = (mapping(fix) for fix in (fixes if isinstance(fixes, list) else ()))
-    fix = next(
-        (fix for fix in described if fix.get("event_id") == failure_id), {"kind": FixKind.UNKNOWN}
+    passed, where = CommandPayload.of(later), Context.of(later)
+    # The entry is kept whole, with any keys that a later release has given it.
+    described = (it for it in passed.fixes if entry_target(it) == failure_id)
+    entry = next(described, None) or stored_fields(Fix, kind=FixKind.UNKNOWN)
+    fix = stored_fields(Fix, command=passed.shell_text) | entry
+    fix |= stored_fields(
+        Fix,
+        event_id=later.event_id,
+        recorded_at=later.recorded_at,
+        branch=where.branch,
+        commit_sha=where.commit_sha,
+        dirty=bool(where.changes),
     )
-    fix = {
-        "command": " && ".join(work_texts(later.payload)),
-        **fix,
-        "event_id": later.event_id,
-        "recorded_at": later.recorded_at,
-        **_pick(later.context, "branch", "commit_sha"),
-        "dirty": bool(later.context.get("changes")),
-    }
-    if fix.get("lands_pass") and before.get("open") is False:
+    said = Fix.read(entry)
+    if said.lands_pass and not (before := GotchaContent.read(stored)).stands:
         # It names the commit of a fix that has passed, and that pass's fate is still the fix's.
-        fix |= _pick(mapping(before.get("resolution")), "event_id", "command")
-    if text(fix, "kind") in WORKAROUNDS:
-        return before | {
-            "resolution": fix,
-            "workaround": fix,
-            "worked_around": True,
-            "reopened": False,
-        }
-    return before | {"resolution": fix, "open": False, "reopened": False}
-
-
-def is_fixed_elsewhere(content: Json) -> bool:
-    """Whether a failure was closed on another branch than its own, which may never get the fix."""
-    branches = text(content, "branch"), text(mapping(content.get("resolution")), "branch")
-    return content.get("open") is False and all(branches) and branches[0] != branches[1]
+        closer = Fix.read(before.resolution or {})
+        fix |= stored_fields(Fix, event_id=closer.event_id, command=closer.command)
+    answered = stored | stored_fields(GotchaContent, resolution=fix, reopened=False)
+    if said.kind in WORKAROUNDS:
+        return answered | stored_fields(GotchaContent, workaround=fix, worked_around=True)
+    return answered | stored_fields(GotchaContent, open=False)
 
 
 def _statement(event: Event) -> Json:
@@ -147,7 +146,13 @@ def _statement(event: Event) -> Json:
         said = _pick(payload, "reviewer", "subject", "finding")
         return said | {"findings": texts(payload, "findings"), "verdict": kind.partition(".")[2]}
     if kind == EventType.AGENT_OUTCOME_REPORT:
-        return _pick(payload, "outcome", "task_category", "note")
+        report = MilestonePayload.of(event)
+        return stored_fields(
+            EpisodeContent,
+            outcome=report.outcome,
+            task_category=report.task_category,
+            note=report.note,
+        )
     extra = {name: value for name, value in payload.items() if name not in _RESERVED}
     if event.capped and "replaces" in extra:
         extra["corrects"] = extra.pop("replaces")
@@ -155,26 +160,35 @@ def _statement(event: Event) -> Json:
     return extra | {"statement": statement, "subject": text(payload, "subject")}
 
 
-def _episode(before: Json, event: Event) -> Json:
+def _episode(stored: Json, event: Event) -> Json:
     level, name = episode_of(event) or ("", "")
-    names = ("agent_profile", "task_id") if level == "attempt" else ("agent_profile",)
-    told = _pick(event.context, *names)
-    if event.event_type in RUNS:
-        result = "failed" if event.event_type in FAILURES else "passed"
-        hidden = result == "passed" and event.payload.get("masked")
-        told[result] = before.get(result, 0) + (not hidden)
-    else:
-        told |= _pick(event.payload, "outcome", "task_category", "summary", "note")
-    return before | {"level": level, "name": name} | {k: v for k, v in told.items() if v}
+    task = event.task_id or "" if level == "attempt" else ""
+    told = stored_fields(
+        EpisodeContent,
+        level=level,
+        name=name,
+        agent_profile=event.agent_profile or "",
+        task_id=task,
+    )
+    if event.event_type in FAILURES:
+        told |= stored_fields(EpisodeContent, failed=EpisodeContent.read(stored).failed + 1)
+    elif event.event_type not in RUNS:
+        end = MilestonePayload.of(event)
+        told |= stored_fields(EpisodeContent, outcome=end.outcome, task_category=end.task_category)
+        told |= stored_fields(EpisodeContent, summary=end.summary, note=end.note)
+    elif not CommandPayload.of(event).masked:
+        told |= stored_fields(EpisodeContent, passed=EpisodeContent.read(stored).passed + 1)
+    # What this event leaves unsaid stays as it was.
+    return stored | {field: value for field, value in told.items() if value}
 
 
-def _performance(before: Json, event: Event) -> Json:
-    attempts = before.get("attempts", 0) + 1
-    successes = before.get("successes", 0) + bool(succeeded(event))
-    return {
-        "agent_profile": event.agent_profile,
-        "task_category": text(event.payload, "task_category"),
-        "attempts": attempts,
-        "successes": successes,
-        "success_rate": round(successes / attempts, 4),
-    }
+def _performance(stored: Json, event: Event) -> Json:
+    before = PerformanceContent.read(stored)
+    attempts, successes = before.attempts + 1, before.successes + bool(succeeded(event))
+    return PerformanceContent(
+        agent_profile=event.agent_profile,
+        task_category=MilestonePayload.of(event).task_category,
+        attempts=attempts,
+        successes=successes,
+        success_rate=round(successes / attempts, 4),
+    ).stored()

@@ -64,15 +64,9 @@ class Context(Record):
         return bool(self.tree == TreeDoubt.OTHER)
 
 
-# These two are asked of every event that is folded and every memory that is ranked, so they do
-# without reading the rest.
-
-
-def is_screened(holder: _HasContext) -> bool:
-    """Whether its text reads like an instruction."""
-    return "screened" in holder.context
-
-
 def is_capped(holder: _HasContext) -> bool:
-    """Whether it came from outside, with no trusted key behind it."""
+    """Whether it came from outside, with no trusted key behind it.
+
+    This is asked of every memory that is ranked, so it does without reading the rest.
+    """
     return "capped" in holder.context

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
-from provalume._dataclass import dataclass
-from provalume.model.events import mapping, number, text, texts
+from provalume._dataclass import dataclass, replace
+from provalume.model.contexts import Context
+from provalume.model.events import mapping, text
+from provalume.model.records import Record, stored_fields
 from provalume.model.runs import causes_of, main_parts
 from provalume.model.values import Json
 from provalume.text import changed_files, remedies
@@ -36,10 +38,10 @@ WORKAROUNDS = (FixKind.RUNNER, FixKind.VARIANT)
 
 
 @dataclass(frozen=True)
-class Fix:
+class Fix(Record):
     """What came between a failure and the pass, landing or approval that answered it."""
 
-    kind: FixKind
+    kind: FixKind = FixKind.UNKNOWN
     command: str = ""  # that passed
     difference: str = ""  # from the command that failed
     broader: bool = False
@@ -52,7 +54,7 @@ class Fix:
     committed: tuple[str, ...] = ()  # those of the files that `after_commit` changed
     lands_pass: bool = False  # a landing of the work whose pass had closed the failure
     reviewer: str = ""
-    # The fold adds these, from the answering event.
+    # The fold adds these, from the answering event. In an entry, `event_id` is the failure's.
     event_id: str = ""
     recorded_at: str = ""
     branch: str = ""
@@ -60,52 +62,23 @@ class Fix:
     dirty: bool = False
 
     @classmethod
-    def read(cls, stored: Mapping[str, Any]) -> "Fix":
+    def read(cls, stored: Mapping[str, Any]) -> Self:
         """Read a fix that any release, or any other store, wrote."""
-        kind, installs = text(stored, "kind"), tuple(texts(stored, "installs"))
-        return cls(
-            kind=FixKind(kind) if kind in tuple(FixKind) else FixKind.UNKNOWN,
-            command=text(stored, "command"),
-            difference=text(stored, "difference"),
-            broader=bool(stored.get("broader")),
-            steps=tuple(texts(stored, "steps")) or installs,
-            installs=installs,
-            files=tuple(texts(stored, "files")),
-            more_files=number(stored, "more_files") or 0,
-            edited=bool(stored.get("edited")),
-            after_commit=text(stored, "after_commit"),
-            committed=tuple(texts(stored, "committed")),
-            lands_pass=bool(stored.get("lands_pass")),
-            reviewer=text(stored, "reviewer"),
-            event_id=text(stored, "event_id"),
-            recorded_at=text(stored, "recorded_at"),
-            branch=text(stored, "branch"),
-            commit_sha=text(stored, "commit_sha"),
-            dirty=bool(stored.get("dirty")),
-        )
+        fix = super().read(stored)
+        return replace(fix, steps=fix.installs) if fix.installs and not fix.steps else fix
 
     def entry(self, failure_id: str) -> Json:
         """The entry for the `fixes` of the event that answers a failure."""
-        said = {
-            "difference": self.difference,
-            "broader": self.broader,
-            "steps": list(self.steps) if self.steps != self.installs else [],
-            "installs": list(self.installs),
-            "files": list(self.files),
-            "more_files": self.more_files,
-            "edited": self.edited,
-            "after_commit": self.after_commit,
-            "committed": list(self.committed),
-            "lands_pass": self.lands_pass,
-            "reviewer": self.reviewer,
-            "command": self.command,
-        }
-        return {"event_id": failure_id, "kind": self.kind} | {k: v for k, v in said.items() if v}
+        steps = self.steps if self.steps != self.installs else ()
+        said = replace(self, steps=steps, recorded_at="", branch="", commit_sha="", dirty=False)
+        return said.stored() | stored_fields(Fix, event_id=failure_id, kind=self.kind)
 
     @property
     def place(self) -> Json:
         """Where it was seen to work, in the form of an event's context."""
-        return {"branch": self.branch, "commit_sha": self.commit_sha, "dirty": self.dirty}
+        return stored_fields(
+            Context, branch=self.branch, commit_sha=self.commit_sha, dirty=self.dirty
+        )
 
     @property
     def changes_code(self) -> bool:
@@ -115,6 +88,11 @@ class Fix:
     def is_clean(self) -> bool:
         """Whether a command passed with nothing changed but the fix."""
         return sum((bool(self.steps), self.changes_code, self.kind in WORKAROUNDS)) == 1
+
+
+def entry_target(entry: Json) -> str:
+    """The id of the failure that an entry of an event's `fixes` answers."""
+    return text(entry, "event_id")
 
 
 def fixes_of(content: Mapping[str, Any]) -> list[Fix]:

@@ -48,9 +48,11 @@ from provalume.model.index_keys import (
     watched_path_key,
     withdrawn_key,
 )
+from provalume.model.payloads.bookkeeping import FeedbackPayload, ToldPayload
+from provalume.model.payloads.commands import CommandPayload, EditPayload
 from provalume.model.result_lists import result_keys, run_of
 from provalume.model.rules import is_agents_claim
-from provalume.model.runs import causes_of, is_screened, work_of
+from provalume.model.runs import is_screened
 from provalume.model.topics import named_topic
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.remedies import effect_of
@@ -82,17 +84,17 @@ def _ledger_keys(event: Event) -> Iterator[bytes]:
 
 
 def _listings(event: Event) -> Iterator[bytes]:
-    kind, payload = event.event_type, event.payload
+    kind = event.event_type
     if claim_type(event):
         yield from _claim_keys(event)
     if kind == EventType.DRAFT_SUBMITTED:
         yield from (submitted_key(target) for target in event.targets)
     if event.is_own and (caller_id := text(event.context, "external_id")):
         yield external_id_key(caller_id)
-    if event.private and (audience := text(payload, "audience")):
+    if event.private and (audience := ToldPayload.of(event).audience):
         yield told_key(audience)
     if kind in FEEDBACK:
-        yield feedback_key(text(payload, "memory_id"))
+        yield feedback_key(FeedbackPayload.of(event).memory_id)
     if kind == EventType.WARNING_FALSE_POSITIVE:
         yield from (false_alarms_key(target) for target in event.targets)
     if kind == EventType.ATTEMPT_COMPLETED and (event.task_id or event.attempt_id):
@@ -102,7 +104,7 @@ def _listings(event: Event) -> Iterator[bytes]:
     if kind == EventType.EDIT_NOTED:
         yield from (edits_key(event.run_id or ""), activity_key(event.run_id or ""))
         yield activity_key(run_of(event))
-        if "work" in payload and any(map(effect_of, work_of(payload))):
+        if any(map(effect_of, EditPayload.of(event).parts)):
             yield steps_key(event.run_id or "")
 
 
@@ -172,7 +174,7 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
     counts = witnessed or (run and event.is_own and event.source is Source.IMPORT)
     if not counts or event.body is None or (kind not in RUNS and kind != EventType.COMMAND_NOTED):
         return {}
-    parts = work_of(event.payload)
+    parts = CommandPayload.of(event).parts
     keys = [activity_key(run_of(event))]
     # What a teammate did, in no particular run, was not done here.
     if (run or event.is_own) and kind not in FAILURES:
@@ -187,7 +189,7 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
         keys.append(uses_key(name, form))
         if run:
             keys.append(uses_key(name, form, run))
-        if name not in texts(event.payload, "again"):
+        if name not in CommandPayload.of(event).again:
             first.append(first_uses_key(name, form))
     note = FailureNote.of(event).packed() if first and kind in FAILURES else None
     return dict.fromkeys(keys) | dict.fromkeys(first, note) | result_keys(event, parts)
@@ -202,9 +204,10 @@ class FailureNote(NamedTuple):
 
     @classmethod
     def of(cls, failure: Event) -> "FailureNote":
-        causes, aggregate = causes_of(failure.payload), claim_aggregate(failure)
+        ran = CommandPayload.of(failure)
+        causes, aggregate = ran.stated_causes, claim_aggregate(failure)
         named = [signature(cause) for cause in causes if is_specific(cause)]
-        named = named or [f"{failure.payload.get('exit_code')} {[*map(signature, causes)]}"]
+        named = named or [f"{ran.exit_code} {[*map(signature, causes)]}"]
         believed = aggregate and not is_screened(failure)
         return cls(
             aggregate.key if aggregate and believed else bytes(KEY_BYTES),

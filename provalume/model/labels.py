@@ -1,7 +1,7 @@
 """The labels that stand beside stored text. They are ours, and no stored text can forge one."""
 
+from provalume.model.contexts import Context
 from provalume.model.enums import WITNESSES, Source, TrustState
-from provalume.model.events import text
 from provalume.model.memories import Memory
 from provalume.model.policy import UNSIGNED
 from provalume.model.values import Json, iso_time
@@ -51,7 +51,7 @@ def quoted(stored: str) -> list[str]:
 
 
 def trust_label(memory: Memory) -> str:
-    if memory.context.get("capped") == "untrusted" and memory.trust_state is TrustState.OBSERVED:
+    if Context.of(memory).capped == "untrusted" and memory.trust_state is TrustState.OBSERVED:
         return f"{memory.trust_state}, untrusted key"
     if memory.advisory and memory.is_current:
         return f"{memory.trust_state}, advisory"
@@ -59,29 +59,27 @@ def trust_label(memory: Memory) -> str:
     return f"{memory.trust_state}, vouched" if vouched else str(memory.trust_state)
 
 
-def source_label(source: Source, context: Json) -> str:
+def source_label(source: Source, stored: Json) -> str:
     """Who reported an event, in words that tell what Provalume saw from what it was told."""
-    if capped := context.get("capped"):
-        return "imported" if capped == UNSIGNED else "from a key that is not trusted"
+    context = Context.read(stored)
+    if context.capped:
+        return "imported" if context.capped == UNSIGNED else "from a key that is not trusted"
     seen = source in WITNESSES
-    said = "run by Provalume" if seen and context.get("ran") else _TELLERS[source]
-    said = (
-        "read from a test report"
-        if context.get("test_report") and source is Source.KERNEL
-        else said
-    )
-    said = "seen in git" if seen and context.get("scanned") else said
-    if origin := text(context, "imported_from"):
-        imported = f"imported from {name(origin).translate(_SEPARATORS)}"
+    said = "run by Provalume" if seen and context.ran else _TELLERS[source]
+    said = "read from a test report" if context.test_report and source is Source.KERNEL else said
+    said = "seen in git" if seen and context.scanned else said
+    if context.imported_from:
+        imported = f"imported from {name(context.imported_from).translate(_SEPARATORS)}"
         return imported if source is Source.IMPORT else f"{said}, {imported}"
-    shell = text(context, "agent_shell")
+    shell = context.agent_shell
     return f"{said} in a {who(shell)} shell" if shell and source is not Source.AGENT else said
 
 
-def location_label(context: Json) -> str:
-    branch, commit = who(text(context, "branch")), who(text(context, "commit_sha")[:12])
+def location_label(stored: Json) -> str:
+    context = Context.read(stored)
+    branch, commit = who(context.branch), who(context.commit_sha[:12])
     where = " at ".join(filter(None, [branch and f"branch {branch}", commit]))
-    dirty = context.get("dirty") or context.get("changes")
+    dirty = context.dirty or context.changes
     return f"{where} with uncommitted changes".strip() if dirty else where
 
 

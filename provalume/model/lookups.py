@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from provalume.model.aggregates import TALLIES
-from provalume.model.content import is_fixed_elsewhere
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contexts import is_capped
 from provalume.model.enums import STATEMENTS, MemoryType, TrustState, rung
 from provalume.model.events import text, texts
 from provalume.model.fixes import fixes_of
@@ -22,7 +23,7 @@ from provalume.model.index_keys import (
 )
 from provalume.model.memories import Memory
 from provalume.model.mentions import mention_keys
-from provalume.model.runs import work_key, work_of
+from provalume.model.runs import work_key
 from provalume.model.values import Json
 from provalume.text.memo import memo
 from provalume.text.output.signatures import is_specific, signature
@@ -55,7 +56,7 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
 def _statement_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:
     """What a briefing may tell in its author's words: the most trusted first, then the newest."""
     stated = memory.memory_type in STATEMENTS or "text" in memory.content
-    believed = rung(memory.trust_state) > 0 and "capped" not in memory.context
+    believed = rung(memory.trust_state) > 0 and not is_capped(memory)
     if stated and believed and memory.memory_type not in TALLIES:
         # A landing adds nothing to how much a statement matters, and new ones have had none yet.
         height = min(rung(memory.trust_state), rung(TrustState.VERIFIED))
@@ -67,12 +68,12 @@ def statements_key(kind: MemoryType) -> bytes:
 
 
 def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
-    content = gotcha.content
-    stands = bool(content.get("open", True))
+    content = GotchaContent.of(gotcha)
+    stands = content.stands
     weight = _flags(
         gotcha.trust_state is not TrustState.QUARANTINED,
         gotcha.is_current,
-        "capped" not in gotcha.context,
+        not is_capped(gotcha),
     )
 
     def rank(merit: int, time: int) -> int:
@@ -81,19 +82,19 @@ def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
     # Only a command's own list follows each repeat. The others are many, and go by the first.
     first = rank(0, gotcha.lamport)
     # A review's lesson is on no other list, and what was found is worth knowing once it is mended.
-    if stands or "occurrences" not in content:
+    if stands or not content.occurrences:
         yield from ((gotchas_of_file_key(path), first) for path in files_of(gotcha))
         yield from ((gotchas_of_area_key(word), first) for word in areas_of(gotcha))
-    if "occurrences" not in content:
+    if not content.occurrences:
         return
-    parts = work_of(content)
+    parts = content.parts
     work, latest = work_key(parts), gotcha.last_ms << _TIE_BITS | gotcha.lamport % (1 << _TIE_BITS)
     yield gotchas_of_work_key(work), rank(stands, latest)
-    if (stands or is_fixed_elsewhere(content)) and gotcha.is_current:
-        for tests in (False, True) if "test" in content else (False,):
+    if (stands or content.is_fixed_elsewhere) and gotcha.is_current:
+        for tests in (False, True) if content.test else (False,):
             yield from ((place, first) for place in _open_keys(parts, tests=tests))
-    helpful = rank(helpfulness(content) << 1 | stands, gotcha.lamport)
-    for error in (signature(cause) for cause in content["causes"] if is_specific(cause)):
+    helpful = rank(content.helpfulness << 1 | stands, gotcha.lamport)
+    for error in (signature(cause) for cause in content.causes if is_specific(cause)):
         yield from (
             (gotchas_of_error_key(error), helpful),
             (gotchas_of_error_key(error, work), helpful),
@@ -130,8 +131,8 @@ def _open_keys(parts: Sequence[Work], *, tests: bool) -> Iterator[bytes]:
 
 def files_of(gotcha: Memory) -> set[str]:
     """The files that a failure's command or error names, and those that were being changed."""
-    named = " ".join([text(gotcha.content, "command"), *texts(gotcha.content, "causes")[:3]])
-    return {*_paths_in(named), *texts(gotcha.content, "files")}
+    content = GotchaContent.of(gotcha)
+    return {*_paths_in(" ".join([content.command, *content.causes[:3]])), *content.files}
 
 
 @memo
@@ -142,9 +143,9 @@ def _paths_in(said: str) -> tuple[str, ...]:
 
 def areas_of(gotcha: Memory) -> frozenset[str]:
     """The words that say which part of a project a failure belongs to."""
-    content = gotcha.content
-    arguments = text(content, "command")[:200].partition(" ")[2]
-    return _areas_in(" ".join([text(content, "subject"), text(content, "purpose"), arguments]))
+    content = GotchaContent.of(gotcha)
+    arguments = content.command[:200].partition(" ")[2]
+    return _areas_in(" ".join([text(gotcha.content, "subject"), content.purpose, arguments]))
 
 
 @memo

@@ -224,6 +224,11 @@ _TERMS = {
 }
 
 
+def is_made_of_runs(memory: Memory) -> bool:
+    """Whether it counts a command's passes or failures. Otherwise it is a tally or a statement."""
+    return "occurrences" in memory.content
+
+
 def memory_of(fields: Json) -> Memory:
     """As `Memory(**fields)`, in a third of the time."""
     whole = {**_DEFAULTS, "landing": {}, "ending": {}, **fields}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from provalume.model.contexts import is_capped
 from provalume.model.enums import MemoryType, rung
 from provalume.model.events import mapping, text
 from provalume.model.index_keys import key
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, is_made_of_runs
 from provalume.text.patterns import lazy
 
 # Only this much of a text is shown unasked, so a path further on would seem to come from nowhere.
@@ -19,7 +20,7 @@ _TIME_BITS = 48
 def is_statement(memory: Memory) -> bool:
     """Whether someone wrote it, as opposed to its being a count of runs."""
     lasting = memory.memory_type not in (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
-    return lasting and "occurrences" not in memory.content
+    return lasting and not is_made_of_runs(memory)
 
 
 def cited_key(path: str) -> bytes:
@@ -41,7 +42,7 @@ def mention_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:
     listed = memory.content.get("citations")
     cited = (text(mapping(it), "path") for it in (listed if isinstance(listed, list) else ()))
     keys = [*map(cited_key, filter(None, cited)), *map(named_key, named_paths(memory.text))]
-    standing = 0 if "capped" in memory.context else max(0, rung(memory.trust_state))
+    standing = 0 if is_capped(memory) else max(0, rung(memory.trust_state))
     rank = standing << _TIME_BITS | memory.lamport % (1 << _TIME_BITS)
     yield from ((it, rank) for it in keys)
 

@@ -13,7 +13,7 @@ of those, or `X | None`. Fields are not inherited.
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from types import UnionType
-from typing import Any, NamedTuple, Protocol, Self, TypeVar, get_args, get_origin
+from typing import Any, NamedTuple, ParamSpec, Protocol, Self, TypeVar, get_args, get_origin
 
 from provalume._dataclass import assemble
 from provalume.model.values import Json
@@ -21,6 +21,7 @@ from provalume.model.values import Json
 # What a reader returns for a value of the wrong type.
 _UNUSABLE: Any = object()
 _Reader = Callable[[Any], Any]
+_Fields = ParamSpec("_Fields")
 _Kind = TypeVar("_Kind", bound="Record")
 
 
@@ -80,6 +81,16 @@ class Content(Record):
     def of(cls, memory: _HasContent) -> Self:
         """A memory's content. It is read once, and kept with the memory."""
         return read_once(cls, memory, memory.content)
+
+
+def stored_fields(
+    kind: Callable[_Fields, Record], /, *_: _Fields.args, **fields: _Fields.kwargs
+) -> Json:
+    """Exactly these fields of a record in their JSON form, even those that have their default.
+
+    It is for a writer that adds to a dictionary. The type checker holds the names to `kind`.
+    """
+    return {name: _plain(value) for name, value in fields.items()}
 
 
 def read_once(kind: type[_Kind], holder: object, stored: Json) -> _Kind:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from provalume.model.enums import FAILURES, PASSES, WITNESSES
 from provalume.model.events import Event
 from provalume.model.index_keys import key
-from provalume.model.runs import causes_of, is_screened, work_key
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.runs import is_screened, work_key
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.remedies import may_change
 from provalume.text.shell import Role, Work
@@ -49,7 +50,7 @@ class ResultNote(NamedTuple):
             tag(*(part.family for part in parts)),
             tag(*(part.shape for part in parts)),
             tag(*(part.runner for part in parts), work_key(parts)),
-            tuple(errors_in(causes_of(event.payload))) if failed else (),
+            tuple(errors_in(CommandPayload.of(event).stated_causes)) if failed else (),
         )
 
     def packed(self) -> bytes:
@@ -95,13 +96,13 @@ def run_of(event: Event) -> str:
 def result_keys(event: Event, parts: Sequence[Work]) -> dict[bytes, bytes | None]:
     """The lists that a witnessed step is on, with its note on each."""
     # A report's tests come in thousands, and none of them is a command that anyone ran.
-    if not parts or "test" in event.payload or is_screened(event):
+    if not parts or CommandPayload.of(event).test or is_screened(event):
         return {}
     keys: dict[bytes, bytes | None] = {}
     failed = event.event_type in FAILURES
     if not failed and any(map(_prepares, parts)):
         keys[PREPARATIONS] = tag(run_of(event))
-    if failed or (event.event_type in PASSES and not event.payload.get("masked")):
+    if failed or (event.event_type in PASSES and not CommandPayload.of(event).masked):
         note = ResultNote.of(event, parts)
         lists = [RESULTS, *map(meetings_key, note.errors)]
         # What is imported has no say in a forecast.

@@ -1,6 +1,7 @@
 """What each rule and refusal means, and what a claim still lacks, in words."""
 
 from provalume.model import rules
+from provalume.model.contexts import Context
 from provalume.model.enums import FINAL, RUNS, MemoryType, TrustState
 from provalume.model.rules import Case
 from provalume.model.runs import is_screened
@@ -72,7 +73,7 @@ def _lacking_proof(case: Case) -> str:
     memory_type = case.aggregate.memory_type
     if memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
         return "not-verifiable"
-    if case.claim.context.get("capped") == "untrusted":
+    if Context.of(case.claim).capped == "untrusted":
         return "needs-trusted-key"
     if case.claim.event_type in RUNS or memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL):
         return "needs-command-result"

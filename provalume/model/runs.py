@@ -1,6 +1,6 @@
 """Reading the events that say a command ran."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from blake3 import blake3
@@ -30,15 +30,19 @@ def gives_up(line: Line) -> bool:
     return idle and len(line.parts) > 1 and any(part.action == "exit" for part in line.parts)
 
 
-def work_texts(payload: Mapping[str, Any]) -> list[str]:
+def work_texts(command: str, work: Sequence[str]) -> Sequence[str]:
     """The shell text that a result is about, which may be one part of the line that was typed."""
-    work = texts(payload, "work")
-    return work if 0 < len(work) <= _MOST_PARTS else [text(payload, "command")]
+    return work if 0 < len(work) <= _MOST_PARTS else (command,)
+
+
+def parts_of(command: str, work: Sequence[str]) -> tuple[Work, ...]:
+    """The steps that a result is about, from its stored `command` and `work`."""
+    shells = work_texts(command, work)
+    return _main_parts_of(shells[0]) if len(shells) == 1 else sum(map(_main_parts_of, shells), ())
 
 
 def work_of(payload: Mapping[str, Any]) -> tuple[Work, ...]:
-    shells = work_texts(payload)
-    return _main_parts_of(shells[0]) if len(shells) == 1 else sum(map(_main_parts_of, shells), ())
+    return parts_of(text(payload, "command"), texts(payload, "work"))
 
 
 @memo

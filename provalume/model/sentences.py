@@ -4,9 +4,12 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contents.procedures import ProcedureContent
+from provalume.model.contents.tallies import EpisodeContent, PerformanceContent
 from provalume.model.enums import MemoryType
-from provalume.model.events import mapping, text, texts
-from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, fixes_of
+from provalume.model.events import text, texts
+from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
 from provalume.text.plain_text import one_line, shorten
 
 Content = Mapping[str, Any]
@@ -85,12 +88,11 @@ def show_line(fix: Fix) -> str:
     return code(line) if fix.committed and sound and "`" not in line else ""
 
 
-def error_of(content: Content) -> str:
-    causes = texts(content, "causes")
-    shown = causes[:SHOWN_CAUSES]
-    if len(causes) > SHOWN_CAUSES:
-        shown.append(f"(and {len(causes) - SHOWN_CAUSES} more)")
-    return "\n".join(shown) or f"exit code {content.get('exit_code')}, with no output on record"
+def error_of(gotcha: GotchaContent) -> str:
+    shown = list(gotcha.causes[:SHOWN_CAUSES])
+    if len(gotcha.causes) > SHOWN_CAUSES:
+        shown.append(f"(and {len(gotcha.causes) - SHOWN_CAUSES} more)")
+    return "\n".join(shown) or f"exit code {gotcha.exit_code}, with no output on record"
 
 
 def failure_story(command: str, error: str, worked: Sequence[str], count: int = 0) -> str:
@@ -105,35 +107,36 @@ def _worked_line(said: str, branch: str = "") -> str:
 
 
 def _gotcha(content: Content) -> str:
-    if "occurrences" not in content:
+    gotcha = GotchaContent.read(content)
+    if not gotcha.occurrences:
         about = f" of {subject}" if (subject := text(content, "subject")) else ""
         found = " ".join([text(content, "finding"), *texts(content, "findings")]).strip()
-        resolved = (f"Resolved: {what_worked(fix)}." for fix in fixes_of(content))
+        resolved = (f"Resolved: {what_worked(fix)}." for fix in gotcha.fixes)
         return "\n".join([f"A review{about} found: {found}", *resolved])
-    lines = [failure_story(content["command"], error_of(content), (), content["occurrences"])]
-    for fix in fixes_of(content):
-        elsewhere = fix.branch not in ("", content.get("branch"))
+    lines = [failure_story(gotcha.command, error_of(gotcha), (), gotcha.occurrences)]
+    for fix in gotcha.fixes:
+        elsewhere = fix.branch not in ("", gotcha.branch)
         lines.append(_worked_line(what_worked(fix), fix.branch if elsewhere else ""))
-    if content.get("reopened"):
+    if gotcha.reopened:
         # That branch may never have had the fix.
-        own = text(content, "branch")
-        apart = own and text(mapping(content.get("resolution")), "branch") not in ("", own)
-        lines.append(f"It has failed again since{f', on branch {own}' if apart else ''}.")
+        where = f", on branch {gotcha.branch}" if gotcha.was_answered_elsewhere else ""
+        lines.append(f"It has failed again since{where}.")
     return "\n".join(lines)
 
 
 def _procedure(content: Content) -> str:
-    command, count = code(content["command"]), times(content["occurrences"])
+    procedure = ProcedureContent.read(content)
+    command, count = code(procedure.command), times(procedure.occurrences)
     said = f"{command} passed {count}."
-    if content.get("test"):
+    if procedure.test:
         said = f"The test that {command} would run passed {count}, in a test report."
-    if content.get("how_read"):
-        said = f"{command} passed {count}, {text(content, 'how_read').rstrip('.')}."
-    elif content.get("read_passes"):
-        said += f" Besides, a pass was read from its output {times(content['read_passes'])}."
-    if content.get("masked"):
+    if procedure.how_read:
+        said = f"{command} passed {count}, {procedure.how_read.rstrip('.')}."
+    elif procedure.read_passes:
+        said += f" Besides, a pass was read from its output {times(procedure.read_passes)}."
+    if procedure.masked:
         said = f"{command} ran {count}, but its exit status does not show a pass."
-    purpose = text(content, "purpose")
+    purpose = procedure.purpose
     return f"{said} Stated purpose, not itself proved: {purpose}" if purpose else said
 
 
@@ -155,22 +158,22 @@ def _decision(content: Content) -> str:
 
 
 def _episode(content: Content) -> str:
-    name = f"{text(content, 'level').capitalize() or 'Work'} {text(content, 'name')}".strip()
-    task, agent = text(content, "task_id"), text(content, "agent_profile")
+    episode = EpisodeContent.read(content)
+    name = f"{episode.level.capitalize() or 'Work'} {episode.name}".strip()
+    task, agent = episode.task_id, episode.agent_profile
     name += (f" of task {task}" if task else "") + (f" by {agent}" if agent else "")
-    if category := text(content, "task_category"):
-        name += f" ({category})"
-    said = [f"{name}: {text(content, 'outcome') or 'no outcome reported'}."]
-    if content.get("passed") or content.get("failed"):
-        passed, failed = content.get("passed", 0), content.get("failed", 0)
-        said.append(f"Commands: {passed} passed, {failed} failed.")
-    return " ".join(filter(None, [*said, text(content, "summary"), text(content, "note")]))
+    if episode.task_category:
+        name += f" ({episode.task_category})"
+    said = [f"{name}: {episode.outcome or 'no outcome reported'}."]
+    if episode.passed or episode.failed:
+        said.append(f"Commands: {episode.passed} passed, {episode.failed} failed.")
+    return " ".join(filter(None, [*said, episode.summary, episode.note]))
 
 
 def _performance(content: Content) -> str:
-    category = content["task_category"] or "uncategorised tasks"
-    score = f"{content['successes']}/{content['attempts']}"
-    return f"{content['agent_profile']} on {category}: {score} succeeded."
+    tally = PerformanceContent.read(content)
+    category = tally.task_category or "uncategorised tasks"
+    return f"{tally.agent_profile} on {category}: {tally.successes}/{tally.attempts} succeeded."
 
 
 _TEMPLATES = {

@@ -10,12 +10,14 @@ from provalume.briefing.lessons import Lessons, fix_here
 from provalume.capture.context import envelope
 from provalume.errors import StoreError
 from provalume.model import labels
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contexts import is_capped
 from provalume.model.enums import Applicability, EventType, MemoryType, Source, rung
 from provalume.model.events import text, texts
-from provalume.model.fixes import FixKind, dropped_wrapper, fixes_of
-from provalume.model.lookups import helpfulness
+from provalume.model.fixes import FixKind
 from provalume.model.memories import Memory
-from provalume.model.runs import work_of
+from provalume.model.payloads.bookkeeping import ToldPayload
+from provalume.model.records import stored_fields
 from provalume.model.sentences import error_of, listed
 from provalume.preflight.forecast import Forecast, Forecaster
 from provalume.preflight.matcher import (
@@ -127,7 +129,7 @@ def _search(
 
 
 def _is_unwrapped(memory: Memory, command: str) -> bool:
-    return bool(dropped_wrapper(memory.content, command))
+    return bool(GotchaContent.of(memory).wrapper_dropped_by(command))
 
 
 def _directories(project: Project, cwd: StrPath | None) -> list[StrPath]:
@@ -144,10 +146,10 @@ def _directories(project: Project, cwd: StrPath | None) -> list[StrPath]:
 def _rank(hit: Hit, forecast: Forecast | None) -> tuple[object, ...]:
     memory = hit.memory
     foreseen = forecast is not None and forecast.gotcha.memory_id == memory.memory_id
-    helps = helpfulness(memory.content) if hit.confidence > SAME_COMMAND else 0
-    stands = memory.content.get("open", True)
+    helps = GotchaContent.of(memory).helpfulness if hit.confidence > SAME_COMMAND else 0
+    stands = GotchaContent.of(memory).stands
     recency = memory.last_ms, memory.lamport
-    trusted = "capped" not in memory.context
+    trusted = not is_capped(memory)
     order = (
         hit.confidence,
         trusted,
@@ -172,7 +174,7 @@ def _with_reverts(
     for index, (match, hit) in enumerate(zip(matches[:MOST_SHOWN], hits, strict=False)):
         if (
             not match.resolved
-            or (fix := fixes_of(hit.memory.content)[0]).kind is not FixKind.CHANGE
+            or (fix := GotchaContent.of(hit.memory).fixes[0]).kind is not FixKind.CHANGE
         ):
             continue
         with project.store.reading():
@@ -192,15 +194,15 @@ def _with_lesson(
     project: Project, viewpoint: Viewpoint, match: PreflightMatch, hit: Hit
 ) -> PreflightMatch:
     """Lead a failure that stands with the way out that hooks and briefings give for its error."""
-    content = hit.memory.content
+    content = GotchaContent.of(hit.memory)
     # An error that the caller has just met stands, whatever became of it before.
     least = SAME_ERROR_ELSEWHERE if match.resolved else SAME_KIND_OF_CALL
-    if match.confidence < least or "occurrences" not in content:
+    if match.confidence < least or not content.occurrences:
         return match
     lessons = Lessons(project, viewpoint)
     with project.store.reading():
-        lesson = lessons.best(content["causes"], work_of(content))
-        if lesson is None or any(it.event_id == lesson.fix.event_id for it in fixes_of(content)):
+        lesson = lessons.best(content.causes, content.parts)
+        if lesson is None or any(it.event_id == lesson.fix.event_id for it in content.fixes):
             return match
         said = [lessons.sentence(lesson), *match.what_later_worked.splitlines()]
     return replace(match, what_later_worked="\n".join(dict.fromkeys(said)))
@@ -214,26 +216,26 @@ def _would_block(match: PreflightMatch) -> bool:
 def _match(
     project: Project, hit: Hit, viewpoint: Viewpoint, causes: Sequence[str]
 ) -> PreflightMatch:
-    memory, content = hit.memory, hit.memory.content
-    fixes = fixes_of(content)
+    memory, content = hit.memory, GotchaContent.of(hit.memory)
+    fixes = content.fixes
     attempt, evidence = _what_happened(memory, causes)
     worked = [fix_here(fix, viewpoint) for fix in fixes]
-    if content.get("reopened"):
+    if content.reopened:
         worked[0] += _since_the_fix(project, memory, viewpoint)
     return PreflightMatch(
         memory_id=memory.memory_id,
         memory_type=memory.memory_type,
-        failure_signature=text(content, "failure_signature"),
+        failure_signature=content.failure_signature,
         previous_attempt=attempt,
         failure_evidence=evidence,
         what_later_worked="\n".join(worked),
         resolution_commit_sha=fixes[0].commit_sha if fixes else "",
         resolved_at=fixes[0].recorded_at if fixes else None,
-        resolved=not content.get("open", True) and viewpoint.of_fix(fixes[0]) not in _AWAY,
+        resolved=not content.stands and viewpoint.of_fix(fixes[0]) not in _AWAY,
         applicability=viewpoint.of_memory(memory),
         provenance=labels.origin(memory),
         trust_state=memory.trust_state,
-        occurrences=content.get("occurrences", 1),
+        occurrences=content.occurrences or 1,
         match_reasons=hit.reasons,
         confidence=hit.confidence,
     )
@@ -241,7 +243,7 @@ def _match(
 
 def _since_the_fix(project: Project, gotcha: Memory, viewpoint: Viewpoint) -> str:
     """A failure counts against a fix only if it may have had that fix."""
-    fix = fixes_of(gotcha.content)[0]
+    fix = GotchaContent.of(gotcha).fixes[0]
     with project.store.reading():
         failure = project.store.event(gotcha.source_event_ids[-1])
     if failure and failure.branch != fix.branch and viewpoint.git:
@@ -257,14 +259,16 @@ def _since_the_fix(project: Project, gotcha: Memory, viewpoint: Viewpoint) -> st
 
 
 def _what_happened(memory: Memory, asked: Sequence[str]) -> tuple[str, str]:
-    content = memory.content
-    if "occurrences" in content:
+    content = GotchaContent.of(memory)
+    if content.occurrences:
         # Of several failures in one output, show first the ones that were asked about.
         wanted = {signature(cause) for cause in asked}
-        causes = sorted(content["causes"], key=lambda it: not wanted or signature(it) not in wanted)
-        return clip(content["command"], _LONGEST_SHOWN), error_of(content | {"causes": causes})
+        causes = sorted(content.causes, key=lambda it: not wanted or signature(it) not in wanted)
+        error = error_of(replace(content, causes=tuple(causes)))
+        return clip(content.command, _LONGEST_SHOWN), error
     rejected = memory.memory_type is MemoryType.DECISION
-    attempt = ", ".join(texts(content, "rejected")) if rejected else text(content, "subject")
+    stated = memory.content
+    attempt = ", ".join(texts(stated, "rejected")) if rejected else text(stated, "subject")
     return attempt, shorten(memory.text, _LONGEST_SHOWN)
 
 
@@ -272,13 +276,14 @@ def _recorded(
     project: Project, request: PreflightRequest, result: PreflightResult, branch: str | None
 ) -> PreflightResult:
     fields = {"branch": branch, "run_id": request.run_id}
-    payload = {
-        "command": clip(project.storable(request.command), _LONGEST_SHOWN),
-        "subsystem": request.subsystem,
-        "top_confidence": result.matches[0].confidence,
-        "likely_to_fail": result.likely_to_fail,
-        "blocked": result.should_block,
-    }
+    payload = stored_fields(
+        ToldPayload,
+        command=clip(project.storable(request.command), _LONGEST_SHOWN),
+        subsystem=request.subsystem,
+        top_confidence=result.matches[0].confidence,
+        likely_to_fail=result.likely_to_fail,
+        blocked=result.should_block,
+    )
     pending = replace(
         envelope(project, EventType.WARNING_SHOWN, Source.KERNEL, fields),
         payload=payload,

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING
 
 from provalume._project import Project
 from provalume.model import labels
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.events import Event
 from provalume.model.memories import Memory
-from provalume.model.runs import causes_of, work_of
+from provalume.model.payloads.commands import CommandPayload
 from provalume.preflight.forecast import Forecaster
 from provalume.preflight.shown_warnings import HELD, Audience, Notice
+from provalume.text.shell import Work
 
 if TYPE_CHECKING:
     from provalume.briefing.lessons import Lesson
@@ -33,7 +35,8 @@ def warning_before(
     gotcha = forecast.gotcha
     if audience.was_warned_of(gotcha):
         return None
-    lesson, worked = _best_lesson(project, gotcha.content["causes"][:1], gotcha.content)
+    content = GotchaContent.of(gotcha)
+    lesson, worked = _best_lesson(project, content.causes[:1], content.parts)
     if lesson and audience.knows_of(lesson.fix.event_id):
         lesson, worked = None, []
     heading = ("Likely to fail", f"{forecast.reason.capitalize()}.")
@@ -42,7 +45,8 @@ def warning_before(
 
 
 def fix_after(project: Project, audience: Audience, failure: Event) -> Notice | None:
-    lesson, worked = _best_lesson(project, causes_of(failure.payload), failure.payload)
+    ran = CommandPayload.of(failure)
+    lesson, worked = _best_lesson(project, ran.stated_causes, ran.parts)
     passed = lesson.fix.event_id if lesson else ""
     if lesson is None or audience.knows_of(passed) or audience.was_briefed_on(passed):
         return None
@@ -52,14 +56,14 @@ def fix_after(project: Project, audience: Audience, failure: Event) -> Notice | 
 
 
 def _best_lesson(
-    project: Project, causes: Sequence[str], ran: dict[str, object]
+    project: Project, causes: Sequence[str], tried: Sequence[Work]
 ) -> tuple["Lesson | None", list[str]]:
     """The lesson, and the sentence that tells what worked."""
     from provalume.briefing.lessons import Lessons
 
     lessons = Lessons(project)
     with project.store.reading():
-        lesson = lessons.best(causes, work_of(ran))
+        lesson = lessons.best(causes, tried)
         return lesson, [lessons.sentence(lesson)] if lesson else []
 
 
@@ -79,9 +83,9 @@ def _message(
 
     proved = lesson is None or rung(lesson.trust) > 1
     trust = labels.trust_label(gotcha) if proved else "observed"
-    error = brief_error(lesson.cause if lesson else error_of(gotcha.content))
+    error = brief_error(lesson.cause if lesson else error_of(GotchaContent.of(gotcha)))
     for room in (200, 100, 50):
-        tried = shorten(failed_command(work_of(gotcha.content)), room)
+        tried = shorten(failed_command(GotchaContent.of(gotcha).parts), room)
         story = failure_story(tried, shorten(error, room), worked)
         said = text_of([Item(heading[0], trust, gotcha.memory_id, story, note=heading[1])])
         if len(said) <= budget:

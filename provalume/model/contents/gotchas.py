@@ -75,7 +75,9 @@ class GotchaContent(Content):
     @property
     def was_answered_elsewhere(self) -> bool:
         """Whether its latest fix is known to be on another branch than its last failure."""
-        return bool(self.branch) and any(it.branch not in ("", self.branch) for it in self.fixes[:1])
+        return bool(self.branch) and any(
+            it.branch not in ("", self.branch) for it in self.fixes[:1]
+        )
 
     @property
     def declared_commit(self) -> str | None:

@@ -6,7 +6,7 @@ from provalume.model.records import Content
 
 @dataclass(frozen=True)
 class EpisodeContent(Content):
-    """One run, task or attempt. An agent's own report has only an outcome, a category and a note."""
+    """One run, task or attempt. An agent's own report has no level, name or counts."""
 
     level: str = ""
     name: str = ""
