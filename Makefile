@@ -12,7 +12,7 @@ TEAM_RUNS ?= $(wildcard ../shared/data/team-runs.jsonl.gz)
 BUG_REPORTS ?= $(wildcard ../shared/data/bug-reports.jsonl.gz)
 PEER ?= .peer/bin/python
 
-.PHONY: demo test stress test-clients lint docs eval bench scale clean
+.PHONY: demo test stress test-clients test-frameworks lint docs eval bench scale clean
 
 demo: $(READY)
 	@$(BIN)/provalume demo
@@ -27,6 +27,10 @@ stress: $(READY)
 # Drives the real agent clients against a scripted model. Needs Linux, Node 20, unshare and ip.
 test-clients: $(READY) .clients/ready
 	$(BIN)/pytest -v tests/clients
+
+# Drives the real agent frameworks with scripted models. Needs Linux, unshare and ip.
+test-frameworks: .frameworks/ready
+	.frameworks/bin/pytest -v tests/frameworks
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -57,10 +61,15 @@ scale: $(READY)
 	$(BIN)/python eval/scale.py
 
 clean:
-	rm -rf .venv .peer .clients
+	rm -rf .venv .peer .clients .frameworks
 
 .clients/ready: tests/clients/packages.txt
 	npm install --prefix .clients --ignore-scripts --no-audit --no-fund $$(cat $<)
+	@touch $@
+
+.frameworks/ready: pyproject.toml tests/frameworks/requirements.txt
+	$(PYTHON) -m venv .frameworks
+	.frameworks/bin/python -m pip install --quiet --requirement tests/frameworks/requirements.txt --editable .
 	@touch $@
 
 $(READY): pyproject.toml requirements-dev.txt

@@ -4,7 +4,7 @@ from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, NotRequired, Unpack
+from typing import Annotated, Any, Unpack
 from uuid import uuid4
 
 from provalume.integrations._frameworks import requires
@@ -33,9 +33,9 @@ __all__ = ["ProvalumeMiddleware"]
 _BRIEFING_ID = "provalume-"
 
 
-class _State(AgentState[Any]):
-    provalume_run: NotRequired[Annotated[str, PrivateStateAttr]]
-    provalume_briefing: NotRequired[Annotated[str, PrivateStateAttr]]
+class _State(AgentState[Any], total=False):
+    provalume_run: Annotated[str, PrivateStateAttr]
+    provalume_briefing: Annotated[str, PrivateStateAttr]
 
 
 @dataclass
@@ -115,23 +115,26 @@ class ProvalumeMiddleware(AgentMiddleware[_State, Any]):
         return self._threads.get(run_id, lambda: _Thread(self._memory.start(run_id)))
 
     def _step(self, request: ToolCallRequest) -> "_Step":
-        state = request.state if isinstance(request.state, Mapping) else {}
-        messages = _messages(request.state)
+        with guarded():
+            thread, asked = self._thread_of(request.state), request.tool_call
+            call = self._memory.tools.read(asked["name"], asked["args"])
+            return _Step(request, thread.run, call, self._session(thread, request))
+        return _Step(request, self._memory.run_in(None), None, None)
+
+    def _thread_of(self, state: Any) -> _Thread:
+        messages = _messages(state)
 
         def late_start() -> _Thread:
             run = self._memory.start(run_id)
             run.keep(run.briefing(_task(messages), resumed=True))
             return _Thread(run)
 
-        run_id = state.get("provalume_run") or _history_id(messages) or str(uuid4())
-        thread = self._threads.get(run_id, late_start)
-        call = self._memory.tools.read(request.tool_call["name"], request.tool_call["args"])
-        return _Step(request, thread.run, call, self._session(thread, request))
+        run_id = _value(state, "provalume_run") or _history_id(messages) or str(uuid4())
+        return self._threads.get(run_id, late_start)
 
     def _session(self, thread: _Thread, request: ToolCallRequest) -> ShellSession | None:
         """The shell of `ShellToolMiddleware`, if this is its tool. Only it can be restarted."""
-        state = request.state if isinstance(request.state, Mapping) else {}
-        shell = getattr(state.get("shell_session_resources"), "session", None)
+        shell = getattr(_value(request.state, "shell_session_resources"), "session", None)
         if shell is None or "restart" not in getattr(request.tool, "args", ()):
             return None
         start = getattr(shell, "_workspace", None) or self._memory.cwd or ""
@@ -150,10 +153,8 @@ class _Step:
         session: ShellSession | None,
     ) -> None:
         self._asked, self._run, self._call, self._session = request.tool_call, run, call, session
-        self._is_placed = True
         if session and isinstance(call, ShellCall):
-            cwd = session.directory_for(call.commands[0])
-            self._call, self._is_placed = call._replace(cwd=cwd or ""), cwd is not None
+            self._call = call._replace(cwd=session.directory_for(call.commands[0]) or "")
 
     def denial(self) -> ToolMessage | None:
         if not (self._call and (denial := self._run.denial(self._call))):
@@ -190,8 +191,12 @@ class _Step:
         return message.model_copy(update={"content": more})
 
     def _record(self, result: object) -> None:
-        if self._call and self._is_placed:
-            self._run.record(self._call, result, self._asked["id"] or "")
+        call, session = self._call, self._session
+        # The directory may be unknown, or another call of the same turn may have changed it.
+        if session and isinstance(call, ShellCall):
+            call = call if session.directory_for(call.commands[0]) == call.cwd else None
+        if call:
+            self._run.record(call, result, self._asked["id"] or "")
 
     def _follow(self, artifact: Any) -> None:
         if self._session is None:
@@ -202,12 +207,12 @@ class _Step:
             self._session.follow(self._call.commands[0])
 
 
+def _value(state: Any, name: str) -> Any:
+    return state.get(name) if isinstance(state, Mapping) else getattr(state, name, None)
+
+
 def _messages(state: Any) -> list[Any]:
-    if isinstance(state, list):
-        return state
-    if isinstance(state, Mapping):
-        return list(state.get("messages", ()))
-    return list(getattr(state, "messages", ()))
+    return state if isinstance(state, list) else list(_value(state, "messages") or ())
 
 
 def _is_briefing(message: Any) -> bool:

@@ -121,8 +121,8 @@ class _Adapter:
         return None
 
     async def _before_function(self, data: agents.ToolInputGuardrailData) -> Verdict:
-        call = self._function_call(data)
-        denial = call and await to_thread((await self._run(data.context)).denial, call)
+        run, call = await self._run(data.context), self._function_call(data)
+        denial = await to_thread(run.denial, call) if call else ""
         return Verdict.reject_content(denial) if denial else Verdict.allow()
 
     async def _after_function(self, data: agents.ToolOutputGuardrailData) -> Verdict:

@@ -8,7 +8,15 @@ from provalume.integrations._frameworks import requires
 from provalume.integrations._frameworks.runs import AgentMemory, Options, Run, joined
 
 with requires("smolagents"):
-    from smolagents import ActionStep, ChatMessage, CodeAgent, MessageRole, MultiStepAgent, TaskStep, Tool
+    from smolagents import (
+        ActionStep,
+        ChatMessage,
+        CodeAgent,
+        MessageRole,
+        MultiStepAgent,
+        TaskStep,
+        Tool,
+    )
 
 __all__ = ["with_memory"]
 

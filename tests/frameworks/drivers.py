@@ -159,7 +159,7 @@ class SmolagentsCode(Smolagents):
 
 
 class ClaudeAgentSDK(ClaudeCode):
-    """The SDK starts its own copy of Claude Code, so the whole program is cut off as a client is."""
+    """The SDK starts its own copy of Claude Code, so the program is cut off as a client is."""
 
     def __init__(self, **options):
         super().__init__(Path.cwd(), Path.home() / str(uuid4()))

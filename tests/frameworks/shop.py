@@ -71,6 +71,13 @@ def results():
     return [(it.payload["command"], it.event_type.removeprefix("command.")) for it in recorded()]
 
 
+def fail_lint_in_two_runs():
+    """So that a later run is warned before it tries."""
+    with Provalume.open() as pv:
+        for _ in range(2):
+            pv.conversation().after("make lint", exit_code=2, output="ruff: command not found")
+
+
 def decide(text=DECISION):
     with Provalume.open() as pv:
         pv.record_decision(selected=text)

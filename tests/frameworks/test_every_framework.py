@@ -6,7 +6,16 @@ import pytest
 
 from provalume import DIGEST_BANNER, Provalume
 from tests.frameworks.drivers import CONCURRENT, DRIVERS
-from tests.frameworks.shop import DECISION, FIX, HELD, STRUGGLE, decide, recorded, results
+from tests.frameworks.shop import (
+    DECISION,
+    FIX,
+    HELD,
+    STRUGGLE,
+    decide,
+    fail_lint_in_two_runs,
+    recorded,
+    results,
+)
 from tests.support import stored_bytes
 
 each_framework = pytest.mark.parametrize("driver", DRIVERS)
@@ -44,23 +53,21 @@ def test_after_a_failure_the_model_is_told_once_of_the_edit_that_mended_it(drive
 
 @each_framework
 def test_a_denied_command_does_not_run_and_the_model_reads_why(driver, shop):
-    driver().converse("make lint", "make lint")
-    (log := shop.path / "lint.log").unlink()
+    fail_lint_in_two_runs()
 
     _, denied, retried = driver(hold=True).converse("make lint", "make lint")
 
     assert HELD in denied and "ruff: command not found" in denied
     assert retried.count(HELD) == 1
-    assert log.read_text() == "ran\n"
+    assert (shop.path / "lint.log").read_text() == "ran\n"
     assert len(results()) == 3
 
 
 @each_framework
 def test_a_task_brings_what_bears_on_it_and_is_not_stored(driver, shop):
+    # The decision is too long for this briefing.
     (shop.path / "provalume.toml").write_text("[briefing]\nbudget = 400\n")
-    decide("round coupon discounts downwards")
-    for n in range(8):
-        decide(f"keep the warehouse ledger number {n} in its own separate database schema")
+    decide("round coupon discounts downwards, " + "as the auditors have asked of us, " * 9)
     agent = driver()
 
     (plain,) = agent.converse()
@@ -103,7 +110,7 @@ def test_a_store_that_is_broken_by_closing_does_not_stop_the_agent(driver, shop,
 
 @pytest.mark.parametrize("driver", CONCURRENT)
 def test_runs_of_one_agent_at_the_same_time_do_not_mix(driver, shop):
-    driver().converse("make lint", "make lint")
+    fail_lint_in_two_runs()
     decide()
     agent = driver(hold=True)
 

@@ -1,6 +1,7 @@
 """Each framework's built-in tools, and its own ways to pause, hand over and carry on."""
 
 import asyncio
+import os
 import subprocess
 
 import agents
@@ -8,6 +9,7 @@ import pydantic_ai
 import pytest
 import smolagents
 from agents.testing import ScriptedModel, assistant_message, function_call
+from claude_agent_sdk import ClaudeAgentOptions, HookMatcher
 from langchain.agents.middleware import ShellToolMiddleware
 from langgraph.checkpoint.memory import InMemorySaver
 from openai.types.responses import ResponseApplyPatchToolCall, ResponseFunctionShellToolCall
@@ -16,14 +18,15 @@ from pydantic_ai.capabilities import LocalWorkspace
 from pydantic_ai_harness import FileSystem, Shell
 
 from provalume import DIGEST_BANNER
+from provalume.integrations import claude_agent_sdk
 from provalume.integrations.openai_agents import with_memory
 from tests.frameworks import drivers
 from tests.frameworks.shop import (
     DECISION,
-    FIX,
     HELD,
     STRUGGLE,
     decide,
+    fail_lint_in_two_runs,
     recorded,
     results,
     run_command,
@@ -31,6 +34,7 @@ from tests.frameworks.shop import (
 )
 from tests.support import cli_json
 
+WARNING = "Likely to fail"
 FAILED_THEN_PASSED = [
     ("make test", "failed"),
     ("make generate", "succeeded"),
@@ -63,19 +67,18 @@ def test_openai_shell_tool_has_a_result_for_each_command(shop):
 
 
 @pytest.mark.parametrize("limit", [None, 700])
-def test_openai_shell_tool_gives_the_way_out_even_if_its_output_is_cut(shop, limit):
+def test_openai_shell_tool_advises_even_if_its_output_is_cut(shop, limit):
+    fail_lint_in_two_runs()
     agent = drivers.OpenAIAgents([agents.ShellTool(execute)])
-    agent.converse(*map(shell_call, STRUGGLE))
-    (shop.path / "schema.py").unlink()
 
-    heard = agent.converse(shell_call("seq 1000", "make test", limit=limit))
+    heard = agent.converse(shell_call("seq 1000", "make lint", limit=limit))
 
-    assert "make generate" in heard[1].partition(FIX)[2]
+    assert [WARNING in it for it in heard] == [False, True]
 
 
 def test_openai_shell_tool_runs_no_command_of_a_denied_call(shop):
     agent = drivers.OpenAIAgents([agents.ShellTool(execute)], hold=True)
-    drivers.OpenAIAgents().converse("make lint", "make lint")
+    fail_lint_in_two_runs()
 
     heard = agent.converse(shell_call("make generate", "make lint"))
 
@@ -135,7 +138,7 @@ def test_openai_handoffs_are_briefed_and_the_original_agents_are_not_changed(sho
 
 
 def test_openai_does_not_hold_what_a_person_has_just_approved(shop):
-    drivers.OpenAIAgents().converse("make lint", "make lint")
+    fail_lint_in_two_runs()
     tool = agents.function_tool(run_command, needs_approval=True)
     agent = drivers.OpenAIAgents([tool], hold=True).agent
     call = function_call("run_command", {"command": "make lint"}, call_id="1")
@@ -159,6 +162,7 @@ def test_pydantic_harness_shell_and_files_are_recorded(shop):
 
     drivers.PydanticAI((), more).converse(*script, edit)
 
+    assert "PID" not in recorded()[0].payload["excerpt"]
     assert results() == FAILED_THEN_PASSED
     assert [it.payload["files"] for it in recorded("edit.")] == [["tax.py"]]
 
@@ -169,20 +173,19 @@ def test_pydantic_harness_run_command_states_only_a_failure(shop):
     assert [result for _, result in results()] == ["failed", "noted", "noted"]
 
 
-def test_pydantic_gives_the_way_out_when_the_tool_asks_for_a_retry(shop):
+def test_pydantic_advises_even_when_the_tool_asks_for_a_retry(shop):
     def bash(command: str) -> str:
         try:
             return subprocess.check_output(command, shell=True, text=True)
         except subprocess.CalledProcessError as error:
             raise pydantic_ai.ModelRetry(f"{error.output}Exit code: {error.returncode}") from None
 
-    drivers.PydanticAI().converse(*STRUGGLE)
-    (shop.path / "schema.py").unlink()
+    fail_lint_in_two_runs()
 
-    heard = drivers.PydanticAI([bash]).converse(("bash", {"command": "make test"}))
+    heard = drivers.PydanticAI([bash]).converse(("bash", {"command": "make lint"}))
 
-    assert FIX in heard[1]
-    assert results()[-1] == ("make test", "failed")
+    assert [WARNING in it for it in heard] == [False, True]
+    assert results() == [("make lint", "failed")] * 3
 
 
 def test_pydantic_briefings_do_not_pile_up_in_a_history(shop):
@@ -195,13 +198,15 @@ def test_pydantic_briefings_do_not_pile_up_in_a_history(shop):
 
 
 def test_langchain_shell_is_followed_from_directory_to_directory(shop):
-    agent = drivers.LangChain([ShellToolMiddleware(shop.path)])
+    agent = drivers.LangChain([ShellToolMiddleware(shop.path, env={"PATH": os.environ["PATH"]})])
     lines = ["make test", "cd web", "make test", 'cd "$OLDPWD"', "make generate"]
     script = [("shell", {"command": it}) for it in lines]
 
     agent.converse(*script, ("shell", {"restart": True}), script[0])
 
-    assert [(it.event_type, "web" in str(it.payload)) for it in recorded() if "make" in str(it)] == [
+    assert [
+        (it.event_type, "web" in str(it.payload)) for it in recorded() if "make" in str(it)
+    ] == [
         ("command.failed", False),
         ("command.succeeded", True),
         ("command.succeeded", False),
@@ -268,3 +273,27 @@ def test_claude_says_and_records_once_beside_the_hooks_of_a_settings_file(shop):
 
     assert heard[-1].count(DIGEST_BANNER) == 1
     assert results() == FAILED_THEN_PASSED
+
+
+def test_claude_briefs_a_subagent_afresh(shop):
+    decide()
+    errand = {"description": "Look", "prompt": "Count the zebras.", "run_in_background": False}
+
+    heard = drivers.ClaudeAgentSDK().converse({"name": "Agent", "input": errand})
+
+    assert "zebras" in heard[1] and drivers.TASK not in heard[1]
+    assert heard[1].count(DECISION) == 1
+
+
+def test_claude_briefs_again_after_compaction_and_keeps_the_users_hooks(shop):
+    decide()
+    own = HookMatcher(hooks=[])
+    hooks = claude_agent_sdk.with_memory(ClaudeAgentOptions(hooks={"PreCompact": [own]})).hooks
+
+    def reply(event):
+        payload = {"hook_event_name": event, "session_id": "1", "cwd": str(shop.path)}
+        return str(asyncio.run(hooks[event][-1].hooks[0](payload | {"prompt": "Go"}, None, {})))
+
+    events = ["UserPromptSubmit", "UserPromptSubmit", "PreCompact", "UserPromptSubmit"]
+    assert [DECISION in reply(it) for it in events] == [True, False, False, True]
+    assert hooks["PreCompact"][0] is own

@@ -80,7 +80,7 @@ def _is_shell(name: str) -> bool:
 
 def _texts(value: object) -> list[str]:
     values = value if isinstance(value, list | tuple) else [value]
-    return list(values) if all(isinstance(it, str) and it for it in values) else []
+    return [it for it in values if isinstance(it, str) and it]
 
 
 def _shell_call(arguments: Mapping[str, object], names: Iterable[str]) -> ShellCall | None:

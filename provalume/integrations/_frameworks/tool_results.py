@@ -9,12 +9,17 @@ from typing import NamedTuple
 _STATUS = ("exit_code", "returncode", "return_code", "exit_status", "exitCode")
 _UNFINISHED = ("timed_out", "timedOut", "interrupted")
 _PHRASE = r"(?:exit(?:ed)?(?: with)?(?:[ _](?:code|status))?|return[ _]?code)"
+# A bare `exit 0` is a line of a script, which `make` or `cat` may have printed.
 _STATED = re.compile(
-    rf"[\[(]?(?:(?:command|process) )?(?:(?:failed|succeeded|finished) with )?"
+    rf"(?!exit \d)[\[(]?(?:(?:command|process) )?(?:(?:failed|succeeded|finished) with )?"
     rf"{_PHRASE}(?: ?[:=])? ?(-?\d{{1,10}})[\]).:]?",
     re.IGNORECASE,
 )
 _ECHOES_A_STATUS = re.compile(rf"\$\{{?(?:\?|PIPESTATUS)|\b{_PHRASE}(?: ?[:=]|(?<!exit) )", re.I)
+
+# What frameworks' shells add. Left in, it would make one error look like another in each framework.
+_LABELS = re.compile(r"^\[std(?:out|err)\](?: |\n|\Z)|\A[<(]no output[>)]\Z", re.MULTILINE)
+_JOB_HANDLES = re.compile(r"^PID: \d+ .{0,300}\nOutput: .*\nStatus: .*\n\{.*\Z", re.MULTILINE)
 
 
 class Outcome(NamedTuple):
@@ -26,6 +31,11 @@ class Outcome(NamedTuple):
 
 def read_outcome(result: object, command: str) -> Outcome:
     """The status is a field of `result`, the number in a tuple, or a first or last line of text."""
+    status, output = _outcome(result, command)
+    return Outcome(status, _LABELS.sub("", _JOB_HANDLES.sub("", output)))
+
+
+def _outcome(result: object, command: str) -> Outcome:
     if isinstance(result, Outcome):
         return result
     if isinstance(result, BaseException):
@@ -43,8 +53,10 @@ def read_outcome(result: object, command: str) -> Outcome:
 def with_details(content: object, details: object) -> object:
     """A result whose `details` the model does not read: its outcome if they have a status."""
     if any(_has(details, name) for name in _STATUS):
-        status = _from_fields(details).exit_code
-        return Outcome() if status is None else Outcome(status, text_of(content))
+        status, text = _from_fields(details).exit_code, text_of(content)
+        if status is None:
+            return Outcome()
+        return Outcome(status, text.removesuffix(f"\n\nExit code: {status}") if status else text)
     return content
 
 
