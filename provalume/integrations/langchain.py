@@ -33,7 +33,7 @@ __all__ = ["ProvalumeMiddleware"]
 _BRIEFING_ID = "provalume-"
 
 
-class _State(AgentState[Any], total=False):
+class _State(AgentState[Any]):
     provalume_run: Annotated[str, PrivateStateAttr]
     provalume_briefing: Annotated[str, PrivateStateAttr]
 
