@@ -1,6 +1,7 @@
 """The set-up: the steps, in order, that took a checkout to its first passing check."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -106,13 +107,22 @@ def _of_run(history: RunHistory, workspace: Workspace, run: str) -> Setup | None
 def _needed(done: Sequence[_Done], check: Work, causes: Sequence[str]) -> tuple[_Done, ...]:
     """The steps without their dead ends. Empty if they cannot be offered as they stand."""
     # Of two tries at the same thing, the later is the one that worked.
-    latest = {(work.action, work.directory, work.targets, work.scope): work for _, work in done}
+    latest = {_aim(work): work for _, work in done}
     kept = {it[1].key: it for it in done if it[1] in latest.values() and _is_setup(it[1], causes)}
     steps = list(_for_environment_of(check, list(kept.values())))
     works = [work for _, work in steps]
     telling = any(installs_project(it) or tie(it, causes) >= FITS for it in works)
+    telling = telling or any(
+        (made := _virtual_environment(it)) and made in check.text for it in works
+    )
     safe = len(works) <= MOST_STEPS and all(map(may_be_offered, works))
     return tuple(steps) if telling and safe else ()
+
+
+def _aim(work: Work) -> tuple[str, ...]:
+    """What a step is for, whichever versions of its packages it asks for."""
+    unpinned = (re.split(r"(?<=\w)[=<>~!@]", target)[0] for target in work.targets)
+    return (work.action, work.directory, *unpinned, *work.scope)
 
 
 def _is_setup(work: Work, causes: Sequence[str]) -> bool:

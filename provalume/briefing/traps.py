@@ -11,6 +11,7 @@ from provalume.briefing.workspace import Workspace
 from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.patterns import lazy
 from provalume.text.shell import Work
+from provalume.text.shell.environments import adds_dependency
 
 # With no way out, an error that may lie in the code must have stopped this many runs.
 RUNS_FOR_PROJECT_ERROR = 3
@@ -18,7 +19,7 @@ RUNS_FOR_PROJECT_ERROR = 3
 RUNS_TO_RETIRE = 3
 _MOST_RECURRING = 24
 _MOST_SINGLE = 12
-# A cause that is only a warning was picked for want of a better one, and tells a model nothing.
+_TROUBLE = lazy(r"(?i)error|fail|exception|panic|fatal|cannot|can't|could not|unable|not found")
 _WARNING = lazy(r"\wWarning: ")
 _ASSERTION = lazy(r"(?i)assert|\bexpect|\bfail")
 
@@ -94,13 +95,20 @@ def _is_private(workspace: Workspace, step: RunStep, work: Work) -> bool:
 
 def _is_trap(trap: Trap, *, mended: bool) -> bool:
     if trap.runs == 1:
-        return trap.way_out is not None and not trap.in_scripts
+        # A dependency that was added to the manifest is there for every later run.
+        lasting = trap.way_out and any(adds_dependency(it) for _, it in trap.way_out.steps)
+        return trap.way_out is not None and not trap.in_scripts and not lasting
     if trap.way_out or (is_environmental(trap.cause) and not mended and not trap.in_scripts):
         return True
-    if trap.runs < RUNS_FOR_PROJECT_ERROR or _WARNING.search(trap.cause):
+    if trap.runs < RUNS_FOR_PROJECT_ERROR or not _is_telling(trap.cause):
         return False
     # Runs that write their own scripts each stumble afresh. A test that edits mend is just work.
     return not _ASSERTION.search(trap.cause) if trap.in_scripts else not mended
+
+
+def _is_telling(cause: str) -> bool:
+    """A warning, or a line with no word of trouble, is a cause only for lack of a better."""
+    return _TROUBLE.search(cause) is not None and not _WARNING.search(cause)
 
 
 def _has_retired(history: RunHistory, trap: Trap, meetings: Sequence[Listed]) -> bool:

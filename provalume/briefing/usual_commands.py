@@ -58,19 +58,32 @@ def _grouped(commands: Iterator[UsualCommand]) -> list[list[UsualCommand]]:
 
 
 def _distinct(commands: Sequence[UsualCommand], folder: str) -> Iterator[UsualCommand]:
-    """A second way to do the same thing in the same place needs more than one run behind it."""
-    places: Counter[str] = Counter()
-    tools: set[str] = set()
+    """The first way to serve a purpose, and those others that tell the reader something new.
+
+    Another way needs more than one run behind it. So does another package's command, which must
+    also use a tool of its own, unless nothing nearer serves the purpose.
+    """
+    told: list[UsualCommand] = []
     for command in sorted(commands, key=lambda it: (-closeness(it.work, folder), -it.runs)):
         work = command.work
-        place = "" if is_anchored(work.directory) else work.directory
+        beside = [it for it in told if _package(it.work) == _package(work)]
+        nearer = [it for it in told if closeness(it.work, folder) > closeness(work, folder)]
         # The project's own runner is the same program from whichever folder it is started.
-        tool = work.tool if work.action == "./script" else f"{place} {work.family.split('&& ')[-1]}"
-        wanted = not places[place] or (command.runs > 1 and places[place] < MOST_WAYS)
-        if wanted and tool not in tools:
+        same = any(it.work.tool == work.tool for it in told if work.action == "./script")
+        same = same or any(_call(it.work) == _call(work) for it in beside)
+        if not closeness(work, folder):
+            same = same or any(it.work.tool == work.tool for it in nearer)
+        if not same and len(beside) < MOST_WAYS and (command.runs > 1 or not (beside or nearer)):
+            told.append(command)
             yield command
-            places[place] += 1
-        tools.add(tool)
+
+
+def _package(work: Work) -> str:
+    return "" if is_anchored(work.directory) else work.directory
+
+
+def _call(work: Work) -> str:
+    return work.family.rpartition("&& ")[2]
 
 
 def _of_purpose(

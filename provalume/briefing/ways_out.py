@@ -9,12 +9,17 @@ from provalume.briefing.commands import is_experiment, is_within, step_identity
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace
 from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.patterns import lazy
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
 from provalume.text.shell import Relation, Work, compare
 from provalume.text.shell.hazards import may_be_offered
 from provalume.text.shell.purposes import Purpose, purpose_of
 
 MOST_STEPS = 4
+_WRONG_FOLDER = lazy(
+    r"(?i)package\.json|makefile|go\.mod|cargo\.toml|pyproject|no such file|can't open file"
+    r"|directory not found|missing script|script not found|no tests"
+)
 _MOST_PARTS = 3
 _MAKES_ENVIRONMENT = ("venv", "virtualenv", "uv venv", "conda create")
 
@@ -175,6 +180,8 @@ def _explains(way: WayOut, cause: str, *, environmental: bool, edited: bool) -> 
         return bool(_manner(passed) - _manner(failed)) and passed.family == failed.family
     if way.steps and (tied or not edited):
         return True
+    if passed.tool == failed.tool and passed.directory != failed.directory:
+        return _WRONG_FOLDER.search(cause) is not None  # Otherwise it is another package's pass.
     return passed.family != failed.family or _manner(failed) != _manner(passed)
 
 

@@ -160,3 +160,27 @@ def test_explain_leads_from_a_trap_to_each_runs_evidence(pv):
     story = pv.explain(told(pv, "Trap")[0].memory_id).describe()
 
     assert all(it in story for it in ("failed in run first", "failed in run second", "compose up"))
+
+
+def test_the_same_tool_in_another_folder_is_a_way_out_only_of_the_wrong_folder(pv):
+    missing = "error TS2307: Cannot find module '@shop/core'"
+    misplaced = "npm error enoent Could not read package.json"
+    play_each(pv, 2, ("npx tsc", missing), "cd api && npx tsc")
+    play_each(pv, 2, ("npm test", misplaced), "cd web && npm test", name="other")
+
+    ways = {trap.split("`")[1]: "worked" in trap for trap in texts(pv, "Trap")}
+
+    assert ways == {"npx tsc": False, "npm test": True}
+
+
+def test_a_dependency_that_one_run_had_to_add_is_no_trap_for_the_next(pv):
+    play(pv, "run", ("npm test", "Error: Cannot find module 'zod'"), "npm install zod", "npm test")
+
+    assert told(pv, "Trap") == []
+
+
+def test_a_missing_wrapper_is_not_warned_of_before_a_command_without_it(pv):
+    play_each(pv, 3, ("timeout 60 pytest", "zsh: command not found: timeout"))
+
+    assert pv.conversation().before("timeout 60 pytest")
+    assert not pv.conversation().before("pytest")

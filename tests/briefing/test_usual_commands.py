@@ -91,3 +91,11 @@ def test_what_is_recorded_outside_any_run_counts_as_one_run(pv):
         succeed(pv, "make test")
 
     assert [it.runs for it in told(pv, "Usual command")] == [1]
+
+
+def test_another_packages_command_is_told_only_if_it_is_news(pv):
+    play_each(pv, 2, "npm test", "cd cli && npm test", "cd api && pytest")
+    play(pv, "once", "cd docs && npx vitest run")
+
+    assert commands(pv) == ["npm test", "cd api && pytest"]
+    assert commands(pv, cwd="docs")[0] == "cd docs && npx vitest run"

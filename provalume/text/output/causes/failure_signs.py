@@ -63,6 +63,8 @@ _ENVIRONMENTAL = verbose(r"""(?i)
     | file\ or\ directory\ not\ found | could\ not\ read\ package\.json | no\ makefile\ found
     | could\ not\ find\ .cargo\.toml | go\.mod\ file\ not\ found | settings\ are\ not\ configured
     | environment\ variable | unbound\ variable | dubious\ ownership | identity\ unknown
+    | missing\ (?-i:[A-Z]+_[A-Z_]+)\b
+    | \b(?-i:[A-Z]+_[A-Z_]+)\ (?:is\ not\ set|must\ be\ set|is\ required)
     # The machine refuses.
     | permission\ denied | operation\ not\ permitted | \be(?:acces|perm|nospc|addrinuse)\b
     | read-only\ file\ system | no\ space\ left | too\ many\ open\ files | cannot\ allocate\ memory
