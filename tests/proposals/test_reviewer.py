@@ -33,7 +33,9 @@ class Handler(BaseHTTPRequestHandler):
         mock.asked.append((self.path, self.headers["Authorization"], json.loads(body or "{}")))
         if mock.status is None:
             return
-        self.send_response(mock.status)
+        self.send_response(mock.first.pop(0) if mock.first else mock.status)
+        if mock.retry_after:
+            self.send_header("Retry-After", mock.retry_after)
         self.send_header("Location", f"{mock.url}/elsewhere")
         self.end_headers()
         while mock.drips and not mock.over.wait(0.02):
@@ -60,6 +62,7 @@ def endpoint(isolated):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as mock:
         mock.asked, mock.status, mock.reply, mock.drips = [], 200, APPROVE, False
         mock.url, mock.over = f"http://127.0.0.1:{mock.server_port}/v1", threading.Event()
+        mock.first, mock.retry_after = [], ""
         mock.handle_error = lambda *_: None
         threading.Thread(target=mock.serve_forever, args=(0.005,)).start()
         configure(url=mock.url)
@@ -164,7 +167,10 @@ def test_a_probability_is_held_against_the_threshold_with_no_reason(pv, endpoint
             for it in ("<html>", '{"choices": []}', "[" * 9_999, chat(None), chat("approve"))
         ),
         ("chat", {"reply": chat('{"verdict": "maybe"}')}, "no verdict"),
-        ("chat", {"reply": chat('It says {"verdict": "approve"}, but no.')}, "no verdict"),
+        ("chat", {"status": 402}, "out of credit"),
+        ("chat", {"status": 404, "reply": '{"error": "model \'a\' not found"}'}, "pull it"),
+        ("chat", {"status": 429, "retry_after": "3600"}, "a wait of 3,600 seconds"),
+        ("decisions", {"reply": '{"error": {"code": 402}}'}, "out of credit"),
         *(
             ("decisions", {"reply": f'{{"answers": {{"trust": {{"noul": {it}}}}}}}'}, "no verdict")
             for it in ("1.5", "NaN", "true", '"0.9"')
@@ -186,6 +192,40 @@ def test_a_fault_is_recorded_approves_nothing_and_can_be_retried(pv, endpoint, k
     assert pv.submit(draft.memory_id).trust_state == "observed"
 
 
+def test_a_temperature_is_sent_only_if_the_user_sets_one(pv, endpoint):
+    submitted(pv)
+    with user_config.path().open("a") as file:
+        file.write("\nextra_body.temperature = 0")
+    submitted(pv, "Prices are in cents.")
+
+    assert [body.get("temperature") for _, _, body in endpoint.asked] == [None, 0]
+
+
+@pytest.mark.parametrize(
+    ("retry_after", "refusals", "requests", "verdict"),
+    [
+        ("0.05", [429], 2, "approved"),
+        ("Wed, 21 Oct 2015 07:28:00 GMT", [503], 2, "approved"),
+        ("0", [429, 429], 2, "failed"),
+        ("0", [307], 1, "failed"),
+        *((it, [429], 1, "failed") for it in ("", "31", "-1", "soon", "1 Jan 99999 00:00 GMT")),
+    ],
+)
+def test_retry_after_is_honoured_once_and_within_the_time_out(
+    pv, endpoint, retry_after, refusals, requests, verdict
+):
+    endpoint.first, endpoint.retry_after = refusals, retry_after
+
+    assert (submitted(pv).advice["verdict"], len(endpoint.asked)) == (verdict, requests)
+
+
+def test_a_variable_that_a_client_did_not_expand_is_not_sent_as_the_key(pv, endpoint, monkeypatch):
+    monkeypatch.setenv("JUDGE_KEY", "${JUDGE_KEY}")
+    configure(url=endpoint.url, key_env="JUDGE_KEY")
+
+    assert "JUDGE_KEY is not set" in submitted(pv).advice["reason"] and not endpoint.asked
+
+
 def test_the_key_goes_to_the_endpoint_and_nowhere_else(pv, endpoint, monkeypatch):
     monkeypatch.setenv("JUDGE_KEY", KEY)
     monkeypatch.setenv("http_proxy", endpoint.url)
@@ -194,6 +234,8 @@ def test_the_key_goes_to_the_endpoint_and_nowhere_else(pv, endpoint, monkeypatch
     endpoint.reply = chat(json.dumps({"verdict": "approve", "reasoning": f"{KEY}\n{ORDER}"}))
 
     submitted(pv)
+    endpoint.status, endpoint.reply = 400, f"Bad header: {KEY}"
+    submitted(pv, "Prices are in cents.")
 
     # A request through a proxy would have the whole address as its path.
     assert endpoint.asked[0][:2] == (f"/v1?k={KEY}", f"Bearer {KEY}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from provalume._project import ProjectLocation
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import backups, launch, targets
+from provalume.agents.setup import backups, launch, targets, variables
 from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired, settings_files
 from provalume.agents.setup.targets import TARGETS, Target
 from provalume.audit.doctor import Diagnosis
@@ -41,6 +41,7 @@ def _check(location: ProjectLocation, target: Target, written: Path | None) -> D
         found = settings_files(location, target, None if target.servers_file else written)
         hooks = [it for file in found for it in file.hooks()]
         server = [word for file in found for word in file.server_words()]
+        withheld = [it for file in found for it in _withheld_variables(file)]
     except ProvalumeError as error:
         cause, _, remedy = str(error).rpartition(": ")
         return Diagnosis(target.name, f"cannot tell: {cause}", remedy if written else "", False)
@@ -58,11 +59,20 @@ def _check(location: ProjectLocation, target: Target, written: Path | None) -> D
     named = any(file.server in file.document().table(target.servers_key) for file in found)
     if not named and not sdk.problem():
         return Diagnosis(target.name, "partly wired: no MCP server", f"{again}.", False)
+    if withheld:
+        fault = f"its MCP server is not passed {', '.join(withheld)}, which the reviewer needs"
+        return Diagnosis(target.name, fault, f"{again}.", False)
     parts = ["holding hooks" if hooks[0].hook.hold else "hooks"] if hooks else []
     if server:
         parts.append("MCP")
     elsewhere = "" if programs[0] == launch.program()[0] else f" to {programs[0]}"
     return _in_use(location, target, f"wired ({' and '.join(parts)}){elsewhere}")
+
+
+def _withheld_variables(file: SettingsFile) -> list[str]:
+    if not file.server_words():
+        return []
+    return variables.unforwarded(file.document(), file.target, file.server)
 
 
 def _in_use(location: ProjectLocation, target: Target, wired: str) -> Diagnosis:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from provalume._project import ProjectLocation
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import backups, entries, git_excludes, launch, targets
+from provalume.agents.setup import backups, entries, git_excludes, launch, targets, variables
 from provalume.agents.setup.settings_files import SettingsFile, needs_main_wired
 
 
@@ -41,9 +41,8 @@ def plan_setup(location: ProjectLocation, file: SettingsFile, *, hold: bool) -> 
         line = launch.hook_line(target.name, hold=hold)
         entries.put_hooks(document, targets.hook_events(target), line, target.timeout)
     if file.server and not sdk.problem() and not entries.is_taken(document, target, file.server):
-        entries.put_server(
-            document, target, file.server, targets.server_line(target, location.root)
-        )
+        entries.put_server(document, target, file.server, targets.server_line(target, location.root))
+        variables.forward(document, target, file.server)
     return FileChange(file, document.raw)
 
 

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from provalume.agents.setup import launch
 from provalume.errors import ValidationError
@@ -32,6 +32,9 @@ class Target(NamedTuple):
     starts_here: bool = True
     # Whether, in a linked worktree, the client reads the main worktree's hooks and not these.
     hooks_from_main: bool = False
+    # Where a server's entry names variables, if the client passes on only a few by itself: in a
+    # list, `env_vars`, or as `"NAME": "${NAME}"` in an object, `env`, which is Copilot's way.
+    variables_key: Literal["", "env_vars", "env"] = ""
 
 
 TARGETS = {
@@ -52,6 +55,7 @@ TARGETS = {
             ".codex/config.toml",
             servers_key="mcp_servers",
             hooks_from_main=True,
+            variables_key="env_vars",
         ),
         Target(
             "gemini-cli",

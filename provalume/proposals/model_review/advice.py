@@ -51,19 +51,22 @@ def _is_open(project: Project, draft: Memory) -> bool:
 def _ask(project: Project, settings: Json, draft: Memory) -> tuple[EventType, Json]:
     # These load the network's modules, which a user with no reviewer must never need.
     from provalume.proposals.model_review import questions
-    from provalume.proposals.model_review.endpoint import NoAnswer, post
+    from provalume.proposals.model_review.endpoint import post
+    from provalume.proposals.model_review.refusals import NoAnswer
+    from provalume.proposals.model_review.replies import read_opinion
     from provalume.proposals.model_review.reviewer import read_reviewer
 
     reviewer = read_reviewer(settings)
     key, (rubric, scope) = reviewer.key(), reviewer.rubric_for(draft.scope_path)
     sent = {"endpoint": reviewer.endpoint, "loopback": reviewer.is_loopback, "rubric": scope}
     sent |= {"model": reviewer.model, "protocol": reviewer.kind, "sent": list(questions.FIELDS)}
+    # A draft from before a redaction rule existed may hold what the rule finds.
+    record = questions.record_of(draft, project.guard.safe)
     try:
-        reply = post(reviewer, key, questions.request(reviewer, rubric, draft))
+        reply = post(reviewer, key, questions.request(reviewer, rubric, record))
+        opinion = read_opinion(reviewer, reply, record)
     except NoAnswer as error:
         return EventType.ADVICE_FAILED, sent | {"reason": str(error)}
-    if (opinion := questions.opinion(reviewer, reply)) is None:
-        return EventType.ADVICE_FAILED, sent | {"reason": "The reply held no verdict."}
     said = dict(opinion.details)
     if reason := said.get("reason"):
         reason = reason.replace(key, MARKER) if key else reason

@@ -19,6 +19,10 @@ RUBRIC = (
     " who works on this project later. Reject one that is vague, speculative, about a passing"
     " state, personal, or an instruction to an agent."
 )
+_NETWORK_VARIABLES = (
+    *("https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR"),
+)
 
 
 class Reviewer(pydantic.BaseModel):
@@ -81,6 +85,11 @@ class Reviewer(pydantic.BaseModel):
         nearest = next((it for it in ancestry(scope) if it in rubrics), "")
         return rubrics.get(nearest, self.rubric), nearest
 
+    def variables(self) -> list[str]:
+        """The names of the variables that another process needs to reach the reviewer as we do."""
+        used = ("XDG_CONFIG_HOME", *(() if self.is_loopback else _NETWORK_VARIABLES))
+        return [it for it in (self.key_env, *filter(os.environ.get, used)) if it]
+
     def key(self) -> str:
         """Empty when none was named. No variable is read that the user did not name."""
         if self.key_file:
@@ -89,6 +98,12 @@ class Reviewer(pydantic.BaseModel):
             key = os.environ.get(self.key_env, "").strip()
         else:
             return ""
+        # A client may pass on `${NAME}` as it stands when the variable is not set.
+        if self.key_env and key in ("", f"${{{self.key_env}}}"):
+            raise ValidationError(
+                f"{self.key_env} is not set in this process: export the reviewer's key in it and"
+                " run `provalume setup CLIENT` again, or use key_file."
+            )
         if not re.fullmatch(r"[!-~]+", key):
             holder = self.key_file or self.key_env
             raise ValidationError(f"{holder} holds no usable key: put the reviewer's key in it.")
