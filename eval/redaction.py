@@ -41,11 +41,14 @@ ALPHABETS = {
 WORDS = ("marigold", "tangerine", "walrus", "lantern", "quartz", "bramble", "juniper", "meadow")
 # A secret is missed if this many of its characters in a row are left.
 TELLING = 6
-REDACT = (
-    "import json, sys; from provalume.text.plain_text import clean; from provalume.journal.admission"
-    " import Guard; texts = json.load(sys.stdin); safe = map(Guard().safe, texts);"
-    " json.dump([it if it != clean(text) else text for text, it in zip(texts, safe)], sys.stdout)"
-)
+# Run by each release. Text that is only cleaned of escapes comes back as it was.
+REDACT = """
+import json, sys
+from provalume.journal.admission import Guard
+texts = json.load(sys.stdin)
+results = zip(texts, map(Guard().redact, texts))
+json.dump([redacted if found else text for text, (redacted, found) in results], sys.stdout)
+"""
 
 
 class Sample(NamedTuple):

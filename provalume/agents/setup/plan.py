@@ -41,7 +41,9 @@ def plan_setup(location: ProjectLocation, file: SettingsFile, *, hold: bool) -> 
         line = launch.hook_line(target.name, hold=hold)
         entries.put_hooks(document, targets.hook_events(target), line, target.timeout)
     if file.server and not sdk.problem() and not entries.is_taken(document, target, file.server):
-        entries.put_server(document, target, file.server, targets.server_line(target, location.root))
+        entries.put_server(
+            document, target, file.server, targets.server_line(target, location.root)
+        )
         variables.forward(document, target, file.server)
     return FileChange(file, document.raw)
 

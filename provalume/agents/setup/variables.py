@@ -3,13 +3,13 @@
 A client's settings get a variable's name, and never its value.
 """
 
-from provalume.agents.setup.documents import Document
+from provalume.agents.setup.documents import SettingsDocument
 from provalume.agents.setup.targets import Target
 from provalume.errors import ValidationError
 from provalume.proposals.model_review.reviewer import configured_reviewer
 
 
-def unforwarded(document: Document, target: Target, server: str) -> list[str]:
+def unforwarded(document: SettingsDocument, target: Target, server: str) -> list[str]:
     """The variables that the reviewer needs, and that this entry does not name yet."""
     if not target.variables_key:
         return []
@@ -25,7 +25,7 @@ def unforwarded(document: Document, target: Target, server: str) -> list[str]:
     return [it for it in reviewer.variables() if it not in names]
 
 
-def forward(document: Document, target: Target, server: str) -> None:
+def forward(document: SettingsDocument, target: Target, server: str) -> None:
     """Name those variables in our server's entry, beside any that the user put there."""
     names = unforwarded(document, target, server)
     path = target.servers_key, server, target.variables_key
@@ -36,7 +36,7 @@ def forward(document: Document, target: Target, server: str) -> None:
         document.put(path, [*_named(document, target, server), *names])
 
 
-def _named(document: Document, target: Target, server: str) -> list[object]:
+def _named(document: SettingsDocument, target: Target, server: str) -> list[object]:
     shape = dict if target.variables_key == "env" else list
     named = document.table(target.servers_key)[server].get(target.variables_key, shape())
     if not isinstance(named, shape):

@@ -14,8 +14,8 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import NamedTuple
 
 from provalume._version import __version__
-from provalume.model.values import Json
 from provalume.model.sentences import counted
+from provalume.model.values import Json
 from provalume.proposals.model_review.refusals import NoAnswer, refusal_cause
 from provalume.proposals.model_review.reviewer import Reviewer
 from provalume.text.file_input import read_at_most

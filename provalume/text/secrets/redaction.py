@@ -1,22 +1,23 @@
 """Replace credentials by a marker, and leave the rest of a command or an error as it was.
 
-A secret is known by its shape (`secret_shapes`) or by the name it is given (`secret_names`). The
+A secret is known by its shape (`shapes`) or by the name it is given (`names`). The
 audit redacts stored text again and expects to find nothing, so a marker is never a finding, and
 neither is a named value that ends in `…`: it may be what is left of a harmless one.
 
 Those two modules are the baseline: the rules by which every release fails an audit. They must
 match exactly what they match in 0.2.0, whose clones scan what we write. Newer rules go in
-`secret_places` and `secret_aliases`, and only give a notice about what is already stored.
+`contexts`, `aliases` and `phrases`, and only give a notice about what is already stored.
 """
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 from provalume.text.memo import memo
-from provalume.text.secret_aliases import aliased
-from provalume.text.secret_places import placed
+from provalume.text.secrets.aliases import aliased_secrets
+from provalume.text.secrets.contexts import secrets_in_context
 from provalume.text.secrets.names import is_secret_name, named_secrets
 from provalume.text.secrets.one_line_form import Respelled, escapes, punctuation
+from provalume.text.secrets.phrases import secrets_in_phrases
 from provalume.text.secrets.shapes import key_endings, shaped_secrets
 from provalume.text.secrets.values import Span
 
@@ -25,7 +26,7 @@ __all__ = ["MARKER", "baseline_families", "is_secret_name", "redact"]
 MARKER = "[REDACTED]"
 _MAX_PASSES = 8
 _SHORT = 2_000
-_RULES = (shaped_secrets, named_secrets, placed, aliased)
+_RULES = (shaped_secrets, named_secrets, secrets_in_context, aliased_secrets, secrets_in_phrases)
 
 
 def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple[str, ...]]:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from provalume._project import locate
 from provalume.agents.setup.command import set_up
 from provalume.agents.setup.targets import target_named
-from provalume._project import locate
 from tests.agents.setup.test_setup import health, unwire, wire, worktree
 from tests.proposals.test_reviewer import KEY, configure
 

@@ -1,6 +1,6 @@
-"""Secrets known by their place: in a connection string, a login command, SQL or a cookie.
+"""Secrets known by what surrounds them: in a connection string, a login command, SQL or a cookie.
 
-These are the shapes that are newer than the baseline. See `secret_shapes` for how one is written.
+These are the shapes that are newer than the baseline. See `shapes` for how one is written.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,9 @@ from provalume.text.secrets.values import (
     starts,
 )
 
-_STAND_IN = r"(?i)(?:my|your|new|db)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|key)$|[A-Z_]*+\?$"
+_STAND_IN = (
+    r"(?i:(?:my|your|new|db)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|key))$|[A-Z_]++$|fileb?://"
+)
 _OPTIONS = r"(?: -[^\s]{1,200}+){0,8}+"
 _OPERAND = r""" (?!-)[^\s|;&<>]{1,200}+"""
 _STRING = r"""[NEne]?(?P<secret>'(?:[^'\n]|''){1,200}+'|\\?"[^"\n]{1,200}+")"""
@@ -35,7 +37,7 @@ _KEY = r"[\w+/=-]{16,}+"
 
 def _is_chosen(value: str) -> bool:
     """For a place that holds only passwords: anything but a variable or a manual's stand-in."""
-    return is_literal(value) and not starts(_STAND_IN, value) and not starts(r"[A-Z_]+$", value)
+    return is_literal(value) and not starts(_STAND_IN, value)
 
 
 def _option(programs: str, flag: str, *, sure: bool = True) -> Shape:
@@ -200,7 +202,7 @@ _INSERT = r"(?i)insert into \S{1,100}? ?\(([^()]{1,500}+)\)\s{1,20}+values ?\("
 _CELL = rf"""\s*+({QUOTED}|[^,()'"]++)\s*+[,)]"""
 
 
-def placed(text: str) -> Iterator[Span]:
+def secrets_in_context(text: str) -> Iterator[Span]:
     yield from shaped_secrets(text, _SHAPES)
     if "@" in text:
         yield from _before_addresses(text)

@@ -6,13 +6,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provalume.text.cleaning import shorten
-from provalume.text.redaction import MARKER, baseline_families, redact
+from provalume.text.plain_text import shorten
+from provalume.text.secrets.redaction import MARKER, baseline_families, redact
 
 # Put together here so that no scanner takes them for real.
 PASSWORD = "Walrus" + "2931x"
 KEY = "Zq7Lm2xK" + "9wPd05xB4c"
-BLANKS = {"«password»": PASSWORD, "«key»": KEY, "«word»": "sword" + "fish", "«long»": KEY * 3}
+BLANKS = {"«symbols»": "p@s&s;w0rd"} | {
+    "«password»": PASSWORD,
+    "«key»": KEY,
+    "«word»": "sword" + "fish",
+    "«long»": KEY * 90,
+}
 
 SECRETS = [
     "open app:«word»@tcp(db:3306)/shop: refused",
@@ -53,7 +58,7 @@ SECRETS = [
     "requirepass «password»",
     '<ns:Password Type="text">«password»</ns:Password>',
     "next=a%3Faccess_token%3D«key»",
-    "next=a%253Ftoken%253D«key»%2526b",
+    "next=a%253Ftoken%253D«key»%2526b%253D1",
     "redis%3A%2F%2Fbob%3A«word»%40cache",
     "{&quot;password&quot;: &quot;«word»&quot;}",
     '{\\\\\\"password\\\\\\": \\\\\\"«word»\\\\\\"}',
@@ -68,9 +73,13 @@ SECRETS = [
     "Das Datenbankpasswort lautet «password».",
     "mot de passe\xa0: «password»",
     "senha=«word»",
+    "Passwort: «symbols»",
     "Incorrect API key provided: «key».",
     "temporary password for root@db: «password»",
     "TOKEN_V2=«long»",
+    "GH_PAT='«long»'",
+    "the token provided: «long»",
+    "密钥: «long»",
 ]
 
 HARMLESS = [
