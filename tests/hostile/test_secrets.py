@@ -2,23 +2,17 @@
 
 import json
 import random
-import subprocess
-import sys
 
 import pytest
 
 from provalume.text.plain_text import clean
 from provalume.text.secrets.redaction import baseline_families, redact
-from tests.hostile.harness import capped, mangled, rounds
-from tests.support import CHECKOUT, stored_bytes
+from tests.frozen.last_release import LastRelease
+from tests.hostile.harness import STRESS, capped, mangled, rounds
+from tests.support import stored_bytes
 from tests.text.secrets import test_newer_rules as newer
 from tests.text.secrets import test_redaction as baseline
 
-RELEASE_0_2 = "3675b48"
-FAMILIES = (
-    "import json, sys; from provalume.text.redaction import redact;"
-    " json.dump([redact(text)[1] for text in json.load(sys.stdin)], sys.stdout)"
-)
 LINES = [
     *(newer.filled(it)[:200] for it in newer.SECRETS),
     *map(baseline.unmarked, baseline.SECRETS),
@@ -27,26 +21,27 @@ LINES = [
 ]
 
 
-def families_in_0_2(texts, folder):
-    git = ["git", "archive", RELEASE_0_2, "provalume"]
-    archive = subprocess.run(git, cwd=CHECKOUT, capture_output=True, check=False)
-    if archive.returncode:
-        pytest.skip("this copy has no history")
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-    asked = json.dumps(texts).encode()
-    found = subprocess.check_output([sys.executable, "-c", FAMILIES], input=asked, cwd=folder)
-    return [tuple(it) for it in json.loads(found)]
+@pytest.fixture
+def release(tmp_path):
+    return LastRelease(tmp_path / "release")
 
 
-def test_0_2_flags_what_our_baseline_does_and_nothing_that_we_have_redacted(tmp_path):
+def test_0_2_flags_what_our_baseline_does_and_nothing_that_we_have_redacted(repo, release):
     chance, raws = random.Random(2), [it.encode() for it in LINES]
     count = rounds(300, 20_000)
     texts = [*LINES, *(clean(mangled(chance, chance.choice(raws), raws)) for _ in range(count))]
     redacted = [redact(it)[0] for it in texts]
 
-    found = families_in_0_2(texts + redacted, tmp_path)
+    repo.write({"texts.json": json.dumps(texts + redacted)})
+    found = release.run(
+        repo,
+        """
+        from provalume.text.redaction import redact
+        print(json.dumps([redact(text)[1] for text in json.load(open("texts.json"))]))
+        """,
+    )
 
-    assert found[: len(texts)] == [baseline_families(it) for it in texts]
+    assert found[: len(texts)] == [list(baseline_families(it)) for it in texts]
     assert [text for text, it in zip(redacted, found[len(texts) :], strict=True) if it] == []
     assert [it for it in redacted if redact(it)[1]] == []
 
@@ -65,8 +60,9 @@ def test_no_kind_of_secret_reaches_the_store_or_its_export(repo, tracked, tmp_pa
 FLOODS = ["pw=", "pw=a1B2", "密码", "a:b@c/", "%3D", "\\", "login ", "GRANT ", "token is ", "<pw "]
 
 
-@pytest.mark.parametrize("piece", FLOODS[: rounds(1, None)])
+@pytest.mark.skipif(not STRESS, reason="part of `make stress`")
+@pytest.mark.parametrize("piece", FLOODS)
 def test_a_flood_of_near_secrets_is_recorded_under_a_cap(repo, tracked, piece):
-    repo.write({"flood.txt": piece * (rounds(30_000, 300_000) // len(piece)) + " -p \\/"})
+    repo.write({"flood.txt": piece * (300_000 // len(piece)) + " -p \\/"})
 
     assert capped("run", "--", "sh", "-c", "cat flood.txt; exit 3").status == 3

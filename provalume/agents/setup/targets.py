@@ -33,7 +33,7 @@ class Target(NamedTuple):
     # Whether, in a linked worktree, the client reads the main worktree's hooks and not these.
     hooks_from_main: bool = False
     # Where a server's entry names variables, if the client passes on only a few by itself: in a
-    # list, `env_vars`, or as `"NAME": "${NAME}"` in an object, `env`, which is Copilot's way.
+    # list, `env_vars`, or as `"NAME": "${NAME:-}"` in an object, `env`, as Copilot does.
     variables_key: Literal["", "env_vars", "env"] = ""
 
 

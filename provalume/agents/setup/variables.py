@@ -31,7 +31,7 @@ def forward(document: SettingsDocument, target: Target, server: str) -> None:
     path = target.servers_key, server, target.variables_key
     if target.variables_key == "env":
         for name in names:
-            document.put((*path, name), f"${{{name}}}")
+            document.put((*path, name), f"${{{name}:-}}")
     elif names:
         document.put(path, [*_named(document, target, server), *names])
 

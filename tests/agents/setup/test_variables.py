@@ -57,4 +57,7 @@ def test_a_client_that_expands_references_is_given_those(reviewer):
     set_up(locate(), target_named("claude-code")._replace(variables_key="env"))
 
     entry = json.loads(Path(".mcp.json").read_text())["mcpServers"]["provalume"]
-    assert entry["env"] == {"JUDGE_KEY": "${JUDGE_KEY}", "XDG_CONFIG_HOME": "${XDG_CONFIG_HOME}"}
+    assert entry["env"] == {
+        "JUDGE_KEY": "${JUDGE_KEY:-}",
+        "XDG_CONFIG_HOME": "${XDG_CONFIG_HOME:-}",
+    }
