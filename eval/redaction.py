@@ -4,7 +4,11 @@ Usage: python redaction.py [RUNS...] [--gitleaks PROGRAM] [--show HALF]
 
 data/secrets.txt is model-written and model-labelled. A blank between «» is filled with a made-up
 secret, and one between ⟦⟧ with as random a value that is none. A digest of each line puts it in
-one half. Recorded runs had their tokens removed, so whatever is redacted there counts as needless.
+one half. One model wrote the samples and then the rules, so the held-out half flatters them. The
+last section, of other programs and spellings, came after the rules and is the harder test.
+Some misses of both have been mended, so only their first scores, in `FIRST_SCORES`, are untuned.
+
+Recorded runs had their tokens removed, so whatever is redacted there counts as needless.
 """
 
 import argparse
@@ -27,6 +31,8 @@ from briefings import LAST_RELEASE
 
 HERE = Path(__file__).resolve().parent
 HALVES = ("tuned on", "held out")
+LATER = "Written after the rules"
+FIRST_SCORES = "When first scored, 2/113 held-out secrets were missed, and 21/60 of the later ones."
 ALNUM = string.ascii_letters + string.digits
 ALPHABETS = {
     "a": ALNUM,
@@ -84,7 +90,8 @@ def filled(kind: str, line: str) -> Sample:
         return value
 
     text = re.sub(r"([«⟦])(\w+)[»⟧]", fill, line)
-    return Sample(kind, HALVES[zlib.crc32(line.encode()) % 2], text, secrets)
+    half = LATER if kind == LATER else HALVES[zlib.crc32(line.encode()) % 2]
+    return Sample(kind, half, text, secrets)
 
 
 def samples() -> Iterator[Sample]:
@@ -137,7 +144,8 @@ def print_samples(known: list[Sample], results: dict[str, list[str]]) -> None:
         here = [n for n, it in enumerate(known) if it.half == half]
         row(f"Secrets missed, {half}", [n for n in here if known[n].secrets])
         row(f"Harmless lines redacted, {half}", [n for n in here if not known[n].secrets])
-    for kind in dict.fromkeys(it.kind for it in known if it.secrets):
+    row(f"Secrets missed, {LATER.lower()}", [n for n, it in enumerate(known) if it.half == LATER])
+    for kind in dict.fromkeys(it.kind for it in known if it.secrets and it.half != LATER):
         row(
             f"Missed, held out: {kind}",
             [n for n, it in enumerate(known) if it[:2] == (kind, HALVES[1])],
@@ -148,7 +156,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", type=Path)
     parser.add_argument("--gitleaks", default=shutil.which("gitleaks"))
-    parser.add_argument("--show", choices=HALVES, help="list the samples that come out wrong")
+    parser.add_argument(
+        "--show", choices=(*HALVES, LATER), help="list the samples that come out wrong"
+    )
     options = parser.parse_args()
     known = list(samples())
     runs = {it.name: recorded(it) for it in (HERE / "data/failures.jsonl", *options.runs)}
@@ -173,6 +183,7 @@ def main() -> None:
     for name, listed in runs.items():
         counts = [f"{sum(text in it for text in listed)}/{len(listed):,}" for it in changed]
         print_row(f"Commands and outputs redacted: {name}", counts)
+    print(f"\n{FIRST_SCORES}")
     for sample, redacted in zip(known, results["Now"], strict=False):
         if sample.half == options.show and sample.is_wrong(redacted):
             print(f"{sample.kind}: {redacted}")

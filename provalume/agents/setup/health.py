@@ -60,8 +60,8 @@ def _check(location: ProjectLocation, target: Target, written: Path | None) -> D
     if not named and not sdk.problem():
         return Diagnosis(target.name, "partly wired: no MCP server", f"{again}.", False)
     if withheld:
-        fault = f"its MCP server is not passed {', '.join(withheld)}, which the reviewer needs"
-        return Diagnosis(target.name, fault, f"{again}.", False)
+        detail = f"its MCP server is not passed {', '.join(withheld)}, which the reviewer needs"
+        return Diagnosis(target.name, detail, f"{again}.", False)
     parts = ["holding hooks" if hooks[0].hook.hold else "hooks"] if hooks else []
     if server:
         parts.append("MCP")

@@ -61,6 +61,8 @@ _VALUE = (
     rf"""(?P<value>(?(quote)(?:(?!(?P=quote))[^\n])++|{BARE}++))"""
 )
 _DIRECTIVES = ("requirepass", "masterauth", "rootpw", "bindpw")
+# After these, as after a flag, a space is all that parts a name from its value.
+_SETTERS = ("ENV ", "setenv ", "setx ", "set -x ", "set -gx ", "set -Ux ")
 
 
 def aliased_secrets(text: str) -> Iterator[Span]:
@@ -76,7 +78,9 @@ def _assigned(text: str, _hint: str, hint_end: int) -> Span | None:
     before = text[max(name_end - _LONGEST_NAME, 0) : name_end]
     lead = before.rstrip(_NAME_CHARACTERS)
     name = before[len(lead) :]
-    if sign == " " and not (name.startswith("--") or name.endswith(_DIRECTIVES)):
+    if sign == " " and not (
+        name.startswith("-") or name.endswith(_DIRECTIVES) or lead.endswith(_SETTERS)
+    ):
         return None
     if sign.endswith(">") and not sign.endswith("=>") and not starts(r"(?s).*<(?:\w+:)?$", lead):
         return None

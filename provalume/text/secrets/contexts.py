@@ -52,6 +52,12 @@ def _operand(commands: str, earlier: int) -> Shape:
     return Shape("flag", commands, rest, is_password_like)
 
 
+def _argument(calls: str, earlier: int) -> Shape:
+    """A call that takes a password, as a string, after so many other arguments."""
+    rest = rf"""(?:[^()\n,]{{1,200}}+, ?){{{earlier}}}(?P<secret>{QUOTED})"""
+    return Shape("assignment", calls, rest, is_password_like)
+
+
 _TOKENS = (
     Shape(
         "service-token",
@@ -133,7 +139,14 @@ _COMMANDS = (
     Shape(
         "flag", " -a | --auth ", r"""["']?[\w.@-]{1,100}+:(?!/)""" + WORD, is_password_like, "http"
     ),
-    Shape("flag", "sonar.login=", WORD, is_generated),
+    Shape("flag", ".login=", WORD, is_generated, "sonar"),
+    Shape("flag", "signtool|xfreerdp", rf"{ARGUMENTS}/p[ :]{WORD}", is_password_like),
+    Shape(
+        "flag", "curl", rf"{ARGUMENTS}(?:-E|--cert) [^\s:]{{2,200}}+:{WORD}", is_password_like, ".p"
+    ),
+    Shape("flag", "connect to |CONNECT TO ", rf"\S++ (?i:user \S++ using) {WORD}", _is_chosen),
+    _argument("auth=(|HTTPBasicAuth(|BasicAuth(|SetBasicAuth(|NetworkCredential(|.login(", 1),
+    _argument("mysqli_connect(|mysqli(|getConnection(|new PDO(", 2),
     # `cargo login TOKEN`, and every tool that copies it.
     Shape(
         "flag",

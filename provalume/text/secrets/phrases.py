@@ -23,7 +23,7 @@ _ASCII_WORDS = (
     *("passwort", "kennwort", "mot de passe", "mot_de_passe", "motdepasse", "contrasena", "senha"),
     *("palavra-passe", "wachtwoord", "haslo", "heslo", "sifre", "parola", "losenord", "passord"),
     *("adgangskode", "salasana", "lozinka", "kata sandi", "kata_sandi", "kata laluan", "mat khau"),
-    *("matkhau", "nenosiri", "clave"),
+    *("matkhau", "nenosiri", "clave", "mdp"),
 )
 _OTHER_WORDS = (
     *("contraseña", "hasło", "şifre", "lösenord", "jelszó", "parolă", "mật khẩu"),
@@ -33,8 +33,8 @@ _OTHER_WORDS = (
     *("密码", "密碼", "口令", "密钥", "密鑰", "金鑰", "令牌", "パスワード", "暗証番号"),
     *("비밀번호", "패스워드", "암호"),
 )
-# These also mean a key of a table, a word, a code or a cipher.
-_AMBIGUOUS_WORDS = ("clave", "parola", "κωδικός", "密钥", "密鑰", "金鑰", "令牌", "암호")
+# These also mean a key of a table, a word, a code, a cipher or a module.
+_AMBIGUOUS_WORDS = ("clave", "mdp", "parola", "κωδικός", "密钥", "密鑰", "金鑰", "令牌", "암호")
 _COLON = "[:=\uff1a\uff1d]"
 _COPULA = r"(?:ist|lautet|est|es|é|è|is|är|er|to|je|là|adalah|это|[-\u2014])"
 # A word may be inflected, and one or two more may say whose password it is.
