@@ -17,7 +17,13 @@ from provalume.model.values import CONTEXT_FIELDS, Json
 from provalume.text.patterns import lazy
 from provalume.text.plain_text import clean, clip, one_line, shorten
 from provalume.text.screening import screen, withhold
-from provalume.text.secrets.redaction import MARKER, baseline_families, is_secret_name, redact
+from provalume.text.secrets.redaction import (
+    MARKER,
+    baseline_families,
+    is_secret_field,
+    is_secret_name,
+    redact,
+)
 
 LARGEST_BODY = 256 * 1024
 LONGEST_TEXT = 20_000
@@ -104,7 +110,7 @@ class _Scrubber(NamedTuple):
     def words(self, text: str, name: str) -> str:
         if not text or is_id(text, name):
             return text
-        if text != MARKER and is_secret_name(name):
+        if text != MARKER and is_secret_field(name, text):
             self.found["assignment"] += 1
             return MARKER
         return self._then(self._redacted(text), lambda it: clip(it, LONGEST_TEXT))

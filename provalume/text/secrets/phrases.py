@@ -35,6 +35,7 @@ _OTHER_WORDS = (
 )
 # These also mean a key of a table, a word, a code, a cipher or a module.
 _AMBIGUOUS_WORDS = ("clave", "mdp", "parola", "κωδικός", "密钥", "密鑰", "金鑰", "令牌", "암호")
+PASSWORD_WORDS = tuple(it for it in _ASCII_WORDS + _OTHER_WORDS if it not in _AMBIGUOUS_WORDS)
 _COLON = "[:=\uff1a\uff1d]"
 _COPULA = r"(?:ist|lautet|est|es|é|è|is|är|er|to|je|là|adalah|это|[-\u2014])"
 # A word may be inflected, and one or two more may say whose password it is.

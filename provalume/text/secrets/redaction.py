@@ -17,15 +17,26 @@ from provalume.text.secrets.aliases import aliased_secrets
 from provalume.text.secrets.contexts import secrets_in_context
 from provalume.text.secrets.names import is_secret_name, named_secrets
 from provalume.text.secrets.one_line_form import Respelled, escapes, punctuation
-from provalume.text.secrets.phrases import secrets_in_phrases
+from provalume.text.secrets.phrases import PASSWORD_WORDS, secrets_in_phrases
 from provalume.text.secrets.shapes import key_endings, shaped_secrets
-from provalume.text.secrets.values import Span
+from provalume.text.secrets.values import Span, is_password_like
 
-__all__ = ["MARKER", "baseline_families", "is_secret_name", "redact"]
+__all__ = ["MARKER", "baseline_families", "is_secret_field", "is_secret_name", "redact"]
 
 MARKER = "[REDACTED]"
 _MAX_PASSES = 8
 _SHORT = 2_000
+_PASSWORD_FIELDS = (
+    "pw",
+    "psw",
+    "pswd",
+    "passw",
+    "psk",
+    "passcode",
+    "creds",
+    "_pat",
+    *PASSWORD_WORDS,
+)
 _RULES = (shaped_secrets, named_secrets, secrets_in_context, aliased_secrets, secrets_in_phrases)
 
 
@@ -42,6 +53,12 @@ def redact(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, tuple
     ):
         return text, ()
     return _replaced(text, extra, _secrets)
+
+
+def is_secret_field(name: str, value: str) -> bool:
+    """Tell whether a mapping's value is a credential, given the key that it stands under."""
+    is_alias = name.lower().endswith(_PASSWORD_FIELDS)
+    return is_secret_name(name) or (is_alias and is_password_like(value))
 
 
 def baseline_families(text: str, extra: Sequence[re.Pattern[str]] = ()) -> tuple[str, ...]:

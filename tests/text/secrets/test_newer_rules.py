@@ -159,3 +159,11 @@ def test_redacted_text_holds_nothing_for_any_release(text):
     redacted, _ = redact(text)
 
     assert redact(redacted) == (redacted, ()) and baseline_families(redacted) == ()
+
+
+def test_a_field_with_an_abbreviated_or_translated_name_is_redacted(pv):
+    given = {"dbPw": PASSWORD, "Passwort": PASSWORD, "senha": "required", "row_key": KEY}
+
+    event = pv.propose(text="The staging database is shared.", agent="builder", content=given)
+
+    assert PASSWORD not in event.body and "required" in event.body and KEY in event.body
