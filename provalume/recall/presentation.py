@@ -9,6 +9,7 @@ from provalume.model.enums import Applicability, IntegrationState, ReviewState, 
 from provalume.model.fixes import fixes_of
 from provalume.model.memories import Memory
 from provalume.model.search_terms import search_text
+from provalume.recall.corrections import CORRECTION_WAITING, awaiting_correction
 from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
 from provalume.text.search.index_terms import Asked, text_terms
@@ -41,6 +42,10 @@ def present(
     shown = [it.memory for it in top if query.as_of is None or it.memory.stale]
     stale = freshness.stale_reasons_by_id(project, viewpoint, shown)
     dated = freshness.out_of_date(project, viewpoint, shown)
+    with project.store.reading():
+        current = (it.memory for it in top if query.as_of is None)
+        corrected = awaiting_correction(project.store, current)
+    remarks = {"last run is out of date": dated, CORRECTION_WAITING: corrected}
     filters = [f"trust is {query.min_trust} or more"]
     if not query.include_terminal:
         filters.append("not withdrawn")
@@ -57,7 +62,7 @@ def present(
             asked,
             filters,
             stale.get(it.memory.memory_id, ""),
-            it.memory.memory_id in dated,
+            [word for word, ids in remarks.items() if it.memory.memory_id in ids],
             [] if query.as_of else [*_undone_fixes(viewpoint, it.memory)],
         )
         for rank, it in enumerate(top, 1)
@@ -79,7 +84,7 @@ def _result(
     asked: Sequence[Asked],
     filters: list[str],
     stale: str,
-    dated: bool,
+    remarks: Sequence[str],
     undone: list[_Flag],
 ) -> RecallResult:
     memory, rivals, applies, parts = scored
@@ -88,8 +93,7 @@ def _result(
     label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
     if truth:
         label.append("current truth")
-    if dated:
-        label.append("last run is out of date")
+    label += remarks
     reasons = (*([_match(memory, asked)] if asked else []), f"trust is {label[0]}")
     warnings = tuple(flag.sentence for flag in flags)
     return RecallResult(

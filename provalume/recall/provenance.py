@@ -29,6 +29,7 @@ from provalume.model.runs import failure_signature
 from provalume.model.values import Json, Value
 from provalume.recall import narrative
 from provalume.recall.contradictions import Contradictions
+from provalume.recall.corrections import CORRECTION_WAITING, awaiting_correction
 from provalume.recall.evidence import (
     DecisionEvidence,
     IntegrationEvidence,
@@ -104,10 +105,12 @@ def explain(project: Project, typed: str) -> Provenance | None:
             return None
         cases = cases_of(project.store, memory)
         against = Contradictions(project.store, viewpoint.branch).of(memory)
+        corrected = awaiting_correction(project.store, [memory])
         resolves = _gotcha_resolved(project.store, cases)
     viewpoint.prepare([memory])
     stale_reason = stale_reasons_by_id(project, viewpoint, [memory]).get(memory.memory_id, "")
     label = flagged_label(viewpoint, memory, against, stale_reason)
+    label += f", {CORRECTION_WAITING}" if corrected else ""
     rivals, leading = tuple(it.memory_id for it in against), leading_case(cases)
     events = sorted(
         {it for case in cases for it in (case.claim, *case.verdicts)}, key=journal_order

@@ -1,5 +1,6 @@
 """Recall: filters decide what may be shown, and only then do scores decide the order."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import overload
@@ -8,6 +9,7 @@ from provalume import validation
 from provalume._project import Project
 from provalume.errors import EmbedderUnavailable
 from provalume.model.enums import rung
+from provalume.model.labels import trust_label
 from provalume.model.memories import Memory
 from provalume.recall.candidates import Search, Weighted, past_asked, states_asked, wanted_by
 from provalume.recall.contradictions import Contradictions
@@ -140,10 +142,32 @@ def score_candidates(
         )
         scored.append(Scored(memory, against, applies, parts))
     scored.sort(key=lambda it: (-it.parts.total, it.memory.memory_id))
-    scored = _proof_first(scored)
+    scored = _proof_first(_corrections_first(scored))
     top = scored[: min(query.limit, MOST_RESULTS)]
     viewpoint.prepare(it.memory for it in top)
     return present(project, viewpoint, query, asked, top)
+
+
+def _corrections_first(scored: list[Scored]) -> list[Scored]:
+    """A correction that is trusted and applies just as far as its original comes before it."""
+
+    def standing(it: Scored) -> tuple[str, str]:
+        return trust_label(it.memory), it.applies
+
+    corrections: dict[tuple[str, ...], list[Scored]] = defaultdict(list)
+    for it in scored:
+        if it.memory.corrects and it.memory.is_current and not it.memory.poisoning_matches:
+            corrections[it.memory.corrects, *standing(it)].append(it)
+    ordered: dict[str, Scored] = {}
+
+    def place(it: Scored) -> None:
+        for correction in corrections.pop((it.memory.memory_id, *standing(it)), ()):
+            place(correction)
+        ordered.setdefault(it.memory.memory_id, it)
+
+    for it in scored:
+        place(it)
+    return list(ordered.values())
 
 
 def _proof_first(scored: list[Scored]) -> list[Scored]:
