@@ -1,11 +1,12 @@
 """What the demo adds for its page: two weeks in the shop, with real commands on a moved clock."""
 
-import os
 import subprocess
 import textwrap
 from collections.abc import Callable
+from pathlib import Path
 
 from provalume._project import Project
+from provalume.cli.start.demo.briefing_story import FILES
 from provalume.client import Provalume
 from provalume.model.values import DAY_MS
 from provalume.proposals.submission import submit
@@ -25,6 +26,22 @@ _CHECKS = {
     "test_stock.py": ("RESERVE", True, "the last item in stock was sold twice"),
     "test_mail.py": ("SENDER", "shop@example.com", "the receipt has no sender"),
     "test_search.py": ("FOLD", True, "a search for 'Mug' missed 'mug'"),
+}
+# The package `rates`, whose tests need generated code.
+_RATES = {
+    **{name: FILES[name] for name in (".gitignore", "tools/generate.py")},
+    "test_rates.py": textwrap.dedent(
+        """\
+        import unittest
+
+        from generated.rates import RATES
+
+
+        class Rates(unittest.TestCase):
+            def test_eu(self):
+                self.assertEqual(RATES["EU"], 0.2)
+        """
+    ),
 }
 # On each day, the scripts that are run and the setting that is mended first.
 _WORK: list[tuple[str, dict[str, object]]] = [
@@ -58,6 +75,10 @@ class Fortnight:
         for script, (name, wanted, complaint) in _CHECKS.items():
             source = _CHECK.format(name=name, wanted=wanted, complaint=complaint)
             (self._shop / script).write_text(source)
+        for name, source in _RATES.items():
+            path = self._shop / "rates" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(source)
         self._change({}, "Add settings, and tests of them")
         self._state()
         for day, (scripts, mended) in enumerate(_WORK):
@@ -68,6 +89,21 @@ class Fortnight:
                 self._run(f"test_{script}.py", f"agent-{'abc'[day % 3]}")
         self._propose()
         self._pv.scan()
+        self._set_up_afresh()
+
+    def _set_up_afresh(self) -> None:
+        """A run meets a trap and gets past it, from which the briefing learns a set-up."""
+        tests, folder = ("-m", "unittest"), self._shop / "rates"
+        for arguments in (tests, ("tools/generate.py",), tests):
+            done = self._execute(folder, *arguments)
+            self._pv.observe(
+                command=" ".join([self._python, *arguments]),
+                exit_code=done.returncode,
+                output=done.stderr,
+                cwd=folder,
+                agent_profile="agent-b",
+                run_id="fresh-checkout",
+            )
 
     def _next_day(self) -> None:
         clock = self._project.journal.clock
@@ -79,16 +115,18 @@ class Fortnight:
         (self._shop / "settings.py").write_text("".join(lines))
         self._commit(message)
 
-    def _run(self, script: str, agent: str) -> None:
-        done = subprocess.run(
-            [self._python, script],
-            cwd=self._shop,
+    def _execute(self, folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(
             # Two versions of one module within a second could share their compiled form.
-            env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+            [self._python, "-B", *arguments],
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=30,
         )
+
+    def _run(self, script: str, agent: str) -> None:
+        done = self._execute(self._shop, script)
         self._pv.record_verification(
             command=f"{self._python} {script}",
             passed=done.returncode == 0,

@@ -27,6 +27,7 @@ from provalume.model.values import DAY_MS
 from provalume.overview.overview import overview
 
 _FILES = {
+    ".gitignore": "__pycache__/\n",
     "cart.py": "def total(price, count):\n    return price * count\n",
     "test_cart.py": textwrap.dedent(
         """\
@@ -265,7 +266,7 @@ class _Story:
         show(f"$ {command}", "bold")
 
     def _commit(self, message: str) -> None:
-        self._git("add", "--", *sorted(it.name for it in self._shop.glob("*.py")))
+        self._git("add", "--all")
         self._git("commit", "--quiet", "-m", message)
 
     def _git(self, *arguments: str) -> None:
