@@ -1,4 +1,4 @@
-"""Failures over time: how many were new, how many came again, and how many stood open."""
+"""How each failure stands now, and over time how many were new, came again or stood open."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,16 +6,21 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from provalume.model.content import content_after_fix
-from provalume.model.enums import FIXES, TrustState
+from provalume.model.enums import FIXES, Applicability, TrustState
+from provalume.model.fixes import FixKind, fixes_of
 from provalume.model.memories import Memory
 from provalume.model.rules import Case
 from provalume.model.runs import can_answer
+from provalume.model.sentences import sentence
+from provalume.track.viewpoint import Viewpoint
 
 _HOUR_MS = 3_600_000
 _PERIODS_MS = (_HOUR_MS, 24 * _HOUR_MS, 7 * 24 * _HOUR_MS)
 _FEWEST_PERIODS, _MOST_PERIODS = 14, 52
 # The epoch fell on a Thursday, and weeks start on a Monday.
 _A_MONDAY_MS = 4 * 24 * _HOUR_MS
+# A pass that nothing explains closes a failure, and is no fix.
+_UNEXPLAINED = {FixKind.FLAKY: "flaky", FixKind.UNKNOWN: "passed later"}
 
 
 class FailureHistory(NamedTuple):
@@ -39,6 +44,28 @@ def is_failure(memory: Memory) -> bool:
     """A command that was seen to fail. An agent's word is not one, nor is what was withdrawn."""
     seen = memory.is_current and memory.trust_state is not TrustState.QUARANTINED
     return seen and "open" in memory.content and "failure_signature" in memory.content
+
+
+def state_of(failure: Memory, viewpoint: Viewpoint) -> list[str]:
+    """Words for how it stands here. None for a fix that was undone, which recall's label says."""
+    if failure.content["open"]:
+        return ["open", *(["worked around"] * bool(failure.content.get("worked_around")))]
+    fixes = fixes_of(failure.content)
+    reach = [viewpoint.of_fix(it) for it in fixes]
+    if Applicability.HISTORICAL in reach:
+        return []
+    if reach[0] is Applicability.CROSS_SCOPE:
+        return ["passed elsewhere"]
+    return [_UNEXPLAINED.get(fixes[0].kind, "fixed")]
+
+
+def split_text(memory: Memory) -> tuple[str, str]:
+    """A memory's text up to what later worked, and the rest."""
+    if not fixes_of(memory.content):
+        return memory.text, ""
+    unfixed = {"resolution": None, "workaround": None, "reopened": False}
+    story = sentence(memory.memory_type, memory.content | unfixed)
+    return story, memory.text.removeprefix(story).lstrip()
 
 
 def history_of(memory: Memory, cases: Sequence[Case]) -> FailureHistory:

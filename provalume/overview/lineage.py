@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from provalume.journal.memory_lookup import find_memory
+from provalume.model.enums import EventType
 from provalume.model.events import text
 from provalume.model.fixes import fixes_of
 from provalume.model.memories import Memory
@@ -25,11 +26,19 @@ class Lineage:
         self._store = store
         self._memories = memories
         self._owners: dict[str, str] = {}
+        self._drafts: dict[str, Sequence[str]] = {}
 
     def learn(self, memory: Memory, cases: Sequence[Case]) -> None:
         """Note whose events these are, which spares reading a large group again for each link."""
         if not cases[0].aggregate.tally:
             self._owners |= {case.claim.event_id: memory.memory_id for case in cases}
+        if cases[0].claim.event_type == EventType.DRAFT_SUBMITTED:
+            self._drafts[memory.memory_id] = cases[0].claim.targets[:1]
+
+    def former_ids(self, memory: Memory) -> list[str]:
+        """The id of the draft that a memory was, if the store too takes that id for this memory."""
+        named = filter(FULL_ID.fullmatch, self._drafts.get(memory.memory_id, ()))
+        return [it for it in named if self._resolved(it) == memory.memory_id]
 
     def of(self, memory: Memory) -> list[MemoryRelation]:
         named = (it for it in self._named(memory) if FULL_ID.fullmatch(it[1]))

@@ -7,50 +7,34 @@ from provalume._project import Project
 from provalume.git import refs
 from provalume.journal.memory_lookup import aggregate_of, cases_of, memories_in
 from provalume.model import fold, labels
-from provalume.model.enums import Applicability, MemoryType, Source
-from provalume.model.events import mapping, text
-from provalume.model.fixes import fixes_of
 from provalume.model.memories import Memory
 from provalume.model.metadata import in_scopes
 from provalume.model.rules import Case
-from provalume.model.values import canonical
 from provalume.overview import failures
+from provalume.overview.briefing_items import ShownBriefing, shown_briefing
+from provalume.overview.entries import OverviewEntry, entry_of, marks_of
 from provalume.overview.lineage import Lineage, MemoryRelation
 from provalume.overview.timeline import Timeline, timeline_of
 from provalume.proposals.queue import still_waiting, waiting_ids
 from provalume.recall.assessment import assess
 from provalume.recall.contradictions import Contradictions
-from provalume.recall.results import RecallResult
 from provalume.store.tables import Store
-from provalume.text.plain_text import clean
-from provalume.track.citations import citations_of, describe
 from provalume.track.viewpoint import Viewpoint
 
 # Finding what a draft resembles takes a search of the whole store.
 _DRAFTS_COMPARED = 50
+_DOUBTS = {"stale", "contradicted", "reverted"}
+_NOT_FIXED = {"open", "fix undone", "passed elsewhere"}
 
 
 @dataclass(frozen=True)
-class OverviewEntry:
-    id: str
-    kind: MemoryType
-    # Recall's own label, with a sentence for each of its flags.
-    label: str
-    notes: Sequence[str]
-    current_truth: bool
-    # What else a reader may narrow to, such as `imported` or `open`.
-    marks: Sequence[str]
-    text: str
-    origin: str
-    scope: str
-    tags: Sequence[str]
-    # Its subject, citations, check and metadata, by name.
-    fields: dict[str, str]
-    first_ms: int
-    last_ms: int
-    runs: int
-    timeline: Timeline
-    relations: Sequence[MemoryRelation]
+class LeftOut:
+    """Counts of what is private or out of scope, so that a page gives no false all-clear."""
+
+    memories: int
+    open: int
+    waiting: int
+    doubted: int
 
 
 @dataclass(frozen=True)
@@ -62,11 +46,13 @@ class Overview:
     scopes: Sequence[str]
     private: bool
     private_left_out: int
+    left_out: LeftOut
     # The most recently active first.
     entries: Sequence[OverviewEntry]
     # The ids of what waits for the operator, oldest first.
     queue: Sequence[str]
     trend: failures.Trend
+    briefing: ShownBriefing
 
 
 def overview(
@@ -87,21 +73,18 @@ def overview(
         shown = [it for it in wanted if private or not it.private]
         shown.sort(key=lambda it: (-it.last_ms, -it.lamport, it.memory_id))
         rivalry, lineage = Contradictions(store, viewpoint.branch), Lineage(store, every)
-        timelines, histories = {}, {}
-        for memory, cases in _with_cases(store, shown):
-            timelines[memory.memory_id] = timeline_of(memory, cases, private=private)
-            lineage.learn(memory, cases)
-            if failures.is_failure(memory):
-                histories[memory.memory_id] = failures.history_of(memory, cases)
-            tick()
-        queued = [every[it] for it in waiting_ids(project) if it in timelines]
-        queue = dict(_queue(project, rivalry, queued))
-        entries = []
-        for memory, result in zip(shown, assess(project, viewpoint, shown, rivalry), strict=True):
-            marks = [*_marks(memory, viewpoint), *(["waiting"] * (memory.memory_id in queue))]
-            relations = [MemoryRelation("contradicts", it) for it in result.contradicts]
-            relations += [*lineage.of(memory), *queue.get(memory.memory_id, ())]
-            entries.append(_entry(memory, result, marks, timelines[memory.memory_id], relations))
+        timelines, histories = _read_events(store, shown, lineage, tick, private=private)
+        waiting = dict.fromkeys(waiting_ids(project))
+        queue = dict(_queue(project, rivalry, [every[it] for it in waiting if it in timelines]))
+        assessed = [*shown, *(it for it in every.values() if it.memory_id not in timelines)]
+        results, entries, hidden = assess(project, viewpoint, assessed, rivalry), [], []
+        for memory, result in zip(assessed, results, strict=True):
+            marks = [*marks_of(memory, viewpoint, waiting=memory.memory_id in waiting)]
+            if timeline := timelines.get(memory.memory_id):
+                queued = queue.get(memory.memory_id, ())
+                entries.append(entry_of(memory, result, marks, timeline, lineage, queued))
+            else:
+                hidden.append({*result.trust_label.split(", "), *marks})
     return Overview(
         project=labels.name(store.project_id, 200),
         branch=labels.name(viewpoint.branch or ""),
@@ -110,10 +93,40 @@ def overview(
         scopes=[labels.name(project.label(it), 200) for it in scopes],
         private=private,
         private_left_out=len(wanted) - len(shown),
+        left_out=_left_out(hidden),
         entries=entries,
         queue=list(queue),
         trend=failures.trend_of(histories, now),
+        briefing=shown_briefing(project, timelines, private=private),
     )
+
+
+def _left_out(hidden: Sequence[set[str]]) -> LeftOut:
+    """`hidden` holds each memory's words and marks."""
+
+    def having(wanted: set[str]) -> int:
+        return sum(not wanted.isdisjoint(words) for words in hidden)
+
+    return LeftOut(len(hidden), having(_NOT_FIXED), having({"waiting"}), having(_DOUBTS))
+
+
+def _read_events(
+    store: Store,
+    shown: Sequence[Memory],
+    lineage: Lineage,
+    tick: Callable[[], None],
+    *,
+    private: bool,
+) -> tuple[dict[str, Timeline], dict[str, failures.FailureHistory]]:
+    """Each memory's timeline and each failure's history, by id. `lineage` learns on the way."""
+    timelines, histories = {}, {}
+    for memory, cases in _with_cases(store, shown):
+        timelines[memory.memory_id] = timeline_of(memory, cases, private=private)
+        lineage.learn(memory, cases)
+        if failures.is_failure(memory):
+            histories[memory.memory_id] = failures.history_of(memory, cases)
+        tick()
+    return timelines, histories
 
 
 def _with_cases(store: Store, memories: Sequence[Memory]) -> Iterator[tuple[Memory, list[Case]]]:
@@ -136,60 +149,3 @@ def _queue(
         if place < _DRAFTS_COMPARED and (read := still_waiting(project, draft.memory_id)):
             related += [MemoryRelation("resembles", it) for it in read.resembles]
         yield draft.memory_id, related
-
-
-def _marks(memory: Memory, viewpoint: Viewpoint) -> Iterator[str]:
-    capped = memory.context.get("capped")
-    if capped != "untrusted" and (capped or memory.source is Source.IMPORT):
-        yield "imported"
-    if memory.private:
-        yield "private"
-    if memory.poisoning_matches:
-        yield "instruction-like"
-    if failures.is_failure(memory):
-        if memory.content["open"]:
-            yield "open"
-        elif viewpoint.of_fix(fixes_of(memory.content)[0]) is Applicability.CROSS_SCOPE:
-            yield "passed elsewhere"
-        if memory.content["occurrences"] > 1:
-            yield "recurring"
-
-
-def _entry(
-    memory: Memory,
-    result: RecallResult,
-    marks: Sequence[str],
-    timeline: Timeline,
-    relations: Sequence[MemoryRelation],
-) -> OverviewEntry:
-    ran = memory.memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL)
-    return OverviewEntry(
-        id=memory.memory_id,
-        kind=memory.memory_type,
-        label=result.trust_label,
-        notes=result.explanation.warnings,
-        current_truth=result.presentable_as_current_truth,
-        marks=marks,
-        text=clean(memory.text),
-        origin=result.provenance_summary,
-        scope=labels.name(memory.scope_path, 200),
-        tags=[labels.name(tag, 100) for tag in memory.tags],
-        fields=_fields(memory),
-        first_ms=memory.first_ms,
-        last_ms=memory.last_ms,
-        runs=memory.content.get("occurrences", 0) if ran else 0,
-        timeline=timeline,
-        relations=relations,
-    )
-
-
-def _fields(memory: Memory) -> dict[str, str]:
-    content = memory.content
-    proposed = {k: v for k, v in mapping(content.get("proposed")).items() if k != "subject"}
-    fields = {
-        "Subject": text(content, "subject"),
-        "Cites": "\n".join(map(describe, citations_of(memory))),
-        "Check": text(content, "check_command"),
-        "Details": "\n".join(canonical(it) for it in (proposed, memory.extra) if it),
-    }
-    return {name: clean(value) for name, value in fields.items() if value}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from provalume.model import labels
 from provalume.model.aggregates import WITHDRAWALS, plain_kind
-from provalume.model.enums import FAILURES, PASSES, EventType, Source
+from provalume.model.enums import FAILURES, PASSES, EventType, Source, TrustState
 from provalume.model.events import Event, journal_order, text
 from provalume.model.fold import leading_case
 from provalume.model.memories import Memory
@@ -17,6 +17,7 @@ from provalume.text.plain_text import clean, shorten
 
 _FIRST_SHOWN, _LAST_SHOWN, _REFUSALS_SHOWN = 3, 6, 3
 _LONGEST_NOTE = 1000
+_ONLY_ITS_CODE = "the code that it was recorded on"
 _SETBACKS = frozenset(
     {*FAILURES, *WITHDRAWALS, EventType.CHECK_FAILED, EventType.INTEGRATION_REVERTED}
     - {EventType.FACT_CHANGED}
@@ -63,11 +64,16 @@ def timeline_of(memory: Memory, cases: list[Case], *, private: bool) -> Timeline
         else:
             refused[it.evidence_event_ids[-1][:12]] = labels.name(it.policy_rule)
     cited = {*(step.event for step in steps), *list(refused)[-_REFUSALS_SHOWN:]}
+    lifted = any(step.state == TrustState.INTEGRATED for step in steps)
     moments, skipped = [], 0
     for index, event in enumerate(events):
         near_end = index < _FIRST_SHOWN or index >= len(events) - _LAST_SHOWN
         if near_end or event.event_id[:12] in cited:
-            moments.append(_moment(event, refused.get(event.event_id[:12], ""), skipped))
+            moment = _moment(event, refused.get(event.event_id[:12], ""), skipped)
+            if plain_kind(event) == EventType.INTEGRATION_LANDED and not lifted:
+                # Git can say that code landed. It cannot say that a claim made beside it is true.
+                moment = moment._replace(said=f"{_ONLY_ITS_CODE} {moment.said}", tone="")
+            moments.append(moment)
             skipped = 0
         else:
             skipped += 1

@@ -8,12 +8,28 @@ from playwright.sync_api import expect
 
 from provalume.model.policy import UNSIGNED
 from tests.report.pages import CHROMIUM, chromium, page_of
+from tests.report.stores import briefed
 from tests.support import REDIS, fail, receive, records, scratch, succeed
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="There is no `chromium` on PATH: install it.")
 expect.set_options(timeout=30_000)
 
 FORGED = '<span class="pill truth">current truth</span>'
+# The words of up to 15 letters that stand on more than one line.
+BROKEN_WORDS = """() => {
+  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  const broken = [];
+  for (let text; (text = texts.nextNode()); ) {
+    if (text.parentElement.closest(".unseen")) continue;
+    for (const word of text.data.matchAll(/(?<!\\S)[A-Za-z]{2,15}(?!\\S)/g)) {
+      const range = new Range();
+      range.setStart(text, word.index);
+      range.setEnd(text, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map((it) => it.top)).size > 1) broken.push(word[0]);
+    }
+  }
+  return broken;
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +87,7 @@ def shop(pv):
 
 
 def rows(page, within="#results"):
-    return page.locator(f"{within} .row .quote")
+    return page.locator(f"{within} .row > .quote")
 
 
 def pills(page, within):
@@ -126,7 +142,7 @@ def test_the_policy_would_stop_a_script_or_a_request_that_got_in(pv, browser, se
     page.evaluate("url => fetch(url).catch(() => null)", server.url)
 
     assert server.asked == [] and page.locator("#hit").count() == 0
-    expect(page.locator("#ladder")).to_be_visible()
+    expect(page.locator("#start")).to_be_visible()
     page.close()
 
 
@@ -136,8 +152,10 @@ def test_the_overview_counts_and_each_count_leads_to_its_memories(shop, visit):
 
     assert page.locator(".rung-count").all_inner_texts() == ["1", "3", "2", "0", "1", "1"]
     assert rows(page, "#queue").all_inner_texts() == ["Coupons never stack."]
-    expect(page.locator("#queue")).to_contain_text("leaves out 1 private draft")
+    expect(page.locator("#queue")).to_contain_text("leaves out 1 waiting draft: private.")
+    expect(page.locator("#queue")).to_contain_text("--include-private")
     expect(rows(page, "#doubts")).to_have_text(["Carts last a week.", "Carts last a day."])
+    assert page.locator("#doubts .beside .quote").first.inner_text() == "Carts last a day."
     assert pills(page, "#failures") == ["verified", "open", "recurring"]
     last = page.locator("#failures tr").last.locator("td")
     assert last.last.text_content() == "1" and page.locator(".column i.again").count() > 0
@@ -145,6 +163,61 @@ def test_the_overview_counts_and_each_count_leads_to_its_memories(shop, visit):
     page.locator(".rung.truth").click()
     expect(rows(page)).to_have_text(["Decision: integer cents."])
     assert pills(page, "#results") == ["integrated", "vouched", "current truth"]
+
+
+def test_it_opens_with_the_briefing_and_an_item_leads_to_its_steps(pv, visit):
+    pv.record_decision(selected="integer cents")
+    page = visit(briefed(pv))
+
+    expect(page.locator("#overview .card").first).to_have_id("briefing")
+    expect(page.locator("#briefing h3")).to_have_text(
+        ["Set-up", "Usual command", "Trap", "Decision"]
+    )
+    page.locator(".told", has_text="No module named").click()
+    steps = page.locator("#detail .timeline .lines")
+    expect(steps).to_have_text(["pytest", "pip install -e .", "pytest"])
+    page.get_by_role("link", name="its record").first.click()
+    expect(page.locator("#detail h2")).to_contain_text("Gotcha")
+
+
+def test_a_scoped_page_gives_no_all_clear_for_what_it_leaves_out(shop, visit):
+    page = visit(shop, scopes=["acme/**"])
+
+    for part, said in (
+        ("#open", "1 open failure"),
+        ("#queue", "1 waiting draft"),
+        ("#doubts", "2 records in doubt"),
+    ):
+        expect(page.locator(part)).to_contain_text(f"leaves out {said}: filed outside acme/**.")
+        expect(page.locator(f"{part} .empty")).to_have_count(0)
+
+
+def test_the_copied_command_approves_a_draft_and_the_link_to_it_survives(tracked, visit, run):
+    draft = tracked.propose(text="Coupons never stack.", agent="builder")
+    page = visit(tracked, f"id={draft.event_id[:12]}", private=True)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+
+    page.locator("#detail").get_by_role("button", name="Copy: Approve").click()
+    expect(page.locator("#detail .copy").first).to_have_text("Copied")
+    program, *arguments = page.evaluate("navigator.clipboard.readText()").split()
+    run(*arguments)
+    visit(tracked, f"id={draft.event_id[:12]}").reload()
+
+    assert program == "provalume"
+    expect(page.locator(".detail-body > .label")).to_contain_text("reviewed")
+    expect(page.locator("#detail")).not_to_contain_text("--approve")
+
+
+def test_selecting_text_leaves_the_panel_open_and_a_click_beside_it_closes_it(pv, visit):
+    page = visit(pv, f"id={pv.record_fact(statement='Carts last a day.').event_id}")
+
+    page.locator(".detail-body > .quote").hover()
+    page.mouse.down()
+    page.mouse.move(20, 100)
+    page.mouse.up()
+    assert page.locator("#detail").is_visible()
+    page.mouse.click(20, 100)
+    expect(page.locator("#detail")).to_be_hidden()
 
 
 def test_what_came_from_outside_says_so(pv, visit):
@@ -161,6 +234,7 @@ def test_what_came_from_outside_says_so(pv, visit):
 
 
 def test_search_needs_every_word_and_ignores_case_and_accents(shop, visit):
+    shop.reject(shop.drafts()[0].memory_id, actor="ingrid", reason="Vouchers do.")
     page = visit(shop)
     (gotcha,) = shop.memory_records(memory_types=["gotcha"])
 
@@ -169,6 +243,10 @@ def test_search_needs_every_word_and_ignores_case_and_accents(shop, visit):
         expect(page.locator("#count")).to_have_text(f"{found} of 7 memories")
     page.get_by_role("searchbox").fill(gotcha.memory_id)
     expect(rows(page)).to_contain_text(["failed 12 times"])
+    for typed, passage in (("ingrid", "by ingrid"), ("vouchers", "Vouchers do.")):
+        page.get_by_role("searchbox").fill(typed)
+        expect(rows(page)).to_have_text(["Coupons never stack."])
+        expect(page.locator(".found")).to_contain_text(passage)
 
 
 def test_filters_combine_survive_a_reload_and_clear(shop, visit):
@@ -177,6 +255,11 @@ def test_filters_combine_survive_a_reload_and_clear(shop, visit):
     for name, value, found in (("Scope", "acme", 2), ("Tag", "money", 2), ("Kind", "semantic", 1)):
         page.get_by_label(name).select_option(value)
         expect(rows(page)).to_have_count(found)
+    choices = {it: page.locator(f"#filter-{it} option").all_inner_texts() for it in ("kind", "tag")}
+    assert choices == {
+        "kind": ["Any", "Fact (1)", "Decision (1)"],
+        "tag": ["Any", "money (1)", "tax (1)"],
+    }
     page.reload()
     expect(rows(page)).to_have_text(["The café rounds tax."])
     page.get_by_text("Clear search and filters").click()
@@ -233,7 +316,8 @@ def test_a_long_list_is_drawn_a_page_at_a_time_and_searched_whole(pv, visit):
 
 def test_it_fits_a_narrow_window_and_follows_the_colour_scheme(shop, visit):
     wide = shop.record_fact(statement="w" * 900, scope="s" * 200, tags=["t" * 100])
-    page = visit(shop)
+    fail(shop, "pytest tests/" + "long_name/" * 30)
+    page = visit(briefed(shop))
     page.set_viewport_size({"width": 320, "height": 640})
     overflows = """() => [document.documentElement, ...document.querySelectorAll(
         '.card, .detail-body')].some((it) => it.scrollWidth > it.clientWidth)"""
@@ -245,14 +329,19 @@ def test_it_fits_a_narrow_window_and_follows_the_colour_scheme(shop, visit):
     ):
         expect(visit(shop, fragment).locator(part)).to_be_visible()
         assert not page.evaluate(overflows)
+        assert page.evaluate(BROKEN_WORDS) == []
+    fix = visit(shop).locator("#closed .outcome .quote")
+    expect(fix).to_contain_text("pip install -e .")
+    assert fix.evaluate("it => it.scrollHeight <= it.clientHeight")
     for scheme, colour in (("light", "rgb(246, 246, 243)"), ("dark", "rgb(17, 20, 23)")):
         page.emulate_media(color_scheme=scheme)
         expect(page.locator("body")).to_have_css("background-color", colour)
 
 
-def test_an_empty_store_gives_a_page_that_says_so(pv, visit):
+def test_an_empty_store_gives_a_page_with_the_next_step(pv, visit):
     page = visit(pv)
 
-    expect(page.locator("#overview .empty")).to_have_count(3)
+    expect(page.locator("#overview")).to_contain_text("provalume setup claude-code")
+    expect(page.locator("#overview .card")).to_have_count(1)
     page.get_by_role("link", name="Memories").click()
     expect(page.locator("#results")).to_have_text("This page holds no memories.")

@@ -73,4 +73,5 @@ def test_the_demo_writes_its_page_where_it_was_started(tmp_path):
     shown = [[*it["label"].split(", "), *it.get("marks", ())] for it in memories_in(page)]
     wanted = {"current truth", "stale", "contradicted", "superseded", "open", "waiting"}
     assert wanted <= {word for words in shown for word in words}
+    assert '"heading":"Set-up"' in page and '"heading":"Trap"' in page
     assert str(tmp_path) not in page and list(tmp_path.iterdir()) == []

@@ -8,6 +8,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.model.enums import EventType, Source
 from provalume.model.policy import UNSIGNED
 from tests.report.pages import entry, memories_in, page_of, seen
+from tests.report.stores import MISSING, briefed
 from tests.support import ORDER, REDIS, fail, receive, records, scratch, succeed
 
 HOUR_MS = 3_600_000
@@ -59,17 +60,16 @@ def test_every_label_is_the_one_that_recall_gives(repo, tracked):
     entries = seen(tracked, private=True).entries
     recalled = tracked.recall(min_trust="quarantined", include_terminal=True, limit=200)
 
-    assert {it.id: (it.label, it.notes, it.current_truth, it.origin) for it in entries} == {
-        it.memory_id: (
-            *(it.trust_label, it.explanation.warnings),
-            *(it.presentable_as_current_truth, it.provenance_summary),
-        )
+    assert {it.id: (it.label, it.notes, it.origin) for it in entries} == {
+        it.memory_id: (it.trust_label, it.explanation.warnings, it.provenance_summary)
         for it in recalled
     }
     words = {word for it in entries for word in it.label.split(", ")}
     assert words >= {"stale", "contradicted", "reverted", "fix undone", "other branch", "vouched"}
     assert words >= {"advisory", "untrusted key", "unproved", "invalidated"}
-    assert [it.text for it in entries if it.current_truth] == ["Decision: integer cents."]
+    assert [it.text for it in entries if "current truth" in it.label] == [
+        "Decision: integer cents."
+    ]
     assert [it.text for it in entries if "imported" in it.marks] == ["From a file."]
     assert [it.text for it in entries if "instruction-like" in it.marks] == [ORDER]
 
@@ -196,7 +196,89 @@ def test_a_pass_on_another_branch_is_not_shown_as_a_fix_here(repo, tracked):
     repo.switch("mend", create=True)
     repo.commit({"cart.py": "total = 2\n"})
     succeed(tracked)
-    assert entry(tracked, failed).marks == []
+    assert entry(tracked, failed).marks == ["fixed"]
 
     repo.switch("main")
     assert entry(tracked, failed).marks == ["passed elsewhere"]
+
+
+def test_only_a_pass_that_something_explains_is_called_a_fix(repo, tracked):
+    mended, flaky = fail(tracked), fail(tracked, "make", REDIS)
+    succeed(tracked, "make")
+    repo.commit({"cart.py": "total = 2\n"})
+    succeed(tracked)
+
+    fixed = entry(tracked, mended)
+    assert (fixed.marks, entry(tracked, flaky).marks) == (["fixed"], ["flaky"])
+    assert fixed.outcome.startswith("What later worked") and "cart.py" in fixed.outcome
+    assert f"{fixed.text}\n{fixed.outcome}" == tracked.memories.get(mended.event_id).text
+
+
+def test_current_truth_is_not_said_beside_a_reason_for_caution(pv):
+    decision = pv.record_decision(selected="integer cents")
+    assert entry(pv, decision).label == "integrated, vouched, current truth"
+
+    pv.propose(text="Use floats.", agent="builder", replaces=decision.event_id)
+
+    assert entry(pv, decision).label == "integrated, vouched, correction waiting"
+
+
+def test_a_landing_is_green_only_once_it_has_made_a_record_integrated(repo, tracked):
+    repo.switch("coupons", create=True)
+    repo.commit({"cart.py": "total = 2\n"})
+    draft = tracked.submit(tracked.propose(text="Coupons stack.", agent="builder").event_id)
+    fact = operators(tracked, "The total is two.")
+    repo.switch("main")
+    repo.git("merge", "--quiet", "--no-ff", "--no-edit", "coupons")
+    tracked.scan()
+
+    landings = {
+        it.id: (moment.said.partition(",")[0], moment.tone)
+        for it in seen(tracked).entries
+        for moment in it.timeline.moments
+        if "landed" in moment.said
+    }
+    assert landings == {
+        draft.memory_id: ("the code that it was recorded on landed", ""),
+        fact.event_id: ("landed", "good"),
+    }
+
+
+def test_the_briefing_is_the_one_that_agents_get_and_the_rest_is_kept_apart(pv):
+    for n in range(12):
+        operators(briefed(pv) if n == 0 else pv, f"Rule {n} holds. " + "It is long. " * 25)
+
+    items, told = seen(pv).briefing.items, pv.brief()
+
+    assert [(it.heading, it.id, it.text) for it in items if it.fits] == [
+        (it.heading, it.memory_id, it.text) for it in told.items
+    ]
+    assert sum(not it.fits for it in items) == told.left_out > 0
+
+
+def test_a_trap_that_many_runs_met_still_shows_its_way_out(pv):
+    for run in range(9):
+        pv.observe(command="pytest", exit_code=1, output=MISSING, run_id=f"stuck-{run}")
+
+    (trap,) = (it for it in seen(briefed(pv)).briefing.items if it.heading == "Trap")
+
+    assert [it.result for it in trap.steps] == ["failed"] * 6 + ["passed"] * 2
+    assert trap.steps[-2].command == "pip install -e ."
+
+
+def test_a_briefing_item_that_is_out_of_scope_or_private_is_only_counted(repo, tracked):
+    operators(briefed(tracked), "The port is 80.", scope="acme/shop")
+    draft = tracked.propose(text="An unshared hunch.", agent="builder", check="git --version")
+    tracked.accept_check(draft.event_id, command="git --version")
+    tracked.verify()
+    told = tracked.brief()
+    assert "unshared hunch" in told.text
+
+    scoped = seen(tracked, scopes=["acme/**"]).briefing
+
+    assert [it.text for it in scoped.items] == ["The port is 80."]
+    assert scoped.left_out == len(told.items) - 1 and seen(tracked).briefing.left_out == 1
+    assert "unshared hunch" not in page_of(tracked)
+    assert "unshared hunch" in page_of(tracked, private=True)
+    for outside in ("pip install", "No module named", "run-0"):
+        assert outside not in page_of(tracked, scopes=["acme/**"])

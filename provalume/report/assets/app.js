@@ -4,9 +4,9 @@
 let drawn;
 
 function draw() {
-  const { id, ...state } = place();
+  const { id, told, ...state } = place();
   const isList = state.view === "memories";
-  if (id) drawDetail(id);
+  if (id) drawDetail(id, told);
   else byId("detail").close();
   if (address(state) === drawn) return;
   drawn = address(state);
@@ -44,9 +44,9 @@ function drawTitle() {
   byId("viewpoint").textContent = `${said.filter(Boolean).join(" ")}, ${minute(about.made_ms)} UTC`;
   byId("unshared").hidden = !about.private;
   byId("holds").textContent =
-    "This file holds each memory's text, with commands, error lines, and the names of files, " +
-    `branches, agents and reviewers. It ${about.private ? "includes" : "leaves out"} ` +
-    "what has not been shared with the team.";
+    "This file holds the briefing and each memory's text, with commands, error lines, and the " +
+    "names of files, branches, runs, agents and reviewers. " +
+    `It ${about.private ? "includes" : "leaves out"} what has not been shared with the team.`;
 }
 
 function onKey(event) {
@@ -68,22 +68,32 @@ function onKey(event) {
 }
 
 function onClick(event) {
-  if (event.target === byId("detail")) byId("detail").close();
   const link = event.target.closest("a[data-id]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  const { id } = link.dataset;
-  go({ ...place(), id: find(short(id)) ? short(id) : id }, { replace: false });
+  const { id, told } = link.dataset;
+  go({ ...place(), id: find(short(id)) ? short(id) : id, told }, { replace: false });
+}
+
+/** A drag that selects text may start or end on the backdrop, and is no click on it. */
+function closeOnBackdrop(dialog) {
+  let outside = false;
+  dialog.addEventListener("pointerdown", (event) => (outside = event.target === dialog));
+  dialog.addEventListener("pointerup", (event) => (outside &&= event.target === dialog));
+  dialog.addEventListener("click", (event) => {
+    if (outside && event.target === dialog) dialog.close();
+  });
 }
 
 drawTitle();
 drawOverview();
 draw();
+closeOnBackdrop(byId("detail"));
 addEventListener("hashchange", draw);
 document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 byId("search").addEventListener("input", (event) => narrow({ q: event.target.value }));
 byId("detail").addEventListener("close", () => {
   // This event comes late, by when another memory may have been opened.
-  if (place().id && !byId("detail").open) go({ ...place(), id: "" }, { replace: false });
+  if (place().id && !byId("detail").open) go({ ...place(), id: "", told: "" }, { replace: false });
 });

@@ -1,28 +1,18 @@
 // One memory: its text, how it came by its trust, its evidence and its lineage.
 
-// Each relation, as read from the memory that has it and from its target. A link is only a claim.
-const RELATIONS = new Map([
-  ["contradicts", ["Contradicts", "Contradicts"]],
-  ["would_contradict", ["If approved, it would contradict", "Would be contradicted by"]],
-  ["would_replace", ["Would replace", "Would be replaced by"]],
-  ["meant_to_replace", ["Was meant to replace", "Was to be replaced by"]],
-  ["revises", ["Revises", "Revised by"]],
-  ["followed_by", ["What later passed", "Passed after"]],
-  ["resembles", ["Resembles", "Resembles"]],
-]);
-const LONGEST_LINE = 30;
 const RULES = new Map(Object.entries(about.rules));
 
 const meaning = (rule) => RULES.get(rule) ?? "no reason recorded";
 const part = (title, ...body) => h("section.part", h("h3", title), body);
 
 function trust(memory) {
-  const [, steps, lacks] = memory.timeline;
+  const [moments, steps, lacks] = memory.timeline;
+  const happened = new Map(moments.map(([event, ms, said]) => [event, `${day(ms)}: ${said}`]));
   const step = (style, name, rule, event) =>
     h(
       `li${style}`,
       h("b", name),
-      h("span", sentence(meaning(rule)), h("small", [rule, event].filter(Boolean).join(" · "))),
+      h("span", { title: rule }, sentence(meaning(rule)), h("small", happened.get(event))),
     );
   const atTop = ["never-integrated", "not-verifiable"].includes(lacks);
   return h(
@@ -37,47 +27,12 @@ function moment([event, ms, said, tone, note, refused, skipped]) {
     skipped > 0 && h("li.gap", counted(skipped, "more event")),
     h(
       tone ? `li.${tone}` : "li",
-      h("small", `${minute(ms)} · ${event}`),
+      h("small", minute(ms), " · ", h("code", event)),
       h("p", capital(said)),
-      refused && h("p.refused", `Did not count: ${meaning(refused)} (${refused}).`),
+      refused && h("p.refused", `Did not count: ${meaning(refused)}.`),
       note && quote(note),
     ),
   ];
-}
-
-function neighbour(id) {
-  const memory = known.get(id);
-  return memory ? row(memory) : h("p.absent", `${short(id)} is not on this page.`);
-}
-
-/** The ids reached by following supersession one way, nearest first. */
-function succession(memory, side) {
-  const found = new Set([memory.id]);
-  for (const id of found) {
-    for (const [kind, next] of known.get(id)?.[side] ?? []) {
-      if (kind === "superseded_by") found.add(next);
-    }
-  }
-  return [...found].slice(1);
-}
-
-function lineage(memory) {
-  const groups = new Map([
-    ["Superseded by", new Set(succession(memory, "relations"))],
-    ["Supersedes", new Set(succession(memory, "incoming"))],
-  ]);
-  [memory.relations, memory.incoming].forEach((relations, side) => {
-    for (const [kind, id] of relations) {
-      if (kind === "superseded_by") continue;
-      const type = kind.replace("link:", "").replaceAll("_", " ");
-      const titles = RELATIONS.get(kind) ?? [`Its links: ${type}`, `Links to it: ${type}`];
-      const title = titles[side];
-      groups.set(title, (groups.get(title) ?? new Set()).add(id));
-    }
-  });
-  const shown = [...groups].filter(([, ids]) => ids.size);
-  if (!shown.length) return h("p.absent", "It replaces nothing, and nothing here refers to it.");
-  return shown.map(([title, ids]) => [h("h4", title), paged([...ids], neighbour, LONGEST_LINE)]);
 }
 
 function fields(memory) {
@@ -91,30 +46,48 @@ function fields(memory) {
   return h("dl", named.map(([name, value]) => value && [h("dt", name), h("dd", value)]));
 }
 
+function decision(memory) {
+  const said = "Run one of these in the project. Rejecting is for good, and takes --reason TEXT.";
+  return part("Approve or reject it", h("div.commands", h("p.absent", said), verdicts(memory)));
+}
+
 function described(memory) {
   const [moments] = memory.timeline;
-  const whole = h("code", `provalume explain ${short(memory.id)}`);
+  const notes = cautions(memory).map((note) => h("li", sentence(note)));
+  const today = command("See how it stands today", `provalume explain ${short(memory.id)}`);
   return [
     label(memory),
     quote(memory.text),
-    memory.notes.length > 0 && h("ul.notes", memory.notes.map((it) => h("li", sentence(it)))),
+    memory.outcome && quote(memory.outcome),
+    notes.length > 0 && h("ul.notes", notes),
+    related(memory),
     fields(memory),
+    hasFlag(memory, "waiting") && decision(memory),
     part("Trust", trust(memory)),
     part("Evidence", h("ol.timeline", moments.map(moment))),
     part("Lineage", lineage(memory)),
-    h("p.absent", "To see how it stands today: ", whole),
+    h("div.part", today),
   ];
 }
 
-function drawDetail(typed) {
+function notFound(typed) {
+  const said = "No single memory on this page has that id. It may be left out, or newer.";
+  const isId = /^[0-9a-f]{4,64}$/i.test(typed);
+  return [empty(said), isId && command("Look it up in the store", `provalume explain ${typed}`)];
+}
+
+/** Opens a memory or, if `told` names an item of the briefing under its id, that item. */
+function drawDetail(typed, told) {
   const [dialog, memory] = [byId("detail"), find(typed)];
+  const item = about.briefing.items.find((it) => it.id === memory?.id && it.name === told);
   const hint = h("kbd", { "aria-hidden": "true" }, "Esc");
   const close = h("button.close", { type: "button" }, "Close", hint);
   close.addEventListener("click", () => dialog.close());
-  const title = memory ? [kindOf(memory), " ", h("code", short(memory.id))] : "Not found";
-  const missing = empty("No single memory on this page has that id.");
-  const body = h("div.detail-body", { tabindex: "-1" }, memory ? described(memory) : missing);
-  dialog.replaceChildren(h("div.detail-head", h("h2", { id: "detail-title" }, title), close), body);
+  const name = memory && [item?.heading ?? kindOf(memory), " ", h("code", short(memory.id))];
+  const content = item ? describedItem(item, memory) : memory ? described(memory) : notFound(typed);
+  const title = h("h2", { id: "detail-title" }, name ?? "Not found");
+  const body = h("div.detail-body", { tabindex: "-1" }, content);
+  dialog.replaceChildren(h("div.detail-head", title, close), body);
   if (!dialog.open) dialog.showModal();
   body.focus();
 }

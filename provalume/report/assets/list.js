@@ -13,7 +13,7 @@ function flagsAndGroups(memory) {
 
 // For each filter: the values under which a memory is found, and their order if they have one.
 const FILTERS = {
-  kind: { values: (memory) => [memory.kind], order: Object.keys(KINDS), name: (it) => KINDS[it] },
+  kind: { values: (it) => [it.kind], order: [...KINDS.keys()], name: (it) => KINDS.get(it) },
   trust: { values: (memory) => [memory.state], order: [...about.ladder, ...about.final] },
   flag: { values: flagsAndGroups },
   scope: { values: (memory) => ancestry(memory.scope) },
@@ -28,69 +28,63 @@ const ORDERS = new Map([
   ["repeated", ["Most repeated", (a, b) => b.runs - a.runs]],
 ]);
 
-const standing = (memory) => memory.rung + (memory.current_truth ? 1 : 0);
-const folded = (words) => words.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const standing = (memory) => memory.rung + (hasFlag(memory, "current truth") ? 1 : 0);
 
-function holds(memory, word) {
-  memory.searched ??= folded(
-    [memory.text, memory.origin, memory.scope, ...memory.tags.map((tag) => `#${tag}`)]
-      .concat(Object.values(memory.fields))
-      .join("\n"),
-  );
-  const named = word.length >= 4 && (memory.id.startsWith(word) || word.startsWith(memory.id));
-  return named || memory.searched.includes(word);
+/** Those of `found` that pass every filter which is set, but for the one named `except`. */
+function filtered(found, state, except) {
+  const set = Object.keys(FILTERS).filter((name) => state[name] && name !== except);
+  return found.filter((it) => set.every((name) => FILTERS[name].values(it).includes(state[name])));
 }
 
-function matching(state) {
-  const words = folded(state.q ?? "").split(/\s+/).filter(Boolean);
-  const set = Object.keys(FILTERS).filter((name) => state[name]);
-  const found = memories.filter(
-    (memory) =>
-      set.every((name) => FILTERS[name].values(memory).includes(state[name])) &&
-      words.every((word) => holds(memory, word)),
-  );
-  if (state.order === "oldest") found.reverse();
-  return found.sort((ORDERS.get(state.order) ?? ORDERS.get(""))[1]);
-}
-
-function options({ values, order, name }) {
-  const counts = new Map();
-  for (const memory of memories) {
-    for (const value of values(memory)) counts.set(value, (counts.get(value) ?? 0) + 1);
+/** A filter's choices, each with how many memories choosing it would show. */
+function options({ values, order, name }, among, chosen) {
+  // What is chosen stays a choice, even if no memory has it.
+  const counts = new Map(chosen ? [[chosen, 0]] : []);
+  for (const memory of among) {
+    for (const value of new Set(values(memory))) counts.set(value, (counts.get(value) ?? 0) + 1);
   }
-  const listed = order?.filter((it) => counts.has(it)) ?? [...counts.keys()].sort();
-  return listed.map((it) => [it, `${name?.(it) ?? it} (${figure(counts.get(it))})`]);
-}
-
-function chooser(name, choices, choose) {
-  const select = h("select", { id: `filter-${name}` });
-  for (const [value, words] of choices) select.add(new Option(words, value));
-  select.addEventListener("change", () => choose({ [name]: select.value }));
-  return h("div", h("label", { for: select.id }, capital(name)), select);
+  const listed = [...counts.keys()].sort();
+  if (order) listed.sort((a, b) => order.indexOf(a) - order.indexOf(b));
+  const choices = listed.map((it) => [it, `${name?.(it) ?? it} (${figure(counts.get(it))})`]);
+  return [["", "Any"], ...choices];
 }
 
 function drawFilters(choose) {
-  const filters = Object.entries(FILTERS).map(([name, filter]) =>
-    chooser(name, [["", "Any"], ...options(filter)], choose),
-  );
-  const orders = [...ORDERS].map(([value, [words]]) => [value, words]);
-  byId("filters").append(...filters, chooser("order", orders, choose));
+  for (const name of [...Object.keys(FILTERS), "order"]) {
+    const select = h("select", { id: `filter-${name}` });
+    select.addEventListener("change", () => choose({ [name]: select.value }));
+    byId("filters").append(h("div", h("label", { for: select.id }, capital(name)), select));
+  }
+}
+
+function offer(select, choices, chosen) {
+  select.replaceChildren();
+  for (const [value, words] of choices) select.add(new Option(words, value));
+  select.value = chosen;
 }
 
 function drawList(state) {
-  for (const name of Object.keys(FILTERS)) {
-    const [select, value] = [byId(`filter-${name}`), state[name] ?? ""];
-    select.value = value;
-    // A link may ask for what no memory has, and the control must still say what is being asked.
-    if (select.selectedIndex < 0) select.add(new Option(`${value} (0)`, value, false, true));
-    select.classList.toggle("set", Boolean(value));
+  const words = wordsOf(state.q ?? "");
+  const searched = memories.filter((memory) => words.every((word) => holds(memory, word)));
+  for (const [name, filter] of Object.entries(FILTERS)) {
+    const [select, chosen] = [byId(`filter-${name}`), state[name] ?? ""];
+    offer(select, options(filter, filtered(searched, state, name), chosen), chosen);
+    select.classList.toggle("set", Boolean(chosen));
   }
-  byId("filter-order").value = ORDERS.has(state.order) ? state.order : "";
-  const found = matching(state);
-  const narrowed = ["q", ...Object.keys(FILTERS)].some((name) => state[name]);
+  const order = ORDERS.has(state.order) ? state.order : "";
+  offer(byId("filter-order"), [...ORDERS].map(([value, [name]]) => [value, name]), order);
+  const found = filtered(searched, state);
+  if (order === "oldest") found.reverse();
+  found.sort(ORDERS.get(order)[1]);
+  drawResults(found, words, ["q", ...Object.keys(FILTERS)].some((name) => state[name]));
+}
+
+function drawResults(found, words, narrowed) {
   const total = counted(memories.length, "memory", "memories");
   byId("count").textContent = narrowed ? `${figure(found.length)} of ${total}` : total;
   byId("clear").hidden = !narrowed;
-  const none = narrowed ? "No memory matches." : "This page holds no memories.";
-  byId("results").replaceChildren(found.length ? paged(found, noted, PAGE) : empty(none));
+  const none = narrowed ? "No memory on this page matches." : "This page holds no memories.";
+  const draw = (memory) => noted(memory, foundIn(memory, words));
+  byId("results").replaceChildren(found.length ? paged(found, draw, PAGE) : empty(none));
+  fill(byId("results"), {}, [omitted(about.left_out.memories, "memory", "memories")]);
 }

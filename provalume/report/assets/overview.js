@@ -1,106 +1,58 @@
-// The first view: the ladder, failures, the review queue and what is in doubt.
-
-const RUNGS = {
-  quarantined: "Only its author's word",
-  observed: "Reported, not proved",
-  verified: "Run, checked or vouched",
-  reviewed: "Approved or vouched",
-  integrated: "Landed or decided",
-};
-const FEW = 3;
-
-function card(id, title, aside, ...body) {
-  const head = h("div.card-head", h("h2", { id: `${id}-title` }, title), aside);
-  return h("section.card", { id, "aria-labelledby": `${id}-title` }, head, body);
-}
-
-/** A link to the memories behind a count. Nothing, if there are none. */
-function tally(count, words, filters) {
-  return count > 0 && h("a", { href: listing(filters) }, `${figure(count)} ${words}`);
-}
-
-const flagTally = (flag) => tally(flagged(flag).length, flag, { flag });
-
-function few(found, draw, filters, none) {
-  if (!found.length) return empty(none);
-  const all = h("a.more", { href: listing(filters) }, `See all ${figure(found.length)}`);
-  const rows = found.slice(0, FEW).map((memory) => h("li", draw(memory)));
-  return h("div.few", h("ul.rows", rows), found.length > FEW && all);
-}
-
-function ladder() {
-  const count = (state) => memories.filter((memory) => memory.state === state).length;
-  const counts = about.ladder.map(count);
-  const most = Math.max(1, ...counts);
-  const truths = memories.filter((memory) => memory.current_truth).length;
-  const rungs = about.ladder.map((state, rung) =>
-    h(
-      "a.rung",
-      { href: listing({ trust: state }) },
-      h("span.rung-name", meter(rung), capital(state)),
-      h("span.rung-count", figure(counts[rung])),
-      h("span.share", sized(h("i"), "width", counts[rung] / most)),
-      h("span.rung-means", RUNGS[state]),
-    ),
-  );
-  const truth = h(
-    "a.rung.truth",
-    { href: listing({ flag: "current truth" }) },
-    h("span.rung-name", "Current truth"),
-    h("span.rung-count", figure(truths)),
-    h("span.share", sized(h("i"), "width", truths / most)),
-    h("span.rung-means", "Integrated, with no flag"),
-  );
-  const ended = about.final.map((state) => tally(count(state), state, { trust: state }));
-  return card("ladder", "Trust ladder", h("p.tallies", ended), h("div.rungs", rungs, truth));
-}
-
-function failures() {
-  const isOpen = (memory) => memory.flags.includes("open");
-  const found = memories.filter((memory) => hasFlag(memory, "open or recurring"));
-  found.sort((a, b) => isOpen(b) - isOpen(a) || b.runs - a.runs);
-  const tallies = h("p.tallies", GROUPS.get("open or recurring").map(flagTally));
-  const filters = { flag: "open or recurring", order: "repeated" };
-  const list = few(found, (it) => row(it), filters, "No failure is open, and none has recurred.");
-  const drawn = about.trend.slice(2).some((counts) => counts.some(Boolean));
-  return card("failures", "Failures", tallies, drawn ? h("div.split", chart(), list) : list);
-}
-
-function queue() {
-  const waiting = about.queue.map((id) => known.get(id));
-  const would = (memory, kind, words) => {
-    const ids = memory.relations.filter(([it]) => it === kind).map(([, id]) => short(id));
-    return ids.length > 0 && `${words} ${ids.slice(0, FEW).join(", ")}.`;
-  };
-  const draw = (memory) =>
-    row(
-      memory,
-      would(memory, "would_replace", "Would replace"),
-      would(memory, "would_contradict", "Would contradict"),
-    );
-  const filters = { flag: "waiting", order: "oldest" };
-  const hidden = about.private_left_out;
-  const none = hidden ? "No shared draft is waiting." : "No draft is waiting.";
-  return card(
-    "queue",
-    "Review queue",
-    h("p.tallies", tally(waiting.length, "waiting", filters)),
-    few(waiting, draw, filters, none),
-    hidden > 0 && h("p.aside", `This page leaves out ${counted(hidden, "private draft")}.`),
-  );
-}
+// The first view: the order of its cards, what is in doubt, and the way on from an empty page.
 
 function doubts() {
-  const found = memories.filter((memory) => hasFlag(memory, "in doubt"));
-  found.sort((a, b) => b.rung - a.rung);
+  const found = flagged("in doubt").sort((a, b) => b.rung - a.rung);
+  const hidden = about.left_out.doubted;
   return card(
     "doubts",
     "Stale and contradicting",
-    h("p.tallies", GROUPS.get("in doubt").map(flagTally)),
-    few(found, noted, { flag: "in doubt" }, "Nothing is stale, contradicted or reverted."),
+    groupTallies("in doubt"),
+    few(found, noted, { flag: "in doubt" }),
+    !found.length && !hidden && empty("Nothing is known to be stale, contradicted or reverted."),
+    omitted(hidden, "record in doubt", "records in doubt"),
   );
 }
 
+/** What wants the operator's attention, which a long briefing would push out of sight. */
+function attention() {
+  const link = (flag, hidden, one, many) => {
+    const count = flagged(flag).length;
+    return [
+      count > 0 && h("a", { href: listing({ flag }) }, counted(count, one, many)),
+      hidden > 0 && h("span", `${counted(hidden, one, many)} not on this page`),
+    ];
+  };
+  const { open, waiting, doubted } = about.left_out;
+  return h(
+    "p.attention",
+    link("not fixed here", open, "open failure"),
+    link("waiting", waiting, "waiting draft"),
+    link("in doubt", doubted, "record in doubt", "records in doubt"),
+  );
+}
+
+function firstSteps() {
+  const steps = [
+    command("Wire your agent (or name codex, or gemini-cli)", "provalume setup claude-code"),
+    command("Or record one run yourself", "provalume run -- YOUR TEST COMMAND"),
+    command("Then write this page again", "provalume report --out memory.html"),
+  ];
+  const said = "Agents are told nothing yet. One run that gets the tests to pass is enough.";
+  return card("start", "Nothing is recorded yet", null, h("div.aside", h("p", said), steps));
+}
+
+function outOfScope() {
+  const said = `Nothing is filed in ${about.scopes.join(", ")}.`;
+  const steps = [
+    command("See which scopes there are", "provalume scopes"),
+    command("Or write the page without --scope", "provalume report --out memory.html"),
+  ];
+  return card("start", "This page is empty", null, h("div.aside", h("p", said), steps));
+}
+
 function drawOverview() {
-  byId("overview").append(ladder(), failures(), h("div.pair", queue(), doubts()));
+  if (!memories.length && !about.left_out.memories) return byId("overview").append(firstSteps());
+  const unfiled = !memories.length && !about.private_left_out;
+  const cards = [briefing(), failures(), h("div.pair", queue(), doubts()), ladder()];
+  fill(byId("overview"), {}, [attention(), unfiled && outOfScope(), cards]);
 }
