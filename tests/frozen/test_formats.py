@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from provalume import EventType, Provalume
+from provalume.model.fold import FOLD_VERSION
 from tests.frozen.build import remembered
-from tests.support import Repo, cli, records, scratch
+from tests.frozen.projections import RELEASED_FOLD_VERSIONS
+from tests.support import Repo, cli, records, scratch, tamper
 
 FIXTURES = sorted(Path(__file__).parent.glob("format-*"))
 
@@ -38,9 +40,14 @@ def test_format_1_has_a_fixture():
 
 
 def test_a_released_store_opens_whole_and_goes_on(fixture, tmp_path):
-    lines = exported_events(fixture)
+    lines, copy = exported_events(fixture), shutil.copy(fixture / "provalume.db", tmp_path)
+    if FOLD_VERSION not in RELEASED_FOLD_VERSIONS:
+        # Until its release, the fold may still change under this number.
+        tamper(
+            copy, f"UPDATE meta SET value = '0' WHERE name = 'fold' AND value = '{FOLD_VERSION}'"
+        )
 
-    with Provalume.open(shutil.copy(fixture / "provalume.db", tmp_path), use_git=False) as pv:
+    with Provalume.open(copy, use_git=False) as pv:
         assert records(pv) == [(it["header"], it.get("body")) for it in lines]
         assert remembered(pv) == expected(fixture)
         assert pv.audit().findings == ()
