@@ -3,8 +3,9 @@
 from typing import Any
 
 from provalume import Provalume
-from provalume.model.fixes import WORKAROUNDS, Fix, fixes_of
-from provalume.model.runs import main_parts, work_of
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.fixes import WORKAROUNDS, Fix
+from provalume.model.runs import main_parts
 from provalume.text.shell import Role, Work, read_line
 
 
@@ -18,9 +19,9 @@ def fix_was_taken(pv: Provalume, steps: list[dict[str, Any]], index: int) -> boo
         return None
     store = pv._project.store
     with store.reading():
-        gotcha = store.memory(known[0].memory_id)
-    fixes = [it for it in fixes_of(gotcha.content) if it.kind in WORKAROUNDS or it.steps]
-    failed = work_of(gotcha.content)[0]
+        content = GotchaContent.of(store.memory(known[0].memory_id))
+    fixes = [it for it in content.fixes if it.kind in WORKAROUNDS or it.steps]
+    failed = content.parts[0]
     return any(_applies(it, failed, part) for it in fixes for part in following) if fixes else None
 
 

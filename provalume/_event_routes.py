@@ -18,6 +18,9 @@ from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import require_event
 from provalume.model.enums import FAILURES, LANDINGS, OURS_ALONE, REVIEWS, RUNS, EventType, Source
 from provalume.model.events import Event
+from provalume.model.payloads.bookkeeping import ToldPayload
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.records import stored_fields
 from provalume.model.values import Json
 from provalume.proposals.drafts import record_proposal
 from provalume.review import judgements
@@ -76,7 +79,7 @@ def _record_run(project: Project, pending: PendingEvent) -> Event:
     output = Output(project.guard, validation.output(payload.pop("excerpt", ""), "excerpt"))
     status = validation.status(payload.get("exit_code"))
     failed = pending.kind in FAILURES or pending.kind == EventType.AGENT_FAILURE_REPORT
-    payload["exit_code"] = int(failed) if status is None else status
+    payload |= stored_fields(CommandPayload, exit_code=int(failed) if status is None else status)
     project = project.at(cwd)
     pending = replace(pending, payload=payload)
     if pending.kind == EventType.AGENT_FAILURE_REPORT:
@@ -141,7 +144,7 @@ def _record_outcome(project: Project, pending: PendingEvent) -> Event:
         warning = require_event(project.store, pending.payload.get("warning_event_id", ""))
         if warning.event_type != EventType.WARNING_SHOWN:
             raise ValidationError("That event is no warning: give a result's warning_event_id.")
-        payload = pending.payload | {"warning_event_id": warning.event_id}
+        payload = pending.payload | stored_fields(ToldPayload, warning_event_id=warning.event_id)
         targets = (warning.event_id, *warning.targets)
         return record(project, replace(pending, payload=payload, targets=targets))
 

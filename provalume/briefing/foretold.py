@@ -3,8 +3,8 @@
 from provalume._project import Project
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.model.enums import EventType
-from provalume.model.events import texts
 from provalume.model.index_keys import activity_key
+from provalume.model.payloads.bookkeeping import ToldPayload
 from provalume.model.result_lists import tag
 from provalume.store import queries
 
@@ -26,7 +26,7 @@ def count_foretold(project: Project) -> dict[str, int]:
             run = briefing.run_id or ""
             if not briefing.is_own or not store.linked_since(activity_key(run), briefing.lamport):
                 continue
-            for failure in filter(None, map(store.event, texts(briefing.payload, "traps"))):
+            for failure in filter(None, map(store.event, ToldPayload.of(briefing).traps)):
                 errors = frozenset(RunStep.of(failure).errors)
                 meetings = (it.note for error in errors for it in history.meetings(error))
                 met[run, errors] = any(

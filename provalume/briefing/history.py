@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from provalume.model.aggregates import claim_aggregate
 from provalume.model.enums import FAILURES, PASSES, EventType, TrustState
-from provalume.model.events import Event, texts
+from provalume.model.events import Event
 from provalume.model.index_keys import activity_key, withdrawn_key
 from provalume.model.memories import Memory
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.result_lists import (
     PREPARATIONS,
     RESULTS,
@@ -18,7 +19,7 @@ from provalume.model.result_lists import (
     meetings_key,
     run_of,
 )
-from provalume.model.runs import causes_of, is_screened, is_witnessed, work_of
+from provalume.model.runs import is_screened, is_witnessed
 from provalume.store.tables import Store
 from provalume.text.shell import Work
 
@@ -38,8 +39,7 @@ class RunStep(NamedTuple):
 
     @classmethod
     def of(cls, event: Event) -> "RunStep":
-        bare = event.event_type == EventType.EDIT_NOTED and not texts(event.payload, "work")
-        return cls(event, () if bare else work_of(event.payload))
+        return cls(event, CommandPayload.of(event).parts)
 
     @property
     def run(self) -> str:
@@ -47,7 +47,7 @@ class RunStep(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.event.event_type in PASSES and not self.event.payload.get("masked")
+        return self.event.event_type in PASSES and not CommandPayload.of(self.event).masked
 
     @property
     def failed(self) -> bool:
@@ -59,7 +59,7 @@ class RunStep(NamedTuple):
 
     @property
     def errors(self) -> dict[bytes, str]:
-        return errors_in(causes_of(self.event.payload)) if self.failed else {}
+        return errors_in(CommandPayload.of(self.event).stated_causes) if self.failed else {}
 
     @property
     def trust(self) -> TrustState:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from provalume._dataclass import dataclass
 from provalume.model import labels
+from provalume.model.contexts import is_capped
 from provalume.model.enums import MemoryType, Source, TrustState, rung
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, is_made_of_runs
 from provalume.model.sentences import counted
 from provalume.model.values import Value
 from provalume.text.plain_text import one_line, shorten
@@ -113,9 +114,9 @@ def may_be_told(memory: Memory) -> bool:
     An agent's word needs an approval other than a model's, and what came from outside needs a
     trusted key. The caller must still see that it applies here and is not flagged.
     """
-    if rung(memory.trust_state) < 1 or memory.advisory or "capped" in memory.context:
+    if rung(memory.trust_state) < 1 or memory.advisory or is_capped(memory):
         return False
     # Text that was imported as a statement is a stranger's word until someone vouches for it.
-    stated = "occurrences" not in memory.content
+    stated = not is_made_of_runs(memory)
     unproved = memory.trust_state is TrustState.OBSERVED and memory.awaits_approval
     return not (unproved or (stated and memory.source is Source.IMPORT and not memory.vouched))

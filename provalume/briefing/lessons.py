@@ -11,12 +11,13 @@ from provalume.briefing.items import may_be_told
 from provalume.briefing.ways_out import WayOut, ways_out_of
 from provalume.briefing.workspace import Workspace
 from provalume.model import labels
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import Applicability, TrustState, rung
-from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, fixes_of, is_tied
+from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
 from provalume.model.index_keys import gotchas_of_error_key
 from provalume.model.memories import Memory
 from provalume.model.result_lists import errors_in
-from provalume.model.runs import main_parts, work_key, work_of
+from provalume.model.runs import main_parts, work_key
 from provalume.model.sentences import what_worked
 from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.output.signatures import signature
@@ -84,9 +85,9 @@ class Lessons:
         )
         listed = (islice(self._store.ranked(place), _MOST_READ) for place in places)
         for gotcha in {it.memory_id: it for best in listed for it in best}.values():
-            same = work_key(work_of(gotcha.content)) == work
+            same = work_key(GotchaContent.of(gotcha).parts) == work
             # Anyone who can push could otherwise put words before every agent of the team.
-            for fix in fixes_of(gotcha.content) if may_be_told(gotcha) else ():
+            for fix in GotchaContent.of(gotcha).fixes if may_be_told(gotcha) else ():
                 if _helps(fix, gotcha, cause, same=same) and _is_safe(fix, gotcha):
                     passed = self._store.event(fix.event_id)
                     proved = passed and passed.is_evidence and rung(gotcha.trust_state) > 1
@@ -106,7 +107,7 @@ def fix_here(fix: Fix, viewpoint: Viewpoint) -> str:
 def _merit(lesson: Lesson, work: str) -> tuple[int, ...]:
     """A declared fix, then what most runs did, then what worked for this very command."""
     fix, gotcha = lesson.fix, lesson.gotcha
-    same = work_key(work_of(gotcha.content)) == work
+    same = work_key(GotchaContent.of(gotcha).parts) == work
     telling = (same and fix.kind in _DECLARED, fix.kind is not FixKind.FLAKY)
     plain = (fix.is_clean, -len(fix.steps), lesson.way_out is not None)
     return (*telling, lesson.runs, *plain, same, rung(lesson.trust), gotcha.last_ms)
@@ -133,17 +134,17 @@ def _helps(fix: Fix, gotcha: Memory, cause: str, *, same: bool) -> bool:
     """A pass that nothing explains is no help, and one command's flakiness is not another's."""
     if fix.kind is FixKind.FLAKY:
         return same
-    if not same and fix.changes_code and any(map(is_experiment, work_of(gotcha.content))):
+    if not same and fix.changes_code and any(map(is_experiment, GotchaContent.of(gotcha).parts)):
         return False
     carries_over = same or is_environmental(cause) or fix.kind is not FixKind.VARIANT
-    return carries_over and is_tied(fix, gotcha.content)
+    return carries_over and GotchaContent.of(gotcha).is_tied_to(fix)
 
 
 def _is_safe(fix: Fix, gotcha: Memory) -> bool:
     def parts(line: str) -> tuple[Work, ...]:
         return main_parts(read_line(line))
 
-    failed = next(iter(work_of(gotcha.content)), None)
+    failed = next(iter(GotchaContent.of(gotcha).parts), None)
     instead = parts(fix.command) if fix.kind in WORKAROUNDS else ()
     steps = (part for step in fix.steps for part in parts(step))
     return all(map(may_be_offered, steps)) and all(may_be_offered(it, failed) for it in instead)

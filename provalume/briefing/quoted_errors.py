@@ -4,7 +4,7 @@ from provalume._project import Project
 from provalume.briefing.items import Item
 from provalume.briefing.lessons import Lessons
 from provalume.briefing.sentences import brief_error, failed_command
-from provalume.model.runs import work_of
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.sentences import failure_story
 from provalume.text.output.causes.finder import find_causes
 from provalume.text.patterns import lazy
@@ -28,7 +28,7 @@ def known_error(project: Project, task: str) -> Item | None:
         if (lesson := lessons.best(causes, ())) is None:
             return None
         worked = lessons.sentence(lesson)
-    tried = shorten(failed_command(work_of(lesson.gotcha.content)), _LONGEST_COMMAND)
+    tried = shorten(failed_command(GotchaContent.of(lesson.gotcha).parts), _LONGEST_COMMAND)
     error = brief_error(lesson.cause)
     return Item(
         "Known error",

@@ -12,7 +12,7 @@ from provalume.briefing.usual_commands import UsualCommand
 from provalume.briefing.workspace import Workspace
 from provalume.model import labels
 from provalume.model.enums import TrustState, rung
-from provalume.model.events import text
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.sentences import failure_story, listed
 from provalume.text.patterns import lazy
 from provalume.text.plain_text import one_line, shorten
@@ -56,7 +56,7 @@ def usual_item(usual: UsualCommand, history: RunHistory) -> Item:
     work, event = usual.work, usual.step.event
     command, comment = generalise(work), _JOBS.get(usual.purpose, str(usual.purpose))
     if is_whole(work):
-        comment += _size_of(text(event.payload, "excerpt"))
+        comment += _size_of(CommandPayload.of(event).excerpt)
     elif work.targets and usual.purpose is Purpose.TEST and not work.filters:
         comment += f", such as {shorten(work.targets[0], 60)}"
     said = f"{shorten(one_line(command), LONGEST_COMMAND)}  # {comment}"

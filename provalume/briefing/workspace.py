@@ -10,7 +10,8 @@ from provalume.briefing.commands import is_experiment, is_within, script_path
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.capture.fixes import tree_of
 from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
-from provalume.model.events import texts
+from provalume.model.contexts import Context
+from provalume.model.payloads.commands import EditPayload
 from provalume.text.shell import Role, Work
 from provalume.text.shell.words import is_anchored, locate
 
@@ -67,7 +68,7 @@ class Workspace:
 
     def changed_since(self, step: RunStep, paths: Iterable[str]) -> list[str]:
         """Those of the paths that git shows to differ from the tree on which a step ran."""
-        then, wanted = tree_of(step.event.context), set(paths)
+        then, wanted = tree_of(Context.of(step.event)), set(paths)
         now = self._tree if then and wanted else None
         changed = changed_between(self._git, then, now) if then and now else None
         return [path for path in changed or () if path in wanted]
@@ -94,7 +95,7 @@ class Workspace:
         if run not in self._made:
             made = self._made[run] = set()
             for step in (it for it in self._history.steps(run) if it.is_edit):
-                made.update(texts(step.event.payload, "files"))
+                made.update(EditPayload.of(step.event).files)
                 folders = (it for it in step.parts if it.action == "mkdir")
                 made.update(locate(it.directory, name) for it in folders for name in it.targets)
         return self._made[run]

@@ -12,6 +12,8 @@ from provalume.model.events import Event, text, texts
 from provalume.model.index_keys import attempts_key, topic_key
 from provalume.model.memories import Memory
 from provalume.model.metadata import metadata_of
+from provalume.model.payloads.milestones import MilestonePayload
+from provalume.model.records import stored_fields
 from provalume.model.topics import topic_of
 from provalume.model.values import Json
 
@@ -131,5 +133,8 @@ def record_completion(project: Project, pending: PendingEvent) -> Event:
     with project.journal.writing():
         earlier = project.store.linked(attempts_key(task or attempt or ""))
         if any(map(counts_already, earlier)):
-            pending = replace(pending, payload=pending.payload | {"already_counted": True})
+            pending = replace(
+                pending,
+                payload=pending.payload | stored_fields(MilestonePayload, already_counted=True),
+            )
         return record(project, pending)

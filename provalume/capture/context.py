@@ -13,9 +13,11 @@ from provalume.git import refs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
+from provalume.model.contexts import Context
 from provalume.model.enums import Source, term
 from provalume.model.events import Event
 from provalume.model.index_keys import erased_id_key, external_id_key
+from provalume.model.records import stored_fields
 from provalume.model.values import CONTEXT_FIELDS, Json, iso_time, milliseconds
 
 _FIELDS = (*CONTEXT_FIELDS, "recorded_at", "event_id", "source")
@@ -39,7 +41,7 @@ def envelope(
     if project.repository_id:
         context.setdefault("repository_id", project.repository_id)
     if source not in (Source.ADAPTER, Source.IMPORT) and (shell := agent_shell()):
-        context["agent_shell"] = shell
+        context |= stored_fields(Context, agent_shell=shell)
     wall_ms = None if recorded_at is None else milliseconds(recorded_at, "recorded_at")
     return PendingEvent(kind, source, context=context, wall_ms=wall_ms)
 
@@ -76,10 +78,13 @@ def _tree(project: Project, git: Git, ignore: Path | None, *, captured: bool) ->
     listed = [
         it for it in tree.changes.items() if not (captured and project.settings.excludes(it[0]))
     ]
-    return _committed(project, git, tree.commit) | {
-        "changes": [list(pair) for pair in listed],
-        "more_changes": tree.partial or altered or len(listed) < len(tree.changes) or None,
-    }
+    return (
+        _committed(project, git, tree.commit)
+        | Context(
+            changes=[list(pair) for pair in listed],
+            more_changes=tree.partial or altered or len(listed) < len(tree.changes),
+        ).stored()
+    )
 
 
 def _committed(project: Project, git: Git, commit: str | None) -> Json:
@@ -95,7 +100,7 @@ def _merge_base(project: Project, git: Git, commit: str) -> str | None:
 
 def already_recorded(project: Project, pending: PendingEvent) -> Event | None:
     """The event that was recorded under the caller's `event_id`, if any, so a retry is harmless."""
-    if caller_id := pending.context.get("external_id"):
+    if caller_id := Context.of(pending).external_id:
         named = external_id_key(project.label(caller_id))
         listings = (named, erased_id_key(named.hex()))
         return next((it for listing in listings for it in project.store.linked(listing)), None)

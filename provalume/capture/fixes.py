@@ -9,14 +9,16 @@ from provalume.git import refs
 from provalume.git.trees import changed_between, is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import gotcha_aggregate
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contexts import Context
 from provalume.model.enums import EventType, Source, TrustState
-from provalume.model.events import Event, text
-from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, dropped_wrapper, fixes_of
+from provalume.model.events import Event
+from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
 from provalume.model.index_keys import open_work_key
 from provalume.model.lookups import fix_keys
 from provalume.model.memories import Memory
-from provalume.model.runs import work_key, work_of
-from provalume.model.tree_doubts import is_tree_in_doubt
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.runs import work_key
 from provalume.model.values import Json
 from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Comparison, Relation, Work, compare, read_line
@@ -32,9 +34,9 @@ _WEAKER_THAN_DECLARED = (*WORKAROUNDS, FixKind.FLAKY, FixKind.UNKNOWN)
 
 def tree_changed(project: Project, since: Event) -> bool | None:
     """Whether the worktree may differ from an event's tree. None where no tree was recorded."""
-    git, then = project.git(), tree_of(since.context)
+    git, then = project.git(), tree_of(Context.of(since))
     if git is None or then is None:
-        return is_tree_in_doubt(since.context) or None
+        return Context.of(since).is_tree_in_doubt or None
     now = snapshot(git, ignore=[project.location.database])
     return now is None or changed_between(git, then, now) != []
 
@@ -46,10 +48,11 @@ class Fixes:
         self._project, self._pending_event = project, pending
         self._store = project.store
         self._git = project.git()
-        self._context = context = pending.context
+        self._context = Context.of(pending)
+        self._command = CommandPayload.of(pending).command
         self._imported = pending.source is Source.IMPORT
         self._descents: dict[tuple[str, str], bool] = {}
-        self._run = project.label(text(context, "run_id"))
+        self._run = project.label(self._context.run_id)
 
     def find(
         self, parts: Sequence[Work], line: Sequence[Work], declared: str = ""
@@ -66,7 +69,8 @@ class Fixes:
         if declared and (gotcha := self._store.live_memory(aggregate.key)):
             latest = gotcha.source_event_ids[-1]
             # A commit that was declared says more than a later pass that is.
-            landed = not gotcha.content["open"] and _declared_commit(gotcha)
+            content = GotchaContent.of(gotcha)
+            landed = not content.stands and content.declared_commit
             found = fixes.get(latest)
             if found.kind in _WEAKER_THAN_DECLARED if found else not landed:
                 fixes[latest] = Fix(FixKind.DECLARED)
@@ -82,13 +86,13 @@ class Fixes:
                 yield gotcha, self._unless_unwrapped(gotcha, Comparison(Relation.SAME)), line[0]
         for part in parts:
             for gotcha in (found for place in fix_keys(part) for found in self._open(place)):
-                how = compare(work_of(gotcha.content)[0], part)
+                how = compare(GotchaContent.of(gotcha).parts[0], part)
                 if how.relation is not Relation.UNRELATED:
                     yield gotcha, self._unless_unwrapped(gotcha, how), part
 
     def _unless_unwrapped(self, gotcha: Memory, how: Comparison) -> Comparison:
         """A pass without the wrapper that was missing is a way around it, and mends nothing."""
-        wrapper = dropped_wrapper(gotcha.content, text(self._pending_event.payload, "command"))
+        wrapper = GotchaContent.of(gotcha).wrapper_dropped_by(self._command)
         if not wrapper or wrapper in how.difference:
             return how
         difference = ", ".join(filter(None, [f"without {wrapper}", how.difference]))
@@ -98,7 +102,7 @@ class Fixes:
         """The steps before one in a line that is recorded whole, and so gives them no events."""
         if self._pending_event.kind != EventType.VERIFICATION_PASSED:
             return ()
-        typed = read_line(text(self._pending_event.payload, "command")).parts
+        typed = read_line(self._command).parts
         steps = typed if passed in typed else parts
         return steps[: steps.index(passed)] if passed in steps else ()
 
@@ -106,22 +110,22 @@ class Fixes:
         return [gotcha for gotcha in self._store.looked_up(place) if self._may_answer(gotcha)]
 
     def _may_answer(self, gotcha: Memory) -> bool:
-        content, commit = gotcha.content, text(self._context, "commit_sha")
+        content, commit = GotchaContent.of(gotcha), self._context.commit_sha
         if gotcha.trust_state is TrustState.QUARANTINED:
             return False
         if self._imported and gotcha.source is not Source.IMPORT:
             return False
-        is_old = self._imported or "imported_from" in self._context
+        is_old = self._imported or self._context.imported_from
         if is_old and gotcha.last_ms > (self._pending_event.wall_ms or gotcha.last_ms):
             return False
-        if not content["open"] and content["branch"] != self._context.get("branch"):
+        if not content.stands and (content.branch or "") != self._context.branch:
             return False
-        if not content["open"] and (landed := _declared_commit(gotcha)):
+        if not content.stands and (landed := content.declared_commit):
             # The declared fix stands, unless the command now passes without it.
             return bool(self._git and commit) and not self._descends(commit, landed)
         # A pass on an older commit shows when the fault came in, and mends nothing.
         failed = gotcha.commit_sha
-        moved = commit and failed and failed != commit and not self._context.get("changes")
+        moved = commit and failed and failed != commit and not self._context.changes
         return not (moved and self._descends(failed or "", commit))
 
     def _descends(self, commit: str, ancestor: str) -> bool:
@@ -134,8 +138,8 @@ class Fixes:
     def _describe(self, gotcha: Memory, how: Comparison, earlier: Sequence[Work]) -> Fix | None:
         failure = self._store.event(gotcha.source_event_ids[-1])
         # The first way around a failure is the one that answered it.
-        answered = gotcha.content["worked_around"]
-        if not gotcha.content["open"] and how.relation not in _CLOSING:
+        answered = GotchaContent.of(gotcha).worked_around
+        if not GotchaContent.of(gotcha).stands and how.relation not in _CLOSING:
             return None
         if failure is None or (how.relation is Relation.VARIANT and answered):
             return None
@@ -149,17 +153,12 @@ class Fixes:
         return replace(fix, kind=kind, difference=how.difference, broader=broader)
 
 
-def _declared_commit(gotcha: Memory) -> str:
-    latest = fixes_of(gotcha.content)[:1]
-    return next((fix.commit_sha for fix in latest if fix.kind is FixKind.LANDED), "")
-
-
 def _kind(gotcha: Memory, how: Comparison, between: Fix) -> FixKind:
     if how.relation is Relation.VARIANT:
         return FixKind.VARIANT
     if how.relation is Relation.RUNNER:
         # After an edit, a fault in the code that passes under another runner was simply mended.
-        environmental = any(map(is_environmental, gotcha.content["causes"][:1]))
+        environmental = any(map(is_environmental, GotchaContent.of(gotcha).causes[:1]))
         if environmental or between.kind is not FixKind.CHANGE:
             return FixKind.RUNNER
     return between.kind

@@ -7,14 +7,14 @@ from provalume._project import Project
 from provalume.git.history import last_change
 from provalume.git.trees import Tree, changed_between
 from provalume.journal.admission import PendingEvent
-from provalume.model.content import changes_of
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contexts import Context
 from provalume.model.enums import RUNS, EventType, Source
-from provalume.model.events import Event, text, texts
-from provalume.model.fixes import Fix, FixKind, errors_of, fixes_of, whole_failure
+from provalume.model.events import Event
+from provalume.model.fixes import Fix, FixKind
 from provalume.model.index_keys import RunList, edits_key, steps_key
 from provalume.model.memories import Memory
-from provalume.model.runs import work_of
-from provalume.model.values import Json
+from provalume.model.payloads.commands import CommandPayload, EditPayload
 from provalume.text import changed_files, remedies
 from provalume.text.shell import Role, Work, read_line
 from provalume.text.shell.purposes import Purpose, purpose_of
@@ -23,15 +23,14 @@ MOST_FILES = 10
 _MOST_EVENTS = 100
 _MOST_RANKED_FILES = 500
 _CHECKS = (Purpose.TEST, Purpose.LINT, Purpose.TYPES)
-_SETTING = ("run_id", "task_id", "attempt_id", "worktree", "branch")
 
 
-def tree_of(context: Json) -> Tree | None:
+def tree_of(context: Context) -> Tree | None:
     """The tree that an event was recorded on, if its uncommitted changes are known."""
-    changes = changes_of(context)
-    if changes is None:
-        return None
-    return Tree(text(context, "commit_sha") or None, changes, bool(context.get("more_changes")))
+    changes = context.changed_blobs
+    return (
+        None if changes is None else Tree(context.commit_sha or None, changes, context.more_changes)
+    )
 
 
 class Interval:
@@ -42,9 +41,9 @@ class Interval:
     ) -> None:
         self._project, self._store, self._git = project, project.store, project.git()
         self._gotcha, self._failure, self._pending_event = gotcha, failure, pending
-        self._causes = errors_of(gotcha.content)
-        self._run = project.label(text(pending.context, "run_id"))
-        before, self._tree = tree_of(failure.context), tree_of(pending.context)
+        self._causes = GotchaContent.of(gotcha).errors
+        self._run = project.label(Context.of(pending).run_id)
+        before, self._tree = tree_of(Context.of(failure)), tree_of(Context.of(pending))
         # None where the two trees cannot be compared.
         self._differing = (
             changed_between(self._git, before, self._tree) if before and self._tree else None
@@ -54,7 +53,7 @@ class Interval:
         """The likeliest cure. `earlier` holds the pass's own steps that have no event."""
         edits = [it for it in self._since(edits_key, self._runs()) if not _is_remedy(it)]
         # An edit to an ignored file leaves the tree as it was, and is a change all the same.
-        edited = sorted({path for edit in edits for path in texts(edit.payload, "files")})
+        edited = sorted({path for edit in edits for path in EditPayload.of(edit).files})
         ties = self._ties(self._differing or edited)
         unnamed = bool(edits) and not ties and self._differing is None
         suspects = [path for path, tie in ties.items() if tie >= 0]
@@ -100,8 +99,12 @@ class Interval:
         if self._failure.is_own and self._differing is not None:
             # One conversation may cure what the next, in the same checkout, finds cured.
             runs.append(self._failure.run_id or "")
-        done = [part for event in self._since(steps_key, runs) for part in work_of(event.payload)]
-        failed = work_of(self._failure.payload)[0]
+        done = [
+            part
+            for event in self._since(steps_key, runs)
+            for part in CommandPayload.of(event).parts
+        ]
+        failed = CommandPayload.of(self._failure).parts[0]
         in_vain = self._steps_before(failed)
         for step in (*done, *earlier):
             repeats = step.family == failed.family and step.role is not Role.INSTALL
@@ -110,7 +113,7 @@ class Interval:
 
     def _steps_before(self, failed: Work) -> set[tuple[object, ...]]:
         """The failed step, and what its own line had done before it."""
-        calls = [_call(it) for it in read_line(text(self._failure.payload, "command")).parts]
+        calls = [_call(it) for it in read_line(CommandPayload.of(self._failure).command).parts]
         own = _call(failed)
         return {own, *(calls[: calls.index(own)] if own in calls else ())}
 
@@ -129,18 +132,16 @@ class Interval:
         )
 
     def _ties(self, paths: Sequence[str]) -> dict[str, int]:
-        content = self._gotcha.content
-        known = {path for fix in fixes_of(content) for path in fix.files}
+        content = GotchaContent.of(self._gotcha)
+        known = {path for fix in content.fixes for path in fix.files}
         # Of files that are tied alike, those that mended it before come first.
         ordered = sorted(paths, key=lambda path: path not in known)
-        ties = changed_files.ties(
-            ordered[:_MOST_RANKED_FILES], self._causes, whole_failure(content)
-        )
+        ties = changed_files.ties(ordered[:_MOST_RANKED_FILES], self._causes, content.whole_failure)
         return ties | dict.fromkeys(ordered[_MOST_RANKED_FILES:], 0)
 
     def _commit_of(self, files: Sequence[str]) -> tuple[str, tuple[str, ...]]:
         """The commit to look at, if the pass is on another, and which of the files it changed."""
-        old, new = self._failure.commit_sha, text(self._pending_event.context, "commit_sha")
+        old, new = self._failure.commit_sha, Context.of(self._pending_event).commit_sha
         if not old or not new or old == new or self._differing == []:
             return "", ()
         if self._git and self._tree and files and files[0] not in self._tree.changes:
@@ -151,10 +152,9 @@ class Interval:
 
     def _was_idle(self, earlier: Sequence[Work]) -> bool:
         """Whether the tree and the setting are known to be the same, and only checks were run."""
-        failure, context = self._failure, self._pending_event.context
-        moved = any(
-            text(failure.context, it) != self._project.label(text(context, it)) for it in _SETTING
-        )
+        failure = self._failure
+        now = [*map(self._project.label, _setting(Context.of(self._pending_event)))]
+        moved = _setting(Context.of(failure)) != now
         if self._differing != [] or moved or not failure.is_own:
             return False
         since = self._store.of_writer(failure.writer, failure.lamport, self._store.last_lamport())
@@ -164,13 +164,18 @@ class Interval:
         ):
             return False
         ran = (it for it in events if it.event_type in (*RUNS, EventType.COMMAND_NOTED))
-        steps = [*earlier, *(part for event in ran for part in work_of(event.payload))]
-        retried = {part.key for part in work_of(failure.payload)}
+        steps = [*earlier, *(part for event in ran for part in CommandPayload.of(event).parts)]
+        retried = {part.key for part in CommandPayload.of(failure).parts}
         return all(it.key in retried or _changes_nothing(it) for it in steps)
 
 
-def _is_remedy(edit: Event) -> bool:
-    return "work" in edit.payload and all(map(remedies.may_change, work_of(edit.payload)))
+def _setting(context: Context) -> list[str]:
+    return [context.run_id, context.task_id, context.attempt_id, context.worktree, context.branch]
+
+
+def _is_remedy(event: Event) -> bool:
+    edit = EditPayload.of(event)
+    return bool(edit.work) and all(map(remedies.may_change, edit.parts))
 
 
 def _call(step: Work) -> tuple[object, ...]:

@@ -11,9 +11,12 @@ from provalume.capture.output import Output
 from provalume.capture.placement import Placement
 from provalume.capture.results import MOST_PARTS, record_result
 from provalume.journal.admission import PendingEvent
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import PASSES, EventType, Source
 from provalume.model.events import Event
 from provalume.model.index_keys import gotchas_of_work_key
+from provalume.model.payloads.commands import CommandPayload, EditPayload
+from provalume.model.records import stored_fields
 from provalume.model.runs import gives_up, main_parts, work_key
 from provalume.text.output.outcomes import outcomes_of
 from provalume.text.plain_text import clean
@@ -48,9 +51,10 @@ def observe(
     status, directory = validation.status(exit_code), validation.path(cwd, "cwd")
     project = project.at(directory)
     pending = envelope(project, EventType.COMMAND_NOTED, Source.KERNEL, fields)
-    pending = replace(
-        pending, payload={"command": validation.text(command, "command"), "exit_code": status}
+    ran = stored_fields(
+        CommandPayload, command=validation.text(command, "command"), exit_code=status
     )
+    pending = replace(pending, payload=ran)
     placement = Placement(project, pending, directory, started_ns=started_ns)
     if all(it.role is Role.PROBE for it in placement.line.parts):
         return []
@@ -61,13 +65,15 @@ def observe(
 
 def observe_edits(project: Project, paths: Sequence[str], fields: Mapping[str, Any]) -> Event:
     pending = envelope(project, EventType.EDIT_NOTED, Source.KERNEL, fields)
-    return record_edit(project, replace(pending, payload={"files": paths}))
+    return record_edit(
+        project, replace(pending, payload=stored_fields(EditPayload, files=tuple(paths)))
+    )
 
 
 def record_edit(project: Project, pending: PendingEvent) -> Event:
     paths = validation.text_list(pending.payload.get("files"), "path")
-    files = [project.at(path).directory(path) for path in map(clean, paths)]
-    return record(project, replace(pending, payload={"files": files}))
+    files = tuple(project.at(path).directory(path) for path in map(clean, paths))
+    return record(project, replace(pending, payload=stored_fields(EditPayload, files=files)))
 
 
 def _observe(
@@ -106,20 +112,22 @@ def _placed(
     pending, first = replace(pending, kind=note.kind), note.parts[0]
     if note.kind is EventType.EDIT_NOTED:
         work = placement.work(first)
-        runnable = [] if "\n" in work.text or work.cut else [work.text]
-        edit = {"files": placement.written(first), "work": runnable}
-        return replace(pending, payload={name: it for name, it in edit.items() if it}), [work]
+        runnable = () if "\n" in work.text or work.cut else (work.text,)
+        edit = EditPayload(files=tuple(placement.written(first)), work=runnable)
+        return replace(pending, payload=edit.stored()), [work]
     if note.kind is EventType.COMMAND_NOTED:
         return pending, [placement.work(first)]
     if note.kind in PASSES and placement.is_outside(first):
-        pending = replace(pending, payload=pending.payload | {"one_off": True})
+        pending = replace(
+            pending, payload=pending.payload | stored_fields(CommandPayload, one_off=True)
+        )
     return placement.placed(pending, note.parts, failed)
 
 
 def _notes(
     project: Project, pending: PendingEvent, line: Line, outcomes: Sequence[Outcome]
 ) -> Iterator[_Note]:
-    status = pending.payload["exit_code"]
+    status = CommandPayload.of(pending).exit_code
     if gives_up(line) and any(
         it.certain and not it.passed and it.work.action == "exit" for it in outcomes
     ):
@@ -179,7 +187,7 @@ def _has_history(project: Project, pending: PendingEvent, part: Work) -> bool:
     failed = project.store.looked_up(gotchas_of_work_key(work_key([part])))
     if pending.source is Source.IMPORT:
         earlier = (it for it in failed if it.last_ms <= (pending.wall_ms or it.last_ms))
-        return any(it.source is Source.IMPORT and it.content["open"] for it in earlier)
+        return any(it.source is Source.IMPORT and GotchaContent.of(it).stands for it in earlier)
     return any(it.source is not Source.IMPORT for it in failed)
 
 
@@ -190,13 +198,13 @@ def _record(
         return project.journal.append(pending)
     payload = dict(pending.payload)
     if note.read and note.read.passed:
-        payload["known_by"] = note.read.known_by
+        payload |= stored_fields(CommandPayload, known_by=note.read.known_by)
     elif note.read:
-        payload["masked"] = True
+        payload |= stored_fields(CommandPayload, masked=True)
     if note.kind in PASSES:
-        payload["exit_code"] = 0
+        payload |= stored_fields(CommandPayload, exit_code=0)
         if note.parts[0].routine or note.parts[0].role not in (Role.WORK, Role.INSTALL):
-            payload["one_off"] = True
+            payload |= stored_fields(CommandPayload, one_off=True)
     last = chain if chain and note.parts[0] == chain[-1] else ()
     own = output.part(note.own_output)
     return record_result(project, replace(pending, payload=payload), note.parts, own, last)

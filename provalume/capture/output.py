@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from provalume.journal.admission import Guard
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.records import stored_fields
 from provalume.model.values import Json
 from provalume.text.output.causes.finder import find_causes, shows_failure
 from provalume.text.patterns import lazy
@@ -53,10 +55,12 @@ class Output:
 
     def of_failure(self) -> Json:
         excerpt = clip(self._withheld, FAILURE_EXCERPT)
-        return {"excerpt": excerpt} | ({} if self.causes == [excerpt] else {"causes": self.causes})
+        if self.causes == [excerpt]:
+            return stored_fields(CommandPayload, excerpt=excerpt)
+        return stored_fields(CommandPayload, excerpt=excerpt, causes=tuple(self.causes))
 
     def of_pass(self) -> Json:
         text = self.text.strip()
         # Tools sum up on their last line.
         kept = text if len(text) <= PASS_EXCERPT else text.rpartition("\n")[2]
-        return {"excerpt": clip(kept, PASS_EXCERPT)}
+        return stored_fields(CommandPayload, excerpt=clip(kept, PASS_EXCERPT))

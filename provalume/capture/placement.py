@@ -13,10 +13,11 @@ from provalume.capture.context import add_git_context
 from provalume.git.touched import is_generated, is_source, switched_since, touched_since
 from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
-from provalume.model.content import changes_of
+from provalume.model.contexts import Context
 from provalume.model.enums import Source
-from provalume.model.events import text, texts
 from provalume.model.index_keys import edits_key
+from provalume.model.payloads.commands import CommandPayload, EditPayload
+from provalume.model.records import stored_fields
 from provalume.model.tree_doubts import TreeDoubt
 from provalume.model.values import Json
 from provalume.text.shell import Line, Role, Work, read_line
@@ -45,7 +46,7 @@ class Placement:
     ) -> None:
         self._project, self._pending_event, self._started_ns = project, pending, started_ns
         self._start = project.location.root / project.directory(cwd)
-        self.line = project.read_line(pending.payload["command"], cwd)
+        self.line = project.read_line(CommandPayload.of(pending).command, cwd)
         self._home = _Site(project, self.line, pending, started_ns, before)
         self._sites = {project.location.root: self._home}
         self._by_directory: dict[str, _Site | None] = {"": self._home}
@@ -71,7 +72,7 @@ class Placement:
 
     def written(self, part: Work) -> list[str]:
         """The files that an edit names, each from the top of its worktree."""
-        project, command = self._project, self._pending_event.payload["command"]
+        project, command = self._project, CommandPayload.of(self._pending_event).command
         paths = written_paths(part, self.line.steps[self._index(part)], command) or []
         placed = (
             project.at(path).directory(project.location.root / path) for path in paths[:MOST_FILES]
@@ -87,7 +88,7 @@ class Placement:
         if "commit_sha" in given or elsewhere or not parts:
             return self._home.after.context  # The caller says which tree it was.
         if len(sites) > 1 or (site := sites.pop()) is None:
-            return given | {"tree": TreeDoubt.UNKNOWN}
+            return given | stored_fields(Context, tree=TreeDoubt.UNKNOWN)
         own = [self._index(part) for part in parts]
         stopped = {self._index(part) for part in failed}
         ran = [
@@ -120,7 +121,7 @@ class Placement:
             return None
         root = there.location.root
         if root not in self._sites:
-            command = there.storable(self._pending_event.payload["command"])
+            command = there.storable(CommandPayload.of(self._pending_event).command)
             line = read_line(command, self._start.as_posix(), root.as_posix())
             if len(line.parts) != len(self.line.parts):
                 return None
@@ -172,9 +173,9 @@ class _Site:
         kept = {name: it for name, it in self.after.context.items() if name not in dropped}
         return (
             kept
-            | ({"branch": left} if left else {})
+            | Context(branch=left or "").stored()
             | self._pending_event.context
-            | {"tree": doubt}
+            | stored_fields(Context, tree=doubt)
         )
 
     def _branch_left_by(self, switches: Sequence[Work]) -> str | None:
@@ -195,7 +196,7 @@ class _Site:
 
     def _find_paths(self, index: int) -> list[str] | None:
         work, step = self.line.parts[index], self.line.steps[index]
-        named = written_paths(work, step, self._pending_event.payload["command"])
+        named = written_paths(work, step, CommandPayload.of(self._pending_event).command)
         if named is None or (rewrites(work) and work.role is not Role.EDIT):
             return None
         return [it for it in named if not is_anchored(it) and not is_generated(it)]
@@ -251,10 +252,10 @@ class _Site:
     def _touched(self) -> set[str] | None:
         """The files written while the line ran, less what a run generates. None if git fails."""
         checkout, since = self._project.checkout, self._started_ns
-        changes = changes_of(self.after.context)
+        changes = Context.of(self.after).changed_blobs
         if checkout is None or since is None or changes is None:
             return set()
-        gone = changes_of(self._before.context) or {} if self._before else {}
+        gone = Context.of(self._before).changed_blobs or {} if self._before else {}
         changes = {path: it for path, it in changes.items() if not it == gone.get(path) == DELETED}
         touched = touched_since(checkout, checkout.git(), changes, since)
         if touched is None:
@@ -270,7 +271,7 @@ class _Site:
     def _edited_by_tools(self) -> set[str]:
         """What the run's other calls, such as a subagent's, have edited since the line began."""
         store, since_ms = self._project.store, (self._started_ns or 0) // 1_000_000
-        run = self._project.label(text(self._pending_event.context, "run_id"))
+        run = self._project.label(Context.of(self._pending_event).run_id)
         with store.reading():
             edits = takewhile(lambda it: it.wall_ms > since_ms, store.linked_newest(edits_key(run)))
-            return {path for edit in edits for path in texts(edit.payload, "files")}
+            return {path for edit in edits for path in EditPayload.of(edit).files}

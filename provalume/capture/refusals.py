@@ -5,6 +5,7 @@ from provalume._project import Project
 from provalume.capture.context import envelope
 from provalume.model import labels
 from provalume.model.enums import EventType, Source
+from provalume.model.payloads.bookkeeping import RefusedCallPayload
 from provalume.store import queries
 
 REFUSALS_AN_HOUR = 20
@@ -17,7 +18,7 @@ def record_refusal(project: Project, agent: str, tool: str, rule: str) -> None:
     """The tool and the rule are kept. The arguments, which were refused, are not."""
     who = {"agent_profile": agent, "adapter": "mcp"}
     pending = envelope(project, EventType.MCP_REFUSED, Source.KERNEL, who)
-    said = {"tool": labels.name(project.guard.safe(tool[:1_000])), "reason": rule}
+    said = RefusedCallPayload(labels.name(project.guard.safe(tool[:1_000])), rule).stored()
     since = project.journal.clock() - HOUR_SECONDS * 1_000
     with project.journal.writing(wait=_JOURNAL_WAIT):
         recent = queries.list_events(project.store, kinds=[pending.kind], between=(since, None))

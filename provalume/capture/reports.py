@@ -16,8 +16,13 @@ from provalume.capture.output import Output
 from provalume.capture.results import record_result
 from provalume.errors import ValidationError
 from provalume.journal.admission import PendingEvent
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contexts import Context
 from provalume.model.enums import EventType, Source
+from provalume.model.fixes import Fix, entry_target
 from provalume.model.index_keys import gotchas_of_work_key
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.records import stored_fields
 from provalume.model.runs import main_parts, work_key
 from provalume.model.values import Json, Value, canonical
 from provalume.text.file_input import read_at_most
@@ -53,10 +58,9 @@ def record_report(project: Project, path: Path, fields: Mapping[str, Any]) -> Re
     for start in range(0, len(ran), _BATCH):
         with project.journal.writing():
             for index, result in enumerate(ran[start : start + _BATCH], start):
-                context = pending.context | {
-                    "test_report": True,
-                    "external_id": f"{digest}-{index}",
-                }
+                context = pending.context | stored_fields(
+                    Context, test_report=True, external_id=f"{digest}-{index}"
+                )
                 recorded += _record(project, replace(pending, context=context), result)
     counts = Counter(result.passed for result in results)
     return ReportCounts(counts[True], counts[False], counts[None], recorded, report.unlisted_errors)
@@ -93,19 +97,19 @@ def _record(project: Project, pending: PendingEvent, result: junit.Result) -> bo
     if already_recorded(project, pending):
         return False
     parts = main_parts(project.read_line(result.command))
-    payload = {"command": result.command, "test": result.test}
+    payload = stored_fields(CommandPayload, command=result.command, test=result.test)
     if result.error or not result.passed:
         # A flake is a failure and then a pass on one tree, and each needs an id of its own.
-        own_id = pending.context["external_id"] + ("-flake" if result.passed else "")
+        own_id = Context.of(pending).external_id + ("-flake" if result.passed else "")
         failure = replace(
             pending,
             kind=EventType.VERIFICATION_FAILED,
-            payload=payload | {"exit_code": 1},
-            context=pending.context | {"external_id": own_id},
+            payload=payload | stored_fields(CommandPayload, exit_code=1),
+            context=pending.context | stored_fields(Context, external_id=own_id),
         )
         record_result(project, failure, parts, Output(project.guard, result.error))
     if result.passed:
-        pending = replace(pending, payload=payload | {"exit_code": 0})
+        pending = replace(pending, payload=payload | stored_fields(CommandPayload, exit_code=0))
         fixes = [fix for it in result.within for fix in _group_fixes(project, pending, it)]
         record_result(project, pending, parts, Output(project.guard, ""), parts, fixes)
     return True
@@ -118,6 +122,8 @@ def _group_fixes(project: Project, pending: PendingEvent, command: str) -> list[
     """
     parts = main_parts(project.read_line(command))
     known = project.store.ranked(gotchas_of_work_key(work_key(parts)))
-    failures = {it.source_event_ids[-1] for it in known if it.content.get("test")}
+    failures = {it.source_event_ids[-1] for it in known if GotchaContent.of(it).test}
     fixes = Fixes(project, pending).find(parts, parts)[1] if failures else []
-    return [fix | {"broader": True} for fix in fixes if fix["event_id"] in failures]
+    return [
+        fix | stored_fields(Fix, broader=True) for fix in fixes if entry_target(fix) in failures
+    ]

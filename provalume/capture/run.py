@@ -18,10 +18,13 @@ from provalume.capture.process import Finished, execute
 from provalume.capture.results import record_reported_result, record_result
 from provalume.errors import StoreError, ValidationError, describe
 from provalume.journal.admission import Guard, PendingEvent
+from provalume.model.contexts import Context
 from provalume.model.enums import EventType, Source
 from provalume.model.events import Event
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.records import stored_fields
 from provalume.model.runs import main_parts
-from provalume.model.values import Json, Value
+from provalume.model.values import Value
 from provalume.text.secrets.redaction import MARKER, is_secret_name
 
 # A result may have taken an hour to get, so it is worth the store's whole wait, but not in silence.
@@ -77,11 +80,14 @@ def run(
     if not directory.is_dir():
         raise ValidationError(f"{directory} is not a folder: give cwd one that exists.")
     pending = envelope(project, EventType.VERIFICATION_PASSED, Source.KERNEL, fields)
-    payload: Json = {
-        "command": _spelled(project.guard, arguments),
-        "purpose": validation.text(purpose, "purpose"),
-    }
-    before = pending = replace(pending, payload=payload, context=pending.context | {"ran": True})
+    payload = stored_fields(
+        CommandPayload,
+        command=_spelled(project.guard, arguments),
+        purpose=validation.text(purpose, "purpose"),
+    )
+    before = pending = replace(
+        pending, payload=payload, context=pending.context | stored_fields(Context, ran=True)
+    )
     # From here on a fault of ours must not change the command's result, whatever it is.
     problem, started_ns = "", time.time_ns()
     try:
@@ -130,7 +136,10 @@ def _record(
     project: Project, pending: PendingEvent, placement: Placement, finished: Finished
 ) -> Event:
     line = placement.line
-    pending = replace(pending, payload=pending.payload | {"exit_code": finished.exit_code})
+    pending = replace(
+        pending,
+        payload=pending.payload | stored_fields(CommandPayload, exit_code=finished.exit_code),
+    )
     if finished.interrupted:
         noted = replace(pending, kind=EventType.COMMAND_NOTED)
         return record_result(project, noted, main_parts(line), Output(project.guard, ""))

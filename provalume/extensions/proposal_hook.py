@@ -15,6 +15,7 @@ from provalume.extensions.values import Lookups, Record, context_of, of_proposal
 from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.memory_lookup import require_memory
 from provalume.model import labels
+from provalume.model.contexts import Context
 from provalume.model.enums import MemoryType
 from provalume.model.events import Event, text
 from provalume.proposals.drafts import require_own
@@ -34,7 +35,7 @@ def record_vetted(
     write: Callable[[PendingEvent], Event],
 ) -> Event:
     """Record a proposal with the extensions' notes, unless one of them vetoes it."""
-    agent = project.label(text(pending.context, "agent_profile"))
+    agent = project.label(Context.of(pending).agent_profile)
     with project.store.reading():
         if earlier := already_recorded(project, pending):
             return earlier

@@ -13,6 +13,7 @@ from provalume.extensions.config import Extension
 from provalume.extensions.loader import Code
 from provalume.extensions.passages import extract
 from provalume.extensions.values import Lookups, Record, context_of, of_result
+from provalume.model.contexts import is_capped
 from provalume.model.enums import TrustState, rung
 from provalume.recall.digest import LONGEST_EXTRACT, SHORTENED
 from provalume.recall.results import RecallResult
@@ -122,12 +123,12 @@ def _proof_first(project: Project, results: list[RecallResult]) -> list[RecallRe
     def is_proved(result: RecallResult) -> bool:
         return rung(result.trust_state) > rung(TrustState.OBSERVED)
 
-    def is_capped(result: RecallResult) -> bool:
+    def is_from_stranger(result: RecallResult) -> bool:
         memory = None if is_proved(result) else project.store.memory(result.memory_id)
-        return memory is not None and "capped" in memory.context
+        return memory is not None and is_capped(memory)
 
     if all(it.rank == rank for rank, it in enumerate(results, 1)):
         return results
     end = max((rank for rank, it in enumerate(results, 1) if is_proved(it)), default=0)
     with project.store.reading():
-        return sorted(results[:end], key=is_capped) + results[end:]
+        return sorted(results[:end], key=is_from_stranger) + results[end:]

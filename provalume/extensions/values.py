@@ -9,6 +9,7 @@ from typing import Any
 from provalume._project import Project
 from provalume.extensions.passages import Passage, split
 from provalume.model import labels
+from provalume.model.contexts import is_capped
 from provalume.model.enums import IntegrationState, MemoryType, ReviewState, TrustState, rung
 from provalume.model.indexes import tag_key
 from provalume.model.memories import Memory
@@ -143,7 +144,7 @@ def context_of(lookups: Lookups, settings: Mapping[str, Any], agent: str) -> Con
 
 
 def _counts(memory: Memory) -> bool:
-    suspect = memory.poisoning_matches or "capped" in memory.context
+    suspect = memory.poisoning_matches or is_capped(memory)
     return not suspect or _is_approved(memory)
 
 

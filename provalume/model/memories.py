@@ -224,9 +224,16 @@ _TERMS = {
 }
 
 
+def runs_of(memory: Memory) -> int:
+    """How many passes or failures of a command it counts. 0 for a tally or a statement.
+
+    This is asked of every memory that is ranked, so it does without reading the rest.
+    """
+    return int(memory.content.get("occurrences", 0))
+
+
 def is_made_of_runs(memory: Memory) -> bool:
-    """Whether it counts a command's passes or failures. Otherwise it is a tally or a statement."""
-    return "occurrences" in memory.content
+    return runs_of(memory) > 0
 
 
 def memory_of(fields: Json) -> Memory:

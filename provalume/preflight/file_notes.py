@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from provalume._project import Project
+from provalume.model.contexts import is_capped
 from provalume.model.enums import Applicability, TrustState
 from provalume.preflight.matcher import ABOUT_FILE, MOST_MATCHES
 from provalume.preflight.results import CITES_FILE, NAMES_FILE, PreflightMatch
@@ -53,4 +54,4 @@ def file_notes(
 
 
 def _rank(mention: Mention) -> tuple[bool, bool]:
-    return "capped" in mention.memory.context, not mention.cited
+    return is_capped(mention.memory), not mention.cited

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import PASSES, TrustState
 from provalume.model.events import texts
 from provalume.model.index_keys import (
@@ -21,7 +22,7 @@ from provalume.model.index_keys import (
 from provalume.model.indexes import forms_of
 from provalume.model.lookups import areas_of, fix_keys
 from provalume.model.memories import Memory
-from provalume.model.runs import can_answer, gives_up, main_parts, work_key, work_of
+from provalume.model.runs import can_answer, gives_up, main_parts, work_key
 from provalume.store.tables import Store
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.search.words import keywords
@@ -108,7 +109,7 @@ def _by_command(store: Store, question: Question, errors: set[str]) -> Iterator[
     ):
         yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
     for gotcha in (it for work in works for it in _best(store, gotchas_of_work_key(work))):
-        if errors and errors & {signature(cause) for cause in gotcha.content["causes"]}:
+        if errors and errors & {signature(cause) for cause in GotchaContent.of(gotcha).causes}:
             yield Hit(gotcha, SAME_ERROR, ("same command, same error",))
         else:
             other = ", but not this error" if errors else ""
@@ -133,7 +134,7 @@ def _by_reported_test(store: Store, question: Question) -> Iterator[Hit]:
         if not part.targets:
             places.append(open_target_key(part.family, ".", tests=True))
         listed = (found for place in places for found in store.ranked(place))
-        included = (it for it in listed if may_include(part, work_of(it.content)[0]))
+        included = (it for it in listed if may_include(part, GotchaContent.of(it).parts[0]))
         for gotcha in islice(included, _MOST_READ):
             uses = uses_key("exact", forms_of([part])["exact"])
             # A pass of bare `pytest` cannot be shown to have run the test, so it closed nothing.

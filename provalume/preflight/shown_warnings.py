@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from provalume._dataclass import replace
 from provalume._project import Project
 from provalume.capture.context import envelope
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import PASSES, EventType, Source
-from provalume.model.events import Event, text, texts
+from provalume.model.events import Event, text
 from provalume.model.index_keys import activity_key, gotchas_of_file_key, key, told_key
 from provalume.model.memories import Memory
+from provalume.model.payloads.bookkeeping import ToldPayload
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.result_lists import errors_in
 from provalume.model.runs import LONGEST_COMMAND
 from provalume.model.values import Json
@@ -55,7 +58,7 @@ class Audience:
         with self._store.reading():
             for event in self._store.linked_newest(told_key(self._name)):
                 told.append(event)
-                if event.payload.get("afresh"):
+                if ToldPayload.of(event).afresh:
                     break
         return told
 
@@ -64,9 +67,9 @@ class Audience:
         warnings = (it for it in self._told if it.event_type == EventType.WARNING_SHOWN)
         named = {target for warning in warnings for target in warning.targets}
         with self._store.reading():
-            told = [it.content for it in map(self._store.memory, named) if it]
-        errors = errors_in(gotcha.content["causes"][:1]).keys()
-        same = any(errors & errors_in(texts(it, "causes")[:1]).keys() for it in told)
+            told = [GotchaContent.of(it) for it in map(self._store.memory, named) if it]
+        errors = errors_in(GotchaContent.of(gotcha).causes[:1]).keys()
+        same = any(errors & errors_in(it.causes[:1]).keys() for it in told)
         return same or gotcha.memory_id in named
 
     def was_told(self, memory_id: str) -> bool:
@@ -74,16 +77,18 @@ class Audience:
         return any(memory_id in it.targets for it in self._told if it.event_type in _STATING)
 
     def was_told_of_file(self, path: str) -> bool:
-        return any(_file_id(path) in texts(it.payload, "files") for it in self._told)
+        return any(_file_id(path) in ToldPayload.of(it).files for it in self._told)
 
     def was_briefed_on(self, event_id: str) -> bool:
-        return any(event_id in texts(it.payload, "briefed") for it in self._told)
+        return any(event_id in ToldPayload.of(it).briefed for it in self._told)
 
     def knows_of(self, pass_id: str) -> bool:
         """Whether a warning told the model of a pass, or it ran it and was not compacted since."""
-        if any(pass_id in texts(it.payload, "evidence") for it in self._told):
+        if any(pass_id in ToldPayload.of(it).evidence for it in self._told):
             return True
-        since = self._told[-1].lamport if self._told and self._told[-1].payload.get("afresh") else 0
+        since = (
+            self._told[-1].lamport if self._told and ToldPayload.of(self._told[-1]).afresh else 0
+        )
         return not self.is_subagent and self._own_step(pass_id) > since
 
     def _own_step(self, event_id: str) -> int:
@@ -100,34 +105,32 @@ class Audience:
         with self._store.reading():
             active = bool(self._told) or self._store.linked_since(activity_key(self.run_id))
         if said or (active and not resumed):
-            self._record(
-                EventType.HOOK_BRIEFED,
-                [it.memory_id for it in items],
+            told = ToldPayload(
                 chars=len(said),
                 afresh=not resumed,
-                traps=[it.evidence[0] for it in items if it.is_trap],
-                briefed=[it.evidence[-1] for it in items if it.is_trap],
+                traps=tuple(it.evidence[0] for it in items if it.is_trap),
+                briefed=tuple(it.evidence[-1] for it in items if it.is_trap),
             )
+            self._record(EventType.HOOK_BRIEFED, [it.memory_id for it in items], told)
         return said
 
     def warn(self, notice: Notice, command: str, *, hold: bool = False, late: bool = False) -> str:
         """Record a warning, and give its text. One that cannot be recorded would hold for ever."""
         said = notice.text + HELD if hold else notice.text
-        self._record(
-            EventType.WARNING_SHOWN,
-            [notice.gotcha_id],
+        told = ToldPayload(
             command=self._spelt(command),
             likely_to_fail=True,
             blocked=hold,
             late=late,
-            evidence=list(notice.fixes),
+            evidence=notice.fixes,
             chars=len(said),
         )
+        self._record(EventType.WARNING_SHOWN, [notice.gotcha_id], told)
         return said
 
     def offer(self, notice: Notice) -> str:
-        told = {"evidence": list(notice.fixes), "chars": len(notice.text)}
-        self._record(EventType.HOOK_OFFERED, [notice.gotcha_id], **told)
+        told = ToldPayload(evidence=notice.fixes, chars=len(notice.text))
+        self._record(EventType.HOOK_OFFERED, [notice.gotcha_id], told)
         return notice.text
 
     def help(self, message: "Message", files: Sequence[str] = ()) -> str:
@@ -136,15 +139,17 @@ class Audience:
         A client reads files in parallel. If another hook has just told any of it, this is silent.
         """
         said, memory_ids = message.text, [item.memory_id for item in message.items]
-        fixes = [fix for item in message.items for fix in item.evidence]
+        told = ToldPayload(
+            chars=len(said),
+            evidence=tuple(fix for item in message.items for fix in item.evidence),
+            about="file" if files else "task",
+            files=tuple(map(_file_id, files)),
+        )
         with self._project.journal.writing():
             vars(self).pop("_told", None)
             if any(map(self.was_told, memory_ids)):
                 return ""
-            about = {"about": "file" if files else "task", "files": [*map(_file_id, files)]}
-            self._record(
-                EventType.HOOK_HELPED, memory_ids, chars=len(said), evidence=fixes, **about
-            )
+            self._record(EventType.HOOK_HELPED, memory_ids, told)
         return said
 
     def pending_warning(self) -> OpenWarning | None:
@@ -152,33 +157,34 @@ class Audience:
         latest = next((it for it in self._told if it.event_type.startswith("warning.")), None)
         if latest is None or latest.event_type != EventType.WARNING_SHOWN:
             return None
-        if latest.payload.get("blocked") or latest.payload.get("late"):
+        told = ToldPayload.of(latest)
+        if told.blocked or told.late:
             return OpenWarning(latest, read=True)
         # Otherwise it reaches the model only with the result of the command that it is about.
         with self._store.reading():
             since = self._store.linked(activity_key(self.run_id), after=latest.lamport)
-            command = text(latest.payload, "command")
-            return OpenWarning(latest, any(text(it.payload, "command") == command for it in since))
+            ran = (CommandPayload.of(it).command for it in since)
+            return OpenWarning(latest, told.command in ran)
 
     def settle(self, pending: OpenWarning | None, command: str, events: Sequence[Event]) -> None:
         """Wrong if the command passed, ignored if it was run again as it was, and else heeded."""
         if pending is None or not events:
             return
         warning, kind = pending.warning, EventType.WARNING_HEEDED
-        if self._spelt(command) == text(warning.payload, "command"):
+        if self._spelt(command) == ToldPayload.of(warning).command:
             results = [it for it in events if it.event_type != EventType.EDIT_NOTED]
             passed = bool(results) and all(it.event_type in PASSES for it in results)
             kind = EventType.WARNING_FALSE_POSITIVE if passed else EventType.WARNING_IGNORED
         if pending.read or kind is EventType.WARNING_FALSE_POSITIVE:
             named = (warning.event_id, *warning.targets)
-            self._record(kind, named, warning_event_id=warning.event_id)
+            self._record(kind, named, ToldPayload(warning_event_id=warning.event_id))
 
     def _spelt(self, command: str) -> str:
         return clip(self._project.storable(command).strip(), LONGEST_COMMAND)
 
-    def _record(self, kind: EventType, targets: Sequence[str], **payload: object) -> None:
+    def _record(self, kind: EventType, targets: Sequence[str], told: ToldPayload) -> None:
         pending = envelope(self._project, kind, Source.ADAPTER, self._fields)
-        said = {name: value for name, value in payload.items() if value} | {"audience": self._name}
+        said = replace(told, audience=self._name).stored()
         event = self._project.journal.append(replace(pending, payload=said, targets=tuple(targets)))
         if "_told" in vars(self):
             self._told.insert(0, event)

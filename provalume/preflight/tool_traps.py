@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from provalume.model.events import Event
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.result_lists import ResultNote, errors_in, tag, tool_key
-from provalume.model.runs import causes_of, work_of
 from provalume.store.tables import Store
 from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Work
@@ -34,9 +34,9 @@ def tool_trap(store: Store, work: Work, run_id: str) -> list[Event]:
     if any(error not in note.errors for note in own):
         return []
     failures = [store.event_at(n) for n, note in firsts if error in note.errors]
-    cause = errors_in(causes_of(failures[0].payload))[error]
-    failed = [part for failure in failures for part in work_of(failure.payload)]
-    passed = [work_of(store.event_at(n).payload)[0] for n in _passes(uses)]
+    cause = errors_in(CommandPayload.of(failures[0]).stated_causes)[error]
+    failed = [part for failure in failures for part in CommandPayload.of(failure).parts]
+    passed = [CommandPayload.of(store.event_at(n)).parts[0] for n in _passes(uses)]
     # An error that only one target has shown says nothing about the others.
     general = work.tool in cause or len({it.targets for it in failed}) > 1
     applies = general and is_environmental(cause) and _has_what_is_refused(work, failed, cause)

@@ -8,6 +8,7 @@ from provalume.model.enums import ADVICE, FAILURES, PASSES, EventType, Integrati
 from provalume.model.events import Event, mapping, text, texts
 from provalume.model.fixes import Fix, FixKind
 from provalume.model.memories import Memory
+from provalume.model.payloads.commands import CommandPayload, DeclaredFixPayload
 from provalume.model.rule_messages import RULES
 from provalume.model.rules import actor_of
 from provalume.model.values import canonical
@@ -109,7 +110,7 @@ def describe_event(event: Event) -> str:
         said = _SUCCESSIONS.get(text(event.payload, "why"), "its successor landed")
     if event.event_type == EventType.FIX_DECLARED:
         said = _declaration(event) or said
-    if event.payload.get("masked"):
+    if CommandPayload.of(event).masked:
         said = "showed a failure" if event.event_type in FAILURES else "ran, status hidden"
     if event.event_type == EventType.OUTPUT_PASSED:
         said = "passed, read from its output"
@@ -129,8 +130,7 @@ def describe_event(event: Event) -> str:
 
 
 def _declaration(event: Event) -> str:
-    entries = event.payload.get("fixes")
-    fixes = [Fix.read(mapping(it)) for it in entries] if isinstance(entries, list) else []
+    fixes = [Fix.read(it) for it in DeclaredFixPayload.of(event).fixes]
     if fixes and fixes[0].kind is FixKind.APPROVED:
         return f"resolved, since {labels.who(fixes[0].reviewer)} approved the work"
     return (

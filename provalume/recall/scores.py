@@ -2,6 +2,7 @@
 
 import math
 
+from provalume.model.contents.procedures import ProcedureContent
 from provalume.model.enums import (
     LADDER,
     Applicability,
@@ -11,7 +12,7 @@ from provalume.model.enums import (
     VerificationState,
     rung,
 )
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, runs_of
 from provalume.model.values import DAY_MS
 from provalume.recall.results import ScoreBreakdown
 from provalume.recall.specs import RankingPolicy
@@ -55,7 +56,7 @@ def score(
 ) -> ScoreBreakdown:
     wanted, half_life = _KINDS[memory.memory_type]
     # One passing test among thousands is evidence, but seldom an answer.
-    if memory.memory_type is MemoryType.PROCEDURAL and "test" in memory.content:
+    if memory.memory_type is MemoryType.PROCEDURAL and ProcedureContent.of(memory).test:
         wanted = 0.0
     evidence = (
         memory.verification_state is not VerificationState.UNKNOWN and not memory.stale,
@@ -64,8 +65,7 @@ def score(
     )
     # Whole days, so that a score does not drift between two calls.
     age = max(0, now_ms - memory.last_ms) // DAY_MS
-    ran = memory.memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL)
-    runs = memory.content.get("occurrences", 0) if ran else 0
+    runs = runs_of(memory)
     signals = (
         (lexical, policy.w_lex),
         (_height(memory.trust_state), policy.w_trust),

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from provalume._project import Project
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_type
+from provalume.model.contexts import Context
 from provalume.model.events import Event, text
 from provalume.model.index_keys import ClaimField, claims_key
 from provalume.model.rules import NEVER_INTEGRATED
 from provalume.model.topics import normalise
-from provalume.model.tree_doubts import is_tree_in_doubt
 
 
 def claims_under(project: Project, name: ClaimField, value: str) -> Iterator[Event]:
@@ -53,15 +53,15 @@ def covered_claims(project: Project, pending: PendingEvent) -> list[Event]:
 
 def landed_with(project: Project, pending: PendingEvent) -> list[Event]:
     """What a landing or a revert carries. With no id or subject: its branch, or its commit."""
-    return [it for it in _named_by_landing(project, pending) if not is_tree_in_doubt(it.context)]
+    return [it for it in _named_by_landing(project, pending) if not Context.of(it).is_tree_in_doubt]
 
 
 def _named_by_landing(project: Project, pending: PendingEvent) -> list[Event]:
     if {"attempt_id", "task_id"} & pending.context.keys() or text(pending.payload, "subject"):
         return covered_claims(project, pending)
-    branch, commit = text(pending.payload, "branch"), text(pending.context, "commit_sha")
+    branch, commit = text(pending.payload, "branch"), Context.of(pending).commit_sha
     # Naming the integration branch says where the work went, not which work it was.
     if branch and not project.is_trunk(branch):
         return reviewable_claims(claims_under(project, "branch", branch))
     at_commit = claims_under(project, "commit_sha", commit)
-    return reviewable_claims(claim for claim in at_commit if not claim.context.get("changes"))
+    return reviewable_claims(claim for claim in at_commit if not Context.of(claim).changes)

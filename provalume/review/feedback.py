@@ -10,6 +10,7 @@ from provalume.journal.memory_lookup import require_memory
 from provalume.model.enums import EventType, Source, TrustState
 from provalume.model.events import Event, journal_order
 from provalume.model.index_keys import feedback_key
+from provalume.model.payloads.bookkeeping import FeedbackPayload
 from provalume.model.values import DAY_MS
 from provalume.proposals.submission import refuse_if_final
 from provalume.store.tables import Store
@@ -41,7 +42,7 @@ def record_feedback(project: Project, typed: str, *, helpful: bool, agent: str) 
         earlier = _ballots(project.store, memory.memory_id).get(ballot)
         if earlier and earlier.event_type == kind:
             return earlier
-        said, named = {"memory_id": memory.memory_id}, memory.source_event_ids[:1]
+        said, named = FeedbackPayload(memory.memory_id).stored(), memory.source_event_ids[:1]
         return project.journal.append(
             replace(pending, payload=said, targets=named, private=memory.private)
         )

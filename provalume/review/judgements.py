@@ -11,6 +11,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import cases_of, memories_in, require_memory
 from provalume.model import rules
 from provalume.model.aggregates import WITHDRAWALS, claim_aggregate, claim_type, judgement_kind
+from provalume.model.contexts import Context
 from provalume.model.enums import AUTHORITIES, EventType, IntegrationState, Source, TrustState
 from provalume.model.events import Event, text
 from provalume.model.fold import leading_case
@@ -119,15 +120,11 @@ def review_branch(project: Project, pending: PendingEvent) -> Event:
 
 
 def record_landing(project: Project, pending: PendingEvent) -> Event:
-    commit, git, arrived = text(pending.context, "commit_sha"), project.git(), True
+    commit, git, arrived = Context.of(pending).commit_sha, project.git(), True
     if git:
         commit, arrived = check_landing(project, git, commit or "HEAD")
         pending = replace(pending, context=pending.context | {"commit_sha": commit})
-    if (
-        branch := text(pending.payload, "branch")
-        or text(pending.context, "branch")
-        or project.branch()
-    ):
+    if branch := text(pending.payload, "branch") or Context.of(pending).branch or project.branch():
         pending = replace(pending, payload=pending.payload | {"branch": branch})
     placed = add_git_context(project, pending, tree=False)
     with project.journal.writing():
@@ -151,7 +148,7 @@ def record_landing(project: Project, pending: PendingEvent) -> Event:
 
 def reject_branch(project: Project, pending: PendingEvent) -> Event:
     """Withdraw the evidence that was recorded on a branch and has not landed."""
-    branch = text(pending.payload, "branch") or text(pending.context, "branch")
+    branch = text(pending.payload, "branch") or Context.of(pending).branch
     if not branch or project.is_trunk(branch):
         raise ValidationError("Name a branch to reject, other than the integration branch.")
     pending = add_git_context(

@@ -10,12 +10,13 @@ from provalume.git.history import last_change
 from provalume.git.trees import diff_blobs
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_aggregate, claim_type, gotcha_aggregate
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import AUTHORITIES, PASSES, REVIEWS, EventType
 from provalume.model.events import Event, text
-from provalume.model.fixes import Fix, FixKind, awaits_commit, fixes_of, whole_failure
+from provalume.model.fixes import Fix, FixKind, entry_target
 from provalume.model.memories import Memory
+from provalume.model.payloads.commands import DeclaredFixPayload
 from provalume.model.rules import actor_of
-from provalume.model.runs import causes_of
 from provalume.model.topics import named_topic, normalise
 from provalume.review.coverage import claims_under
 from provalume.text import changed_files
@@ -35,22 +36,28 @@ def declare_fixes(
         gotcha.memory_id: (gotcha, fix) for gotcha, fix in _fixed_failures(project, landing, passes)
     }
     aggregate = gotcha_aggregate(text(landing.payload, "resolves_signature"))
-    if (named := project.store.live_memory(aggregate.key)) and awaits_commit(named.content):
-        closers = {fix.event_id for fix in fixes_of(named.content)[:1]}
+    if (named := project.store.live_memory(aggregate.key)) and GotchaContent.of(
+        named
+    ).awaits_commit:
+        closers = {fix.event_id for fix in GotchaContent.of(named).fixes[:1]}
         lands_pass = any(it.event_id in closers for it in passes)
         fixes[named.memory_id] = named, Fix(FixKind.LANDED, lands_pass=lands_pass)
-    entries = [
+    entries = tuple(
         _in_commit(project, fix, gotcha, landing.commit_sha or "").entry(
             gotcha.source_event_ids[-1]
         )
         for gotcha, fix in fixes.values()
-    ]
+    )
     if entries:
         where = {"commit_sha": landing.commit_sha} | ({"branch": branch} if branch else {})
-        failures = tuple(entry["event_id"] for entry in entries)
+        failures = tuple(map(entry_target, entries))
         project.journal.append(
             PendingEvent(
-                EventType.FIX_DECLARED, landing.source, {"fixes": entries}, where, failures
+                EventType.FIX_DECLARED,
+                landing.source,
+                DeclaredFixPayload(entries).stored(),
+                where,
+                failures,
             )
         )
 
@@ -66,9 +73,9 @@ def _fixed_failures(
     for passed in passes if landing.task_id or landing.attempt_id else ():
         aggregates = map(claim_aggregate, filter(None, map(store.event, passed.targets)))
         for gotcha in filter(None, (store.live_memory(it.key) for it in aggregates if it)):
-            if gotcha.content.get("open", True):
+            if GotchaContent.of(gotcha).stands:
                 continue
-            fix = fixes_of(gotcha.content)[0]
+            fix = GotchaContent.of(gotcha).fixes[0]
             if fix.event_id != passed.event_id or fix.lands_pass:
                 continue
             if fix.kind is FixKind.DECLARED:
@@ -84,8 +91,8 @@ def _in_commit(project: Project, fix: Fix, gotcha: Memory, commit: str) -> Fix:
     parent = refs.resolve(git, f"{commit}^") if git else None
     if not git or not parent:
         return fix
-    paths, content = diff_blobs(git, parent, commit) or {}, gotcha.content
-    files = list(changed_files.ties(paths, causes_of(content), whole_failure(content)))
+    paths, content = diff_blobs(git, parent, commit) or {}, GotchaContent.of(gotcha)
+    files = list(changed_files.ties(paths, content.causes, content.whole_failure))
     if not files:
         return fix
     shown, changed = last_change(git, files[0], since=parent, until=commit)
@@ -128,7 +135,9 @@ def resolve_lessons(project: Project, review: Event, earlier: Iterable[Event]) -
     ][-_MOST_LESSONS:]
     if lessons:
         named = tuple(it.event_id for it in lessons)
-        said = {"fixes": [Fix(FixKind.APPROVED, reviewer=reviewer).entry(it) for it in named]}
+        said = DeclaredFixPayload(
+            tuple(map(Fix(FixKind.APPROVED, reviewer=reviewer).entry, named))
+        ).stored()
         where = {k: v for k, v in review.context.items() if k in ("branch", "commit_sha")}
         private = all(it.private for it in lessons)
         # The approval itself does not name them, since that would raise their trust.
@@ -145,4 +154,4 @@ def _may_resolve(reviewer: str, lesson: Event, authors: set[str]) -> bool:
 
 
 def _stands(lesson: Memory | None) -> bool:
-    return lesson is not None and lesson.is_current and not fixes_of(lesson.content)
+    return lesson is not None and lesson.is_current and not GotchaContent.of(lesson).fixes

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from provalume.git.objects import look_up
 from provalume.git.trees import DELETED
 from provalume.model.aggregates import VERDICTS, Aggregate, plain_kind
-from provalume.model.content import changes_of
+from provalume.model.contexts import Context
 from provalume.model.enums import CHECKS, DOUBTS, FACTS, LANDINGS, EventType
 from provalume.model.events import Event
 from provalume.model.fold import derive
@@ -69,7 +69,7 @@ class PastView:
                 )
             if any(map(at.holds, landings[event])):
                 return True
-            pairs = (changes_of(event.context) or {}).items()
+            pairs = (Context.of(event).changed_blobs or {}).items()
             committed = all(blobs.get(path, DELETED) == blob for path, blob in pairs)
             # Evidence that git cannot place is let in, and labelled uncertain.
             return committed and at.holds(event.commit_sha) is not False
@@ -82,6 +82,6 @@ class PastView:
 
     def _blobs(self, at: Viewpoint, claims: Sequence[Event]) -> dict[str, str]:
         """The commit's blob at each path that was uncommitted when some claim was recorded."""
-        paths = {path for claim in claims for path in changes_of(claim.context) or ()}
+        paths = {path for claim in claims for path in Context.of(claim).changed_blobs or ()}
         entries = look_up(at.git, [f"{at.tip}:{path}" for path in paths]) if at.git else None
         return {name.partition(":")[2]: entry.id for name, entry in (entries or {}).items()}

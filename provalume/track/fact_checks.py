@@ -14,10 +14,13 @@ from provalume.errors import ValidationError
 from provalume.git.process import kill_group
 from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import require_memory
+from provalume.model.contexts import Context
 from provalume.model.enums import AUTHORITIES, Applicability, EventType, Source
 from provalume.model.events import Event, text
 from provalume.model.index_keys import CHECKS_KEY, accepted_key
 from provalume.model.memories import Memory
+from provalume.model.records import stored_fields
+from provalume.model.runs import is_screened
 from provalume.model.values import Value
 from provalume.text.secrets.redaction import MARKER
 from provalume.track.refutation import excuse
@@ -73,12 +76,7 @@ def accept_own(project: Project, claim: Event) -> None:
     """Accept a new claim's check at once if the operator or the host program wrote it."""
     command = text(claim.payload, "check_command")
     is_agents = claim.agent_profile or claim.event_type.startswith("agent.")
-    if (
-        command
-        and claim.source in AUTHORITIES
-        and not is_agents
-        and "screened" not in claim.context
-    ):
+    if command and claim.source in AUTHORITIES and not is_agents and not is_screened(claim):
         _accept(project, claim.event_id, command, claim.source)
 
 
@@ -151,7 +149,7 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
         kind, payload["reason"] = EventType.CHECK_TIMED_OUT, f"no answer within {seconds:g} seconds"
     elif status:
         causes = Output(project.guard, printed).causes
-        git, tip = project.git(), text(pending.context, "commit_sha")
+        git, tip = project.git(), Context.of(pending).commit_sha
         excused = excuse(git, memory, tip, status, causes) if git and decisive else ""
         kind = EventType.CHECK_REFUTED if decisive and not excused else EventType.CHECK_FAILED
         payload["excerpt"] = causes[0] if causes else ""
@@ -163,7 +161,7 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
                 pending,
                 kind=kind,
                 payload=payload,
-                context=pending.context | {"ran": True},
+                context=pending.context | stored_fields(Context, ran=True),
                 targets=(memory.memory_id,),
                 private=bool(claim and claim.private),
             )
@@ -173,11 +171,12 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
 def _is_decisive(project: Project, memory: Memory, pending: PendingEvent) -> bool:
     """Whether this is a clean tree of the integration branch, and the fact is about that branch."""
     trunk = project.trunk(project.git())
-    clean = pending.context.get("changes") == [] and not pending.context.get("more_changes")
-    if not (trunk and clean and pending.context.get("commit_sha") == trunk.tip):
+    tree = Context.of(pending)
+    clean = tree.changes == [] and not tree.more_changes
+    if not (trunk and clean and tree.commit_sha == trunk.tip):
         return False
     on_trunk = memory.commit_sha and memory.commit_sha == memory.base_commit
-    return memory.is_landed or bool(on_trunk and not memory.context.get("dirty"))
+    return memory.is_landed or bool(on_trunk and not Context.of(memory).dirty)
 
 
 def _execute(command: str, root: Path, seconds: float) -> tuple[int | None, bytes]:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from provalume._project import Project
 from provalume.capture.fixes import tree_of
 from provalume.git.trees import Tree, changed_since, snapshot
+from provalume.model.contents.procedures import ProcedureContent
+from provalume.model.contexts import Context
 from provalume.model.enums import FAILURES, Applicability, MemoryType, VerificationState
 from provalume.model.events import text
 from provalume.model.index_keys import uses_key
 from provalume.model.indexes import forms_of
-from provalume.model.memories import Memory
-from provalume.model.runs import work_of
+from provalume.model.memories import Memory, is_made_of_runs
 from provalume.track.citations import Files, citations_of, stale_reasons
 from provalume.track.packages import Packages
 from provalume.track.viewpoint import Viewpoint
@@ -33,9 +34,9 @@ def stale_reasons_by_id(
 
 
 def _has_failed_since(project: Project, viewpoint: Viewpoint, memory: Memory) -> bool:
-    if memory.memory_type is not MemoryType.PROCEDURAL or "command" not in memory.content:
+    if memory.memory_type is not MemoryType.PROCEDURAL or not is_made_of_runs(memory):
         return False
-    uses = uses_key("exact", forms_of(work_of(memory.content))["exact"])
+    uses = uses_key("exact", forms_of(ProcedureContent.of(memory).parts)["exact"])
     last = next(project.store.linked_newest(uses), None) if viewpoint.is_worktree else None
     if not last or last.event_type not in FAILURES or last.branch != viewpoint.branch:
         return False
@@ -59,7 +60,7 @@ def out_of_date(project: Project, viewpoint: Viewpoint, memories: Sequence[Memor
         return set()
     with project.store.reading():
         latest = {it.memory_id: project.store.event(it.source_event_ids[-1]) for it in passed}
-    trees = {name: tree for name, it in latest.items() if it and (tree := tree_of(it.context))}
+    trees = {name: tree for name, it in latest.items() if it and (tree := tree_of(Context.of(it)))}
     distinct = {_name(tree): tree for tree in trees.values()}
     compared = dict(zip(distinct, changed_since(git, [*distinct.values()], now), strict=True))
     packages = Packages(git)
@@ -68,7 +69,7 @@ def out_of_date(project: Project, viewpoint: Viewpoint, memories: Sequence[Memor
         changed = compared[_name(tree)]
         if changed is None or (changed and (tree.partial or now.partial)):
             return True
-        return bool(changed) and packages.may_affect(work_of(memory.content), changed)
+        return bool(changed) and packages.may_affect(ProcedureContent.of(memory).parts, changed)
 
     known = (it for it in passed if it.memory_id in trees)
     return {it.memory_id for it in known if is_dated(it, trees[it.memory_id])}

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from provalume.git.process import Git
 from provalume.git.trees import DELETED, diff_blobs
 from provalume.model import labels
-from provalume.model.content import changes_of
+from provalume.model.contexts import Context
 from provalume.model.events import text
 from provalume.model.memories import Memory
 from provalume.text.output.causes.finder import is_environmental
@@ -45,7 +45,9 @@ def _lost_files(git: Git, fact: Memory, tip: str) -> set[str] | None:
     # A squashed branch's commit may have been collected, and then the landing has to serve.
     diffs = [it for commit in commits if (it := diff_blobs(git, commit, tip)) is not None]
     lost = {path for diff in diffs for path, (_, now) in diff.items() if now == DELETED}
-    added = (path for path, blob in (changes_of(fact.context) or {}).items() if blob != DELETED)
+    added = (
+        path for path, blob in (Context.of(fact).changed_blobs or {}).items() if blob != DELETED
+    )
     return lost | {it for it in added if not (git.directory / it).exists()} if diffs else None
 
 

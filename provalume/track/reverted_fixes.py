@@ -12,6 +12,7 @@ from provalume._project import Project
 from provalume.capture.fixes import tree_of
 from provalume.git.process import GitUnknown
 from provalume.git.trees import Tree, changed_between, snapshot
+from provalume.model.contexts import Context
 from provalume.model.events import Event
 
 
@@ -31,7 +32,7 @@ class RevertedFixes:
 
     def of(self, failure: Event, passed: Event) -> RevertedFix:
         """Nothing, unless git can show it."""
-        broken, mended = tree_of(failure.context), tree_of(passed.context)
+        broken, mended = tree_of(Context.of(failure)), tree_of(Context.of(passed))
         if not broken or not mended or broken.partial or mended.partial:
             return RevertedFix()
         # An edit that git cannot see leaves both trees alike, and tells nothing.

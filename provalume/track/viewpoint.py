@@ -9,10 +9,11 @@ from provalume.errors import ValidationError
 from provalume.git import refs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id
-from provalume.model.content import changes_of
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contexts import Context
 from provalume.model.enums import LANDINGS, Applicability, EventType, IntegrationState, TrustState
 from provalume.model.events import Event, text
-from provalume.model.fixes import Fix, fixes_of
+from provalume.model.fixes import Fix
 from provalume.model.index_keys import fate_key, withdrawn_key
 from provalume.model.memories import Memory
 from provalume.model.rules import in_branch_order
@@ -55,7 +56,7 @@ class Viewpoint:
         """
         places: list[Where] = []
         for memory in memories:
-            fixes = fixes_of(memory.content)
+            fixes = GotchaContent.of(memory).fixes
             away = [
                 it
                 for it in (memory.context, *(fix.place for fix in fixes))
@@ -103,7 +104,7 @@ class Viewpoint:
     def came_without(self, failure: Event, commit: str) -> bool:
         """Whether git shows that a failure's tree was clean, and did not have a commit."""
         tested = failure.commit_sha or ""
-        if not self.git or not is_object_id(tested) or changes_of(failure.context) != {}:
+        if not self.git or not is_object_id(tested) or Context.of(failure).changed_blobs != {}:
             return False
         if (commit, tested) not in self._lacked and len(self._lacked) < _MOST_FAILURES_PLACED:
             found = refs.in_history(self.git, [commit], tested)
@@ -133,7 +134,7 @@ class Viewpoint:
         with self._project.store.reading():
             passed = self._project.store.event(fix.event_id)
         path, since = fix.files[0], fix.commit_sha
-        blob = (changes_of(passed.context) or {}).get(path, "") if passed else ""
+        blob = (Context.of(passed).changed_blobs or {}).get(path, "") if passed else ""
         found = first_commit_of(git, path, blob, since=since)
         # A landing holds the change even if the file has had other edits.
         return (
@@ -141,11 +142,12 @@ class Viewpoint:
         )
 
     def _of_place(self, where: Where) -> Applicability:
-        branch, commit = text(where, "branch"), text(where, "commit_sha")
+        place = Context.read(where)
+        branch, commit = place.branch, place.commit_sha
         if self._is_own_branch(where) or not (branch or commit or self._pinned):
             return Applicability.CURRENT
         # At a commit, evidence from an uncommitted tree was let in only if that commit holds it.
-        if self.holds(commit) and (self._pinned or not where.get("dirty")):
+        if self.holds(commit) and (self._pinned or not place.dirty):
             return Applicability.CURRENT
         known = (branch and self.branch) or self.holds(commit) is False
         return Applicability.CROSS_SCOPE if known else Applicability.UNCERTAIN

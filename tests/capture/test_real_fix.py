@@ -2,7 +2,7 @@
 
 import pytest
 
-from provalume.model.fixes import fixes_of, is_tied
+from provalume.model.contents.gotchas import GotchaContent
 from tests.support import REDIS, TOKEN, WRONG_TOTAL, fail, match, stored_bytes, succeed
 
 NO_STUB = "ModuleNotFoundError: No module named 'shop.cart_pb2'"
@@ -22,7 +22,7 @@ def worked(pv, command="pytest"):
 
 def may_be_told(pv):
     (gotcha,) = pv.memory_records(memory_types=["gotcha"])
-    return is_tied(fixes_of(gotcha.content)[0], gotcha.content)
+    return GotchaContent.of(gotcha).is_tied_to(GotchaContent.of(gotcha).fixes[0])
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from provalume.errors import ValidationError
 from provalume.model.enums import FAILURES, PASSES, EventType, Source
 from provalume.model.events import Event
 from provalume.model.index_keys import activity_key
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.values import Json, Value, iso_time, milliseconds
 
 # A hook runs this long at most after its client has noted the time.
@@ -126,7 +127,7 @@ class _Import:
         for event in events:
             self.counts["failures"] += event.event_type in FAILURES
             self.counts["passes"] += event.event_type in PASSES
-            self.counts["fixes"] += bool(event.payload.get("fixes"))
+            self.counts["fixes"] += bool(CommandPayload.of(event).fixes)
 
     def _record(self, dated: _Dated) -> list[Event]:
         moment, _, setting = dated.step

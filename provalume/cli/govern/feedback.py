@@ -12,6 +12,7 @@ from provalume.cli.shared.terminal import show
 from provalume.client import Provalume
 from provalume.config.settings import agent_shell
 from provalume.errors import ValidationError
+from provalume.model.payloads.bookkeeping import FeedbackPayload
 from provalume.review.feedback import count_votes
 
 
@@ -34,7 +35,7 @@ def feedback(
     voter = agent_shell() or agent or ""
     with open_store(db, project, missing="refuse") as found:
         event = Provalume(found).record_feedback(memory_id, helpful=helpful, agent=voter)
-        identity = event.payload["memory_id"]
+        identity = FeedbackPayload.of(event).memory_id
         counts = count_votes(found, identity)
     if as_json:
         print_json(

@@ -14,6 +14,8 @@ from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import find_memory
 from provalume.journal.progress import Progress
 from provalume.model.aggregates import WITHDRAWALS
+from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contexts import Context
 from provalume.model.enums import (
     AGENT_CLAIMS,
     FINAL,
@@ -26,10 +28,12 @@ from provalume.model.enums import (
     TrustState,
 )
 from provalume.model.events import Event, text, texts
-from provalume.model.fixes import Fix, FixKind, awaits_commit, fixes_of
+from provalume.model.fixes import Fix, FixKind
 from provalume.model.index_keys import uses_key
 from provalume.model.indexes import forms_of
-from provalume.model.runs import failure_signature, main_parts
+from provalume.model.payloads.commands import CommandPayload, DeclaredFixPayload
+from provalume.model.records import stored_fields
+from provalume.model.runs import main_parts
 from provalume.model.sentences import counted
 from provalume.proposals.approval import share_if_approved
 from provalume.review.judgements import record_judgement, target_claims
@@ -163,14 +167,17 @@ class _Mover:
     def _record_run(self, old: OldEvent, pending: PendingEvent) -> None:
         project, payload = self._project, dict(pending.payload)
         output = Output(project.guard, payload.pop("excerpt", ""))
+        command = CommandPayload.of(pending).command
         if pending.kind == EventType.AGENT_FAILURE_REPORT:
-            payload |= output.of_failure() | {"command": project.storable(payload["command"])}
+            payload |= output.of_failure()
+            payload |= stored_fields(CommandPayload, command=project.storable(command))
             self._importer.append(replace(pending, payload=payload, redacted=output.redacted))
             return
-        line, source = project.read_line(payload["command"]), pending.source
+        line, source = project.read_line(command), pending.source
         if pending.kind in PASSES:
             for failure in self._names.claims(self._history.mended_by(old))[:1]:
-                payload["resolves_signature"] = failure_signature(failure.payload)
+                named = CommandPayload.of(failure).failure_signature
+                payload |= stored_fields(CommandPayload, resolves_signature=named)
         elif source is not Source.AGENT and self._last_run_here(line) > old.recorded_at:
             # An old failure must not reopen what has been fixed since, so it groups apart.
             source = Source.IMPORT
@@ -182,7 +189,7 @@ class _Mover:
         uses = uses_key("exact", forms_of(main_parts(line))["exact"])
         if uses not in self._last_runs:
             runs = (
-                it for it in self._store.linked_newest(uses) if "imported_from" not in it.context
+                it for it in self._store.linked_newest(uses) if not Context.of(it).imported_from
             )
             self._last_runs[uses] = next((it.wall_ms for it in runs), 0)
         return self._last_runs[uses]
@@ -220,11 +227,14 @@ class _Mover:
         for failure in self._names.claims(self._history.mended_by(old)):
             gotcha = find_memory(self._store, failure.event_id)
             is_last = gotcha and gotcha.source_event_ids[-1] == failure.event_id
-            if not gotcha or not is_last or not awaits_commit(gotcha.content):
+            if not gotcha or not is_last or not GotchaContent.of(gotcha).awaits_commit:
                 continue
             # A pass that named its own commit was the fix in 0.1, and stays it.
-            if gotcha.content["open"] or not fixes_of(gotcha.content)[0].after_commit:
-                said = {"fixes": [Fix(FixKind.LANDED).entry(failure.event_id)]}
+            if (
+                GotchaContent.of(gotcha).stands
+                or not GotchaContent.of(gotcha).fixes[0].after_commit
+            ):
+                said = DeclaredFixPayload((Fix(FixKind.LANDED).entry(failure.event_id),)).stored()
                 fix = self._importer.pending_event(
                     EventType.FIX_DECLARED,
                     landing.source,

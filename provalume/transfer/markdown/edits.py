@@ -7,7 +7,7 @@ from provalume.capture.context import already_recorded
 from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import find_memory
 from provalume.model.enums import EventType, Source
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, is_made_of_runs
 from provalume.transfer.markdown.pages import Editable, Page, editable_of, fingerprint, plain_words
 
 
@@ -65,7 +65,7 @@ class Edits:
     def _statements(self) -> dict[str, list[Memory]]:
         found: dict[str, list[Memory]] = {}
         for memory in self._store.all_memories():
-            if "occurrences" not in memory.content and not memory.private:
+            if not is_made_of_runs(memory) and not memory.private:
                 found.setdefault(self._words(memory.text), []).append(memory)
         return found
 

@@ -10,8 +10,8 @@ from provalume.capture.claims import is_statement
 from provalume.capture.metadata import validate_metadata
 from provalume.errors import InterchangeError
 from provalume.journal.progress import Progress
+from provalume.model.contexts import Context
 from provalume.model.enums import EventType, MemoryType, Source
-from provalume.model.events import text
 from provalume.model.index_keys import drafts_key
 from provalume.model.memories import Memory
 from provalume.model.sentences import counted
@@ -123,7 +123,7 @@ class _Reader:
         for draft in self._store.linked(drafts_key("")):
             memory = self._store.memory(draft.event_id) if draft.private else None
             if memory and memory.is_current:
-                found[text(draft.context, "imported_file")].append(draft.event_id)
+                found[Context.of(draft).imported_file].append(draft.event_id)
         return found
 
 

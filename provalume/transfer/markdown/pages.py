@@ -12,7 +12,8 @@ from blake3 import blake3
 from provalume.model import labels
 from provalume.model.enums import IntegrationState, MemoryType
 from provalume.model.events import Event, text
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, is_made_of_runs
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.values import Json, canonical
 from provalume.text.plain_text import one_line
 from provalume.track.citations import citations_of, describe
@@ -111,7 +112,7 @@ def editable_of(memory: Memory) -> Editable:
 
 def name_of(memory: Memory, first: Event | None) -> str:
     """A path that never changes, and that every file system can hold."""
-    ran = first and "occurrences" in memory.content and text(first.payload, "command")
+    ran = first and is_made_of_runs(memory) and CommandPayload.of(first).command
     title = _slug(ran or text(memory.content, "selected") or memory.text)
     parts = [_slug(it) or "scope" for it in memory.scope_path.split("/") if it]
     folders = [f"{it}-scope" if _RESERVED.fullmatch(it) else it for it in parts]
@@ -134,7 +135,7 @@ def render(memory: Memory) -> str:
 
 def _body(memory: Memory) -> str:
     body = memory.text.strip("\n").rstrip()
-    if "occurrences" not in memory.content:
+    if not is_made_of_runs(memory):
         return body
     # A command's output is not Markdown, and must not close its own fence.
     fence = "`" * max(3, *(len(it) + 1 for it in re.findall("`*", body)))
