@@ -33,11 +33,20 @@ function pills(state, flags) {
 
 const label = (memory) => pills(memory.state, memory.flags);
 
-/** Lets a path wrap after a slash, and keeps a flag's dashes with its name. */
+// Where a name that is too long for a phone's line may wrap: between its parts.
+const SEAM = /(?<=\w[_.|])(?=\w)|(?<=[a-z])(?=[A-Z])/;
+const LONGEST_NAME = 26;
+
+/** Lets a path wrap after a slash and a long name at a seam, and keeps a flag with its dashes. */
 function wrappable(words) {
   if (words.length > 2000) return words;
-  const path = (it) => it.split(/(?<=\w\/)(?=\w)/).map((name, n) => [n > 0 && h("wbr"), name]);
-  return words.split(/(?<!\S)(--?\w)/).map((it, n) => (n % 2 ? h("span.joined", it) : path(it)));
+  const apart = (parts) => parts.map((it, n) => [n > 0 && h("wbr"), it]);
+  const name = (it) => (it.length > LONGEST_NAME ? apart(it.split(SEAM)) : it);
+  const word = (it) => apart(it.split(/(?<=\w\/)(?=\w)/).map(name));
+  return words.split(/(\s+)/).map((it) => {
+    const [dashes] = it.match(/^--?\w/) ?? [""];
+    return [dashes && h("span.joined", dashes), word(it.slice(dashes.length))];
+  });
 }
 
 /** Stored text. What stands between backticks is set as code, and is still only text. */
