@@ -129,7 +129,11 @@ class _Adapter:
         run = await self._run(data.context)
         if call := self._function_call(data):
             await to_thread(run.record, call, data.output, data.context.tool_call_id)
-        if not (advice := run.advice()):
+        # An image would be lost as text, so the advice waits for the next result.
+        media = isinstance(
+            data.output, list | agents.ToolOutputImage | agents.ToolOutputFileContent
+        )
+        if media or not (advice := run.advice()):
             return Verdict.allow()
         # To replace a result is the one way in which a guardrail can add to it.
         shown = data.output.text if isinstance(data.output, agents.ToolOutputText) else data.output

@@ -146,6 +146,15 @@ def test_the_user_may_say_how_a_status_is_read(pv, status, kind):
     assert kinds(pv) == [kind]
 
 
+@pytest.mark.parametrize(
+    ("result", "edits"), [("Done.", 1), (None, 1), ("Error: no match", 0), (OSError(), 0)]
+)
+def test_an_edit_is_recorded_unless_it_failed(tracked, result, edits):
+    AgentMemory("test", {"pv": tracked}).start().record(FileCall(("cart.py",)), result)
+
+    assert sum(it.event_type == "edit.noted" for it in tracked.events()) == edits
+
+
 @pytest.mark.parametrize("hold", [False, True])
 def test_a_warning_is_a_denial_or_comes_with_the_result(pv, hold):
     memory = AgentMemory("test", {"pv": pv, "hold": hold})

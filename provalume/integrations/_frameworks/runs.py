@@ -11,7 +11,7 @@ from typing import Any, Generic, TypedDict, TypeVar
 
 from provalume import DIGEST_BANNER, Conversation, Provalume, ValidationError
 from provalume.integrations._frameworks.tool_calls import FileCall, ShellCall, ToolCall, Tools
-from provalume.integrations._frameworks.tool_results import Outcome, read_outcome
+from provalume.integrations._frameworks.tool_results import Outcome, is_error, read_outcome
 
 _MOST_KEPT = 1000
 _Value = TypeVar("_Value")
@@ -132,12 +132,10 @@ class Run:
         with guarded():
             if isinstance(call, ShellCall):
                 self._record_commands(self._talk, call, result, call_id)
-            elif isinstance(result, Exception):
-                return
-            elif call.edits:
-                self.keep(self._talk.edited(*call.paths, call_id=call_id).text)
-            else:
+            elif not call.edits:
                 self.keep(self._talk.read(*call.paths).text)
+            elif not is_error(result):
+                self.keep(self._talk.edited(*call.paths, call_id=call_id).text)
 
     def keep(self, *texts: str) -> None:
         with self._lock:

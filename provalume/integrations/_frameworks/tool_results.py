@@ -50,6 +50,12 @@ def _outcome(result: object, command: str) -> Outcome:
     return _from_text(text_of(result), command)
 
 
+def is_error(result: object) -> bool:
+    """Whether a file tool failed. Many say so in text, as the OpenAI SDK does for any exception."""
+    text = text_of(result).lstrip()[:20].lower()
+    return isinstance(result, Exception) or text.startswith(("error:", "error ", "an error "))
+
+
 def with_details(content: object, details: object) -> object:
     """A result whose `details` the model does not read: its outcome if they have a status."""
     if any(_has(details, name) for name in _STATUS):
