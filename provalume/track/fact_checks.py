@@ -1,8 +1,11 @@
 """Facts with checks: commands that demonstrate them, run only once they have been accepted."""
 
+import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -12,8 +15,9 @@ from provalume.capture.context import add_git_context, envelope
 from provalume.capture.output import Output
 from provalume.errors import ValidationError
 from provalume.git.process import kill_group
+from provalume.git.programs import environment, program
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import require_memory
+from provalume.journal.memory_lookup import cases_of, require_memory
 from provalume.model.contexts import Context
 from provalume.model.enums import AUTHORITIES, Applicability, EventType, Source
 from provalume.model.events import Event, text
@@ -26,6 +30,8 @@ from provalume.text.secrets.redaction import MARKER
 from provalume.track.refutation import excuse
 from provalume.track.viewpoint import Viewpoint
 
+# `sh` is bash on macOS and dash on Debian, so one line could mean two things.
+SHELL = "bash"
 CHECK_SECONDS = 120.0
 LONGEST_CHECK = 1_000
 _KEPT_OUTPUT = 1 << 20
@@ -151,6 +157,8 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
         causes = Output(project.guard, printed).causes
         git, tip = project.git(), Context.of(pending).commit_sha
         excused = excuse(git, memory, tip, status, causes) if git and decisive else ""
+        if decisive and not excused and not _has_passed_here(project, memory):
+            excused = "it has never passed here, so the check itself may be wrong"
         kind = EventType.CHECK_REFUTED if decisive and not excused else EventType.CHECK_FAILED
         payload["excerpt"] = causes[0] if causes else ""
         payload["reason"] = f"its check exited with {status}" + (excused and f", but {excused}")
@@ -179,12 +187,25 @@ def _is_decisive(project: Project, memory: Memory, pending: PendingEvent) -> boo
     return memory.is_landed or bool(on_trunk and not Context.of(memory).dirty)
 
 
+def _has_passed_here(project: Project, memory: Memory) -> bool:
+    """Whether a fact's check has passed in this store. A teammate's tools may differ from ours."""
+    with project.store.reading():
+        cases = cases_of(project.store, memory)
+    return any(it.is_own for case in cases for it in case.counted(EventType.CHECK_PASSED))
+
+
+def _shell() -> str:
+    with suppress(FileNotFoundError):
+        if found := shutil.which(program(SHELL), path=environment(os.environ)["PATH"]):
+            return found
+    raise ValidationError(f"Checks run in {SHELL}, which is not on PATH: install it.")
+
+
 def _execute(command: str, root: Path, seconds: float) -> tuple[int | None, bytes]:
-    """Run a line in the system's shell. The status is None if time ran out."""
+    """Run a line in `SHELL`. The status is None if time ran out."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
-            command,
-            shell=True,
+            [_shell(), "-c", "--", command],
             cwd=root,
             stdin=subprocess.DEVNULL,
             stdout=output,

@@ -93,8 +93,10 @@ def model_advice(pv):
 
 def fact_checks(clone):
     pv = clone.pv
-    for check, seconds in (("true", 60), ("false", 60), ("no-such-program", 60), ("sleep 9", 0.1)):
+    for check, seconds in (("true", 60), ("no-such-program", 60), ("sleep 9", 0.1)):
         pv.verify([clone.fact(f"Shown by {check}", check=check).event_id], timeout=seconds)
+    once = clone.fact("Shown only once", check="test ! -e .git/seen && touch .git/seen")
+    pv.verify([once.event_id]), pv.verify([once.event_id])
 
 
 def _work_on(clone, branch, files):

@@ -48,6 +48,7 @@ def test_only_a_failure_on_a_clean_integration_tree_invalidates(repo, tracked):
     refuted = tracked.record_fact(statement="The total is one.", check=CHECK)
     slow = tracked.record_fact(statement="It is quick.", check="sleep 60; false")
     absent = tracked.record_fact(statement="It lints.", check="no-such-linter")
+    tracked.verify([refuted.event_id])
     repo.commit({"cart.py": "total = 2\n"})
 
     assert outcomes(tracked, timeout=1) == ["invalidated", "timed_out", "failed"]
@@ -57,6 +58,33 @@ def test_only_a_failure_on_a_clean_integration_tree_invalidates(repo, tracked):
         "observed",
     ]
     assert tracked.audit().findings == ()
+
+
+@pytest.mark.parametrize(
+    "check", ['[ "$(cat cart.py)" == "total = 1" ]', "[[ -f cart.py ]]", "grep -q 1 <(cat cart.py)"]
+)
+def test_a_check_is_read_as_bash_whatever_sh_is(tracked, check):
+    tracked.record_fact(statement="The total is one.", check=check)
+
+    assert outcomes(tracked) == ["passed"]
+
+
+def test_without_bash_no_check_runs_in_another_shell(tracked, tmp_path, monkeypatch):
+    fact = tracked.record_fact(statement="The total is one.", check=CHECK)
+    monkeypatch.setenv("PATH", str(tmp_path))
+
+    with pytest.raises(ValidationError, match="bash"):
+        tracked.verify()
+    assert not tracked.memories.get(fact.event_id).stale
+
+
+def test_a_check_that_has_never_passed_cannot_invalidate(tracked):
+    fact = tracked.record_fact(statement="The total is one.", check="grep -q 'total=1' cart.py")
+
+    for _ in range(2):
+        (result,) = tracked.verify().results
+        assert (result.outcome, "never passed" in result.detail) == ("failed", True)
+    assert (trust(tracked, fact), tracked.recall("total")[0].stale) == ("observed", True)
 
 
 def test_main_cannot_refute_what_has_not_landed_there(repo, tracked):
@@ -150,14 +178,18 @@ def test_a_check_that_lost_its_file_makes_a_fact_stale_and_not_false(repo, track
         "if true; then",
     ],
 )
-def test_a_check_that_cannot_run_refutes_nothing(tracked, check):
-    tracked.record_fact(statement="The total is one.", check=check)
+def test_a_check_that_cannot_run_refutes_nothing(repo, tracked, check):
+    repo.commit({"gate.sh": "true"})
+    tracked.record_fact(statement="The total is one.", check="bash gate.sh")
+    assert outcomes(tracked) == ["passed"]
+    repo.commit({"gate.sh": check})
 
     assert outcomes(tracked) == ["failed"]
 
 
 def test_the_removal_of_another_file_does_not_excuse_a_failed_check(repo, tracked):
     tracked.record_fact(statement="The total is one.", check=CHECK)
+    tracked.verify()
     repo.commit({"cart.py": "total = 2\n", "docs/guide.md": None})
 
     assert outcomes(tracked) == ["invalidated"]
