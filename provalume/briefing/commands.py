@@ -11,7 +11,7 @@ from provalume.text.shell.words import is_anchored, is_temporary, locate, spell_
 TARGET = "<target>"
 
 _WORD = lazy(r"""(?:'[^']*+'|"(?:\\.|[^"\\])*+"|\\.|\S)+""")
-_EVERYTHING = (".", "...", "./...")
+_EVERYTHING = (".", "...", "./...", "discover")
 _CHECKS = (Purpose.TEST, Purpose.LINT, Purpose.TYPES, Purpose.FORMAT)
 
 

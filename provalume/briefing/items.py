@@ -82,7 +82,9 @@ def text_of(items: Sequence[Item], short_id: ShortId | None = None) -> str:
 
 def _share_a_label(first: Item, item: Item) -> bool:
     plain = all(not it.note and "\n" not in it.text for it in (first, item))
-    return plain and (first.heading, first.trust) == (item.heading, item.trust)
+    # What runs have shown is verified or observed, and the lower of the two does for both.
+    alike = first.trust == item.trust or bool(first.runs and item.runs)
+    return plain and first.heading == item.heading and alike
 
 
 def _block(items: Sequence[Item], short_id: ShortId) -> str:
@@ -90,7 +92,8 @@ def _block(items: Sequence[Item], short_id: ShortId) -> str:
     first, counts = items[0], sorted(it.runs for it in items)
     runs = counted(counts[-1], "run") if counts[-1] else ""
     runs = runs if counts[0] == counts[-1] else f"{counts[0]:,} to {runs}"
-    label = [first.trust, runs, " ".join(short_id(it.memory_id) for it in items)]
+    trust = first.trust if all(it.trust == first.trust for it in items) else TrustState.OBSERVED
+    label = [trust, runs, " ".join(short_id(it.memory_id) for it in items)]
     heading = first.heading + "s" * (len(items) > 1)
     title = f"{heading} [{', '.join(filter(None, label))}] {first.note}".rstrip()
     return "\n".join([title, *(line for it in items for line in labels.quoted(it.text))])

@@ -136,6 +136,10 @@ def _helps(fix: Fix, gotcha: Memory, cause: str, *, same: bool) -> bool:
         return same
     if not same and fix.changes_code and any(map(is_experiment, GotchaContent.of(gotcha).parts)):
         return False
+    # Among many changed files, or beside other flags, nothing shows which change was the cure.
+    muddled = fix.more_files or (fix.kind in WORKAROUNDS and not is_environmental(cause))
+    if fix.changes_code and muddled and fix.kind not in _DECLARED:
+        return False
     carries_over = same or is_environmental(cause) or fix.kind is not FixKind.VARIANT
     return carries_over and GotchaContent.of(gotcha).is_tied_to(fix)
 

@@ -82,7 +82,7 @@ def trap_item(traps: Sequence[Trap], lessons: Lessons, setups: Sequence[Setup]) 
     cures = {step_identity(work) for _, work in way.steps} if way else set()
     prepared = bool(cures) and any(cures <= it.identity for it in setups)
     worked = [lessons.sentence(lesson)] if lesson and not prepared else []
-    unmended = "No run got past this." if trap.is_in_code and not lesson else ""
+    unmended = "No way out is known." if trap.is_in_code and not lesson else ""
     steps = [step for each in traps for step in each.meetings]
     steps += [step for step, _ in way.steps] if way else []
     return Item(

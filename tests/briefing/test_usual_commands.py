@@ -99,3 +99,9 @@ def test_another_packages_command_is_told_only_if_it_is_news(pv):
 
     assert commands(pv) == ["npm test", "cd api && pytest"]
     assert commands(pv, cwd="docs")[0] == "cd docs && npx vitest run"
+
+
+def test_unittests_discovery_is_a_run_of_everything(pv):
+    play(pv, "run", "python -m unittest discover -s tests")
+
+    assert commands(pv) == ["python -m unittest discover -s tests"]
