@@ -20,6 +20,7 @@ from provalume.model.values import Json
 
 # What a reader returns for a value of the wrong type.
 _UNUSABLE: Any = object()
+_SCALARS = (str, int, float, bool)
 _Reader = Callable[[Any], Any]
 _Fields = ParamSpec("_Fields")
 _Kind = TypeVar("_Kind", bound="Record")
@@ -35,12 +36,16 @@ class Record:
         Unknown keys are ignored. A key that is missing, or of the wrong type, gives the field's
         default, or else its type's empty value. A list loses its items of the wrong type.
         """
-        readers, blanks, factories, _ = _layout(cls)
+        readers, as_given, blanks, factories, _ = _LAYOUTS.get(cls) or _layout(cls)
         values = blanks.copy()
         for name, make in factories:
             values[name] = make()
         for name, given in stored.items():
-            if name in readers and (value := readers[name](given)) is not _UNUSABLE:
+            if name not in readers:
+                continue
+            if type(given) is as_given[name]:
+                values[name] = given
+            elif (value := readers[name](given)) is not _UNUSABLE:
                 values[name] = value
         return assemble(cls, values)
 
@@ -90,7 +95,7 @@ def stored_fields(
 
     It is for a writer that adds to a dictionary. The type checker holds the names to `kind`.
     """
-    return {name: _plain(value) for name, value in fields.items()}
+    return {name: it if type(it) in _SCALARS else _plain(it) for name, it in fields.items()}
 
 
 def read_once(kind: type[_Kind], holder: object, stored: Json) -> _Kind:
@@ -104,6 +109,8 @@ def read_once(kind: type[_Kind], holder: object, stored: Json) -> _Kind:
 
 class _Layout(NamedTuple):
     readers: dict[str, _Reader]
+    # The type whose values need no reader, if a field has one. Most values are of it.
+    as_given: dict[str, type | None]
     # What a field is when its key is missing. Those that can be changed are made afresh.
     blanks: Json
     factories: list[tuple[str, Callable[[], Any]]]
@@ -119,10 +126,12 @@ def _layout(kind: type) -> _Layout:
 
 
 def _new_layout(kind: Any) -> _Layout:
-    layout = _Layout({}, {}, [], {})
+    layout = _Layout({}, {}, {}, [], {})
     for name, spec in kind._specs.items():
         hint = kind.__annotations__[name]
         layout.readers[name] = _reader(hint)
+        present = get_args(hint)[0] if get_origin(hint) is UnionType else hint
+        layout.as_given[name] = present if present in _SCALARS else None
         if "default_factory" in spec:
             layout.defaults[name] = spec["default_factory"]()
         elif "default" in spec:
@@ -138,6 +147,8 @@ def _reader(hint: Any) -> _Reader:
     if origin is UnionType:
         present = _reader(get_args(hint)[0])
         return lambda it: None if it is None else present(it)
+    if hint == tuple[str, ...]:
+        return _texts
     if origin is tuple:
         return _list_reader(_reader(get_args(hint)[0]))
     if hint is Any:
@@ -153,6 +164,12 @@ def _reader(hint: Any) -> _Reader:
         members = {member.value: member for member in hint}
         return lambda it: members.get(it, _UNUSABLE) if isinstance(it, str) else _UNUSABLE
     return lambda it: it if isinstance(it, origin) else _UNUSABLE
+
+
+def _texts(given: Any) -> Any:
+    if not isinstance(given, list | tuple):
+        return _UNUSABLE
+    return tuple([it for it in given if isinstance(it, str)])
 
 
 def _list_reader(item: _Reader) -> _Reader:
@@ -176,5 +193,5 @@ def _empty(hint: Any) -> Any:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, tuple):
-        return [_plain(item) for item in value]
+        return [it if type(it) is str else _plain(it) for it in value]
     return value.stored() if isinstance(value, Record) else value

@@ -6,8 +6,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from provalume.model.content import content_after_fix
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import FIXES, Applicability, TrustState
-from provalume.model.fixes import FixKind, fixes_of
+from provalume.model.fixes import FixKind
 from provalume.model.memories import Memory
 from provalume.model.rules import Case
 from provalume.model.runs import can_answer
@@ -48,9 +49,9 @@ def is_failure(memory: Memory) -> bool:
 
 def state_of(failure: Memory, viewpoint: Viewpoint) -> list[str]:
     """Words for how it stands here. None for a fix that was undone, which recall's label says."""
-    if failure.content["open"]:
+    if GotchaContent.of(failure).stands:
         return ["open", *(["worked around"] * bool(failure.content.get("worked_around")))]
-    fixes = fixes_of(failure.content)
+    fixes = GotchaContent.of(failure).fixes
     reach = [viewpoint.of_fix(it) for it in fixes]
     if Applicability.HISTORICAL in reach:
         return []
@@ -61,7 +62,7 @@ def state_of(failure: Memory, viewpoint: Viewpoint) -> list[str]:
 
 def split_text(memory: Memory) -> tuple[str, str]:
     """A memory's text up to what later worked, and the rest."""
-    if not fixes_of(memory.content):
+    if not GotchaContent.of(memory).fixes:
         return memory.text, ""
     unfixed = {"resolution": None, "workaround": None, "reopened": False}
     story = sentence(memory.memory_type, memory.content | unfixed)

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from provalume.journal.memory_lookup import find_memory
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import EventType
 from provalume.model.events import text
-from provalume.model.fixes import fixes_of
 from provalume.model.memories import Memory
 from provalume.model.metadata import FULL_ID
 from provalume.model.rules import Case
@@ -54,7 +54,7 @@ class Lineage:
             if old is None or self._successor(old) != memory.memory_id:
                 pending = old is not None and old.is_current and memory.is_current
                 yield "would_replace" if pending else "meant_to_replace", memory.corrects or ""
-        for fix in fixes_of(memory.content):
+        for fix in GotchaContent.of(memory).fixes:
             if fix.command:
                 yield "followed_by", fix.event_id
         yield from ((f"link:{link.type}", link.target) for link in memory.links)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.capture.fixes import tree_changed
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import FAILURES
-from provalume.model.events import Event, text, texts
+from provalume.model.events import Event
 from provalume.model.index_keys import (
     RunList,
     activity_key,
@@ -23,7 +24,8 @@ from provalume.model.index_keys import (
 )
 from provalume.model.indexes import FailureNote, forms_of
 from provalume.model.memories import Memory
-from provalume.model.runs import causes_of, main_parts, work_key, work_of
+from provalume.model.payloads.commands import CommandPayload
+from provalume.model.runs import main_parts, work_key
 from provalume.preflight.matcher import only_relays
 from provalume.preflight.tool_traps import LEAST_AGREEING, LEAST_SHARE, WINDOW, tool_trap
 from provalume.text.output.causes.failure_signs import is_environmental
@@ -68,7 +70,7 @@ class Forecaster:
             history = self._store.notes(first_uses_key(name, form), WINDOW)
             agreeing = self._agreeing(history)
             # An error that only one target has shown says nothing about the others.
-            works = {work_key(work_of(it.payload)) for it in agreeing}
+            works = {work_key(CommandPayload.of(it).parts) for it in agreeing}
             if agreeing and (name == "exact" or len(works) >= LEAST_AGREEING):
                 return self._standing_trap(name, form, agreeing, before)
             if history and history[0][1] is None:
@@ -107,10 +109,14 @@ class Forecaster:
         if last.event_type not in FAILURES or not idle or any(self._following(last, activity_key)):
             return None
         gotcha = self._standing(last)
-        if gotcha is None or not gotcha.content["open"] or tree_changed(self._project, last):
+        if (
+            gotcha is None
+            or not GotchaContent.of(gotcha).stands
+            or tree_changed(self._project, last)
+        ):
             return None
         reason = "it failed in this run, and nothing has changed since"
-        return Forecast(gotcha, reason, text(last.payload, "command"))
+        return Forecast(gotcha, reason, CommandPayload.of(last).command)
 
     def _standing_trap(
         self, name: str, form: str, agreeing: list[Event], before: Sequence[Work]
@@ -122,8 +128,8 @@ class Forecaster:
             return None
         # A later pass ends the matter, unless this failure keeps coming back after passes, as
         # it does where each run starts on a fresh machine.
-        returns = sum(name in texts(it.payload, "returned") for it in agreeing)
-        passed_since = newest.event_type not in FAILURES or not gotcha.content["open"]
+        returns = sum(name in CommandPayload.of(it).returned for it in agreeing)
+        passed_since = newest.event_type not in FAILURES or not GotchaContent.of(gotcha).stands
         if (passed_since and returns < LEAST_AGREEING) or self._may_be_cured(agreeing, before):
             return None
         where = "runs" if latest.run_id else "tries"
@@ -132,7 +138,7 @@ class Forecaster:
     def _may_be_cured(self, agreeing: list[Event], before: Sequence[Work]) -> bool:
         """Whether something has been done since that the runs which failed had not done."""
         latest = agreeing[0]
-        causes = causes_of(latest.payload)[:1]
+        causes = CommandPayload.of(latest).stated_causes[:1]
         in_code = not any(map(is_environmental, causes)) and not self._outlasts_edits(agreeing)
         listings = (steps_key, edits_key) if in_code else (steps_key,)
 
@@ -140,12 +146,12 @@ class Forecaster:
             if part.role is Role.EDIT and in_code:
                 return True
             # An installer that refuses to work is not cured by what it installs when forced to.
-            same_tool = any(part.action == it.action for it in work_of(latest.payload))
+            same_tool = any(part.action == it.action for it in CommandPayload.of(latest).parts)
             return bool(tie(part, causes)) or (may_change(part) and not same_tool)
 
         done = {_step(part) for part in before if may_cure(part)}
         for event in (it for listing in listings for it in self._following(latest, listing)):
-            parts = work_of(event.payload)
+            parts = CommandPayload.of(event).parts
             if not parts:  # An edit of a file, whose content is unknown.
                 return True
             done |= {_step(part) for part in parts if may_cure(part)}
@@ -167,11 +173,11 @@ class Forecaster:
         # Within one run a repeated step may act on other files, so only other runs count.
         if not failure.run_id or failure.run_id == self._run:
             return set()
-        parts = list(self._project.read_line(text(failure.payload, "command")).parts)
+        parts = list(self._project.read_line(CommandPayload.of(failure).command).parts)
         for listing in listings:
             events = self._store.linked(listing(failure.run_id))
             for event in takewhile(lambda it: it.lamport < failure.lamport, events):
-                parts += work_of(event.payload)
+                parts += CommandPayload.of(event).parts
         return {_step(part) for part in parts}
 
     def _standing(self, failure: Event) -> Memory | None:

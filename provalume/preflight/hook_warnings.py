@@ -7,7 +7,6 @@ from provalume._project import Project
 from provalume.model import labels
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.events import Event
-from provalume.model.fixes import dropped_wrapper
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload
 from provalume.preflight.forecast import Forecaster
@@ -35,7 +34,7 @@ def warning_before(
         return None
     gotcha = forecast.gotcha
     # A wrapper that was missing cannot stop a command that leaves it out.
-    if audience.was_warned_of(gotcha) or dropped_wrapper(gotcha.content, command):
+    if audience.was_warned_of(gotcha) or GotchaContent.of(gotcha).wrapper_dropped_by(command):
         return None
     content = GotchaContent.of(gotcha)
     lesson, worked = _best_lesson(project, content.causes[:1], content.parts)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.model import labels
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import Applicability, IntegrationState, ReviewState, TrustState
-from provalume.model.fixes import fixes_of
 from provalume.model.memories import Memory
 from provalume.model.search_terms import search_text
 from provalume.recall.corrections import CORRECTION_WAITING, awaiting_correction
@@ -149,7 +149,7 @@ def _standing(memory: Memory, stale: str) -> Iterator[_Flag]:
 
 
 def _undone_fixes(viewpoint: Viewpoint, memory: Memory) -> Iterator[_Flag]:
-    fixes = fixes_of(memory.content)
+    fixes = GotchaContent.of(memory).fixes
     if any(viewpoint.of_fix(fix) is Applicability.HISTORICAL for fix in fixes):
         said = "what later worked has since been reverted or withdrawn, so it may fail again"
         yield _Flag("fix undone", said)
