@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from provalume.model import labels
+from provalume.model.contexts import Context
 from provalume.model.enums import MemoryType, Source
 from provalume.model.events import mapping, text
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, runs_of
 from provalume.model.values import canonical
 from provalume.overview import failures
 from provalume.overview.lineage import Lineage, MemoryRelation
@@ -50,7 +51,7 @@ class OverviewEntry:
 
 def marks_of(memory: Memory, viewpoint: Viewpoint, *, waiting: bool) -> Iterator[str]:
     """What the page says of a memory beyond recall's label."""
-    capped = memory.context.get("capped")
+    capped = Context.of(memory).capped
     if capped != "untrusted" and (capped or memory.source is Source.IMPORT):
         yield "imported"
     if memory.private:
@@ -59,7 +60,7 @@ def marks_of(memory: Memory, viewpoint: Viewpoint, *, waiting: bool) -> Iterator
         yield "instruction-like"
     if failures.is_failure(memory):
         yield from failures.state_of(memory, viewpoint)
-        if memory.content["occurrences"] > 1:
+        if runs_of(memory) > 1:
             yield "recurring"
     if waiting:
         yield "waiting"
@@ -79,7 +80,6 @@ def entry_of(
         words = [it for it in words if it != _TRUTH]
     rivals = [MemoryRelation("contradicts", it) for it in result.contradicts]
     story, outcome = failures.split_text(memory)
-    ran = memory.memory_type in (MemoryType.GOTCHA, MemoryType.PROCEDURAL)
     return OverviewEntry(
         id=memory.memory_id,
         kind=memory.memory_type,
@@ -94,7 +94,7 @@ def entry_of(
         fields=_fields(memory),
         first_ms=memory.first_ms,
         last_ms=memory.last_ms,
-        runs=memory.content.get("occurrences", 0) if ran else 0,
+        runs=runs_of(memory),
         timeline=timeline,
         relations=[*rivals, *lineage.of(memory), *queued],
         former_ids=lineage.former_ids(memory),

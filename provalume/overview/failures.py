@@ -10,6 +10,7 @@ from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import FIXES, Applicability, TrustState
 from provalume.model.fixes import FixKind
 from provalume.model.memories import Memory
+from provalume.model.records import stored_fields
 from provalume.model.rules import Case
 from provalume.model.runs import can_answer
 from provalume.model.sentences import sentence
@@ -44,14 +45,15 @@ class Trend(NamedTuple):
 def is_failure(memory: Memory) -> bool:
     """A command that was seen to fail. An agent's word is not one, nor is what was withdrawn."""
     seen = memory.is_current and memory.trust_state is not TrustState.QUARANTINED
-    return seen and "open" in memory.content and "failure_signature" in memory.content
+    return seen and bool(GotchaContent.of(memory).failure_signature)
 
 
 def state_of(failure: Memory, viewpoint: Viewpoint) -> list[str]:
     """Words for how it stands here. None for a fix that was undone, which recall's label says."""
-    if GotchaContent.of(failure).stands:
-        return ["open", *(["worked around"] * bool(failure.content.get("worked_around")))]
-    fixes = GotchaContent.of(failure).fixes
+    content = GotchaContent.of(failure)
+    if content.stands:
+        return ["open", *(["worked around"] * content.worked_around)]
+    fixes = content.fixes
     reach = [viewpoint.of_fix(it) for it in fixes]
     if Applicability.HISTORICAL in reach:
         return []
@@ -64,7 +66,7 @@ def split_text(memory: Memory) -> tuple[str, str]:
     """A memory's text up to what later worked, and the rest."""
     if not GotchaContent.of(memory).fixes:
         return memory.text, ""
-    unfixed = {"resolution": None, "workaround": None, "reopened": False}
+    unfixed = stored_fields(GotchaContent, resolution=None, workaround=None, reopened=False)
     story = sentence(memory.memory_type, memory.content | unfixed)
     return story, memory.text.removeprefix(story).lstrip()
 
@@ -85,7 +87,7 @@ def _turns(memory: Memory, cases: Sequence[Case]) -> Iterator[tuple[int, int]]:
             if (
                 is_open
                 and answers
-                and content_after_fix({}, case.claim.event_id, later).get("open") is False
+                and not GotchaContent.read(content_after_fix({}, case.claim.event_id, later)).stands
             ):
                 is_open, latest = False, max(latest, later.wall_ms)
                 yield latest, -1

@@ -20,12 +20,12 @@ from provalume.model.enums import (
     TrustState,
     VerificationState,
 )
-from provalume.model.events import Event, journal_order, number, text, texts
+from provalume.model.events import Event, journal_order, text, texts
 from provalume.model.fold import leading_case
 from provalume.model.memories import Memory
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.rule_messages import unmet_rule
 from provalume.model.rules import Case, TrustChange
-from provalume.model.runs import failure_signature
 from provalume.model.values import Json, Value
 from provalume.recall import narrative
 from provalume.recall.contradictions import Contradictions
@@ -195,16 +195,16 @@ def _transition(memory: Memory, before: TrustState, step: TrustChange) -> Transi
 
 
 def _verification(event: Event) -> VerificationEvidence:
-    payload, failed = event.payload, event.event_type in _FAILED
+    ran, failed = CommandPayload.of(event), event.event_type in _FAILED
     return VerificationEvidence(
         event_id=event.event_id,
         recorded_at=event.recorded_at,
         source=event.source,
-        command=text(payload, "command"),
-        passed=not failed and not payload.get("masked"),
-        exit_code=number(payload, "exit_code"),
-        failure_signature=failure_signature(payload) if event.event_type in FAILURES else "",
-        excerpt=text(payload, "excerpt") or "\n".join(texts(payload, "causes")),
+        command=ran.command,
+        passed=not failed and not ran.masked,
+        exit_code=ran.exit_code,
+        failure_signature=ran.failure_signature if event.event_type in FAILURES else "",
+        excerpt=ran.excerpt or "\n".join(ran.causes),
     )
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from provalume._dataclass import dataclass, field, replace
 from provalume.model.enums import Source
-from provalume.model.records import Payload, Record
+from provalume.model.records import Payload, Record, stored_fields
 from provalume.model.values import Json
 
 
@@ -51,6 +51,12 @@ def test_a_field_is_left_out_only_while_it_has_its_default():
         "note": "",
         "items": [{"name": "b"}],
     }
+
+
+def test_named_fields_are_stored_even_when_empty():
+    fields = stored_fields(Parcel, address="a", weight=None, labels=(), best=Item("b"))
+
+    assert fields == {"address": "a", "weight": None, "labels": [], "best": {"name": "b"}}
 
 
 def test_a_value_of_the_wrong_type_reads_as_missing():
