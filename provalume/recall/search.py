@@ -1,26 +1,29 @@
 """Recall: filters decide what may be shown, and only then do scores decide the order."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import overload
 
 from provalume import validation
 from provalume._project import Project
 from provalume.errors import EmbedderUnavailable
-from provalume.model.enums import rung
+from provalume.journal.memory_lookup import aggregate_of, find_memory
+from provalume.model.enums import TrustState, rung
 from provalume.model.labels import trust_label
 from provalume.model.memories import Memory
+from provalume.model.metadata import Link, links_of
 from provalume.recall.candidates import Search, Weighted, past_asked, states_asked, wanted_by
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.digest import CHARS_PER_TOKEN, DEFAULT_BUDGET, Digest, compose
-from provalume.recall.linked_memories import linked_memories
 from provalume.recall.presentation import Scored, present
 from provalume.recall.results import RecallResult
 from provalume.recall.scores import score
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
 from provalume.store import vector_file
+from provalume.store.tables import Store
 from provalume.text.search.index_terms import Asked, asked_terms
+from provalume.track.as_of import PastView
 from provalume.track.viewpoint import Viewpoint
 
 
@@ -102,7 +105,7 @@ def follow_links(
     store = project.store
     contradictions = contradictions or Contradictions(store, viewpoint.branch)
     with store.reading():
-        targets = linked_memories(
+        targets = _linked_memories(
             store, results, states_asked(query), past_asked(store, query, viewpoint)
         )
         found = [(memory, 0.0) for memory, _ in targets.values()]
@@ -179,3 +182,44 @@ def _proof_first(scored: list[Scored]) -> list[Scored]:
         return "capped" in it.memory.context and rung(it.memory.trust_state) <= 1
 
     return sorted(scored[:end], key=is_capped) + scored[end:]
+
+
+def _linked_memories(
+    store: Store,
+    results: Sequence[RecallResult],
+    states: Sequence[TrustState],
+    past: PastView | None,
+) -> dict[str, tuple[Memory, str]]:
+    """What the results link to, by id, each with the reason. Expects the caller's transaction."""
+    shown = {result.memory_id for result in results}
+    found: dict[str, tuple[Memory, str]] = {}
+    for result in results:
+        for link in links_of(result.content):
+            # A link lets in nothing that the reader's least trust would keep out.
+            memory = next(
+                (
+                    it
+                    for it in _target_and_successors(store, link, past)
+                    if it.trust_state in states
+                ),
+                None,
+            )
+            if memory and memory.memory_id not in shown:
+                reason = f"linked from {result.memory_id[:12]} as {link.type}"
+                found.setdefault(memory.memory_id, (memory, reason))
+    return found
+
+
+def _target_and_successors(store: Store, link: Link, past: PastView | None) -> Iterator[Memory]:
+    """A link's target, then each record that superseded the one before."""
+    seen: set[str] = set()
+    identity: str | None = link.target
+    while identity and identity not in seen:
+        seen.add(identity)
+        memory = find_memory(store, identity)
+        if memory and past:
+            (then,) = past.memories([aggregate_of(store, memory)]).values()
+            memory = {it.memory_id: it for it in then}.get(memory.memory_id)
+        if memory:
+            yield memory
+        identity = memory.superseded_by_id if memory else None
