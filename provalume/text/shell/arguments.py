@@ -50,7 +50,7 @@ class Flag(NamedTuple):
     kind: str  # the column of `Tool` that lists it, or "unknown"
 
 
-class _Known(NamedTuple):
+class KnownFlag(NamedTuple):
     name: str
     valued: bool
     kind: str
@@ -86,7 +86,7 @@ def describe(action: str) -> Tool:
 
 
 @lru_cache(maxsize=256)
-def _known_flags(action: str) -> dict[str, _Known]:
+def known_flags(action: str) -> dict[str, KnownFlag]:
     names = action.split(" ")
     rows = [TOOLS.get(" ".join(names[: end + 1]), UNKNOWN) for end in range(len(names))]
     # For a probe the output is the point, and `grep -v` is not verbosity.
@@ -96,7 +96,9 @@ def _known_flags(action: str) -> dict[str, _Known]:
         for kind in _KINDS:
             for entry in getattr(row, kind).split():
                 spellings = entry.rstrip("=").split("|")
-                known.update(dict.fromkeys(spellings, _Known(spellings[0], entry[-1] == "=", kind)))
+                known.update(
+                    dict.fromkeys(spellings, KnownFlag(spellings[0], entry[-1] == "=", kind))
+                )
     return known
 
 
@@ -200,7 +202,7 @@ class Arguments:
         self.action = f"{self.action} {name}"
 
     def _flag(self, word: str) -> None:
-        known = _known_flags(self.action)
+        known = known_flags(self.action)
         name, equals, value = word.partition("=")
         short = not word.startswith("--")
         if name in known or not short or name == "-version":
@@ -215,7 +217,7 @@ class Arguments:
             self._add(name, value if equals else None)
 
     def _cluster(self, letters: str) -> None:
-        known = _known_flags(self.action)
+        known = known_flags(self.action)
         for index, letter in enumerate(letters):
             name, rest = f"-{letter}", letters[index + 1 :]
             if not rest or not rest[0].isalpha() or (name in known and known[name].valued):
@@ -224,11 +226,11 @@ class Arguments:
             self._add(name, None, last=False)
 
     def _add(self, spelling: str, value: str | None, *, last: bool = True) -> None:
-        name, valued, kind = _known_flags(self.action).get(spelling, (spelling, False, "unknown"))
+        name, valued, kind = known_flags(self.action).get(spelling, (spelling, False, "unknown"))
         if value is None and last and self.rest < len(self._values):
             following = self._values[self.rest]
             # Some flags' values are optional, as in `--cov -x`.
-            another = following == "--" or following in _known_flags(self.action)
+            another = following == "--" or following in known_flags(self.action)
             if not another and (valued or self._takes(name, kind, following)):
                 value = following
                 self.rest += 1
@@ -271,7 +273,7 @@ class Arguments:
             return True
         if self.tool.role is Role.INSTALL or self.tool.finds:
             return False
-        known = _known_flags(self.action)
+        known = known_flags(self.action)
         return not _PATH.search(following) or any(
             value.startswith("-") and not (value in known and known[value].kind == "noise")
             for value in self._values[self.rest :]

@@ -45,12 +45,14 @@ class Command:
         self.pipes = False  # into the next command
         self.opens = False  # it is the first of a group
         self.group: int | None = None  # the index at which the group that this ends began
+        self.ends_subshell = False
 
 
-def split_commands(masker: Masker) -> list[Command]:
+def split_commands(masker: Masker, most_tokens: int = MOST_TOKENS) -> list[Command]:
     """Raises `UnreadableError` for too many words, or a substitution that is not closed."""
-    commands, groups, operator = [Command()], [], ""
-    for word in _tokens(masker):
+    commands, operator = [Command()], ""
+    groups: list[tuple[int, str]] = []
+    for word in _tokens(masker, most_tokens):
         last, token = commands[-1], bytes(masker.masked[word.start : word.end])
         if token in _SEPARATORS:
             if last.words or last.saves or last.group is not None:
@@ -62,14 +64,17 @@ def split_commands(masker: Masker) -> list[Command]:
         elif operator:
             _redirect(last, operator, word)
             operator = ""
+        elif word.raw == ")" and groups and groups[-1][1] == "case":
+            last.words.clear()  # They were a pattern.
         elif word.raw in ("(", ")") or (not last.words and word.raw in (*_OPENERS, *_CLOSERS)):
             if last.words:
                 commands.append(Command())
             if word.raw in _OPENERS:
                 commands[-1].opens = True
-                groups.append(len(commands) - 1)
+                groups.append((len(commands) - 1, word.raw))
             else:
-                commands[-1].group = groups.pop() if groups else 0
+                commands[-1].group = groups.pop()[0] if groups else 0
+                commands[-1].ends_subshell = word.raw == ")"
         elif last.words or word.raw not in _LEADERS:
             last.words.append(word)
     return commands
@@ -82,7 +87,7 @@ def _redirect(command: Command, operator: str, target: Span) -> None:
         command.saves |= not (operator.endswith("&") and target.raw in ("1", "2", "-"))
 
 
-def _tokens(masker: Masker) -> Iterator[Span]:
+def _tokens(masker: Masker, most: int) -> Iterator[Span]:
     """Operators and whole words. A substitution is part of its word."""
     source, masked = masker.source, bytes(masker.masked)
     spans: list[tuple[int, int]] = []
@@ -100,7 +105,7 @@ def _tokens(masker: Masker) -> Iterator[Span]:
         if is_word and in_word and spans[-1][1] == start:
             start = spans.pop()[0]
         spans.append((start, position))
-        if len(spans) > MOST_TOKENS:
+        if len(spans) > most:
             raise UnreadableError
         in_word = is_word
     return (Span(start, end, source[start:end].decode(errors="replace")) for start, end in spans)
