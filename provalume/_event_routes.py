@@ -20,6 +20,7 @@ from provalume.model.enums import FAILURES, LANDINGS, OURS_ALONE, REVIEWS, RUNS,
 from provalume.model.events import Event
 from provalume.model.payloads.bookkeeping import ToldPayload
 from provalume.model.payloads.commands import CommandPayload
+from provalume.model.payloads.facts import SupportPayload
 from provalume.model.records import stored_fields
 from provalume.model.values import Json
 from provalume.proposals.drafts import record_proposal
@@ -97,9 +98,9 @@ def _record_claim(project: Project, pending: PendingEvent) -> Event:
             raise ValidationError(
                 f"A claim may have {MOST_CITATIONS} citations: keep the main ones."
             )
-        payload["citations"] = [cite(project, typed) for typed in cited]
+        payload |= SupportPayload(citations=tuple(cite(project, typed) for typed in cited)).stored()
     if command := validation.text(payload.pop("check_command", None), "check").strip():
-        payload["check_command"] = validate_check(project, command)
+        payload |= SupportPayload(check_command=validate_check(project, command)).stored()
     if pending.kind not in _SUCCESSORS:
         # Only a supersession that took place may be shown as lineage.
         payload.pop("replaces", None)

@@ -6,16 +6,22 @@ agent command, and must not wait for SQLAlchemy or pydantic.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ParamSpec, Self
 
 from provalume import validation
-from provalume._dataclass import replace
+from provalume._dataclass import field_names, replace
 from provalume._project import Project, StrPath, locate, open_project
 from provalume.config.settings import LEAST_BUDGET
 from provalume.errors import ValidationError
 from provalume.model.enums import EventType, MemoryType, Source, term
+from provalume.model.payloads.decisions import DecisionPayload
+from provalume.model.payloads.facts import FactPayload, LineagePayload
+from provalume.model.payloads.landings import LandingReportPayload
+from provalume.model.payloads.verdicts import PromotionPayload, ReviewPayload, WithdrawalPayload
+from provalume.model.records import Payload, stored_fields
+from provalume.model.values import Json
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -44,6 +50,7 @@ if TYPE_CHECKING:
     from provalume.transfer.markdown.page_export import MarkdownExport
 
     Links = Iterable[str | tuple[str, str] | Mapping[str, str] | Link]
+_Fields = ParamSpec("_Fields")
 
 
 class Provalume:
@@ -298,14 +305,14 @@ class Provalume:
         `scope` is a path such as `acme/shop/api`, and each link is a type and an id.
         """
         kind = EventType.FACT_CHANGED if changed else EventType.FACT_OBSERVED
-        said = _texts(statement=statement, subject=subject) | (
-            _texts(reason=reason) if reason else {}
-        )
+        said = _said(FactPayload, statement=statement, subject=subject)
+        said |= _texts(reason=reason) if reason else {}
         filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
         support = {"cite": cite, "check_command": check}
         # Programs written for Provalume 0.1 read `extra`'s keys from the payload itself.
-        payload = validation.mapping(extra, "extra") | said | filing | support
-        return self._record(kind, Source.KERNEL, fields, **payload)
+        ours = {*field_names(FactPayload), *field_names(LineagePayload)}
+        spare = {k: v for k, v in validation.mapping(extra, "extra").items() if k not in ours}
+        return self._record(kind, Source.KERNEL, fields, **spare | said | filing | support)
 
     def record_decision(
         self,
@@ -323,18 +330,17 @@ class Provalume:
         **fields: Any,
     ) -> Event:
         """Record the operator's decision. It is integrated at once, on their authority."""
-        said = _texts(
+        said = _said(
+            DecisionPayload,
             selected=selected,
+            rejected=tuple(validation.text_list(rejected, "rejected")),
             rationale=rationale,
             authority=authority,
             question=question,
             consequences=consequences,
         )
-        alternatives = validation.text_list(rejected, "rejected")
         filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
-        return self._record(
-            EventType.HUMAN_DECISION, Source.HUMAN, fields, rejected=alternatives, **said, **filing
-        )
+        return self._record(EventType.HUMAN_DECISION, Source.HUMAN, fields, **said, **filing)
 
     def propose(
         self,
@@ -374,7 +380,7 @@ class Provalume:
             tags=tags,
             links=links,
             extra=extra,
-            **_texts(replaces=replaces, revises=revises),
+            **_said(LineagePayload, replaces=replaces, revises=revises),
         )
 
     def submit(self, memory_id: str, *, agent: str | None = None) -> Proposal:
@@ -427,12 +433,15 @@ class Provalume:
             else EventType.REVIEW_REJECTED
         )
         kind = EventType.REVIEW_CHANGES_REQUESTED if changes_requested else kind
-        said = _texts(
-            reviewer=validation.required(reviewer, "reviewer"), subject=subject, finding=finding
+        said = _said(
+            ReviewPayload,
+            reviewer=validation.required(reviewer, "reviewer"),
+            subject=subject,
+            finding=finding,
+            findings=tuple(validation.remarks(findings, "findings")),
         )
         said |= {} if memory_id is None else {"memory_id": memory_id}
-        listed = validation.remarks(findings, "findings")
-        return self._record(kind, Source.KERNEL, fields, findings=listed, **said)
+        return self._record(kind, Source.KERNEL, fields, **said)
 
     def record_integration(
         self,
@@ -446,7 +455,12 @@ class Provalume:
     ) -> Event:
         """Report that the work of an attempt, a task, a subject or else a branch has landed."""
         where = {"commit_sha": validation.required(commit_sha, "commit_sha"), "branch": branch}
-        said = _texts(target=target, subject=subject, resolves_signature=resolves_signature)
+        said = _said(
+            LandingReportPayload,
+            target=target,
+            subject=subject,
+            resolves_signature=resolves_signature,
+        )
         return self._record(EventType.INTEGRATION_LANDED, Source.KERNEL, fields | where, **said)
 
     def promote(
@@ -466,29 +480,33 @@ class Provalume:
             EventType.HUMAN_PROMOTION,
             term(Source, actor_source, "actor_source"),
             {},
-            evidence=validation.text_list(evidence_event_ids, "evidence_event_ids"),
-            **_texts(
-                memory_id=memory_id, to=target, actor=validation.required(actor, "actor"), note=note
+            **_said(
+                PromotionPayload,
+                memory_id=memory_id,
+                to=target,
+                actor=validation.required(actor, "actor"),
+                evidence=tuple(validation.text_list(evidence_event_ids, "evidence_event_ids")),
+                note=note,
             ),
         )
         with self._project.store.reading():
-            return require_memory(self._project.store, event.payload["memory_id"])
+            return require_memory(self._project.store, PromotionPayload.of(event).memory_id)
 
     def reject(self, memory_id: str, *, actor: str, reason: str = "") -> Event:
         """Turn a memory down, for good."""
-        said = _texts(memory_id=memory_id, actor=actor, reason=reason)
+        said = _said(WithdrawalPayload, memory_id=memory_id, actor=actor, reason=reason)
         return self._record(EventType.HUMAN_REJECTION, Source.HUMAN, {}, **said)
 
     def invalidate(self, memory_id: str, *, actor: str = "", reason: str = "") -> Event:
         """Withdraw a memory that is no longer true, for good."""
-        said = _texts(memory_id=memory_id, actor=actor, reason=reason)
+        said = _said(WithdrawalPayload, memory_id=memory_id, actor=actor, reason=reason)
         return self._record(EventType.HUMAN_INVALIDATION, Source.HUMAN, {}, **said)
 
     def supersede(
         self, old_id: str, *, statement: str, subject: str = "", reason: str = "", **fields: Any
     ) -> Event:
         """Replace a fact or a decision with the operator's statement. Both are kept, linked."""
-        said = _texts(statement=statement, subject=subject, reason=reason)
+        said = _said(FactPayload, statement=statement, subject=subject, reason=reason)
         old = validation.required(old_id, "old_id")
         return self._record(EventType.FACT_CHANGED, Source.HUMAN, fields, replaces=old, **said)
 
@@ -730,6 +748,12 @@ class Provalume:
         from provalume._event_routes import record_event
 
         return record_event(self._project, kind, source, payload, fields)
+
+
+def _said(kind: Callable[_Fields, Payload], /, *_: _Fields.args, **fields: _Fields.kwargs) -> Json:
+    """These fields of a payload in their JSON form. Those that should be text are validated."""
+    texts = {name: it for name, it in fields.items() if kind.__annotations__[name] is str}
+    return stored_fields(kind, *_, **fields) | _texts(**texts)
 
 
 def _texts(**values: object) -> dict[str, str]:

@@ -91,7 +91,7 @@ def _may_still_hold(mention: Mention, result: "RecallResult", *, edited: bool) -
         return False
     from provalume.track.citations import citations_of
 
-    return edited or all("start" not in it for it in citations_of(mention.memory))
+    return edited or all(it.start is None for it in citations_of(mention.memory))
 
 
 def files_touched_by(project: Project, line: Line) -> list[TouchedFile]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from provalume._project import Project
 from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
+from provalume.model.contents.statements import StatementContent
 from provalume.model.enums import LADDER, Applicability, MemoryType
-from provalume.model.events import text
 from provalume.model.memories import Memory
 from provalume.model.mentions import is_statement
 from provalume.recall.lexical import MOST_TERMS, Matches
@@ -84,7 +84,7 @@ def _matches(store: Store, task: Sequence[Sentence]) -> list[tuple[float, Memory
     found: dict[str, tuple[float, Memory]] = {}
     for memory in _candidates(store, rarest) if len(rarest) > 1 else ():
         shown = statement_item(memory).text
-        said = "\n".join([shown, text(memory.content, "subject"), *memory.tags])
+        said = "\n".join([shown, StatementContent.of(memory).subject, *memory.tags])
         if (score := relevance(task, said, weight)) >= 1:
             found.setdefault(shown, (score, memory))
     return sorted(found.values(), key=lambda it: (-it[0], -it[1].lamport))

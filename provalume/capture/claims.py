@@ -7,12 +7,15 @@ from provalume.errors import TrustError, ValidationError
 from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.memory_lookup import full_id, require_memory
 from provalume.model.aggregates import succeeded
+from provalume.model.contents.statements import DecisionContent, StatementContent, is_proposal
 from provalume.model.enums import AUTHORITIES, STATEMENTS, EventType, MemoryType, TrustState
-from provalume.model.events import Event, text, texts
+from provalume.model.events import Event, text
 from provalume.model.index_keys import attempts_key, topic_key
 from provalume.model.memories import Memory
 from provalume.model.metadata import metadata_of
+from provalume.model.payloads.facts import FactPayload, FilingPayload, LineagePayload
 from provalume.model.payloads.milestones import MilestonePayload
+from provalume.model.payloads.verdicts import SupersessionPayload
 from provalume.model.records import stored_fields
 from provalume.model.topics import topic_of
 from provalume.model.values import Json
@@ -22,7 +25,7 @@ def record_change(project: Project, pending: PendingEvent) -> Event:
     """Record a fact that supersedes the one it names, or else those on its subject."""
     with project.journal.writing():
         body = admit(pending, project.guard)
-        named = text(pending.payload, "replaces")
+        named = LineagePayload.of(pending).replaces
         earlier = [require_replaceable(project, named)] if named else _on_subject(project, body)
         payload = dict(pending.payload)
         # Nothing of a private draft may be copied into a shared event.
@@ -38,20 +41,19 @@ def record_change(project: Project, pending: PendingEvent) -> Event:
                 )
             earlier = []
             payload.pop("replaces", None)
-        if earlier:
-            payload["replaces"] = earlier[-1].memory_id
         # Supersession is final, and a branch may never land. So what holds on the integration
         # branch stands until the change that replaces it arrives there.
         waiting = [] if named else [it for it in earlier if _must_wait(project, it, body)]
-        if waiting:
-            payload["on_landing"] = [memory.memory_id for memory in waiting]
+        if earlier:
+            later = tuple(memory.memory_id for memory in waiting)
+            payload |= LineagePayload(earlier[-1].memory_id, on_landing=later).stored()
         targets = tuple(memory.memory_id for memory in earlier if memory not in waiting)
         return record(project, replace(pending, payload=payload, targets=targets))
 
 
 def inherit_metadata(payload: Json, earlier: Memory) -> Json:
     """A successor's payload, with its predecessor's subject and metadata where it gives none."""
-    subject = text(earlier.content, "subject") or text(earlier.content, "question")
+    subject = StatementContent.of(earlier).subject or DecisionContent.of(earlier).question
     kept = {"subject": subject, **metadata_of(earlier.content)}
     return payload | {name: value for name, value in kept.items() if not payload.get(name)}
 
@@ -68,10 +70,10 @@ def complete_supersessions(project: Project, landing: Event) -> None:
     """Carry out the supersessions that were waiting for these claims to land."""
     store = project.store
     for claim in filter(None, map(store.event, landing.targets)):
-        waiting = [it for it in texts(claim.payload, "on_landing") if full_id(store, it) == it]
+        waiting = [it for it in LineagePayload.of(claim).on_landing if full_id(store, it) == it]
         standing = [it.memory_id for it in map(store.memory, waiting) if it and it.is_current]
         if standing and (successor := store.memory(claim.event_id)) and successor.is_current:
-            said = {"successor": claim.event_id, "reason": text(claim.payload, "reason")}
+            said = SupersessionPayload(claim.event_id, reason=FactPayload.of(claim).reason).stored()
             where = {"commit_sha": landing.commit_sha}
             project.journal.append(
                 PendingEvent(
@@ -81,7 +83,7 @@ def complete_supersessions(project: Project, landing: Event) -> None:
 
 
 def is_statement(memory: Memory) -> bool:
-    return memory.memory_type in STATEMENTS or "text" in memory.content
+    return memory.memory_type in STATEMENTS or is_proposal(memory.content)
 
 
 def require_replaceable(project: Project, typed: str) -> Memory:
@@ -102,12 +104,13 @@ def require_replaceable(project: Project, typed: str) -> Memory:
 
 def _on_subject(project: Project, body: Json) -> list[Memory]:
     payload, branch = body["payload"], text(body, "branch")
+    topic, scope = topic_of(FactPayload.read(payload).stored()), FilingPayload.read(payload).scope
     facts = [
         memory
-        for memory in project.store.looked_up(topic_key(topic_of(payload)))
+        for memory in project.store.looked_up(topic_key(topic))
         if memory.memory_type is MemoryType.SEMANTIC and memory.is_current
         if memory.trust_state is not TrustState.QUARANTINED
-        if memory.scope_path == text(payload, "scope")
+        if memory.scope_path == scope
     ]
     # Another branch's unlanded fact is left alone when there is one nearer to hand.
     near = [

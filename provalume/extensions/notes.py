@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from provalume.model import labels
-from provalume.model.events import mapping, texts
+from provalume.model.contents.statements import ProposalContent
+from provalume.model.events import texts
+from provalume.model.payloads.proposals import ProposalPayload
 from provalume.model.values import Json
 
 _KEY = "extension_notes"
@@ -12,7 +14,7 @@ _LONGEST = 400
 
 def with_notes(payload: Json, notes: Sequence[str]) -> Json:
     """A payload with these notes, and none that its author wrote in an extension's name."""
-    details = mapping(payload.get("content"))
+    details = ProposalPayload.read(payload).content
     if not notes and _KEY not in details:
         return payload
     details = {name: value for name, value in details.items() if name != _KEY}
@@ -21,4 +23,4 @@ def with_notes(payload: Json, notes: Sequence[str]) -> Json:
 
 def notes_of(content: Json) -> list[str]:
     """The notes on the memory that has this content."""
-    return [labels.name(it, _LONGEST) for it in texts(mapping(content.get("proposed")), _KEY)]
+    return [labels.name(it, _LONGEST) for it in texts(ProposalContent.read(content).proposed, _KEY)]

@@ -16,8 +16,10 @@ from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.memory_lookup import require_memory
 from provalume.model import labels
 from provalume.model.contexts import Context
-from provalume.model.enums import MemoryType
-from provalume.model.events import Event, text
+from provalume.model.enums import EventType, MemoryType
+from provalume.model.events import Event
+from provalume.model.payloads.facts import FactPayload, LineagePayload
+from provalume.model.payloads.proposals import ProposalPayload
 from provalume.proposals.drafts import require_own
 
 _MOST_REPEATS = 16
@@ -54,15 +56,18 @@ def record_vetted(
 def _as_stored(project: Project, pending: PendingEvent, agent: str) -> Record:
     """Redacted, and with what it takes over from the record that it revises or corrects."""
     payload, store = admit(pending, project.guard)["payload"], project.store
-    earlier = []
-    if revised := text(pending.payload, "revises"):
+    earlier, lineage = [], LineagePayload.of(pending)
+    if revised := lineage.revises:
         earlier.append(require_own(store, revised, agent))
-    if replaced := text(pending.payload, "replaces"):
+    if replaced := lineage.replaces:
         earlier += [it for it in [require_memory(store, replaced)] if not it.private]
     for memory in earlier:
         payload = inherit_metadata(payload, memory)
-    kinds = (text(payload, "memory_type"), *(it.memory_type for it in earlier), MemoryType.SEMANTIC)
-    said = text(payload, "statement") if "text" not in payload else text(payload, "text")
+    claim, fact = ProposalPayload.read(payload), FactPayload.read(payload)
+    said, kind = claim.text, claim.memory_type
+    if pending.kind == EventType.AGENT_OBSERVATION:
+        said, kind = fact.statement or fact.text, MemoryType.SEMANTIC
+    kinds = (kind, *(it.memory_type for it in earlier), MemoryType.SEMANTIC)
     return of_proposal(payload, str(next(filter(None, kinds))), said, project.journal.clock())
 
 

@@ -13,7 +13,7 @@ from provalume.model.contexts import is_capped
 from provalume.model.enums import IntegrationState, MemoryType, ReviewState, TrustState, rung
 from provalume.model.indexes import tag_key
 from provalume.model.memories import Memory
-from provalume.model.metadata import metadata_of
+from provalume.model.metadata import filing_of
 from provalume.model.values import Json, iso_time
 from provalume.proposals.drafts import is_by
 from provalume.recall.results import RecallResult
@@ -55,8 +55,8 @@ def frozen(value: Any) -> Any:
 
 
 def _filed(content: Json) -> tuple[str, tuple[str, ...], Mapping[str, Any]]:
-    filing = metadata_of(content)
-    return filing.get("scope", ""), tuple(filing.get("tags", ())), frozen(filing.get("extra", {}))
+    filing = filing_of(content)
+    return filing.scope, filing.tags, frozen(filing.extra)
 
 
 def _record(it: Memory | RecallResult, label: str, score: float = 0.0) -> Record:

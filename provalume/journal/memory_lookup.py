@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from provalume.errors import IntegrityError, UnknownId, ValidationError
 from provalume.model.aggregates import WITHDRAWALS, Aggregate, claim_aggregate, own_aggregates
+from provalume.model.contents.fates import Ending
 from provalume.model.drafts import is_from_home
 from provalume.model.enums import EventType
 from provalume.model.events import Event
@@ -76,7 +77,7 @@ def memories_named(store: Store, verdict: Event) -> list[Memory]:
         memory
         for aggregate in aggregates
         for memory in store.memories_of(aggregate.key)
-        if (memory.ending.get("event") == verdict.event_id if ends else memory.is_current)
+        if (Ending.read(memory.ending).event == verdict.event_id if ends else memory.is_current)
     ]
 
 

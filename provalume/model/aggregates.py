@@ -22,10 +22,12 @@ from provalume.model.enums import (
     Source,
     TrustState,
 )
-from provalume.model.events import Event, text, texts
+from provalume.model.events import Event, text
 from provalume.model.index_keys import key
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.payloads.milestones import MilestonePayload
+from provalume.model.payloads.proposals import ProposalPayload
+from provalume.model.payloads.verdicts import ReviewPayload
 from provalume.model.runs import is_screened, work_key
 
 TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
@@ -77,7 +79,7 @@ class Aggregate(NamedTuple):
 
 def claim_type(event: Event) -> MemoryType | None:
     """The kind of memory that an event asserts, if it asserts one."""
-    kind, payload = stated_kind(event), event.payload
+    kind = stated_kind(event)
     if event.body is None:
         return None
     if kind in RUNS and (ran := CommandPayload.of(event)).command:
@@ -85,11 +87,11 @@ def claim_type(event: Event) -> MemoryType | None:
             return MemoryType.GOTCHA
         return None if ran.one_off else MemoryType.PROCEDURAL
     if kind == EventType.AGENT_PROPOSAL:
-        named = text(payload, "memory_type")
+        named = ProposalPayload.of(event).memory_type
         return MemoryType(named) if named in tuple(MemoryType) else MemoryType.SEMANTIC
     if kind in REVIEWS and kind != EventType.REVIEW_APPROVED:
-        has_lesson = text(payload, "finding") or texts(payload, "findings")
-        return MemoryType.GOTCHA if has_lesson else None
+        review = ReviewPayload.of(event)
+        return MemoryType.GOTCHA if review.finding or review.findings else None
     return _CLAIM_TYPES.get(kind)
 
 

@@ -6,24 +6,19 @@ from provalume.model.contents.procedures import ProcedureContent
 from provalume.model.contents.tallies import EpisodeContent, PerformanceContent
 from provalume.model.contexts import Context
 from provalume.model.drafts import stated_kind
-from provalume.model.enums import FAILURES, REVIEWS, RUNS, EventType, MemoryType
-from provalume.model.events import Event, mapping, text, texts
+from provalume.model.enums import FAILURES, RUNS, EventType, MemoryType
+from provalume.model.events import Event
 from provalume.model.fixes import WORKAROUNDS, Fix, FixKind, entry_target
-from provalume.model.metadata import FILING_KEYS, FULL_ID, metadata_of
+from provalume.model.metadata import metadata_of
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.payloads.milestones import MilestonePayload
 from provalume.model.records import stored_fields
+from provalume.model.statements import statement_of
 from provalume.model.values import Json, iso_time
 from provalume.text.remedies import missing_wrapper
 
 _FILES_KEPT = 20
 _NO_PASSES = ProcedureContent()
-# Readers take these for what the fold made of runs, decisions and proposals, so no fact has them.
-_RESERVED = frozenset(
-    {"text", "drafted_as", "proposed", "selected", "rejected", "occurrences", "causes", "open"}
-    | {"resolution", "workaround", "worked_around", "reopened", "failure_signature", *FILING_KEYS}
-    | {"missing_wrapper"}
-)
 
 
 def content_after(before: Json, aggregate: Aggregate, event: Event) -> Json:
@@ -34,11 +29,16 @@ def content_after(before: Json, aggregate: Aggregate, event: Event) -> Json:
     if event.event_type in RUNS or stated_kind(event) == EventType.AGENT_FAILURE_REPORT:
         is_gotcha = aggregate.memory_type is MemoryType.GOTCHA
         return _gotcha(before, event) if is_gotcha else _procedure(before, event)
-    return _statement(event) | metadata_of(event.payload)
-
-
-def _pick(source: Json, *names: str) -> Json:
-    return {name: text(source, name) for name in names}
+    if stated_kind(event) == EventType.AGENT_OUTCOME_REPORT:
+        report = MilestonePayload.of(event)
+        said = stored_fields(
+            EpisodeContent,
+            outcome=report.outcome,
+            task_category=report.task_category,
+            note=report.note,
+        )
+        return said | metadata_of(event.payload)
+    return statement_of(event)
 
 
 def _run(before: GotchaContent | ProcedureContent, ran: CommandPayload) -> Json:
@@ -125,39 +125,6 @@ def content_after_fix(stored: Json, failure_id: str, later: Event) -> Json:
     if said.kind in WORKAROUNDS:
         return answered | stored_fields(GotchaContent, workaround=fix, worked_around=True)
     return answered | stored_fields(GotchaContent, open=False)
-
-
-def _statement(event: Event) -> Json:
-    payload, kind = event.payload, stated_kind(event)
-    if kind == EventType.AGENT_PROPOSAL:
-        # Kept under its own name: a proposer's keys must not pass for ours, such as `resolution`.
-        offered = mapping(payload.get("content"))
-        subject = text(payload, "subject") or text(offered, "subject")
-        kept = ("citations", "check_command", "retires")
-        support = {name: payload[name] for name in kept if name in payload}
-        # It is said to replace something only once it has been approved.
-        named = {"corrects": text(payload, "replaces"), "revises": text(payload, "revises")}
-        support |= {name: it for name, it in named.items() if FULL_ID.fullmatch(it)}
-        return {"text": text(payload, "text"), "subject": subject, "proposed": offered} | support
-    if kind == EventType.HUMAN_DECISION:
-        said = _pick(payload, "question", "selected", "rationale", "authority", "consequences")
-        return said | {"rejected": texts(payload, "rejected")}
-    if kind in REVIEWS:
-        said = _pick(payload, "reviewer", "subject", "finding")
-        return said | {"findings": texts(payload, "findings"), "verdict": kind.partition(".")[2]}
-    if kind == EventType.AGENT_OUTCOME_REPORT:
-        report = MilestonePayload.of(event)
-        return stored_fields(
-            EpisodeContent,
-            outcome=report.outcome,
-            task_category=report.task_category,
-            note=report.note,
-        )
-    extra = {name: value for name, value in payload.items() if name not in _RESERVED}
-    if event.capped and "replaces" in extra:
-        extra["corrects"] = extra.pop("replaces")
-    statement = text(payload, "statement") or text(payload, "text")
-    return extra | {"statement": statement, "subject": text(payload, "subject")}
 
 
 def _episode(stored: Json, event: Event) -> Json:

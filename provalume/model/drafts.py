@@ -4,14 +4,15 @@ The copy is whole in itself, so a teammate folds the same memory without ever se
 """
 
 from provalume.model.enums import AGENT_CLAIMS, EventType
-from provalume.model.events import Event, text
+from provalume.model.events import Event
+from provalume.model.payloads.proposals import SubmissionPayload
 
 
 def stated_kind(event: Event) -> str:
     """An event's kind or, for a submission, that of the draft which it copies."""
     if event.event_type != EventType.DRAFT_SUBMITTED:
         return event.event_type
-    kind = text(event.payload, "drafted_as")
+    kind = SubmissionPayload.of(event).drafted_as
     return kind if kind in AGENT_CLAIMS else EventType.AGENT_PROPOSAL
 
 

@@ -9,6 +9,8 @@ from provalume._dataclass import replace
 from provalume.model import rules
 from provalume.model.aggregates import Aggregate, judged_aggregates, own_aggregates
 from provalume.model.content import content_after, content_after_fix
+from provalume.model.contents.fates import Ending, LastLanding
+from provalume.model.contents.statements import StatementContent, is_proposal
 from provalume.model.enums import (
     FAILURES,
     FINAL,
@@ -21,9 +23,12 @@ from provalume.model.enums import (
     VerificationState,
     rung,
 )
-from provalume.model.events import Event, journal_order, text
+from provalume.model.events import Event, journal_order
 from provalume.model.memories import Memory, memory_of
 from provalume.model.metadata import FULL_ID
+from provalume.model.payloads.landings import LandingPayload
+from provalume.model.payloads.proposals import AdvicePayload
+from provalume.model.payloads.verdicts import verdict_of
 from provalume.model.policy import Policy
 from provalume.model.rules import Case, TrustChange
 from provalume.model.runs import can_answer
@@ -132,9 +137,8 @@ def _alone(case: Case, content: Json) -> Memory:
     claim = case.claim
     steps = [step for step in rules.climb(case) if step.to_state not in FINAL]
     judged = bool(case.verdicts)
-    if "corrects" in content and "text" in content and _was_read(case):
-        content = content | {"replaces": content["corrects"]}
-        del content["corrects"]
+    if judged and is_proposal(content):
+        content = _as_approved(content, case)
     fields = {
         "memory_id": memory_id(case),
         "memory_type": case.aggregate.memory_type,
@@ -159,10 +163,19 @@ def _alone(case: Case, content: Json) -> Memory:
     return memory_of(fields)
 
 
+def _as_approved(proposal: Json, case: Case) -> Json:
+    """A proposal's content, which says that it replaces what it corrects once it has been read."""
+    corrected = StatementContent.read(proposal).corrects
+    if not corrected or not _was_read(case):
+        return proposal
+    rest = {name: value for name, value in proposal.items() if name != "corrects"}
+    return rest | StatementContent(replaces=corrected).stored()
+
+
 def _was_read(case: Case) -> bool:
     ended = rules.withdrawal(case)
     # Advice that was given in another program may have replaced the original there.
-    replaced = any(it.payload.get("replaced") for it in case.counted(EventType.ADVICE_APPROVED))
+    replaced = any(AdvicePayload.of(it).replaced for it in case.counted(EventType.ADVICE_APPROVED))
     return replaced or bool(rules.read_approvals(case.before(ended) if ended else case))
 
 
@@ -182,13 +195,12 @@ def _brief(context: Json) -> Json:
 
 def _landing(case: Case) -> Json:
     last, doubt = rules.last_landing(case), rules.doubt(case)
-    told = {"commit_sha": last.commit_sha or ""} if last else {}
-    if doubt:
-        told |= {
-            "doubt": doubt.event_type.partition(".")[2],
-            "reason": text(doubt.payload, "reason"),
-        }
-    return told
+    commit = (last.commit_sha or "") if last else None
+    if doubt is None:
+        return LastLanding(commit).stored()
+    return LastLanding(
+        commit, doubt.event_type.partition(".")[2], LandingPayload.of(doubt).reason
+    ).stored()
 
 
 def _verification(case: Case, steps: list[TrustChange]) -> VerificationState:
@@ -206,10 +218,9 @@ def _apply_withdrawal(memory: Memory, case: Case) -> Memory:
     if verdict is None:
         return memory
     step = rules.climb(case)[-1]
-    reason = text(verdict.payload, "reason") or text(verdict.payload, "finding")
-    successor = text(verdict.payload, "successor")
-    cause = successor if FULL_ID.fullmatch(successor) else verdict.event_id
-    ending = {"rule": step.rule, "event": cause, "at": verdict.wall_ms, "reason": reason}
+    said = verdict_of(verdict)
+    cause = said.successor if FULL_ID.fullmatch(said.successor) else verdict.event_id
+    ending = Ending(step.rule, cause, verdict.wall_ms, said.reason or said.finding).stored()
     return replace(memory, trust_state=step.to_state, ending=ending, awaits_approval=False)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from provalume.model.aggregates import WITHDRAWALS, claim_aggregate, claim_type
 from provalume.model.enums import (
+    AGENT_CLAIMS,
     AUTHORITIES,
     DOUBTS,
     FAILURES,
@@ -16,7 +17,7 @@ from provalume.model.enums import (
     EventType,
     Source,
 )
-from provalume.model.events import Event, mapping, text, texts
+from provalume.model.events import Event, text
 from provalume.model.index_keys import (
     CHECKS_KEY,
     KEY_BYTES,
@@ -49,11 +50,15 @@ from provalume.model.index_keys import (
     withdrawn_key,
 )
 from provalume.model.payloads.bookkeeping import FeedbackPayload, ToldPayload
+from provalume.model.payloads.checks import AcceptancePayload
 from provalume.model.payloads.commands import CommandPayload, EditPayload
+from provalume.model.payloads.facts import FilingPayload, SupportPayload
+from provalume.model.payloads.landings import LandingPayload, RenamingPayload, WatchPayload
+from provalume.model.payloads.ledger import TombstonePayload
 from provalume.model.result_lists import result_keys, run_of
 from provalume.model.rules import is_agents_claim
 from provalume.model.runs import is_screened
-from provalume.model.topics import named_topic
+from provalume.model.topics import claim_topic
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.remedies import effect_of
 from provalume.text.shell import Role, Work
@@ -79,7 +84,7 @@ def _ledger_keys(event: Event) -> Iterator[bytes]:
     if event.event_type == EventType.EVENT_ERASED:
         yield TOMBSTONES_KEY
         # What was erased must not come back when its transcript is imported again.
-        forgotten = texts(event.payload, "digest") if event.is_own else []
+        forgotten = TombstonePayload.of(event).digest if event.is_own else ()
         yield from (erased_id_key(digest) for digest in forgotten)
 
 
@@ -91,7 +96,7 @@ def _listings(event: Event) -> Iterator[bytes]:
         yield from (submitted_key(target) for target in event.targets)
     if event.is_own and (caller_id := text(event.context, "external_id")):
         yield external_id_key(caller_id)
-    if event.private and (audience := ToldPayload.of(event).audience):
+    if event.private and kind not in AGENT_CLAIMS and (audience := ToldPayload.of(event).audience):
         yield told_key(audience)
     if kind in FEEDBACK:
         yield feedback_key(FeedbackPayload.of(event).memory_id)
@@ -112,16 +117,16 @@ def _claim_keys(claim: Event) -> Iterator[bytes]:
     for name in ("attempt_id", "task_id", "branch", "commit_sha"):
         if value := text(claim.context, name):
             yield claims_key(name, value)
-    if "check_command" in claim.payload:
+    # Results are most of the claims, and are neither checked nor filed.
+    stated = claim.event_type not in RUNS
+    if stated and SupportPayload.of(claim).check_command:
         yield CHECKS_KEY
     if claim.is_own and is_agents_claim(claim):
         yield drafts_key(claim.agent_profile or "")
-    if topic := named_topic(claim.payload) or named_topic(mapping(claim.payload.get("content"))):
+    if topic := claim_topic(claim):
         yield topic_key(topic)
-    if "tags" not in claim.payload:
-        return
-    for tag in texts(claim.payload, "tags")[:32]:
-        extra = mapping(claim.payload.get("extra"))
+    for tag in FilingPayload.of(claim).tags[:32] if stated else ():
+        extra = FilingPayload.of(claim).extra
         named = sorted(name for name in extra if name.endswith("_id"))[:8]
         yield tag_key(tag)
         yield from (tag_key(tag, name, it) for name in named if (it := extra_id(extra[name])))
@@ -139,14 +144,14 @@ def extra_id(value: object) -> str:
 
 
 def _tracking_keys(event: Event) -> Iterator[bytes]:
-    kind, payload = event.event_type, event.payload
+    kind = event.event_type
     # A teammate accepts checks and follows changes for their own store, and never for this one.
     if kind in PRIVATE and not event.is_own:
         return
     if kind == EventType.CHECK_ACCEPTED:
-        yield from (accepted_key(it, text(payload, "command")) for it in event.targets)
+        yield from (accepted_key(it, AcceptancePayload.of(event).command) for it in event.targets)
     elif kind == EventType.CHANGE_NOTED:
-        paths = [*texts(payload, "paths"), *texts(payload, "renamed")]
+        paths = [*WatchPayload.of(event).paths, *RenamingPayload.of(event).renamed]
         yield from (WATCHES_KEY, branch_watches_key(event.branch or ""))
         yield from (watched_path_key(path) for path in paths)
         if not paths:
@@ -155,7 +160,7 @@ def _tracking_keys(event: Event) -> Iterator[bytes]:
         yield from (withdrawn_key(target) for target in event.targets)
     elif kind in LANDINGS or kind in DOUBTS:
         yield from (fate_key(target) for target in event.targets)
-        if watch := text(payload, "watch"):
+        if watch := LandingPayload.of(event).watch:
             yield fate_key(watch)
 
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from provalume.model.aggregates import TALLIES
+from provalume.model.contents.fates import Ending
 from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contents.statements import DecisionContent, StatementContent, is_proposal
 from provalume.model.contexts import is_capped
 from provalume.model.enums import STATEMENTS, MemoryType, TrustState, rung
-from provalume.model.events import text, texts
 from provalume.model.fixes import fixes_of
 from provalume.model.index_keys import (
     alternative_key,
@@ -39,7 +40,7 @@ _TIE_BITS = 9
 def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
     """The keys by which `preflight` and the search for contradictions find a memory."""
     # A rejected branch keeps its lessons: its failures happened, whatever became of its code.
-    if not memory.is_current and memory.ending["rule"] != "branch-rejected":
+    if not memory.is_current and Ending.read(memory.ending).rule != "branch-rejected":
         return set()
     stated = set(_statement_keys(memory))
     if memory.memory_type is MemoryType.GOTCHA:
@@ -47,7 +48,8 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
     keys = [topic_key(memory.subject_key)] if memory.subject_key else []
     if memory.corrects:
         keys.append(corrects_key(memory.corrects))
-    for alternative in texts(memory.content, "rejected"):
+    decided = memory.memory_type is MemoryType.DECISION
+    for alternative in DecisionContent.of(memory).rejected if decided else ():
         # Every word of an alternative must be in a command, so any one of them is index enough.
         keys += [alternative_key(word) for word in keywords(alternative)[:1]]
     return {(it, 0) for it in keys} | stated | set(mention_keys(memory))
@@ -55,7 +57,7 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
 
 def _statement_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:
     """What a briefing may tell in its author's words: the most trusted first, then the newest."""
-    stated = memory.memory_type in STATEMENTS or "text" in memory.content
+    stated = memory.memory_type in STATEMENTS or is_proposal(memory.content)
     believed = rung(memory.trust_state) > 0 and not is_capped(memory)
     if stated and believed and memory.memory_type not in TALLIES:
         # A landing adds nothing to how much a statement matters, and new ones have had none yet.
@@ -145,7 +147,7 @@ def areas_of(gotcha: Memory) -> frozenset[str]:
     """The words that say which part of a project a failure belongs to."""
     content = GotchaContent.of(gotcha)
     arguments = content.command[:200].partition(" ")[2]
-    return _areas_in(" ".join([text(gotcha.content, "subject"), content.purpose, arguments]))
+    return _areas_in(" ".join([StatementContent.of(gotcha).subject, content.purpose, arguments]))
 
 
 @memo

@@ -4,6 +4,8 @@ import json
 from functools import cached_property
 
 from provalume._dataclass import assemble, dataclass, field, field_names
+from provalume.model.contents.fates import Ending, LastLanding
+from provalume.model.contents.statements import StatementContent
 from provalume.model.enums import (
     FINAL,
     IntegrationState,
@@ -14,8 +16,10 @@ from provalume.model.enums import (
     TrustState,
     VerificationState,
 )
-from provalume.model.events import FORMAT, mapping, redaction_report, text, texts
+from provalume.model.events import FORMAT, mapping, redaction_report, texts
 from provalume.model.metadata import Link, links_of
+from provalume.model.payloads.facts import FilingPayload
+from provalume.model.records import read_once
 from provalume.model.sentences import sentence
 from provalume.model.topics import topic_of
 from provalume.model.values import HasContext, Json, Value, canonical, iso_time
@@ -113,11 +117,11 @@ class Memory(HasContext):
     @property
     def scope_path(self) -> str:
         """Where it is filed, as in `acme/shop/api`. Empty for the whole project."""
-        return text(self.content, "scope")
+        return read_once(FilingPayload, self, self.content).scope
 
     @property
     def tags(self) -> tuple[str, ...]:
-        return tuple(texts(self.content, "tags"))
+        return read_once(FilingPayload, self, self.content).tags
 
     @property
     def links(self) -> tuple[Link, ...]:
@@ -125,7 +129,7 @@ class Memory(HasContext):
 
     @property
     def extra(self) -> Json:
-        return mapping(self.content.get("extra"))
+        return read_once(FilingPayload, self, self.content).extra
 
     @property
     def author_agent(self) -> str | None:
@@ -141,24 +145,25 @@ class Memory(HasContext):
 
     @property
     def invalid_at(self) -> str | None:
-        return iso_time(self.ending["at"]) if self.ending else None
+        return iso_time(Ending.read(self.ending).at) if self.ending else None
 
     @property
     def withdrawal_reason(self) -> str:
-        return text(self.ending, "reason")
+        return Ending.read(self.ending).reason
 
     @property
     def supersedes_id(self) -> str | None:
-        return text(self.content, "replaces") or None
+        return StatementContent.of(self).replaces or None
 
     @property
     def corrects(self) -> str | None:
         """What it set out to replace, even if its writer had no right to."""
-        return self.supersedes_id or text(self.content, "corrects") or None
+        return self.supersedes_id or StatementContent.of(self).corrects or None
 
     @property
     def superseded_by_id(self) -> str | None:
-        return self.ending["event"] if self.trust_state is TrustState.SUPERSEDED else None
+        superseded = self.trust_state is TrustState.SUPERSEDED
+        return Ending.read(self.ending).event if superseded else None
 
     @property
     def redaction(self) -> Json:
@@ -195,7 +200,7 @@ class Memory(HasContext):
     @property
     def doubt(self) -> str:
         """`uncertain` or `abandoned`, when a scan could not follow its change to the end."""
-        return text(self.landing, "doubt")
+        return LastLanding.read(self.landing).doubt if self.landing else ""
 
     @property
     def stale(self) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import is_capped
 from provalume.model.enums import MemoryType, rung
-from provalume.model.events import mapping, text
 from provalume.model.index_keys import key
 from provalume.model.memories import Memory, is_made_of_runs
 from provalume.text.patterns import lazy
@@ -39,8 +39,7 @@ def mention_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:
     """The keys of what a statement cites and names, ranked by trust and then by recency."""
     if memory.memory_type is MemoryType.GOTCHA or not is_statement(memory):
         return
-    listed = memory.content.get("citations")
-    cited = (text(mapping(it), "path") for it in (listed if isinstance(listed, list) else ()))
+    cited = (it.path for it in StatementContent.of(memory).citations)
     keys = [*map(cited_key, filter(None, cited)), *map(named_key, named_paths(memory.text))]
     standing = 0 if is_capped(memory) else max(0, rung(memory.trust_state))
     rank = standing << _TIME_BITS | memory.lamport % (1 << _TIME_BITS)

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from provalume._dataclass import dataclass
+from provalume._dataclass import dataclass, field_names
 from provalume.model.enums import LinkType
-from provalume.model.events import mapping, text, texts
+from provalume.model.payloads.facts import FilingPayload
 from provalume.model.values import Json, Value
 from provalume.text.patterns import lazy
 
-FILING_KEYS = ("scope", "tags", "links", "extra")
+FILING_KEYS = tuple(field_names(FilingPayload))
 # Far more than a writer admits. Listing a scope's ancestry takes the square of its length.
 _LONGEST_SCOPE = 1_000
 FULL_ID = lazy(r"[0-9a-f]{64}")
@@ -34,23 +34,23 @@ ANYWHERE = MetadataFilter()
 
 
 def links_of(source: Mapping[str, Any]) -> tuple[Link, ...]:
-    listed = source.get("links")
-    return tuple(
-        Link(LinkType(it["type"]), it["target"])
-        for it in map(mapping, listed if isinstance(listed, list) else ())
-        if text(it, "type") in tuple(LinkType) and FULL_ID.fullmatch(text(it, "target"))
+    return tuple(Link(LinkType(it.type), it.target) for it in filing_of(source).links)
+
+
+def filing_of(source: Mapping[str, Any]) -> FilingPayload:
+    """The metadata of a payload or a content, less what no writer of ours would admit."""
+    if source.keys().isdisjoint(FILING_KEYS):
+        return FilingPayload()
+    given = FilingPayload.read(source)
+    links = (
+        it for it in given.links if it.type in tuple(LinkType) and FULL_ID.fullmatch(it.target)
     )
+    return FilingPayload(given.scope[:_LONGEST_SCOPE], given.tags, tuple(links), given.extra)
 
 
 def metadata_of(source: Mapping[str, Any]) -> Json:
     """The metadata keys that are set, in their proper shapes, whoever wrote them."""
-    filed = {
-        "scope": text(source, "scope")[:_LONGEST_SCOPE],
-        "tags": texts(source, "tags"),
-        "links": [link.as_dict() for link in links_of(source)],
-        "extra": mapping(source.get("extra")),
-    }
-    return {name: value for name, value in filed.items() if value}
+    return {} if source.keys().isdisjoint(FILING_KEYS) else filing_of(source).stored()
 
 
 def ancestry(scope: str) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from provalume.model.payloads.ledger import EnrolledKey, LastCounted, PolicyPayload
 from provalume.model.values import Json
 
 UNSIGNED = "unsigned"
@@ -45,29 +46,28 @@ class Policy(NamedTuple):
         return keys | {self.signers[it].name for it in keys if it in self.signers}
 
     def payload(self) -> Json:
-        signers = [
-            {"key_id": key_id, "name": it.name, "until": _positions(it.until)}
+        signers = tuple(
+            EnrolledKey(key_id, it.name, _last_counted(it.until))
             for key_id, it in sorted(self.signers.items())
-        ]
-        rules = {name: getattr(self, name) for name in REVIEW_RULES}
-        return rules | {"signers": signers, "key_id": list(self.own_keys)}
+        )
+        rules = self.reviewed_by_trailers, self.landing_is_review
+        return PolicyPayload(*rules, signers, self.own_keys).stored()
 
 
-def _positions(until: Mapping[str, int] | None) -> list[Json] | None:
-    return None if until is None else [{"writer": it, "seq": until[it]} for it in sorted(until)]
+def _last_counted(until: Mapping[str, int] | None) -> tuple[LastCounted, ...] | None:
+    return None if until is None else tuple(LastCounted(it, until[it]) for it in sorted(until))
 
 
 def read_policy(payload: Mapping[str, Any]) -> Policy:
-    """Read a journalled policy. A part that cannot be read grants no trust."""
-    rules = [payload.get(name) is True for name in REVIEW_RULES]
-    try:
-        signers = {
-            it["key_id"]: Signer(
-                str(it["name"]),
-                None if it["until"] is None else {p["writer"]: int(p["seq"]) for p in it["until"]},
-            )
-            for it in payload.get("signers", ())
-        }
-        return Policy(rules[0], rules[1], signers, tuple(map(str, payload.get("key_id", ()))))
-    except (KeyError, TypeError, ValueError):
+    """Read a journalled policy. One that cannot be read whole grants no trust."""
+    told = PolicyPayload.read(payload)
+    # Reading passes over what is malformed, which would turn a revoked key into a trusted one.
+    if any(payload.get(name, value) != value for name, value in told.stored().items()):
         return Policy()
+    signers = {
+        it.key_id: Signer(
+            it.name, None if it.until is None else {p.writer: p.seq for p in it.until}
+        )
+        for it in told.signers
+    }
+    return Policy(told.reviewed_by_trailers, told.landing_is_review, signers, told.key_id)

@@ -26,7 +26,9 @@ from provalume.model.enums import (
     Source,
     TrustState,
 )
-from provalume.model.events import Event, number, text, texts
+from provalume.model.events import Event
+from provalume.model.payloads.landings import LandingPayload
+from provalume.model.payloads.verdicts import PromotionPayload, RefusalPayload, verdict_of
 from provalume.model.policy import Policy
 from provalume.model.runs import is_screened, is_witnessed
 
@@ -100,8 +102,8 @@ def is_agents_claim(claim: Event) -> bool:
 
 
 def actor_of(event: Event) -> str:
-    named = text(event.payload, "reviewer") or text(event.payload, "actor")
-    return named or event.agent_profile or ""
+    said = verdict_of(event)
+    return said.reviewer or said.actor or event.agent_profile or ""
 
 
 def _folded(name: str) -> str:
@@ -124,9 +126,13 @@ def objection(case: Case, approval: Event) -> str | None:
     return "same-key" if case.is_from_a_second_machine(approval) else None
 
 
+def _names_a_record(approval: Event) -> bool:
+    return verdict_of(approval).memory_id is not None
+
+
 def _read_by_operator(approval: Event) -> bool:
     """An operator who names one record has read it; a review of a whole task may not have."""
-    return approval.source is Source.HUMAN and "memory_id" in approval.payload
+    return approval.source is Source.HUMAN and _names_a_record(approval)
 
 
 def approvals(case: Case, target: TrustState) -> tuple[Event, ...]:
@@ -135,7 +141,7 @@ def approvals(case: Case, target: TrustState) -> tuple[Event, ...]:
     def reaches(approval: Event) -> bool:
         if plain_kind(approval) != EventType.HUMAN_PROMOTION:
             return True
-        return text(approval.payload, "to") in LADDER[LADDER.index(target) :]
+        return PromotionPayload.of(approval).to in LADDER[LADDER.index(target) :]
 
     # An operator can vouch from any of their machines. It is just no second opinion.
     harmless = (None,) if target is TrustState.REVIEWED else (None, "same-key")
@@ -145,7 +151,7 @@ def approvals(case: Case, target: TrustState) -> tuple[Event, ...]:
 
 def read_approvals(case: Case) -> tuple[Event, ...]:
     """The approvals that name this very record. Only such a one lets it replace another."""
-    return tuple(it for it in approvals(case, TrustState.VERIFIED) if "memory_id" in it.payload)
+    return tuple(it for it in approvals(case, TrustState.VERIFIED) if _names_a_record(it))
 
 
 def changes_wanted(case: Case) -> list[Event]:
@@ -163,8 +169,8 @@ def changes_wanted(case: Case) -> list[Event]:
 
 def in_branch_order(reports: list[Event]) -> list[Event]:
     """Landings and reverts by their place in the branch's history, however late each was seen."""
-    if all(number(report.payload, "position") is not None for report in reports):
-        return sorted(reports, key=lambda report: report.payload["position"])
+    if all(LandingPayload.of(report).position is not None for report in reports):
+        return sorted(reports, key=lambda report: LandingPayload.of(report).position or 0)
     return reports
 
 
@@ -246,13 +252,14 @@ def _is_own_say(case: Case, approval: Event) -> bool:
 def _reviewed_in_git(case: Case) -> TrustChange | None:
     author = _folded(case.claim.agent_profile or "")
     for landing in case.counted(EventType.INTEGRATION_LANDED):
+        said = LandingPayload.of(landing)
         # A fact that came with no change was in nothing that a reviewer read.
-        if not landing.payload.get("carried") and case.claim.event_type not in RUNS:
+        if not said.carried and case.claim.event_type not in RUNS:
             continue
-        reviewers = {_folded(it.partition("<")[0]) for it in texts(landing.payload, "reviewed_by")}
+        reviewers = {_folded(it.partition("<")[0]) for it in said.reviewed_by}
         if case.policy.reviewed_by_trailers and reviewers - {author}:
             return TrustChange(TrustState.REVIEWED, "reviewed-by-trailer", (landing,))
-        if case.policy.landing_is_review and "watch" in landing.payload:
+        if case.policy.landing_is_review and said.watch:
             return TrustChange(TrustState.REVIEWED, "landing-is-review", (landing,))
     return None
 
@@ -301,7 +308,7 @@ def refusals(case: Case) -> Iterator[TrustChange]:
     for verdict in case.verdicts:
         kind, wanted = plain_kind(verdict), _requested_state(verdict)
         if kind == EventType.PROMOTION_REFUSED:
-            rule: str | None = text(verdict.payload, "rule") or "refused"
+            rule: str | None = RefusalPayload.of(verdict).rule or "refused"
         elif over:
             rule = "final-state"
         elif not case.heeds(verdict):
@@ -314,13 +321,14 @@ def refusals(case: Case) -> Iterator[TrustChange]:
 
 
 def _requested_state(verdict: Event) -> TrustState | None:
-    kind, named = plain_kind(verdict), text(verdict.payload, "to")
+    kind = plain_kind(verdict)
     if kind in WITHDRAWALS:
         return WITHDRAWALS[kind][0]
     if kind == EventType.REVIEW_APPROVED:
         return TrustState.REVIEWED
     if kind == EventType.INTEGRATION_LANDED:
         return TrustState.INTEGRATED
+    named = PromotionPayload.of(verdict).to
     return TrustState(named) if named in tuple(TrustState) else None
 
 
@@ -340,5 +348,5 @@ def integration_state(case: Case) -> IntegrationState:
 def state_after(landing: Event) -> IntegrationState:
     if landing.event_type == EventType.INTEGRATION_REVERTED:
         return IntegrationState.REVERTED
-    accepted = text(landing.payload, "target") == "user"
+    accepted = LandingPayload.of(landing).target == "user"
     return IntegrationState.ACCEPTED_USER if accepted else IntegrationState.INTEGRATED_RUN

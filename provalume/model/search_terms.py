@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contents.procedures import ProcedureContent
+from provalume.model.contents.statements import StatementContent
 from provalume.model.enums import MemoryType
 from provalume.model.events import text
 from provalume.model.memories import Memory, is_made_of_runs
@@ -18,7 +19,7 @@ def search_text(memory: Memory) -> str:
     elif memory.memory_type in (MemoryType.EPISODIC, MemoryType.PERFORMANCE):
         said = [text(content, name) for name in sorted(content)]
     else:
-        said = [memory.text, text(content, "subject"), memory.scope_path, *memory.tags]
+        said = [memory.text, StatementContent.of(memory).subject, memory.scope_path, *memory.tags]
     return "\n".join(filter(None, said))
 
 

@@ -6,9 +6,15 @@ from typing import Any
 
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contents.procedures import ProcedureContent
+from provalume.model.contents.statements import (
+    DecisionContent,
+    FactContent,
+    LessonContent,
+    ProposalContent,
+    is_proposal,
+)
 from provalume.model.contents.tallies import EpisodeContent, PerformanceContent
 from provalume.model.enums import MemoryType
-from provalume.model.events import text, texts
 from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
 from provalume.text.plain_text import one_line, shorten
 
@@ -109,8 +115,9 @@ def _worked_line(said: str, branch: str = "") -> str:
 def _gotcha(content: Content) -> str:
     gotcha = GotchaContent.read(content)
     if not gotcha.occurrences:
-        about = f" of {subject}" if (subject := text(content, "subject")) else ""
-        found = " ".join([text(content, "finding"), *texts(content, "findings")]).strip()
+        lesson = LessonContent.read(content)
+        about = f" of {lesson.subject}" if lesson.subject else ""
+        found = " ".join([lesson.finding, *lesson.findings]).strip()
         resolved = (f"Resolved: {what_worked(fix)}." for fix in gotcha.fixes)
         return "\n".join([f"A review{about} found: {found}", *resolved])
     lines = [failure_story(gotcha.command, error_of(gotcha), (), gotcha.occurrences)]
@@ -141,17 +148,18 @@ def _procedure(content: Content) -> str:
 
 
 def _fact(content: Content) -> str:
-    return text(content, "statement")
+    return FactContent.read(content).statement
 
 
 def _decision(content: Content) -> str:
+    decision = DecisionContent.read(content)
     parts = {
-        "Question": text(content, "question"),
-        "Decision": text(content, "selected"),
-        "Rejected": ", ".join(texts(content, "rejected")),
-        "Why": text(content, "rationale"),
-        "Consequences": text(content, "consequences"),
-        "Decided by": text(content, "authority"),
+        "Question": decision.question,
+        "Decision": decision.selected,
+        "Rejected": ", ".join(decision.rejected),
+        "Why": decision.rationale,
+        "Consequences": decision.consequences,
+        "Decided by": decision.authority,
     }
     said = [f"{name}: {words}" for name, words in parts.items() if words]
     return " ".join(part if part[-1] in ".?!" else f"{part}." for part in said)
@@ -187,5 +195,6 @@ _TEMPLATES = {
 
 
 def sentence(memory_type: MemoryType, content: Content) -> str:
-    # A proposal is its author's own words, whatever kind it says it is.
-    return text(content, "text") if "text" in content else _TEMPLATES[memory_type](content)
+    if is_proposal(content):
+        return ProposalContent.read(content).text
+    return _TEMPLATES[memory_type](content)

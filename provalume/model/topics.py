@@ -3,11 +3,29 @@
 from collections.abc import Mapping
 from typing import Any
 
-from provalume.model.events import text
+from provalume._dataclass import dataclass
+from provalume.model.drafts import stated_kind
+from provalume.model.enums import EventType
+from provalume.model.events import Event
+from provalume.model.payloads.facts import STATED, FactPayload
+from provalume.model.payloads.proposals import ProposalPayload
+from provalume.model.records import Record
 from provalume.text.patterns import lazy
 
 _NEGATION = lazy(r"\b(?:(?:does|do|did) ?(?:not|n['’]t)|not|never|no longer)\b|n['’]t\b")
 _WORD = lazy(r"\w[\w+#]*")
+
+
+@dataclass(frozen=True)
+class _Wording(Record):
+    """The names under which each kind of claim gives its topic, and what it asserts."""
+
+    subject: str = ""
+    question: str = ""
+    purpose: str = ""
+    statement: str = ""
+    selected: str = ""
+    text: str = ""
 
 
 def normalise(words: str) -> str:
@@ -16,13 +34,23 @@ def normalise(words: str) -> str:
 
 
 def _assertion(content: Mapping[str, Any]) -> str:
-    return text(content, "statement") or text(content, "selected") or text(content, "text")
+    said = _Wording.read(content)
+    return said.statement or said.selected or said.text
 
 
 def named_topic(content: Mapping[str, Any]) -> str:
-    return normalise(
-        text(content, "subject") or text(content, "question") or text(content, "purpose")
-    )
+    said = _Wording.read(content)
+    named = said.subject or said.question or said.purpose
+    return named and normalise(named)
+
+
+def claim_topic(claim: Event) -> str:
+    """The topic that a claim names. A caller's own keys name none."""
+    if stated_kind(claim) == EventType.AGENT_PROPOSAL:
+        return normalise(ProposalPayload.of(claim).stated_subject)
+    if claim.event_type in STATED:
+        return normalise(FactPayload.of(claim).subject)
+    return named_topic(claim.payload)
 
 
 def topic_of(content: Mapping[str, Any]) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from provalume.model import labels
+from provalume.model.contents.statements import ProposalContent, StatementContent
 from provalume.model.contexts import Context
 from provalume.model.enums import MemoryType, Source
-from provalume.model.events import mapping, text
 from provalume.model.memories import Memory, runs_of
 from provalume.model.values import canonical
 from provalume.overview import failures
@@ -102,12 +102,11 @@ def entry_of(
 
 
 def _fields(memory: Memory) -> dict[str, str]:
-    content = memory.content
-    proposed = {k: v for k, v in mapping(content.get("proposed")).items() if k != "subject"}
+    said, proposed = StatementContent.of(memory), ProposalContent.of(memory).details
     fields = {
-        "Subject": text(content, "subject"),
+        "Subject": said.subject,
         "Cites": "\n".join(map(describe, citations_of(memory))),
-        "Check": text(content, "check_command"),
+        "Check": said.check_command,
         "Details": "\n".join(canonical(it) for it in (proposed, memory.extra) if it),
     }
     return {name: clean(value) for name, value in fields.items() if value}

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from provalume.journal.memory_lookup import find_memory
 from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contents.statements import ProposalContent
 from provalume.model.enums import EventType
-from provalume.model.events import text
 from provalume.model.memories import Memory
 from provalume.model.metadata import FULL_ID
 from provalume.model.rules import Case
@@ -47,7 +47,7 @@ class Lineage:
 
     def _named(self, memory: Memory) -> Iterator[tuple[str, str]]:
         yield "superseded_by", memory.superseded_by_id or ""
-        yield "revises", text(memory.content, "revises")
+        yield "revises", ProposalContent.of(memory).revises
         if FULL_ID.fullmatch(memory.corrects or ""):
             # Only the old record's own ending shows that it was replaced.
             old = self._memories.get(self._resolved(memory.corrects or ""))

@@ -5,13 +5,13 @@ from typing import NamedTuple
 from provalume.model import labels
 from provalume.model.aggregates import WITHDRAWALS, plain_kind
 from provalume.model.enums import FAILURES, PASSES, EventType, Source, TrustState
-from provalume.model.events import Event, journal_order, text
+from provalume.model.events import Event, journal_order
 from provalume.model.fold import leading_case
 from provalume.model.memories import Memory
 from provalume.model.rule_messages import unmet_rule
 from provalume.model.rules import Case
 from provalume.model.runs import is_read_from_output
-from provalume.recall.narrative import describe_event
+from provalume.recall.narrative import describe_event, note_of
 from provalume.recall.provenance import transitions_of
 from provalume.text.plain_text import clean, shorten
 
@@ -81,10 +81,7 @@ def timeline_of(memory: Memory, cases: list[Case], *, private: bool) -> Timeline
 
 
 def _moment(event: Event, refused: str, skipped: int) -> Moment:
-    said = event.payload
-    # A scan's reason is a flag's sentence, and is shown with that flag.
-    note = ("" if "watch" in said else text(said, "reason")) or text(said, "note")
-    note = shorten(clean(note or text(said, "finding")), _LONGEST_NOTE)
+    note = shorten(clean(note_of(event)), _LONGEST_NOTE)
     tone = "" if refused else _tone(event)
     return Moment(
         event.event_id[:12], event.wall_ms, describe_event(event), tone, note, refused, skipped

@@ -8,8 +8,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contents.statements import DecisionContent
 from provalume.model.enums import PASSES, TrustState
-from provalume.model.events import texts
 from provalume.model.index_keys import (
     alternative_key,
     gotchas_of_area_key,
@@ -149,8 +149,8 @@ def _by_alternative(store: Store, question: Question) -> Iterator[Hit]:
     for words in (*used, keywords(question.subsystem)):
         for word in words[:_MOST_WORDS]:
             for decision in store.looked_up(alternative_key(word)):
-                rejected = texts(decision.content, "rejected")
-                chosen = set(keywords(decision.content["selected"]))
+                rejected = DecisionContent.of(decision).rejected
+                chosen = set(keywords(DecisionContent.of(decision).selected))
                 for alternative in rejected:
                     named = set(keywords(alternative))
                     # `uv pip install` follows a choice of uv over pip.

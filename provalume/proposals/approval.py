@@ -10,8 +10,10 @@ from provalume.capture.claims import is_statement
 from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.memory_lookup import cases_of, require_memory
 from provalume.model import rules
+from provalume.model.contents.statements import ProposalContent, is_proposal
 from provalume.model.enums import AGENT_CLAIMS, APPROVALS, EventType
 from provalume.model.events import NO_PREVIOUS, Event, Position, read_event, seal
+from provalume.model.payloads.verdicts import SupersessionPayload, verdict_of
 from provalume.proposals.drafts import earlier_attempts, find_memories, share
 
 
@@ -43,14 +45,16 @@ def trial_event(project: Project, verdict: PendingEvent) -> Event:
 def complete_correction(project: Project, approval: Event) -> None:
     """Supersede what an approved proposal set out to replace. Expects the caller's transaction."""
     store = project.store
-    memory = require_memory(store, approval.payload["memory_id"])
-    if not {"replaces", "retires"} & memory.content.keys() or "text" not in memory.content:
+    memory = require_memory(store, verdict_of(approval).memory_id or "")
+    if not is_proposal(memory.content):
+        return
+    if not (memory.supersedes_id or ProposalContent.of(memory).retires):
         return
     if approval not in rules.read_approvals(cases_of(store, memory)[0]):
         return
     originals = [it for it in find_memories(store, [memory.corrects or ""]) if is_statement(it)]
     where = {"commit_sha": approval.commit_sha, "branch": approval.branch}
-    said = {"successor": memory.memory_id, "actor": rules.actor_of(approval), "why": "correction"}
+    said = SupersessionPayload(memory.memory_id, rules.actor_of(approval), "correction").stored()
     for old in (*originals, *earlier_attempts(store, memory)):
         if old.is_current and old.memory_id != memory.memory_id:
             kind, named = EventType.FACT_SUPERSEDED, (old.memory_id,)

@@ -1,13 +1,16 @@
 """Proposals: first attempts, revisions and corrections, and sharing one with the team."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
+from provalume._dataclass import field_names
 from provalume._project import Project
 from provalume.capture.claims import inherit_metadata, require_replaceable
 from provalume.errors import TrustError, ValidationError
 from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import cases_of, find_memory, require_memory
 from provalume.model import rules
+from provalume.model.contents.statements import ProposalContent
 from provalume.model.enums import (
     CHECKS,
     DOUBTS,
@@ -17,9 +20,12 @@ from provalume.model.enums import (
     Source,
     TrustState,
 )
-from provalume.model.events import Event, mapping, text, texts
+from provalume.model.events import Event, text
 from provalume.model.index_keys import accepted_key
 from provalume.model.memories import Memory
+from provalume.model.payloads.facts import LineagePayload, SupportPayload
+from provalume.model.payloads.proposals import ProposalPayload, SubmissionPayload
+from provalume.model.payloads.verdicts import SupersessionPayload, VerdictPayload, verdict_of
 from provalume.model.rules import Case
 from provalume.model.values import Json
 from provalume.store.tables import Store
@@ -30,24 +36,24 @@ _CARRIED = (*LANDINGS, *DOUBTS, *CHECKS, EventType.REVIEW_CHANGES_REQUESTED)
 
 def record_proposal(project: Project, pending: PendingEvent) -> Event:
     """Record a private draft. Expects the caller's transaction."""
-    payload = dict(pending.payload)
-    revised, replaced = (text(payload, name) for name in ("revises", "replaces"))
-    payload = {name: it for name, it in payload.items() if name not in ("revises", "replaces")}
+    revised, replaced = LineagePayload.of(pending).revises, LineagePayload.of(pending).replaces
+    payload = {k: v for k, v in pending.payload.items() if k not in field_names(LineagePayload)}
     author = project.label(text(pending.context, "agent_profile"))
     earlier = _revisable(project.store, revised, author) if revised else None
     if earlier:
-        payload = _inherit_from(payload, earlier) | _lineage(project.store, earlier)
+        payload = _inherit_from(payload, earlier) | _lineage(project.store, earlier).stored()
     if replaced:
         original = require_replaceable(project, replaced)
         if original.awaits_approval and is_by(project.store, original, author):
             raise ValidationError(f"{original.memory_id[:12]} is still a draft: revise it instead.")
         # Submitting this draft must not share anything of another's.
         payload = payload if original.private else _inherit_from(payload, original)
-        payload["replaces"] = original.memory_id
-    payload["memory_type"] = payload.get("memory_type") or MemoryType.SEMANTIC
+        payload |= LineagePayload(replaces=original.memory_id).stored()
+    kind = ProposalPayload.read(payload).memory_type or MemoryType.SEMANTIC
+    payload |= ProposalPayload(memory_type=kind).stored()
     event = project.journal.append(replace(pending, payload=payload))
     if earlier and _lapses(earlier):
-        said, named = {"successor": event.event_id}, (earlier.memory_id,)
+        said, named = SupersessionPayload(event.event_id).stored(), (earlier.memory_id,)
         project.journal.append(
             PendingEvent(EventType.DRAFT_REVISED, Source.AGENT, said, targets=named)
         )
@@ -60,21 +66,20 @@ def _lapses(attempt: Memory) -> bool:
 
 
 def _inherit_from(payload: Json, earlier: Memory) -> Json:
-    subject = text(payload, "subject") or text(mapping(payload.get("content")), "subject")
-    kind = payload.get("memory_type") or earlier.memory_type
-    return inherit_metadata(payload | {"subject": subject, "memory_type": kind}, earlier)
+    claim = ProposalPayload.read(payload)
+    kind = claim.memory_type or earlier.memory_type
+    settled = ProposalPayload(memory_type=kind, subject=claim.stated_subject)
+    return inherit_metadata(payload | settled.stored(), earlier)
 
 
-def _lineage(store: Store, earlier: Memory) -> Json:
+def _lineage(store: Store, earlier: Memory) -> LineagePayload:
     """An attempt that others have seen cannot be unsaid in private, so an approval retires it."""
-    attempts = [*texts(earlier.content, "retires"), earlier.memory_id]
+    attempts = [*ProposalContent.of(earlier).retires, earlier.memory_id]
     shared = [it for it in find_memories(store, attempts) if it.is_current and not _lapses(it)]
-    lineage = {
-        "revises": earlier.memory_id,
-        "retires": [it.memory_id for it in shared][-MOST_RETIRED:],
-        "replaces": earlier.corrects,
-    }
-    return {name: value for name, value in lineage.items() if value}
+    retires = tuple(it.memory_id for it in shared)[-MOST_RETIRED:]
+    return LineagePayload(
+        replaces=earlier.corrects or "", revises=earlier.memory_id, retires=retires
+    )
 
 
 def _revisable(store: Store, typed: str, author: str) -> Memory:
@@ -116,13 +121,13 @@ def is_by(store: Store, memory: Memory, author: str) -> bool:
 def share(project: Project, case: Case) -> Event:
     """Append a draft's shared copy, with what has been found out about it so far."""
     claim, journal = case.claim, project.journal
-    payload = claim.payload | {"drafted_as": claim.event_type}
+    payload = claim.payload | SubmissionPayload(claim.event_type).stored()
     context = {name: value for name, value in claim.context.items() if name != "external_id"}
     copy = PendingEvent(
         EventType.DRAFT_SUBMITTED, claim.source, payload, context, (claim.event_id,)
     )
     submitted = journal.append(copy)
-    command = text(claim.payload, "check_command")
+    command = SupportPayload.of(claim).check_command
     accepted = list(project.store.linked(accepted_key(claim.event_id, command)))
     for verdict in (*accepted[:1], *case.counted(*_CARRIED)):
         journal.append(_copy_for(verdict, submitted))
@@ -131,11 +136,11 @@ def share(project: Project, case: Case) -> Event:
 
 def _copy_for(verdict: Event, claim: Event) -> PendingEvent:
     # A finding has made its own memory once already.
-    lesson = " ".join([text(verdict.payload, "finding"), *texts(verdict.payload, "findings")])
+    said = verdict_of(verdict)
+    lesson = " ".join([said.finding, *said.findings]).strip()
     dropped = ("finding", "findings", "memory_id")
     payload = {name: value for name, value in verdict.payload.items() if name not in dropped}
-    if lesson.strip():
-        payload["reason"] = lesson.strip()
+    payload |= VerdictPayload(reason=lesson).stored()
     context = {name: value for name, value in verdict.context.items() if name != "external_id"}
     named = (claim.event_id,)
     return PendingEvent(
@@ -148,11 +153,11 @@ def earlier_attempts(store: Store, memory: Memory) -> list[Memory]:
     claim = store.event(memory.memory_id)
     return [
         it
-        for it in find_memories(store, texts(memory.content, "retires")[:MOST_RETIRED])
+        for it in find_memories(store, ProposalContent.of(memory).retires[:MOST_RETIRED])
         if it.awaits_approval and it.author_agent == memory.author_agent
         if claim and (first := store.event(it.memory_id)) and first.signed_with == claim.signed_with
     ]
 
 
-def find_memories(store: Store, ids: list[str]) -> list[Memory]:
+def find_memories(store: Store, ids: Iterable[str]) -> list[Memory]:
     return [memory for it in ids if len(it) == 64 and (memory := find_memory(store, it))]

@@ -6,11 +6,14 @@ from typing import Literal
 from provalume._project import Project
 from provalume.journal.memory_lookup import cases_of, find_memory, require_memory
 from provalume.model import labels
+from provalume.model.contents.statements import ProposalContent, StatementContent
 from provalume.model.enums import ADVICE, EventType, MemoryType, TrustState
-from provalume.model.events import Event, text, texts
+from provalume.model.events import Event, text
 from provalume.model.index_keys import drafts_key
 from provalume.model.likeness import likeness, words_of
 from provalume.model.memories import Memory
+from provalume.model.payloads.proposals import AdvicePayload
+from provalume.model.payloads.verdicts import VerdictPayload, verdict_of
 from provalume.model.rules import Case, withdrawal
 from provalume.model.values import Json, Value
 from provalume.proposals.drafts import earlier_attempts, is_by
@@ -96,7 +99,7 @@ def _needs_operator(store: Store, memory: Memory) -> bool:
     if memory.awaits_approval:
         return True
     # A review of a whole task lifts a correction, but nobody has yet read it beside its original.
-    original = find_memory(store, text(memory.content, "corrects"))
+    original = find_memory(store, StatementContent.of(memory).corrects)
     return original is not None and original.is_current
 
 
@@ -108,7 +111,7 @@ def still_waiting(project: Project, identity: str) -> Proposal | None:
         if not memory or not memory.is_current or not _needs_operator(store, memory):
             return None
         rivals = [it.memory_id for it in Contradictions(store, None).if_approved(memory)]
-        known = {memory.memory_id, memory.corrects, *rivals, *texts(memory.content, "retires")}
+        known = {memory.memory_id, memory.corrects, *rivals, *ProposalContent.of(memory).retires}
         alike = [it for it in _similar_ids(store, memory) if it not in known][:_MOST_RELATED]
         rivals = [it for it in rivals if it != memory.corrects]
         return _proposal(store, memory, resembles=tuple(alike), contradicts=tuple(rivals))
@@ -159,9 +162,9 @@ def _proposal(store: Store, memory: Memory, **related: tuple[str, ...]) -> Propo
         scope_path=memory.scope_path,
         tags=memory.tags,
         citations=tuple(map(describe, citations_of(memory))),
-        check=text(memory.content, "check_command"),
+        check=StatementContent.of(memory).check_command,
         replaces=memory.corrects,
-        revises=text(memory.content, "revises") or None,
+        revises=ProposalContent.of(memory).revises or None,
         reason=_reason(case) if status != "approved" else "",
         advice=next(map(_advice, reversed(case.counted(*ADVICE))), {}),
         **related,
@@ -171,13 +174,17 @@ def _proposal(store: Store, memory: Memory, **related: tuple[str, ...]) -> Propo
 def _reason(case: Case) -> str:
     asked = case.counted(EventType.REVIEW_CHANGES_REQUESTED)
     verdict = withdrawal(case) or next(reversed(asked), None)
-    said = verdict.payload if verdict else {}
-    return "\n".join(
-        filter(None, [text(said, "reason"), text(said, "finding"), *texts(said, "findings")])
-    )
+    said = verdict_of(verdict) if verdict else VerdictPayload()
+    return "\n".join(filter(None, [said.reason, said.finding, *said.findings]))
 
 
 def _advice(event: Event) -> Json:
-    told = ("reason", "probability", "threshold", "model", "endpoint")
-    said = {name: event.payload[name] for name in told if name in event.payload}
-    return {"verdict": event.event_type.partition(".")[2]} | said
+    said = AdvicePayload.of(event)
+    shown = AdvicePayload(
+        endpoint=said.endpoint,
+        model=said.model,
+        reason=said.reason,
+        probability=said.probability,
+        threshold=said.threshold,
+    )
+    return {"verdict": event.event_type.partition(".")[2]} | shown.stored()

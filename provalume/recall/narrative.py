@@ -4,11 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from provalume.model import labels
 from provalume.model.aggregates import plain_kind
+from provalume.model.contents.fates import LastLanding
+from provalume.model.contents.statements import (
+    FactContent,
+    ProposalContent,
+    StatementContent,
+    is_proposal,
+)
 from provalume.model.enums import ADVICE, FAILURES, PASSES, EventType, IntegrationState
-from provalume.model.events import Event, mapping, text, texts
+from provalume.model.events import Event
 from provalume.model.fixes import Fix, FixKind
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload, DeclaredFixPayload
+from provalume.model.payloads.facts import STATED
+from provalume.model.payloads.landings import LandingPayload
+from provalume.model.payloads.proposals import AdvicePayload
+from provalume.model.payloads.verdicts import SupersessionPayload, verdict_of
 from provalume.model.rule_messages import RULES
 from provalume.model.rules import actor_of
 from provalume.model.values import canonical
@@ -96,7 +107,14 @@ def _timeline(events: Sequence[Event], transitions: Sequence[Transition]) -> Ite
         when = event.recorded_at[:16].replace("T", " ")
         yield f"  {event.event_id[:12]}  {when}  {describe_event(event)}"
         if event.event_type in _EXPLAINED and event.event_id not in cited:
-            yield from (f"  {'':<12}  {it}" for it in labels.quoted(text(event.payload, "reason")))
+            yield from (f"  {'':<12}  {it}" for it in labels.quoted(verdict_of(event).reason))
+
+
+def note_of(event: Event) -> str:
+    """The words that came with a verdict. A scan's reason is shown with its flag instead."""
+    said = verdict_of(event)
+    scanned = event.event_type not in STATED and LandingPayload.of(event).watch
+    return ("" if scanned else said.reason) or said.note or said.finding
 
 
 def describe_event(event: Event) -> str:
@@ -107,10 +125,10 @@ def describe_event(event: Event) -> str:
     if event.event_type in ADVICE:
         return f"{said}{_adviser(event)}"
     if event.event_type == EventType.FACT_SUPERSEDED:
-        said = _SUCCESSIONS.get(text(event.payload, "why"), "its successor landed")
+        said = _SUCCESSIONS.get(SupersessionPayload.of(event).why, "its successor landed")
     if event.event_type == EventType.FIX_DECLARED:
         said = _declaration(event) or said
-    if CommandPayload.of(event).masked:
+    if event.event_type not in STATED and CommandPayload.of(event).masked:
         said = "showed a failure" if event.event_type in FAILURES else "ran, status hidden"
     if event.event_type == EventType.OUTPUT_PASSED:
         said = "passed, read from its output"
@@ -120,7 +138,7 @@ def describe_event(event: Event) -> str:
             if actor != event.agent_profile
             else f" ({labels.who(actor)})"
         )
-    if reviewers := texts(event.payload, "reviewed_by"):
+    if event.event_type not in STATED and (reviewers := LandingPayload.of(event).reviewed_by):
         said += f" with Reviewed-by: {labels.name('; '.join(reviewers).replace(',', ';'))}"
     where = labels.location_label(event.context)
     signed = event.signed_by and f"signed by {labels.who(event.signed_by)}"
@@ -139,12 +157,13 @@ def _declaration(event: Event) -> str:
 
 
 def _adviser(advice: Event) -> str:
-    said = advice.payload
-    told = [labels.name(text(said, name), 200) for name in ("model", "endpoint")]
-    details = [" at ".join(filter(None, told))]
-    for name in ("probability", "threshold"):
-        if isinstance(said.get(name), float):
-            details.append(f"{name} {said[name]:g}")
+    said = AdvicePayload.of(advice)
+    details = [
+        " at ".join(filter(None, (labels.name(it, 200) for it in (said.model, said.endpoint))))
+    ]
+    for name, value in (("probability", said.probability), ("threshold", said.threshold)):
+        if isinstance(value, float):
+            details.append(f"{name} {value:g}")
     return f" ({', '.join(details)})" if any(details) else ""
 
 
@@ -158,7 +177,7 @@ def _step(transition: Transition) -> Iterator[str]:
 
 
 def metadata_lines(memory: Memory) -> Iterator[str]:
-    if "text" in memory.content and (subject := text(memory.content, "subject")):
+    if is_proposal(memory.content) and (subject := ProposalContent.of(memory).subject):
         yield f"Subject: {labels.name(subject, 500)}"
     if memory.scope_path:
         yield f"Scope: {labels.name(memory.scope_path, 200)}"
@@ -167,26 +186,26 @@ def metadata_lines(memory: Memory) -> Iterator[str]:
     if memory.links:
         yield f"Links: {', '.join(f'{it.type} {it.target[:12]}' for it in memory.links)}"
     # An approval lets other agents read these too, so whoever approves must have seen them.
-    proposed = {k: v for k, v in mapping(memory.content.get("proposed")).items() if k != "subject"}
-    for details in filter(None, (proposed, memory.extra)):
+    for details in filter(None, (ProposalContent.of(memory).details, memory.extra)):
         yield from ("Details:", *labels.quoted(canonical(details)))
 
 
 def _support(memory: Memory) -> Iterator[str]:
     if cited := citations_of(memory):
         yield f"Cites {', '.join(map(describe, cited))}, which by itself proves nothing."
-    if check := text(memory.content, "check_command"):
+    if check := StatementContent.of(memory).check_command:
         yield from ("Its check:", *labels.quoted(check))
 
 
 def _notes(memory: Memory, rivals: Sequence[str]) -> Iterator[str]:
     if memory.supersedes_id:
-        pending = " once it lands" if "on_landing" in memory.content and not memory.landing else ""
+        fact = FactContent.of(memory)
+        pending = " once it lands" if fact.on_landing and not memory.landing else ""
         yield f"Supersedes {labels.name(memory.supersedes_id[:12])}{pending}."
-        yield from labels.quoted(text(memory.content, "reason"))
+        yield from labels.quoted(fact.reason)
     elif memory.corrects and memory.is_current:
         yield f"Would replace {labels.name(memory.corrects[:12])}, once approved."
-    if revised := text(memory.content, "revises"):
+    if revised := ProposalContent.of(memory).revises:
         yield f"Revises {labels.name(revised[:12])}."
     if memory.private and memory.is_current:
         yield "It has not been shared with the team."
@@ -195,7 +214,8 @@ def _notes(memory: Memory, rivals: Sequence[str]) -> Iterator[str]:
     if memory.integration_state is IntegrationState.REVERTED:
         yield "Its change was reverted, so it is not current truth."
     if memory.doubt:
-        yield f"{memory.doubt.capitalize()}: {labels.name(memory.landing['reason'], 200)}."
+        reason = LastLanding.read(memory.landing).reason or ""
+        yield f"{memory.doubt.capitalize()}: {labels.name(reason, 200)}."
     if rivals:
         yield f"Contradicts {', '.join(it[:12] for it in rivals[:5])}."
     if matches := ", ".join(memory.poisoning_matches):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.model import labels
+from provalume.model.contents.fates import LastLanding
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import Applicability, IntegrationState, ReviewState, TrustState
 from provalume.model.memories import Memory
@@ -140,9 +141,10 @@ def _standing(memory: Memory, stale: str) -> Iterator[_Flag]:
     if stale:
         yield _Flag("stale", stale)
     if memory.integration_state is IntegrationState.REVERTED:
+        commit = LastLanding.read(memory.landing).commit_sha or ""
         yield _Flag(
             "reverted",
-            f"its change was reverted in {labels.name(memory.landing['commit_sha'][:12]) or 'git'}",
+            f"its change was reverted in {labels.name(commit[:12]) or 'git'}",
         )
     if memory.review_state is ReviewState.CHANGES_REQUESTED:
         yield _Flag("changes requested", "a reviewer has asked for changes")
@@ -160,7 +162,7 @@ def _relations(memory: Memory, rivals: Sequence[Memory], applies: Applicability)
         ids = ", ".join(rival.memory_id[:12] for rival in rivals[:3])
         yield _Flag("contradicted", f"contradicts {ids}")
     if memory.doubt and memory.is_current and applies is not Applicability.CURRENT:
-        yield _Flag(memory.doubt, labels.name(memory.landing["reason"], 200))
+        yield _Flag(memory.doubt, labels.name(LastLanding.read(memory.landing).reason or "", 200))
     elif applies is Applicability.CROSS_SCOPE and memory.is_landed:
         yield _Flag("not here yet", "it has landed, but this branch does not have that commit")
     elif applies is Applicability.CROSS_SCOPE:

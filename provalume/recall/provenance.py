@@ -20,10 +20,13 @@ from provalume.model.enums import (
     TrustState,
     VerificationState,
 )
-from provalume.model.events import Event, journal_order, text, texts
+from provalume.model.events import Event, journal_order
 from provalume.model.fold import leading_case
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload
+from provalume.model.payloads.decisions import DecisionPayload
+from provalume.model.payloads.landings import LandingPayload
+from provalume.model.payloads.verdicts import ReviewPayload
 from provalume.model.rule_messages import unmet_rule
 from provalume.model.rules import Case, TrustChange
 from provalume.model.values import Json, Value
@@ -188,9 +191,7 @@ def _transition(memory: Memory, before: TrustState, step: TrustChange) -> Transi
         actor_source=last.source,
         recorded_at=last.recorded_at,
         allowed=step.allowed,
-        note=("" if "watch" in last.payload else text(last.payload, "reason"))
-        or text(last.payload, "note")
-        or text(last.payload, "finding"),
+        note=narrative.note_of(last),
     )
 
 
@@ -211,7 +212,7 @@ def _verification(event: Event) -> VerificationEvidence:
 def _reviews(cases: list[Case]) -> Iterator[tuple[str, ReviewEvidence]]:
     for case in cases:
         for event in (it for it in case.verdicts if plain_kind(it) in REVIEWS):
-            findings = [text(event.payload, "finding"), *texts(event.payload, "findings")]
+            findings = ReviewPayload.of(event).finding, *ReviewPayload.of(event).findings
             yield (
                 event.event_id,
                 ReviewEvidence(
@@ -232,20 +233,20 @@ def _integration(event: Event) -> IntegrationEvidence:
         recorded_at=event.recorded_at,
         source=event.source,
         commit_sha=event.commit_sha or "",
-        branch=text(event.payload, "branch"),
+        branch=LandingPayload.of(event).branch,
         state=rules.state_after(event),
     )
 
 
 def _decision(event: Event) -> DecisionEvidence:
-    said = event.payload
+    said = DecisionPayload.of(event)
     return DecisionEvidence(
         event_id=event.event_id,
         recorded_at=event.recorded_at,
         source=event.source,
-        selected=text(said, "selected"),
-        rejected=tuple(texts(said, "rejected")),
-        rationale=text(said, "rationale"),
-        authority=text(said, "authority"),
-        consequences=text(said, "consequences"),
+        selected=said.selected,
+        rejected=said.rejected,
+        rationale=said.rationale,
+        authority=said.authority,
+        consequences=said.consequences,
     )

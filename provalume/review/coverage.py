@@ -8,6 +8,8 @@ from provalume.model.aggregates import claim_type
 from provalume.model.contexts import Context
 from provalume.model.events import Event, text
 from provalume.model.index_keys import ClaimField, claims_key
+from provalume.model.payloads.landings import LandingPayload, LandingReportPayload
+from provalume.model.payloads.verdicts import ReviewPayload
 from provalume.model.rules import NEVER_INTEGRATED
 from provalume.model.topics import normalise
 
@@ -45,7 +47,7 @@ def of_same_work(project: Project, pending: PendingEvent) -> list[Event]:
 def covered_claims(project: Project, pending: PendingEvent) -> list[Event]:
     """The claims that share a pending event's attempt, its task or its subject."""
     own = of_same_work(project, pending)
-    subject = normalise(project.label(text(pending.payload, "subject")))
+    subject = normalise(project.label(ReviewPayload.of(pending).subject))
     on_subject = reviewable_claims(claims_under(project, "topic", subject))
     # Where the work has its own claim on the subject, that is the one meant, and not its rivals.
     return own if set(own) & set(on_subject) else [*own, *on_subject]
@@ -57,9 +59,11 @@ def landed_with(project: Project, pending: PendingEvent) -> list[Event]:
 
 
 def _named_by_landing(project: Project, pending: PendingEvent) -> list[Event]:
-    if {"attempt_id", "task_id"} & pending.context.keys() or text(pending.payload, "subject"):
+    if {"attempt_id", "task_id"} & pending.context.keys() or LandingReportPayload.of(
+        pending
+    ).subject:
         return covered_claims(project, pending)
-    branch, commit = text(pending.payload, "branch"), Context.of(pending).commit_sha
+    branch, commit = LandingPayload.of(pending).branch, Context.of(pending).commit_sha
     # Naming the integration branch says where the work went, not which work it was.
     if branch and not project.is_trunk(branch):
         return reviewable_claims(claims_under(project, "branch", branch))

@@ -10,11 +10,13 @@ from blake3 import blake3
 from provalume._project import Project
 from provalume.capture.context import add_git_context, envelope
 from provalume.errors import PolicyViolation
+from provalume.model.contents.statements import StatementContent
 from provalume.model.enums import EventType, IntegrationState, Source, TrustState, rung
-from provalume.model.events import Event, text
+from provalume.model.events import Event
 from provalume.model.labels import trust_label
 from provalume.model.likeness import likeness, particulars, words_of
 from provalume.model.memories import Memory, to_document
+from provalume.model.payloads.verdicts import SupersessionPayload
 from provalume.model.topics import named_topic
 from provalume.model.values import Value
 from provalume.store import queries
@@ -75,7 +77,7 @@ def merge(project: Project, plan: DuplicatePlan, actor: str) -> list[Event]:
             raise outdated_plan_error()
         events = []
         for memory, kept in pairs:
-            said = {"successor": kept.memory_id, "actor": actor, "why": "duplicate"}
+            said = SupersessionPayload(kept.memory_id, actor, "duplicate").stored()
             named = replace(pending, targets=(memory.memory_id,), private=memory.private)
             events.append(project.journal.append(replace(named, payload=said)))
     return events
@@ -197,14 +199,13 @@ def _loss(memory: Memory, kept: Memory, trunks: set[str]) -> str:
 
 
 def _attachments(memory: Memory) -> set[tuple[str, str]]:
-    content = memory.content
-    cited = content.get("citations")
+    said = StatementContent.of(memory)
     held = [
         *(("tags", tag) for tag in memory.tags),
         *(("links", f"{link.type} {link.target}") for link in memory.links),
         *(("metadata", repr(item)) for item in memory.extra.items()),
-        *(("citations", repr(it)) for it in (cited if isinstance(cited, list) else ())),
-        ("check", text(content, "check_command")),
-        ("subject", named_topic(content)),
+        *(("citations", repr(it)) for it in said.citations),
+        ("check", said.check_command),
+        ("subject", named_topic(memory.content)),
     ]
     return {it for it in held if it[1]}

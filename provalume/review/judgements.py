@@ -13,9 +13,16 @@ from provalume.model import rules
 from provalume.model.aggregates import WITHDRAWALS, claim_aggregate, claim_type, judgement_kind
 from provalume.model.contexts import Context
 from provalume.model.enums import AUTHORITIES, EventType, IntegrationState, Source, TrustState
-from provalume.model.events import Event, text
+from provalume.model.events import Event
 from provalume.model.fold import leading_case
 from provalume.model.memories import Memory
+from provalume.model.payloads.landings import LandingPayload
+from provalume.model.payloads.verdicts import (
+    BranchRejectionPayload,
+    BranchReviewPayload,
+    RefusalPayload,
+    VerdictPayload,
+)
 from provalume.model.rules import Case
 from provalume.proposals.approval import complete_correction, share_if_approved
 from provalume.proposals.submission import refuse_if_final
@@ -40,7 +47,8 @@ def target_memory(pending: PendingEvent, memory: Memory, cases: list[Case]) -> P
         leading = leading_case(cases)
         cases = [it for it in cases if it.verdicts or it is leading or it is cases[-1]]
     kind = judgement_kind(cases[0].aggregate, pending.kind)
-    named = replace(pending, kind=kind, payload=pending.payload | {"memory_id": memory.memory_id})
+    payload = pending.payload | VerdictPayload(memory_id=memory.memory_id).stored()
+    named = replace(pending, kind=kind, payload=payload)
     return target_claims(named, (case.claim for case in cases))
 
 
@@ -76,9 +84,10 @@ def _record_over(project: Project, pending: PendingEvent, claims: Iterable[Event
 
 
 def record_review(project: Project, pending: PendingEvent) -> Event:
+    # An id of the wrong type must be refused, and not widen the review to the whole task.
     if "memory_id" in pending.payload:
         return record_on_memory(project, pending)
-    if text(pending.payload, "reviewed_branch"):
+    if BranchReviewPayload.of(pending).reviewed_branch:
         return review_branch(project, pending)
     placed = add_git_context(project, pending, tree=False)
     with project.journal.writing():
@@ -102,12 +111,10 @@ def record_review(project: Project, pending: PendingEvent) -> Event:
 
 def review_branch(project: Project, pending: PendingEvent) -> Event:
     """Review a branch's claims as they stand at its tip."""
-    branch = text(pending.payload, "reviewed_branch")
+    branch = BranchReviewPayload.of(pending).reviewed_branch
     tip, claims, strays = claims_at_tip(project, branch)
-    if strays:
-        pending = replace(
-            pending, payload=pending.payload | {"strays": sorted(strays)[:_MOST_STRAYS]}
-        )
+    said = BranchReviewPayload(branch, tuple(sorted(strays)[:_MOST_STRAYS]))
+    pending = replace(pending, payload=pending.payload | said.stored())
     placed = replace(pending, context=pending.context | {"branch": branch, "commit_sha": tip})
     with project.journal.writing():
         if pending.kind != EventType.REVIEW_APPROVED:
@@ -124,8 +131,12 @@ def record_landing(project: Project, pending: PendingEvent) -> Event:
     if git:
         commit, arrived = check_landing(project, git, commit or "HEAD")
         pending = replace(pending, context=pending.context | {"commit_sha": commit})
-    if branch := text(pending.payload, "branch") or Context.of(pending).branch or project.branch():
-        pending = replace(pending, payload=pending.payload | {"branch": branch})
+    if (
+        branch := LandingPayload.of(pending).branch
+        or Context.of(pending).branch
+        or project.branch()
+    ):
+        pending = replace(pending, payload=pending.payload | LandingPayload(branch=branch).stored())
     placed = add_git_context(project, pending, tree=False)
     with project.journal.writing():
         claims = landed_with(project, pending)
@@ -136,7 +147,7 @@ def record_landing(project: Project, pending: PendingEvent) -> Event:
                 declare_fixes(project, landing, claims)
             return landing
         # The report is kept, and lands nothing. A scan will land the work if it does arrive.
-        said = {"to": TrustState.INTEGRATED, "rule": "not-on-integration-branch"}
+        said = RefusalPayload(TrustState.INTEGRATED, "not-on-integration-branch").stored()
         refusal = replace(placed, kind=EventType.PROMOTION_REFUSED, payload=said)
         reported = record(project, placed)
         record(project, target_claims(refusal, claims))
@@ -148,12 +159,11 @@ def record_landing(project: Project, pending: PendingEvent) -> Event:
 
 def reject_branch(project: Project, pending: PendingEvent) -> Event:
     """Withdraw the evidence that was recorded on a branch and has not landed."""
-    branch = text(pending.payload, "branch") or Context.of(pending).branch
+    branch = BranchRejectionPayload.of(pending).branch or Context.of(pending).branch
     if not branch or project.is_trunk(branch):
         raise ValidationError("Name a branch to reject, other than the integration branch.")
-    pending = add_git_context(
-        project, replace(pending, payload=pending.payload | {"branch": branch}), tree=False
-    )
+    payload = pending.payload | BranchRejectionPayload(branch).stored()
+    pending = add_git_context(project, replace(pending, payload=payload), tree=False)
     with project.journal.writing():
         claims = _unsettled_claims(project, claims_under(project, "branch", branch))
         return record(project, target_claims(pending, claims))

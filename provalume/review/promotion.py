@@ -9,9 +9,10 @@ from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import cases_of, require_event, require_memory
 from provalume.model import rules
 from provalume.model.enums import AUTHORITIES, LADDER, EventType, TrustState, rung, term
-from provalume.model.events import Event, texts
+from provalume.model.events import Event
 from provalume.model.fold import fold_cases, leading_case
 from provalume.model.memories import Memory
+from provalume.model.payloads.verdicts import PromotionPayload, RefusalPayload
 from provalume.model.rule_messages import RULES, unmet_rule
 from provalume.model.rules import Case
 from provalume.proposals.approval import trial_event
@@ -25,14 +26,16 @@ def promote(project: Project, pending: PendingEvent) -> Event:
     with project.journal.writing():
         store = project.store
         memory = require_memory(store, pending.payload.get("memory_id", ""))
-        cited = [require_event(store, it).event_id for it in texts(pending.payload, "evidence")]
-        pending = replace(pending, payload=pending.payload | {"evidence": cited})
+        asked = PromotionPayload.of(pending)
+        cited = tuple(require_event(store, it).event_id for it in asked.evidence)
+        payload = pending.payload | replace(asked, evidence=cited).stored()
+        pending = replace(pending, payload=payload)
         cases = cases_of(store, memory)
         request = target_memory(pending, memory, cases)
         rule = _objection(memory, target, request) or _shortfall(project, cases, target, request)
         if rule is None:
             return record_judgement(project, pending, memory)
-        payload = pending.payload | {"rule": rule}
+        payload = pending.payload | RefusalPayload(target, rule).stored()
         refusal = replace(pending, kind=EventType.PROMOTION_REFUSED, payload=payload)
         project.journal.append(
             replace(target_memory(refusal, memory, [leading_case(cases)]), private=True)

@@ -12,12 +12,14 @@ from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_aggregate, claim_type, gotcha_aggregate
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import AUTHORITIES, PASSES, REVIEWS, EventType
-from provalume.model.events import Event, text
+from provalume.model.events import Event
 from provalume.model.fixes import Fix, FixKind, entry_target
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import DeclaredFixPayload
+from provalume.model.payloads.landings import LandingReportPayload
+from provalume.model.payloads.verdicts import BranchReviewPayload
 from provalume.model.rules import actor_of
-from provalume.model.topics import named_topic, normalise
+from provalume.model.topics import claim_topic, normalise
 from provalume.review.coverage import claims_under
 from provalume.text import changed_files
 
@@ -35,7 +37,7 @@ def declare_fixes(
     fixes = {
         gotcha.memory_id: (gotcha, fix) for gotcha, fix in _fixed_failures(project, landing, passes)
     }
-    aggregate = gotcha_aggregate(text(landing.payload, "resolves_signature"))
+    aggregate = gotcha_aggregate(LandingReportPayload.of(landing).resolves_signature)
     if (named := project.store.live_memory(aggregate.key)) and GotchaContent.of(
         named
     ).awaits_commit:
@@ -107,16 +109,16 @@ def _in_commit(project: Project, fix: Fix, gotcha: Memory, commit: str) -> Fix:
 
 def lessons_of(project: Project, review: Event) -> Iterator[Event]:
     """The earlier reviews of the same work: its subject, its task, its attempt or its branch."""
-    subject, branch = named_topic(review.payload), text(review.payload, "reviewed_branch")
+    subject, branch = claim_topic(review), BranchReviewPayload.of(review).reviewed_branch
     yield from claims_under(project, "topic", subject)
     own = review.task_id or review.attempt_id or ""
     for earlier in claims_under(project, "task_id" if review.task_id else "attempt_id", own):
         # One task may be reviewed for several things, and "attempt 1" is in many tasks.
-        other_subject = subject and named_topic(earlier.payload) not in ("", subject)
+        other_subject = subject and claim_topic(earlier) not in ("", subject)
         if not other_subject and earlier.task_id == review.task_id:
             yield earlier
     for earlier in claims_under(project, "branch", branch):
-        if text(earlier.payload, "reviewed_branch") == branch:
+        if BranchReviewPayload.of(earlier).reviewed_branch == branch:
             yield earlier
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.errors import ValidationError
-from provalume.model.events import text
 from provalume.model.index_keys import joined_key
+from provalume.model.payloads.ledger import JoinPayload
 from provalume.model.policy import UNSIGNED
 from provalume.store.database import flush_path
 from provalume.store.tables import Store
@@ -96,7 +96,7 @@ def bound_key(store: Store, writer: str) -> str | None:
     """The key that a writer's chain names as its own."""
     linked = store.linked(joined_key(writer))
     joins = sorted((it for it in linked if it.signed_with != UNSIGNED), key=lambda it: it.capped)
-    return text(joins[0].payload, "key_id") if joins else None
+    return JoinPayload.of(joins[0]).key_id if joins else None
 
 
 def _known(project: Project) -> dict[str, str]:

@@ -10,6 +10,7 @@ from provalume.journal.intake import forks_in
 from provalume.model.enums import EventType, Source
 from provalume.model.events import Event
 from provalume.model.index_keys import WRITERS_KEY
+from provalume.model.payloads.ledger import JoinPayload
 from provalume.model.sentences import counted
 from provalume.store import segments
 from provalume.store.segments import HeldSegment
@@ -100,7 +101,8 @@ def _bind(project: Project, signing: Key) -> None:
         writer = current_writer(store).id
         shares = (next(unsealed_events(store, tip, set()), None) for tip in tips(store, writer))
         if not bound_key(store, writer) and any(shares):
-            joined = PendingEvent(EventType.WRITER_JOINED, Source.KERNEL, {"key_id": signing.id})
+            said = JoinPayload(signing.id).stored()
+            joined = PendingEvent(EventType.WRITER_JOINED, Source.KERNEL, said)
             project.journal.append(joined)
 
 

@@ -14,8 +14,9 @@ from provalume.git.ledger import LedgerRef
 from provalume.journal.intake import UNSCRUBBED, read_foreign_event
 from provalume.journal.journal import Journal
 from provalume.model.enums import PRIVATE, EventType
-from provalume.model.events import Event, chain_problem, text
+from provalume.model.events import Event, chain_problem
 from provalume.model.index_keys import WRITERS_KEY
+from provalume.model.payloads.ledger import JoinPayload
 from provalume.model.policy import UNSIGNED
 from provalume.model.values import Value
 from provalume.store import segments
@@ -146,9 +147,7 @@ class Receiver:
     def _check_key(self, name: SegmentName, segment: Segment) -> bool:
         """Refuse new events from a key that is not their writer's. True if it is known to be."""
         joins = [
-            text(
-                read_foreign_event(self._store, line.header, line.body, UNSIGNED).payload, "key_id"
-            )
+            JoinPayload.of(read_foreign_event(self._store, line.header, line.body, UNSIGNED)).key_id
             for line, header in zip(segment.lines, segment.headers, strict=True)
             if header.event_type == EventType.WRITER_JOINED
         ]

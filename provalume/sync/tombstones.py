@@ -10,6 +10,7 @@ from provalume.model.enums import EventType, Source
 from provalume.model.erasure import may_erase, team_would_erase
 from provalume.model.events import Event, text
 from provalume.model.index_keys import TOMBSTONES_KEY, external_id_key
+from provalume.model.payloads.ledger import TombstonePayload
 from provalume.store import inspection
 from provalume.store.segments import HeldSegment
 from provalume.store.tables import Store
@@ -31,8 +32,8 @@ def write_tombstones(
         for start in range(0, len(group), _TARGETS_AT_ONCE):
             part = group[start : start + _TARGETS_AT_ONCE]
             given = filter(None, (text(it.context, "external_id") for it in part if it.is_own))
-            digests = [external_id_key(it).hex() for it in given]
-            said = {"actor": actor, "reason": reason} | ({"digest": digests} if digests else {})
+            digests = tuple(external_id_key(it).hex() for it in given)
+            said = TombstonePayload(actor, reason, digests).stored()
             targets = tuple(it.event_id for it in part)
             pending = PendingEvent(
                 EventType.EVENT_ERASED, source, said, targets=targets, private=private

@@ -9,7 +9,8 @@ from provalume.git.process import Git, GitUnknown
 from provalume.git.trees import DELETED, UNKNOWN, diff_blobs, is_object_id
 from provalume.journal.admission import Guard
 from provalume.model.content import changes_of
-from provalume.model.events import Event, texts
+from provalume.model.events import Event
+from provalume.model.payloads.landings import WatchPayload
 from provalume.model.values import Json
 
 MOST_PATHS = 400
@@ -47,9 +48,9 @@ class Change:
     # Whether `blobs` is the whole change. If not, only a merge can show that it is present.
     exact: bool
 
-    def payload(self) -> Json:
-        blobs = [blob for pair in self.blobs.values() for blob in pair]
-        return {"paths": list(self.blobs), "blobs": blobs, "exact": self.exact}
+    def payload(self, *, drafts: bool) -> WatchPayload:
+        blobs = tuple(blob for pair in self.blobs.values() for blob in pair)
+        return WatchPayload(tuple(self.blobs), blobs, self.exact, drafts)
 
     def context(self) -> Json:
         tested = self.tested
@@ -60,10 +61,10 @@ class Change:
 
 def read_change(watch: Event) -> Change | None:
     """The change that a `change.noted` event holds."""
-    tested, blobs = tested_on(watch), texts(watch.payload, "blobs")
-    pairs = zip(blobs[::2], blobs[1::2], strict=False)
-    by_path = dict(zip(texts(watch.payload, "paths"), pairs, strict=False))
-    return Change(tested, by_path, watch.payload.get("exact") is True) if tested else None
+    tested, said = tested_on(watch), WatchPayload.of(watch)
+    pairs = zip(said.blobs[::2], said.blobs[1::2], strict=False)
+    by_path = dict(zip(said.paths, pairs, strict=False))
+    return Change(tested, by_path, said.exact) if tested else None
 
 
 def measure(git: Git, guard: Guard, tested: Tested) -> Change | None:

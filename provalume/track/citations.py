@@ -6,12 +6,13 @@ A citation proves nothing. It only shows when what a claim was about has changed
 import codecs
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from blake3 import blake3
 
+from provalume._dataclass import replace
 from provalume._project import Project
 from provalume.errors import PathConfinementError, ValidationError
 from provalume.git.history import renames_since
@@ -19,9 +20,9 @@ from provalume.git.objects import LARGEST_READ, read_blobs
 from provalume.git.process import Git
 from provalume.git.trees import is_object_id, snapshot
 from provalume.model import labels
-from provalume.model.events import mapping, number, text
+from provalume.model.contents.statements import StatementContent
 from provalume.model.memories import Memory
-from provalume.model.values import Json
+from provalume.model.payloads.facts import Citation
 
 MOST_CITATIONS = 20
 _RANGE = re.compile(r"(.+):L?(\d{1,9})(?:[-:]L?(\d{1,9}))?", re.DOTALL)
@@ -36,12 +37,12 @@ def _digest(lines: Sequence[bytes]) -> str:
     return blake3(b"\n".join(lines)).hexdigest(16)
 
 
-def _count(lines: Sequence[bytes], citation: Mapping[str, Any]) -> int:
+def _count(lines: Sequence[bytes], citation: Citation) -> int:
     """How many times the cited content stands in a file."""
-    size, digest = number(citation, "lines"), text(citation, "digest")
+    size, digest = citation.lines, citation.digest
     if size is None:
         return int(_digest(lines) == digest)
-    first = text(citation, "first_line")
+    first = citation.first_line
     starts = (index for index, line in enumerate(lines) if _digest([line]) == first)
     return sum(_digest(lines[start : start + size]) == digest for start in starts)
 
@@ -60,7 +61,7 @@ def _read(root: Path, path: str) -> bytes | None:
         return None
 
 
-def cite(project: Project, typed: str) -> Json:
+def cite(project: Project, typed: str) -> Citation:
     """Fingerprint `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`. A relative path starts at the root."""
     root, ranged = project.location.root, _RANGE.fullmatch(typed)
     if ranged and os.path.lexists(root / typed):
@@ -74,30 +75,26 @@ def cite(project: Project, typed: str) -> Json:
         )
     lines = _lines(content)
     if not ranged:
-        return {"path": path, "digest": _digest(lines)}
+        return Citation(path, _digest(lines))
     first, last = int(ranged[2]), int(ranged[3] or ranged[2])
     cited = lines[first - 1 : last] if 1 <= first <= last <= len(lines) else []
     if not any(cited):
         raise ValidationError(
             f"{path} has no text at lines {first}-{last}: it has {len(lines)} lines."
         )
-    citation = {"path": path, "start": first, "lines": len(cited)}
-    citation |= {"digest": _digest(cited), "first_line": _digest(cited[:1])}
+    citation = Citation(path, _digest(cited), first, len(cited), _digest(cited[:1]))
     # A line such as `return True` must not pass for unchanged because a twin of it still stands.
-    return citation | {"copies": _count(lines, citation)}
+    return replace(citation, copies=_count(lines, citation))
 
 
-def citations_of(memory: Memory) -> list[Json]:
-    listed = memory.content.get("citations")
-    return [
-        it for it in map(mapping, listed if isinstance(listed, list) else ()) if text(it, "path")
-    ]
+def citations_of(memory: Memory) -> list[Citation]:
+    return [it for it in StatementContent.of(memory).citations if it.path]
 
 
-def describe(citation: Mapping[str, Any]) -> str:
-    start, size = number(citation, "start"), number(citation, "lines") or 1
+def describe(citation: Citation) -> str:
+    start, size = citation.start, citation.lines or 1
     span = "" if start is None else f":{start}" + (f"-{start + size - 1}" if size > 1 else "")
-    return labels.name(text(citation, "path"), 200) + span
+    return labels.name(citation.path, 200) + span
 
 
 class Files(NamedTuple):
@@ -136,22 +133,22 @@ class Files(NamedTuple):
 def stale_reasons(files: Files, memories: Iterable[Memory]) -> dict[str, str]:
     """Why each memory's cited content no longer stands, by id, in a fixed number of git calls."""
     cited = [(memory, it) for memory in memories for it in citations_of(memory)]
-    contents = files.read(it["path"] for _, it in cited)
+    contents = files.read(it.path for _, it in cited)
     if contents is None:
         return {
             memory.memory_id: "git could not show the files that it cites" for memory, _ in cited
         }
-    lost = [(memory, it) for memory, it in cited if it["path"] not in contents]
+    lost = [(memory, it) for memory, it in cited if it.path not in contents]
     homes: dict[str, set[str]] = {}
     if lost:
         oldest = min((memory for memory, _ in lost), key=lambda memory: memory.lamport)
         homes = files.new_homes(
-            {it["path"] for _, it in lost}, oldest.base_commit or oldest.commit_sha or ""
+            {it.path for _, it in lost}, oldest.base_commit or oldest.commit_sha or ""
         )
         contents |= files.read(path for places in homes.values() for path in places) or {}
     reasons: dict[str, str] = {}
     for memory, citation in cited:
-        path, copies = citation["path"], number(citation, "copies") or 1
+        path, copies = citation.path, citation.copies or 1
         places = [contents[it] for it in homes.get(path, [path]) if it in contents]
         if not any(_count(lines, citation) >= copies for lines in places):
             what = "is gone" if path in homes else "has changed"

@@ -18,11 +18,14 @@ from provalume.git.process import kill_group
 from provalume.git.programs import environment, program
 from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import cases_of, require_memory
+from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import Context
 from provalume.model.enums import AUTHORITIES, Applicability, EventType, Source
-from provalume.model.events import Event, text
+from provalume.model.events import Event
 from provalume.model.index_keys import CHECKS_KEY, accepted_key
 from provalume.model.memories import Memory
+from provalume.model.payloads.checks import AcceptancePayload, CheckPayload
+from provalume.model.payloads.facts import SupportPayload
 from provalume.model.records import stored_fields
 from provalume.model.runs import is_screened
 from provalume.model.values import Value
@@ -80,7 +83,7 @@ def validate_check(project: Project, command: str) -> str:
 
 def accept_own(project: Project, claim: Event) -> None:
     """Accept a new claim's check at once if the operator or the host program wrote it."""
-    command = text(claim.payload, "check_command")
+    command = SupportPayload.of(claim).check_command
     is_agents = claim.agent_profile or claim.event_type.startswith("agent.")
     if command and claim.source in AUTHORITIES and not is_agents and not is_screened(claim):
         _accept(project, claim.event_id, command, claim.source)
@@ -103,11 +106,12 @@ def no_such_check(command: str) -> ValidationError:
 
 def _accept(project: Project, claim: str, command: str, source: Source) -> Event:
     pending = envelope(project, EventType.CHECK_ACCEPTED, source, {})
-    return project.journal.append(replace(pending, payload={"command": command}, targets=(claim,)))
+    said = AcceptancePayload(command).stored()
+    return project.journal.append(replace(pending, payload=said, targets=(claim,)))
 
 
 def check_of(memory: Memory) -> str:
-    return text(memory.content, "check_command") if memory.is_current else ""
+    return StatementContent.of(memory).check_command if memory.is_current else ""
 
 
 def facts_with_checks(project: Project, named: Iterable[str]) -> list[tuple[Memory, bool]]:
@@ -134,9 +138,7 @@ def verify(project: Project, named: Iterable[str], seconds: float) -> VerifyRepo
             result = replace(result, outcome="skipped", detail="it is about another branch")
         elif accepted:
             event = _run(project, memory, seconds)
-            detail = (
-                "" if event.event_type == EventType.CHECK_PASSED else text(event.payload, "reason")
-            )
+            detail = CheckPayload.of(event).reason
             result = replace(result, outcome=_OUTCOMES[event.event_type], detail=detail)
         results.append(result)
     return VerifyReport(tuple(results))
@@ -149,10 +151,10 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
     )
     decisive = _is_decisive(project, memory, pending)
     status, printed = _execute(command, project.location.root, seconds)
-    payload: dict[str, object] = {"command": command, "exit_code": status}
-    kind = EventType.CHECK_PASSED
+    kind, said = EventType.CHECK_PASSED, CheckPayload(command, status)
     if status is None:
-        kind, payload["reason"] = EventType.CHECK_TIMED_OUT, f"no answer within {seconds:g} seconds"
+        kind = EventType.CHECK_TIMED_OUT
+        said = replace(said, reason=f"no answer within {seconds:g} seconds")
     elif status:
         causes = Output(project.guard, printed).causes
         git, tip = project.git(), Context.of(pending).commit_sha
@@ -160,15 +162,15 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
         if decisive and not excused and not _has_passed_here(project, memory):
             excused = "it has never passed here, so the check itself may be wrong"
         kind = EventType.CHECK_REFUTED if decisive and not excused else EventType.CHECK_FAILED
-        payload["excerpt"] = causes[0] if causes else ""
-        payload["reason"] = f"its check exited with {status}" + (excused and f", but {excused}")
+        reason = f"its check exited with {status}" + (excused and f", but {excused}")
+        said = replace(said, excerpt=causes[0] if causes else "", reason=reason)
     with project.journal.writing():
         claim = project.store.event(memory.memory_id)
         return project.journal.append(
             replace(
                 pending,
                 kind=kind,
-                payload=payload,
+                payload=said.stored(),
                 context=pending.context | stored_fields(Context, ran=True),
                 targets=(memory.memory_id,),
                 private=bool(claim and claim.private),

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from provalume._project import Project
 from provalume.capture.fixes import tree_of
 from provalume.git.trees import Tree, changed_since, snapshot
+from provalume.model.contents.fates import LastLanding
 from provalume.model.contents.procedures import ProcedureContent
 from provalume.model.contexts import Context
 from provalume.model.enums import FAILURES, Applicability, MemoryType, VerificationState
-from provalume.model.events import text
 from provalume.model.index_keys import uses_key
 from provalume.model.indexes import forms_of
 from provalume.model.memories import Memory, is_made_of_runs
@@ -41,7 +41,7 @@ def _has_failed_since(project: Project, viewpoint: Viewpoint, memory: Memory) ->
     if not last or last.event_type not in FAILURES or last.branch != viewpoint.branch:
         return False
     # The branch went on failing while the fix waited to land, which says nothing against the fix.
-    landed = text(memory.landing, "commit_sha") if memory.is_landed else ""
+    landed = (LastLanding.read(memory.landing).commit_sha or "") if memory.is_landed else ""
     return not (landed and viewpoint.came_without(last, landed))
 
 

@@ -10,8 +10,9 @@ from fnmatch import fnmatchcase
 from provalume.git.process import Git
 from provalume.git.trees import DELETED, diff_blobs
 from provalume.model import labels
+from provalume.model.contents.fates import LastLanding
+from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import Context
-from provalume.model.events import text
 from provalume.model.memories import Memory
 from provalume.text.output.causes.finder import is_environmental
 from provalume.track.citations import citations_of
@@ -30,8 +31,8 @@ def excuse(git: Git, fact: Memory, tip: str, status: int, causes: Iterable[str])
     lost = _lost_files(git, fact, tip)
     if lost is None:
         return "git cannot say whether the files that it reads have moved"
-    cited = {citation["path"] for citation in citations_of(fact)}
-    words = _WORD.findall(text(fact.content, "check_command"))
+    cited = {citation.path for citation in citations_of(fact)}
+    words = _WORD.findall(StatementContent.of(fact).check_command)
     for path in sorted(lost):
         if path in cited or any(_names(word, path) for word in words):
             return f"{labels.name(path, 200)} has been moved or deleted: state the fact afresh"
@@ -41,7 +42,7 @@ def excuse(git: Git, fact: Memory, tip: str, status: int, causes: Iterable[str])
 
 def _lost_files(git: Git, fact: Memory, tip: str) -> set[str] | None:
     """The files that were there when a fact was stated or landed, and are not at `tip`."""
-    commits = filter(None, {fact.commit_sha, text(fact.landing, "commit_sha")})
+    commits = filter(None, {fact.commit_sha, LastLanding.read(fact.landing).commit_sha})
     # A squashed branch's commit may have been collected, and then the landing has to serve.
     diffs = [it for commit in commits if (it := diff_blobs(git, commit, tip)) is not None]
     lost = {path for diff in diffs for path, (_, now) in diff.items() if now == DELETED}

@@ -6,7 +6,8 @@ from provalume._project import Project
 from provalume.git.refs import Trunk, in_history
 from provalume.journal.memory_lookup import memories_named
 from provalume.model.enums import DOUBTS, LANDINGS
-from provalume.model.events import Event, text
+from provalume.model.events import Event
+from provalume.model.payloads.landings import LandingPayload
 from provalume.model.values import Value
 from provalume.store.tables import Store
 
@@ -57,7 +58,7 @@ class Findings:
         if event.event_type not in LANDINGS | DOUBTS:
             return
         found = self._found.setdefault(event.event_type.partition(".")[2], {})
-        reason = text(event.payload, "reason")
+        reason = LandingPayload.of(event).reason
         for memory in memories_named(self._store, event):
             found[memory.memory_id] = ScanFinding(
                 memory.memory_id, branch, event.commit_sha, reason

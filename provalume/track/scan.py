@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from provalume._project import Project
 from provalume.capture.claims import complete_supersessions
@@ -15,7 +15,7 @@ from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
 from provalume.model import labels
 from provalume.model.enums import EventType, Source
-from provalume.model.events import Event, number
+from provalume.model.events import Event
 from provalume.model.index_keys import (
     WATCHES_KEY,
     branch_watches_key,
@@ -23,7 +23,7 @@ from provalume.model.index_keys import (
     watched_commit_key,
     watched_path_key,
 )
-from provalume.model.values import Json
+from provalume.model.payloads.landings import LandingPayload, RenamingPayload
 from provalume.track import untracked_files, watches
 from provalume.track.policy import adopt_policy
 from provalume.track.presence import Inspector, Presence
@@ -161,7 +161,8 @@ class _Scan:
         try:
             for event in noted:
                 with self._store.reading():
-                    fresh = [] if "watch" in event.payload else watches.load(self._store, [event])
+                    renames = RenamingPayload.of(event).watch
+                    fresh = [] if renames else watches.load(self._store, [event])
                 for watch in fresh:
                     self._follow(watch, None)
                     in_the_way.update(self._only_strays(watch))
@@ -203,9 +204,8 @@ class _Scan:
         self._journal(watch, list(walk.over(self._history, after or 0)), walk.renamed)
 
     def _is_recent(self, told: Event, after: int) -> bool:
-        return (
-            number(told.payload, "position") or after + 1
-        ) > after and told.event_type != ABANDONED
+        position = LandingPayload.of(told).position or after + 1
+        return position > after and told.event_type != ABANDONED
 
     def _follow_afresh(self, watch: Watch) -> None:
         """After a rewrite, positions mean something else, so the journal's own order must serve."""
@@ -267,7 +267,7 @@ class _Scan:
             for turn in turns
         ]
         if moved := sorted(renamed - watch.renamed):
-            payload = {"watch": watch.id, "renamed": moved}
+            payload = RenamingPayload(watch.id, tuple(moved)).stored()
             pending_events.append(PendingEvent(EventType.CHANGE_NOTED, Source.KERNEL, payload))
         if not pending_events:
             return
@@ -281,13 +281,15 @@ class _Scan:
 
     def _pending_event(self, watch: Watch, turn: Turn, *, numbered: bool) -> PendingEvent:
         commit = turn.commit
-        payload: Json = {"watch": watch.id, "branch": self._trunk.name, "reason": turn.reason}
-        if numbered:
-            payload["position"] = commit.position
+        position = commit.position if numbered else None
+        said = LandingPayload(
+            self._trunk.name, reason=turn.reason, watch=watch.id, position=position
+        )
         if turn.kind is LANDED:
-            payload |= {"target": "user", "carried": bool(watch.change.blobs)}
-            if reviewers := reviewers_of(self._git, [commit.id, *commit.parents[1:2]]):
-                payload["reviewed_by"] = reviewers[:10]
+            reviewers = tuple(reviewers_of(self._git, [commit.id, *commit.parents[1:2]])[:10])
+            carried = bool(watch.change.blobs)
+            said = replace(said, target="user", carried=carried, reviewed_by=reviewers)
+        payload = said.stored()
         context = {"branch": self._trunk.name, "commit_sha": commit.id, "scanned": True}
         return PendingEvent(turn.kind, Source.KERNEL, payload, context, watch.claims, watch.private)
 
@@ -296,7 +298,9 @@ class _Scan:
         with self._store.reading():
             noted = {event for it in keys for event in self._store.linked(it)}
             ready = [
-                it for it in noted if until is None or it.lamport <= until or "watch" in it.payload
+                it
+                for it in noted
+                if until is None or it.lamport <= until or RenamingPayload.of(it).watch
             ]
             return watches.load(self._store, sorted(ready, key=lambda event: event.lamport))
 

@@ -15,8 +15,9 @@ from provalume.git.process import Git
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_type
 from provalume.model.enums import CHECKS, LANDINGS, PASSES, EventType, Source
-from provalume.model.events import Event, text, texts
+from provalume.model.events import Event
 from provalume.model.index_keys import fate_key
+from provalume.model.payloads.landings import RenamingPayload, WatchPayload
 from provalume.model.rules import NEVER_INTEGRATED, in_branch_order
 from provalume.store.tables import Store
 from provalume.track.changes import Change, Tested, measure, read_change, tested_on
@@ -45,15 +46,14 @@ def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
     """The watches behind these events. A later one may only add new paths to an earlier one."""
     renamed: dict[str, set[str]] = defaultdict(set)
     for event in noted:
-        renamed[text(event.payload, "watch") or event.event_id].update(
-            texts(event.payload, "renamed")
-        )
+        said = RenamingPayload.of(event)
+        renamed[said.watch or event.event_id].update(said.renamed)
     watches = []
     for identity, paths in renamed.items():
         first = store.event(identity)
         if first and (change := read_change(first)):
             fate = in_branch_order(list(store.linked(fate_key(identity))))
-            private = first.payload.get("pending_events") is True
+            private = WatchPayload.of(first).drafts
             watches.append(
                 Watch(identity, change, first.targets, private, frozenset(paths), tuple(fate))
             )
@@ -103,7 +103,7 @@ class WatchBuilder:
                 # A teammate's commit may just not have been fetched. Their own scan follows it.
                 self.unfollowable += [it for it in claims if it in own]
                 continue
-            payload = change.payload() | ({"pending_events": True} if private else {})
+            payload = change.payload(drafts=private).stored()
             for start in range(0, len(claims), MOST_CLAIMS):
                 named = tuple(claims[start : start + MOST_CLAIMS])
                 pending_events.append(

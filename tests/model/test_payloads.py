@@ -15,6 +15,7 @@ from provalume.model.fixes import Fix
 from provalume.model.payloads.bookkeeping import FeedbackPayload, RefusedCallPayload, ToldPayload
 from provalume.model.payloads.commands import CommandPayload, DeclaredFixPayload, EditPayload
 from provalume.model.records import Payload
+from provalume.track.changes import Change
 from tests.support import CHECKOUT
 
 for module in pkgutil.iter_modules(payloads.__path__):
@@ -48,9 +49,11 @@ def stored_payloads(kinds):
 
 @pytest.mark.parametrize("kind", [*TYPED, Fix, Context], ids=lambda it: it.__name__)
 def test_the_manual_specifies_each_typed_field_and_no_other(kind):
-    first_cells = re.findall(r"^\| ([^|]+) \|", section_of(kind), re.MULTILINE)
+    section = section_of(kind)
+    family = [it for it in (*TYPED, Fix, Context) if section_of(it) is section]
+    first_cells = re.findall(r"^\| ([^|]+) \|", section, re.MULTILINE)
 
-    assert names_in(" ".join(first_cells)) == set(field_names(kind))
+    assert names_in(" ".join(first_cells)) == {n for it in family for n in field_names(it)}
 
 
 @pytest.mark.parametrize("kind", CLOSED, ids=lambda it: it.__name__)
@@ -62,3 +65,9 @@ def test_reading_loses_nothing_that_a_release_has_stored(kind):
     for payload in stored:
         again = kind.read(payload).stored()
         assert {k: v for k, v in payload.items() if v}.items() <= again.items()
+
+
+def test_a_watch_is_stored_under_the_keys_that_releases_have_used():
+    stored = {"paths": [], "blobs": [], "exact": True, "drafts": True}
+
+    assert Change(None, {}, exact=True).payload(drafts=True).stored() == stored

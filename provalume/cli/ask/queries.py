@@ -24,7 +24,8 @@ from provalume.client import Provalume
 from provalume.errors import UnknownId
 from provalume.model import labels
 from provalume.model.enums import Source, TrustState
-from provalume.model.events import Event, text
+from provalume.model.events import Event
+from provalume.model.gists import gist_of
 from provalume.model.values import milliseconds
 from provalume.recall import lists
 from provalume.recall.digest import heading
@@ -35,7 +36,6 @@ from provalume.text.plain_text import one_line, shorten
 Branch = Annotated[
     str | None, Option(metavar="NAME", help="Judge what applies from this branch, not from here.")
 ]
-_GIST = ("command", "statement", "text", "selected", "finding", "reason", "outcome", "subject")
 _LONGEST_CELL = 200
 
 
@@ -265,8 +265,7 @@ def events(
 
 
 def _event_row(event: Event) -> tuple[str, ...]:
-    gist = next(filter(None, (text(event.payload, name) for name in _GIST)), "")
-    gist = gist or " ".join(target[:12] for target in event.targets[:3])
+    gist = gist_of(event) or " ".join(target[:12] for target in event.targets[:3])
     gist = "(erased or private)" if event.body is None else gist
     when = event.recorded_at[:19].replace("T", " ")
     return event.event_id[:12], when, event.event_type, event.source, gist

@@ -20,6 +20,7 @@ from provalume.errors import ValidationError
 from provalume.extensions.notes import notes_of
 from provalume.model.enums import MemoryType, Source
 from provalume.model.events import Event
+from provalume.model.payloads.facts import LineagePayload
 from provalume.model.runs import is_screened
 from provalume.model.sentences import counted, sentence
 from provalume.model.values import Json
@@ -146,7 +147,7 @@ def fact(
                 source=Source.HUMAN,
                 **support,
             )
-            if changed and "replaces" not in event.payload:
+            if changed and not LineagePayload.of(event).replaces:
                 note("Nothing was superseded: --changed needs the --subject of an earlier fact.")
         show_standing(found, event.event_id, event, as_json=as_json)
         if check and not as_json and not agent_shell():

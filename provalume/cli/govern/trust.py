@@ -25,8 +25,16 @@ from provalume.config.settings import agent_shell
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.extensions.notes import notes_of
 from provalume.model import labels
+from provalume.model.contents.statements import FactContent, is_proposal
 from provalume.model.enums import EventType, Source, TrustState
-from provalume.model.events import Event, texts
+from provalume.model.events import Event
+from provalume.model.payloads.verdicts import (
+    BranchRejectionPayload,
+    BranchReviewPayload,
+    VerdictPayload,
+    verdict_of,
+)
+from provalume.model.records import Payload, stored_fields
 from provalume.model.rule_messages import RULES
 from provalume.model.sentences import counted, listed
 from provalume.recall.lists import memories_judged_by, required_memory, rivals_of
@@ -62,7 +70,7 @@ def show_standing(project: Project, typed: str, event: Event | None, *, as_json:
         line += f", to replace {labels.name(memory.corrects[:12])} once approved"
     elif memory.supersedes_id and memory.is_current and event:
         line += f", superseding {labels.name(memory.supersedes_id[:12])}"
-        line += " once it lands" if "on_landing" in memory.content else ""
+        line += " once it lands" if FactContent.of(memory).on_landing else ""
     show("\n".join([line, *labels.quoted(memory.text), *(f"Note: {it}." for it in notes)]))
     if rivals:
         named = listed([it.memory_id[:12] for it in rivals], _MOST_RIVALS)
@@ -104,20 +112,22 @@ def review(
     with open_store(db, project, missing="refuse") as found:
         pv = Provalume(found)
 
-        def record(approved: bool, why: str, **named: str) -> Event:
+        def record(approved: bool, why: str, named: Payload) -> Event:
             kind = EventType.REVIEW_APPROVED if approved else EventType.REVIEW_REJECTED
-            verdict = {"reviewer": reviewer, "reason": why, **named}
+            verdict = stored_fields(VerdictPayload, reviewer=reviewer, reason=why) | named.stored()
             return pv.record_event(kind, source=Source.HUMAN, payload=verdict)
 
         def judge(typed: str, approved: bool, why: str) -> None:
-            event = record(approved, why, memory_id=typed)
+            event = record(approved, why, VerdictPayload(memory_id=typed))
             _raise_if_refused(pv, event)
             show_standing(found, typed, event, as_json=as_json)
 
         if queued:
             work_through(found, judge, as_json=as_json)
         elif branch:
-            _report_all(found, record(approve, reason, reviewed_branch=branch), as_json=as_json)
+            _report_all(
+                found, record(approve, reason, BranchReviewPayload(branch)), as_json=as_json
+            )
         else:
             judge(memory_id or "", approve, reason)
 
@@ -126,7 +136,7 @@ def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
     covered = memories_judged_by(project, verdict)
     if not covered:
         raise UnknownId("That review covers no current memory: see `provalume memories`.")
-    if stray := texts(verdict.payload, "strays"):
+    if stray := list(BranchReviewPayload.of(verdict).strays):
         note(
             "Some of the branch's evidence was not reviewed,"
             f" because {untracked_files.explain(stray)}."
@@ -140,13 +150,13 @@ def _report_all(project: Project, verdict: Event, *, as_json: bool) -> None:
         show(f"{labels.DIGEST_BANNER}\n")
         for memory in covered:
             show_standing(project, memory.memory_id, None, as_json=False)
-        if any(it.trust_state is TrustState.OBSERVED and "text" in it.content for it in covered):
+        if any(it.trust_state is TrustState.OBSERVED and is_proposal(it.content) for it in covered):
             show("Note: a draft stays observed until you approve it by id, or its check passes.")
 
 
 def _raise_if_refused(pv: Provalume, verdict: Event) -> None:
     """A verdict that does not count is journalled all the same, but the command has failed."""
-    provenance = pv.explain(verdict.payload["memory_id"])
+    provenance = pv.explain(verdict_of(verdict).memory_id or "")
     steps = provenance.transitions if provenance else ()
     ours = [step for step in steps if verdict.event_id in step["evidence_event_ids"]]
     if provenance and ours and not any(step["allowed"] for step in ours):
@@ -239,7 +249,7 @@ def reject(
             _raise_if_refused(pv, event)
             show_standing(found, memory_id, event, as_json=as_json)
             return
-        verdict = {"branch": branch, "reason": reason, "actor": actor}
+        verdict = BranchRejectionPayload(branch or "", actor, reason).stored()
         event = pv.record_event(EventType.BRANCH_REJECTED, source=Source.HUMAN, payload=verdict)
     if not event.targets:
         raise UnknownId(f"Branch {branch} has no unlanded evidence to reject: check its name.")

@@ -13,7 +13,8 @@ from provalume.cli.shared.options import AsJson, Db, Label, Ledger
 from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import progress, show, show_table
 from provalume.errors import ValidationError
-from provalume.model.events import Event, text
+from provalume.model.events import Event
+from provalume.model.gists import gist_of
 from provalume.model.sentences import counted
 from provalume.text.plain_text import one_line, shorten
 
@@ -89,9 +90,7 @@ def _show_sync(report: "SyncReport", *, fetch_only: bool) -> None:
 
 
 def event_row(event: Event) -> tuple[str, str, str]:
-    names = "command", "statement", "text", "selected", "finding", "reason"
-    gist = next(filter(None, (text(event.payload, name) for name in names)), "")
-    return event.event_id[:12], event.event_type, shorten(one_line(gist), 70)
+    return event.event_id[:12], event.event_type, shorten(one_line(gist_of(event)), 70)
 
 
 def enrol(

@@ -10,6 +10,7 @@ from provalume.journal.memory_lookup import cases_of, require_memory
 from provalume.model.enums import EventType, Source, TrustState
 from provalume.model.events import Event
 from provalume.model.memories import Memory
+from provalume.model.payloads.proposals import AdvicePayload
 from provalume.model.runs import is_screened
 from provalume.model.values import Json
 from provalume.text.plain_text import shorten
@@ -32,9 +33,9 @@ def consult(project: Project, claim: Event) -> None:
             return
         kind, said = _ask(project, settings, draft)
     except ValidationError as error:
-        kind, said = EventType.ADVICE_FAILED, {"reason": f"Nothing was sent. {error}"}
+        kind, said = EventType.ADVICE_FAILED, AdvicePayload(reason=f"Nothing was sent. {error}")
     advice = replace(
-        envelope(project, kind, Source.KERNEL, {}), payload=said, targets=(claim.event_id,)
+        envelope(project, kind, Source.KERNEL, {}), payload=said.stored(), targets=(claim.event_id,)
     )
     with project.journal.writing():
         # Of two requests made at once, only the first verdict counts.
@@ -48,7 +49,7 @@ def _is_open(project: Project, draft: Memory) -> bool:
     return draft.trust_state is TrustState.QUARANTINED and not (answered or is_screened(case.claim))
 
 
-def _ask(project: Project, settings: Json, draft: Memory) -> tuple[EventType, Json]:
+def _ask(project: Project, settings: Json, draft: Memory) -> tuple[EventType, AdvicePayload]:
     # These load the network's modules, which a user with no reviewer must never need.
     from provalume.proposals.model_review import questions
     from provalume.proposals.model_review.endpoint import post
@@ -58,18 +59,22 @@ def _ask(project: Project, settings: Json, draft: Memory) -> tuple[EventType, Js
 
     reviewer = read_reviewer(settings)
     key, (rubric, scope) = reviewer.key(), reviewer.rubric_for(draft.scope_path)
-    sent = {"endpoint": reviewer.endpoint, "loopback": reviewer.is_loopback, "rubric": scope}
-    sent |= {"model": reviewer.model, "protocol": reviewer.kind, "sent": list(questions.FIELDS)}
+    sent = AdvicePayload(
+        endpoint=reviewer.endpoint,
+        loopback=reviewer.is_loopback,
+        model=reviewer.model,
+        protocol=reviewer.kind,
+        rubric=scope,
+        sent=tuple(questions.FIELDS),
+    )
     # A draft from before a redaction rule existed may hold what the rule finds.
     record = questions.record_of(draft, project.guard.safe)
     try:
         reply = post(reviewer, key, questions.request(reviewer, rubric, record))
         opinion = read_opinion(reviewer, reply, record)
     except NoAnswer as error:
-        return EventType.ADVICE_FAILED, sent | {"reason": str(error)}
-    said = dict(opinion.details)
-    if reason := said.get("reason"):
-        reason = reason.replace(key, MARKER) if key else reason
-        said["reason"] = shorten(project.guard.safe(reason), _LONGEST_REASON)
+        return EventType.ADVICE_FAILED, replace(sent, reason=str(error))
+    said = AdvicePayload.read(sent.stored() | opinion.details)
+    reason = said.reason.replace(key, MARKER) if key else said.reason
     kind = EventType.ADVICE_APPROVED if opinion.approved else EventType.ADVICE_REJECTED
-    return kind, sent | said
+    return kind, replace(said, reason=shorten(project.guard.safe(reason), _LONGEST_REASON))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 
-from provalume.model.events import text
+from provalume.model.contents.statements import StatementContent
 from provalume.model.memories import Memory
 from provalume.model.values import Json
 from provalume.proposals.model_review.reviewer import Reviewer
@@ -20,7 +20,7 @@ _QUESTION = "Should this record be approved under the following rubric?\n\n{rubr
 
 
 def record_of(draft: Memory, redacted: Callable[[str], str]) -> str:
-    subject = redacted(text(draft.content, "subject"))
+    subject = redacted(StatementContent.of(draft).subject)
     values = redacted(draft.text), draft.memory_type, subject, draft.scope_path, draft.tags
     return json.dumps(dict(zip(FIELDS, values, strict=True)), ensure_ascii=False)
 

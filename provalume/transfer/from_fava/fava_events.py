@@ -3,11 +3,15 @@
 import re
 from collections.abc import Callable
 
+from provalume._dataclass import replace
 from provalume.capture.metadata import MOST_LINKS, validate_metadata
 from provalume.journal.admission import PendingEvent
 from provalume.model.enums import EventType, LinkType, MemoryType, Source, TrustState
 from provalume.model.memories import Memory
 from provalume.model.metadata import Link
+from provalume.model.payloads.facts import LineagePayload
+from provalume.model.payloads.proposals import AdvicePayload
+from provalume.model.payloads.verdicts import SupersessionPayload, VerdictPayload
 from provalume.model.values import Json
 from provalume.transfer.from_fava.files import Thought
 from provalume.transfer.importer import Importer, whole_text
@@ -50,14 +54,18 @@ def approval(importer: Importer, thought: Thought, *, replaced: bool) -> Pending
     """`replaced`: the approval retired an earlier record, which advice given here never does."""
     gate, name = thought.gate, approval_name(thought, thought.approver)
     reviewer = thought.approval.actor or gate.reviewer
-    said: Json = {"reason": gate.reasoning}
     if thought.approver == "human":
         kind, source = EventType.REVIEW_APPROVED, Source.HUMAN
-        said["reviewer"] = reviewer or "operator"
+        said = VerdictPayload(reviewer=reviewer or "operator", reason=gate.reasoning).stored()
     else:
         kind, source = EventType.ADVICE_APPROVED, Source.KERNEL
-        said |= {"model": gate.model or reviewer, "replaced": replaced or None}
-        said |= {"probability": gate.noul_probability, "threshold": gate.threshold}
+        said = AdvicePayload(
+            model=gate.model or reviewer,
+            reason=gate.reasoning,
+            probability=gate.noul_probability,
+            threshold=gate.threshold,
+            replaced=replaced,
+        ).stored()
     return importer.pending_event(kind, source, said, thought.judged_ms, external_id=name)
 
 
@@ -68,16 +76,20 @@ def approval_name(thought: Thought, approver: str) -> str:
 def withdrawal(importer: Importer, thought: Thought) -> PendingEvent:
     gate, status = thought.gate, thought.fields.validation_status
     kind, source = EventType.HUMAN_INVALIDATION, Source.KERNEL
-    said = {"reason": "It was tombstoned." if status == "tombstoned" else "It was superseded."}
+    said = VerdictPayload(
+        reason="It was tombstoned." if status == "tombstoned" else "It was superseded."
+    )
     if status == "rejected":
         kind, source = EventType.HUMAN_REJECTION, Source.HUMAN if gate.kind == "human" else source
-        said = {"actor": gate.reviewer, "reason": gate.reasoning}
-    return importer.pending_event(kind, importer.authority(source), said, thought.judged_ms)
+        said = VerdictPayload(actor=gate.reviewer, reason=gate.reasoning)
+    return importer.pending_event(
+        kind, importer.authority(source), said.stored(), thought.judged_ms
+    )
 
 
 def supersession(importer: Importer, successor: Thought, heir: Memory, why: str) -> PendingEvent:
     source = importer.authority(Source.HUMAN if successor.approver == "human" else Source.KERNEL)
-    said = {"successor": heir.memory_id, "why": why}
+    said = SupersessionPayload(heir.memory_id, why=why).stored()
     return importer.pending_event(EventType.FACT_SUPERSEDED, source, said, successor.judged_ms)
 
 
@@ -88,15 +100,15 @@ def filing(
     fields, metadata = thought.fields, thought.fields.metadata
     named = [(it.type, it.target_id) for it in fields.relationships]
     named += [(LinkType.REFERENCES, fields.intent_ref), (LinkType.SUPERSEDES, fields.supersedes_id)]
-    lineage = {}
+    lineage = LineagePayload()
     if replaces and (original := find(fields.supersedes_id)):
-        lineage["replaces"] = original.memory_id
+        lineage = LineagePayload(replaces=original.memory_id)
         # Only a fact or a proposal has a place for it. A decision keeps the link.
         named = named if kind_of(thought) is MemoryType.DECISION else named[:-1]
     if fields.parent_id != fields.supersedes_id:
         parent = find(fields.parent_id)
         if parent and _is_second_attempt(thought, parent):
-            lineage["revises"] = parent.memory_id
+            lineage = replace(lineage, revises=parent.memory_id)
         named.append((LinkType.REFERENCES, fields.parent_id))
     targets = [(kind, it, find(it)) for kind, it in dict.fromkeys(named) if it]
     links = [Link(kind, found.memory_id) for kind, _, found in targets if found]
@@ -112,7 +124,7 @@ def filing(
         "extra": {name: it for name, it in metadata.extra.items() if name not in _REVIEW_KEYS}
         | {"fava": _kept(thought, unlinked)},
     }
-    return validate_metadata(importer.project, given) | lineage
+    return validate_metadata(importer.project, given) | lineage.stored()
 
 
 def _is_second_attempt(thought: Thought, parent: Memory) -> bool:

@@ -13,8 +13,8 @@ from provalume._project import Project
 from provalume.errors import InterchangeError
 from provalume.journal.memory_lookup import find_memory, require_memory
 from provalume.journal.progress import Progress
+from provalume.model.contents.statements import DecisionContent, is_proposal
 from provalume.model.enums import EventType, Source
-from provalume.model.events import text
 from provalume.model.memories import Memory
 from provalume.model.sentences import counted
 from provalume.text.plain_text import one_line
@@ -138,7 +138,7 @@ class _Mover:
             return False
         if versions and is_settled(versions[-1]) and self._says(versions[-1], thought):
             return False
-        return self._is_vouched(thought) or all("text" in it.content for it in versions)
+        return self._is_vouched(thought) or all(is_proposal(it.content) for it in versions)
 
     def _needs_version(self, thought: Thought, versions: list[Memory], *, approves: bool) -> bool:
         if not versions or (approves and not self._is_vouched(thought)):
@@ -152,7 +152,7 @@ class _Mover:
         return vouches and last.source is Source.IMPORT and not is_settled(last)
 
     def _says(self, memory: Memory, thought: Thought) -> bool:
-        held = text(memory.content, "selected") or memory.text
+        held = DecisionContent.of(memory).selected or memory.text
         # What is held may have been redacted under fewer rules.
         safe = self._importer.project.guard.safe
         return one_line(safe(held)) == one_line(safe(thought.body))

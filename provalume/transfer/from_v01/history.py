@@ -14,6 +14,8 @@ from provalume.model.enums import (
     MemoryType,
 )
 from provalume.model.events import text
+from provalume.model.payloads.landings import LandingReportPayload
+from provalume.model.payloads.verdicts import WithdrawalPayload
 from provalume.transfer.from_v01.files import OldEvent, OldExport, OldLine, OldMemory, OldTransition
 
 # The actor of every transition that 0.1 derived from an event.
@@ -71,7 +73,7 @@ class OldHistory:
 
     def judged_by(self, verdict: OldEvent) -> list[OldMemory]:
         named = dict(self._naming[verdict.id])
-        typed = self.memories.get(text(verdict.payload, "memory_id"))
+        typed = self.memories.get(WithdrawalPayload.of(verdict).memory_id)
         named |= {typed.id: typed} if typed and verdict.source in AUTHORITIES else {}
         return [it for it in named.values() if (it.id, verdict.id) not in self._asserting]
 
@@ -100,7 +102,7 @@ class OldHistory:
 
     def mended_by(self, fix: OldEvent) -> list[OldEvent]:
         """The last failure, before a pass or a landing, of each gotcha that it resolved."""
-        signature = text(fix.payload, "resolves_signature")
+        signature = LandingReportPayload.of(fix).resolves_signature
         gotchas = [*(self._by_signature[signature] if signature else ()), *self.judged_by(fix)]
         failures = (
             [it for it in self.members(memory.id) if it.event_type in FAILURES]

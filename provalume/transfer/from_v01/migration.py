@@ -32,6 +32,8 @@ from provalume.model.fixes import Fix, FixKind
 from provalume.model.index_keys import uses_key
 from provalume.model.indexes import forms_of
 from provalume.model.payloads.commands import CommandPayload, DeclaredFixPayload
+from provalume.model.payloads.facts import LineagePayload
+from provalume.model.payloads.verdicts import SupersessionPayload
 from provalume.model.records import stored_fields
 from provalume.model.runs import main_parts
 from provalume.model.sentences import counted
@@ -251,7 +253,7 @@ class _Mover:
             return
         # Only a supersession that takes place may be shown as lineage.
         heeded = [it for it in claims if self._as_own or it.source is Source.IMPORT]
-        lineage = {"replaces": heeded[-1].event_id} if heeded else {}
+        lineage = LineagePayload(replaces=heeded[-1].event_id if heeded else "").stored()
         named = tuple(it.event_id for it in heeded)
         self._importer.append(replace(pending, payload=pending.payload | lineage, targets=named))
 
@@ -295,7 +297,9 @@ class _Mover:
         kind = _ENDING_KINDS[old.trust_state]
         if kind == EventType.FACT_SUPERSEDED and not heirs:
             kind = EventType.HUMAN_INVALIDATION
-        said = {"reason": step and step.note, "successor": heirs[0].event_id if heirs else None}
+        said = SupersessionPayload(
+            heirs[0].event_id if heirs else "", reason=step.note if step else None
+        ).stored()
         when = old.invalid_at or (step.recorded_at if step else mine[-1].wall_ms)
         source = self._importer.authority(Source.KERNEL)
         self._importer.append(

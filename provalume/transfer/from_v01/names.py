@@ -19,6 +19,7 @@ from provalume.model.aggregates import (
 from provalume.model.enums import EventType, Source
 from provalume.model.events import Event
 from provalume.model.fold import memory_id
+from provalume.model.payloads.verdicts import SupersessionPayload
 from provalume.review.judgements import target_claims
 from provalume.transfer.from_v01.files import OldEvent
 from provalume.transfer.importer import Importer, is_settled
@@ -85,7 +86,9 @@ class Names:
                     heirs[aggregate][stand_in] = own
         for aggregate, pairs in heirs.items():
             if live := [it for it in self._live(aggregate) if it in pairs]:
-                said = {"successor": self._memory_id(aggregate, pairs[live[0]]), "why": "import"}
+                said = SupersessionPayload(
+                    self._memory_id(aggregate, pairs[live[0]]), why="import"
+                ).stored()
                 kind = judgement_kind(aggregate, EventType.FACT_SUPERSEDED)
                 importer.append(
                     target_claims(importer.pending_event(kind, Source.HUMAN, said, None), live)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from provalume import validation
+from provalume.extensions.notes import with_notes
 from provalume.journal.admission import PendingEvent
 from provalume.model.enums import (
     AGENT_CLAIMS,
@@ -78,7 +79,7 @@ def _payload(old: OldEvent) -> Json:
         kept["rejected"] = validation.text_list(given.get("rejected"), "its rejected")
     elif kind == EventType.AGENT_PROPOSAL:
         whole_text(said["text"])
-        kept["content"] = mapping(given.get("content"))
+        kept = with_notes(kept | {"content": mapping(given.get("content"))}, ())
     elif kind in COMMANDS:
         status = validation.status(given.get("exit_code"))
         kept["exit_code"] = int("fail" in kind) if status is None else status

@@ -14,6 +14,9 @@ from provalume.model.contexts import Context
 from provalume.model.enums import EventType, MemoryType, Source
 from provalume.model.index_keys import drafts_key
 from provalume.model.memories import Memory
+from provalume.model.payloads.facts import LineagePayload
+from provalume.model.payloads.proposals import ProposalPayload
+from provalume.model.payloads.verdicts import SupersessionPayload
 from provalume.model.sentences import counted
 from provalume.proposals.drafts import record_proposal
 from provalume.transfer.foreign_fields import Unreadable, validate_fields
@@ -76,11 +79,14 @@ class _Reader:
     def _propose(self, name: str, page: Page) -> None:
         importer, original = self._importer, self._correctable(page) if page.id else None
         said = validate_metadata(importer.project, page.editable.model_dump())
-        said["text"] = whole_text(page.document.body)
+        words = whole_text(page.document.body)
         if original:
-            said["replaces"] = original.memory_id
+            said |= (
+                ProposalPayload(words).stored()
+                | LineagePayload(replaces=original.memory_id).stored()
+            )
         else:
-            said["memory_type"] = _kind_of(name, page)
+            said |= ProposalPayload(words, _kind_of(name, page)).stored()
         told = {"external_id": self._edits.name(page), "imported_file": name}
         earlier = self._waiting[importer.project.label(name)]
         pending = importer.pending_event(
@@ -88,7 +94,7 @@ class _Reader:
         )
         event = record_proposal(importer.project, pending)
         for attempt in earlier:
-            revised = {"successor": event.event_id}
+            revised = SupersessionPayload(event.event_id).stored()
             ending = importer.pending_event(EventType.DRAFT_REVISED, Source.IMPORT, revised, None)
             importer.append(replace(ending, targets=(attempt,)))
         self._noted[_PROPOSED] += 1

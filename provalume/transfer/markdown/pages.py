@@ -10,6 +10,7 @@ import yaml
 from blake3 import blake3
 
 from provalume.model import labels
+from provalume.model.contents.statements import DecisionContent, StatementContent
 from provalume.model.enums import IntegrationState, MemoryType
 from provalume.model.events import Event, text
 from provalume.model.memories import Memory, is_made_of_runs
@@ -103,7 +104,7 @@ def _flat(value: object) -> object:
 
 def editable_of(memory: Memory) -> Editable:
     return Editable(
-        subject=text(memory.content, "subject") or text(memory.content, "question"),
+        subject=StatementContent.of(memory).subject or DecisionContent.of(memory).question,
         scope=memory.scope_path,
         tags=memory.tags,
         links=tuple(f"{it.type}:{it.target}" for it in memory.links),
@@ -113,7 +114,7 @@ def editable_of(memory: Memory) -> Editable:
 def name_of(memory: Memory, first: Event | None) -> str:
     """A path that never changes, and that every file system can hold."""
     ran = first and is_made_of_runs(memory) and CommandPayload.of(first).command
-    title = _slug(ran or text(memory.content, "selected") or memory.text)
+    title = _slug(ran or DecisionContent.of(memory).selected or memory.text)
     parts = [_slug(it) or "scope" for it in memory.scope_path.split("/") if it]
     folders = [f"{it}-scope" if _RESERVED.fullmatch(it) else it for it in parts]
     file = "-".join(filter(None, [title, memory.memory_id[:12]]))
@@ -159,13 +160,13 @@ def _front_matter(memory: Memory) -> str:
         "source": labels.source_label(memory.source, memory.context),
         "recorded_at": memory.recorded_at,
         "supersedes": memory.supersedes_id,
-        "would_replace": text(memory.content, "corrects"),
+        "would_replace": StatementContent.of(memory).corrects,
         "superseded_by": memory.superseded_by_id,
         "withdrawn_at": memory.invalid_at,
         "reason": memory.withdrawal_reason,
         "branch": memory.branch,
         "cites": [describe(it) for it in citations_of(memory)],
-        "check": text(memory.content, "check_command"),
+        "check": StatementContent.of(memory).check_command,
         "extra": memory.extra,
     }
     given = json.loads(canonical({name: value for name, value in fields.items() if value}))
