@@ -105,7 +105,8 @@ def _clear(store: Store) -> None:
     names = (*projection_tables.RECORDS, *projection_tables.SEARCH)
     # Overwriting a large table would outlast a deadline. An erasure rewrites the whole file anyway.
     with store.leaving_freed_pages():
-        dropped = any(projection_tables.drop(store.connection, name) for name in names)
+        old = (*names, *projection_tables.RETIRED)
+        dropped = any(projection_tables.drop(store.connection, name) for name in old)
     if dropped:
         store.set("fold", _CLEARING)
     else:

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from provalume.model.memories import Memory
 from provalume.model.metadata import in_scopes
@@ -33,7 +32,6 @@ _COUNTS = (
 )
 _SCOPES = "SELECT label, partition, memories FROM vocabulary WHERE label > '$' AND label < '%'"
 _MEMORY = "SELECT document FROM memories WHERE id BETWEEN ? AND ? ORDER BY id"
-_LEADERS = "SELECT standing FROM leaders WHERE kind = ? ORDER BY standing LIMIT ?"
 
 
 class IndexView:
@@ -164,12 +162,6 @@ def memory_at(store: Store, place: bytes) -> Memory | None:
 
 def memories_at(store: Store, places: Iterable[bytes]) -> list[Memory]:
     return [memory for place in places if (memory := memory_at(store, place))]
-
-
-def leading(store: Store, kind: str, most: int) -> list[Memory]:
-    """The proved memories of a kind that matter most: open, often met, trusted, then recent."""
-    rows = store.connection.execute(_LEADERS, (kind, most)).fetchall()
-    return [it for (standing,) in rows for it in islice(_starting(store, id_start(standing)), 1)]
 
 
 def _starting(store: Store, start: bytes) -> Iterator[Memory]:

@@ -23,7 +23,6 @@ _CANONICAL = {
     "lookups": "SELECT lower(hex(id)), key, rank FROM lookups LEFT JOIN memories USING (m)",
     "postings": full_text.CANONICAL_ROWS,
     "vocabulary": "SELECT '', label, partition, memories, length FROM vocabulary",
-    "leaders": "SELECT '', kind, standing FROM leaders",
 }
 _ID_START = 4
 _SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite\\_%' ESCAPE '\\'"

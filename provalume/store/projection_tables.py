@@ -14,13 +14,15 @@ STATEMENTS = Path(__file__).with_name("projections.sql")
 # would be left behind, with erased text in it.
 HEADS = ("heads",)
 RECORDS = ("links", "memories", "lookups")
-SEARCH = ("postings", "vocabulary", "leaders")
+SEARCH = ("postings", "vocabulary")
+# Earlier releases fill this one, and make it again when they fold the store.
+RETIRED = ("leaders",)
 
 
 def reset(connection: sqlite3.Connection) -> None:
     """Replace the projections with empty ones, whatever shape or state they were in."""
     names = (*HEADS, *RECORDS, *SEARCH)
-    for name in names:
+    for name in (*names, *RETIRED):
         drop(connection, name)
     create(connection, names)
 

@@ -51,14 +51,6 @@ CREATE TABLE vocabulary (
 )
  WITHOUT ROWID;
 
--- table leaders
-CREATE TABLE leaders (
-    kind TEXT NOT NULL,
-    standing BLOB NOT NULL,
-    PRIMARY KEY (kind, standing)
-)
- WITHOUT ROWID;
-
 -- table postings
 CREATE VIRTUAL TABLE postings USING fts5(
     words, forms, labels, headline UNINDEXED, length UNINDEXED, place UNINDEXED,

@@ -110,15 +110,6 @@ vocabulary = Table(
     sqlite_with_rowid=False,
 )
 
-# What a briefing chooses from.
-leaders = Table(
-    "leaders",
-    metadata,
-    Column("kind", Text, primary_key=True),
-    Column("standing", LargeBinary, primary_key=True),
-    sqlite_with_rowid=False,
-)
-
 # The one table of the file of embeddings. See vector_file.py.
 vectors = Table(
     "vectors",
@@ -167,7 +158,7 @@ def create_vectors(connection: sqlite3.Connection) -> None:
 
 def projection_statements() -> str:
     """The text of `projections.sql`."""
-    tables = (heads, links, memories, lookups, vocabulary, leaders)
+    tables = (heads, links, memories, lookups, vocabulary)
     sections = {it.name: ";\n".join(map(str.strip, _definitions(it))) for it in tables}
     sections["postings"] = str(postings.compile(dialect=DIALECT))
     lines = ["-- Written from schema.py by `python -m provalume.store.schema`."]

@@ -20,7 +20,6 @@ TABLES = {
     "heads": ["writer", "seq", "id"],
     "postings": ["place", "words", "labels", "length", "checksum"],
     "vocabulary": ["label", "shelf", "memories", "length"],
-    "leaders": ["kind", "standing"],
 }
 
 
@@ -158,7 +157,7 @@ def test_a_damaged_journal_is_named_and_is_not_rebuilt(path, statement, words):
         "DELETE FROM postings_data",
         "DROP TABLE postings_config",
         "DELETE FROM vocabulary",
-        "DROP TABLE leaders",
+        "DROP TABLE vocabulary",
         "DROP TABLE postings",
         "INSERT INTO lookups VALUES (x'00', 0, 1)",
         "DROP TABLE lookups",
