@@ -11,7 +11,7 @@ from provalume.model.contents.statements import (
     StatementContent,
 )
 from provalume.model.drafts import stated_kind
-from provalume.model.enums import REVIEWS, EventType
+from provalume.model.enums import REVIEWS, EventType, Source
 from provalume.model.events import Event
 from provalume.model.metadata import FULL_ID, metadata_of
 from provalume.model.payloads.decisions import DecisionPayload
@@ -36,7 +36,7 @@ _OTHERS = (
 # Everyday names that are read only once a memory's kind is known.
 _HARMLESS = {"command", "exit_code", "excerpt", "files", "branch", "test", "rationale", "authority"}
 # A reader that takes any memory would take these for another kind's fields, so no fact has them.
-_RESERVED = {"corrects"}.union(*map(field_names, _OTHERS)) - _HARMLESS
+_RESERVED = {"corrects", "revises"}.union(*map(field_names, _OTHERS)) - _HARMLESS
 
 
 def statement_of(event: Event) -> Json:
@@ -66,9 +66,12 @@ def _proposal(event: Event) -> Json:
     corrects, revises = (
         it if FULL_ID.fullmatch(it) else "" for it in (lineage.replaces, lineage.revises)
     )
-    own = ProposalContent(claim.text, claim.stated_subject, claim.content, revises, lineage.retires)
+    own = ProposalContent(claim.text, claim.stated_subject, claim.content, lineage.retires)
     shared = StatementContent(
-        check_command=support.check_command, citations=support.citations, corrects=corrects
+        check_command=support.check_command,
+        citations=support.citations,
+        corrects=corrects,
+        revises=revises,
     )
     return own.stored() | shared.stored()
 
@@ -78,5 +81,8 @@ def _fact(event: Event) -> Json:
     kept = {name: value for name, value in event.payload.items() if name not in _RESERVED}
     if event.capped and "replaces" in kept:
         kept["corrects"] = kept.pop("replaces")
+    if event.stated_source is Source.IMPORT:
+        # What another program approved comes as a fact, and may have been a second attempt.
+        kept |= StatementContent(revises=LineagePayload.of(event).revises).stored()
     fact = FactPayload.of(event)
     return kept | FactContent(fact.statement or fact.text, fact.subject).stored()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from provalume.journal.memory_lookup import find_memory
 from provalume.model.contents.gotchas import GotchaContent
-from provalume.model.contents.statements import ProposalContent
+from provalume.model.contents.statements import StatementContent
 from provalume.model.enums import EventType
 from provalume.model.memories import Memory
 from provalume.model.metadata import FULL_ID
@@ -47,7 +47,7 @@ class Lineage:
 
     def _named(self, memory: Memory) -> Iterator[tuple[str, str]]:
         yield "superseded_by", memory.superseded_by_id or ""
-        yield "revises", ProposalContent.of(memory).revises
+        yield "revises", StatementContent.of(memory).revises
         if FULL_ID.fullmatch(memory.corrects or ""):
             # Only the old record's own ending shows that it was replaced.
             old = self._memories.get(self._resolved(memory.corrects or ""))

@@ -164,7 +164,7 @@ def _proposal(store: Store, memory: Memory, **related: tuple[str, ...]) -> Propo
         citations=tuple(map(describe, citations_of(memory))),
         check=StatementContent.of(memory).check_command,
         replaces=memory.corrects,
-        revises=ProposalContent.of(memory).revises or None,
+        revises=StatementContent.of(memory).revises or None,
         reason=_reason(case) if status != "approved" else "",
         advice=next(map(_advice, reversed(case.counted(*ADVICE))), {}),
         **related,

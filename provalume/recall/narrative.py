@@ -205,7 +205,7 @@ def _notes(memory: Memory, rivals: Sequence[str]) -> Iterator[str]:
         yield from labels.quoted(fact.reason)
     elif memory.corrects and memory.is_current:
         yield f"Would replace {labels.name(memory.corrects[:12])}, once approved."
-    if revised := ProposalContent.of(memory).revises:
+    if revised := StatementContent.of(memory).revises:
         yield f"Revises {labels.name(revised[:12])}."
     if memory.private and memory.is_current:
         yield "It has not been shared with the team."

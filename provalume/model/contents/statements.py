@@ -35,7 +35,6 @@ class ProposalContent(Content):
     subject: str
     # Kept under its own name: a proposer's keys must not pass for ours, such as `resolution`.
     proposed: Json
-    revises: str = ""
     retires: tuple[str, ...] = ()
 
     @property
@@ -65,6 +64,7 @@ class StatementContent(Content):
     # The memory that it has replaced or, until someone with the right agrees, would replace.
     replaces: str = ""
     corrects: str = ""
+    revises: str = ""
 
 
 def is_proposal(content: Mapping[str, Any]) -> bool:
