@@ -19,7 +19,8 @@ from provalume.model.result_lists import (
     meetings_key,
     run_of,
 )
-from provalume.model.runs import is_screened, is_witnessed
+from provalume.model.runs import is_screened
+from provalume.model.witnesses import is_witnessed
 from provalume.store.tables import Store
 from provalume.text.shell import Work
 

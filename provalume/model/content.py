@@ -43,8 +43,10 @@ def content_after(before: Json, aggregate: Aggregate, event: Event) -> Json:
 
 def _run(before: GotchaContent | ProcedureContent, ran: CommandPayload) -> Json:
     """The fields that a gotcha and a procedure share."""
-    optional = ProcedureContent(work=ran.work if len(ran.work) > 1 else (), test=ran.test)
-    return optional.stored() | stored_fields(
+    content = stored_fields(ProcedureContent, work=ran.work) if len(ran.work) > 1 else {}
+    if ran.test:
+        content |= stored_fields(ProcedureContent, test=ran.test)
+    return content | stored_fields(
         ProcedureContent,
         command=ran.shell_text,
         exit_code=ran.exit_code,
@@ -95,10 +97,7 @@ def _gotcha(stored: Json, event: Event) -> Json:
 
 def changes_of(context: Json) -> dict[str, str] | None:
     """The uncommitted (path, blob id) pairs of the tree that was tested, or None if unknown."""
-    pairs = context.get("changes")
-    if not isinstance(pairs, list):
-        return None
-    return {str(pair[0]): str(pair[1]) for pair in pairs if isinstance(pair, list) and pair[1:]}
+    return Context.read(context).changed_blobs
 
 
 def content_after_fix(stored: Json, failure_id: str, later: Event) -> Json:

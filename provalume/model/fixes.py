@@ -1,4 +1,4 @@
-"""What later worked after a failure, as a typed value, and whether it bears on the error."""
+"""What later worked after a failure, as a typed value."""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -6,16 +6,9 @@ from typing import Any, Self
 
 from provalume._dataclass import dataclass, replace
 from provalume.model.contexts import Context
-from provalume.model.events import mapping, text
+from provalume.model.events import text
 from provalume.model.records import Record, stored_fields
-from provalume.model.runs import causes_of, main_parts
 from provalume.model.values import Json
-from provalume.text import changed_files, remedies
-from provalume.text.output.causes.failure_signs import is_environmental
-from provalume.text.shell import read_line
-
-# When no more code than this changed, the cure lies in it, whatever the error names.
-_FEW_FILES = 1
 
 
 class FixKind(StrEnum):
@@ -93,54 +86,3 @@ class Fix(Record):
 def entry_target(entry: Json) -> str:
     """The id of the failure that an entry of an event's `fixes` answers."""
     return text(entry, "event_id")
-
-
-def fixes_of(content: Mapping[str, Any]) -> list[Fix]:
-    """What is known to have worked after a gotcha's failure, the latest first."""
-    if "open" not in content:
-        return []
-    latest, around = (mapping(content.get(name)) for name in ("resolution", "workaround"))
-    return [Fix.read(it) for it in (latest, around if around != latest else {}) if it]
-
-
-def awaits_commit(gotcha: Mapping[str, Any]) -> bool:
-    """Whether a commit may be declared as the fix: the first to be declared for a failure is."""
-    declared = any(fix.kind is FixKind.LANDED for fix in fixes_of(gotcha)[:1])
-    return "failure_signature" in gotcha and (gotcha["open"] or not declared)
-
-
-def dropped_wrapper(gotcha: Mapping[str, Any], command: str) -> str:
-    """The wrapper whose absence was a gotcha's error, if a command does without it."""
-    wrapper = text(gotcha, "missing_wrapper")
-    return wrapper if wrapper and not remedies.uses(command, wrapper) else ""
-
-
-def is_tied(fix: Fix, gotcha: Mapping[str, Any]) -> bool:
-    """Whether a fix plainly bears on the error in a gotcha's content, and may be told unasked."""
-    if fix.kind in (FixKind.FLAKY, FixKind.UNKNOWN):
-        return False
-    if fix.kind in (FixKind.DECLARED, FixKind.LANDED, FixKind.APPROVED) or not fix.changes_code:
-        return True
-    causes = causes_of(gotcha)
-    steps = (part for step in fix.steps for part in main_parts(read_line(step)))
-    environmental = any(map(is_environmental, causes[:1]))
-    if any(remedies.tie(it, errors_of(gotcha)) for it in steps):
-        return True
-    if environmental and fix.kind in WORKAROUNDS:
-        return True
-    ties = changed_files.ties(fix.files, causes, whole_failure(gotcha))
-    suspects = [it for it in ties.values() if it >= 0]
-    few = 0 < len(suspects) <= _FEW_FILES and not fix.more_files
-    return any(suspects) or (few and not environmental and not remedies.is_lacking(causes))
-
-
-def errors_of(gotcha: Mapping[str, Any]) -> list[str]:
-    """A failure's first causes, and what its output says is wrong with the environment."""
-    causes = causes_of(gotcha)[:3]
-    lines = (it[:300] for it in text(gotcha, "excerpt").splitlines()[:100])
-    return [*causes, *[it for it in lines if it not in causes and is_environmental(it)][:2]]
-
-
-def whole_failure(gotcha: Mapping[str, Any]) -> str:
-    """A failure's command and output, which name more files than its causes do."""
-    return f"{text(gotcha, 'command')}\n{text(gotcha, 'excerpt')}"

@@ -31,8 +31,8 @@ from provalume.model.payloads.proposals import AdvicePayload
 from provalume.model.payloads.verdicts import verdict_of
 from provalume.model.policy import Policy
 from provalume.model.rules import Case, TrustChange
-from provalume.model.runs import can_answer
 from provalume.model.values import Json
+from provalume.model.witnesses import can_answer
 
 # Raise this whenever the same events would give other projections, be it through a key, a rule,
 # the matcher or the search terms. A store that another version folded is rebuilt when opened.

@@ -9,7 +9,6 @@ from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contents.statements import DecisionContent, StatementContent, is_proposal
 from provalume.model.contexts import is_capped
 from provalume.model.enums import STATEMENTS, MemoryType, TrustState, rung
-from provalume.model.fixes import fixes_of
 from provalume.model.index_keys import (
     alternative_key,
     corrects_key,
@@ -25,7 +24,6 @@ from provalume.model.index_keys import (
 from provalume.model.memories import Memory
 from provalume.model.mentions import mention_keys
 from provalume.model.runs import work_key
-from provalume.model.values import Json
 from provalume.text.memo import memo
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.search.words import keywords
@@ -105,11 +103,6 @@ def _gotcha_keys(gotcha: Memory) -> Iterator[tuple[bytes, int]]:
 
 def _flags(*flags: bool) -> int:
     return sum(flag << place for place, flag in enumerate(reversed(flags)))
-
-
-def helpfulness(content: Json) -> int:
-    """Rank a gotcha among those with one error: higher with a fix, and highest with a clean one."""
-    return max((1 + fix.is_clean for fix in fixes_of(content)), default=0)
 
 
 def fix_keys(passed: Work, *, tests: bool = False) -> list[bytes]:

@@ -30,7 +30,8 @@ from provalume.model.events import Event
 from provalume.model.payloads.landings import LandingPayload
 from provalume.model.payloads.verdicts import PromotionPayload, RefusalPayload, verdict_of
 from provalume.model.policy import Policy
-from provalume.model.runs import is_screened, is_witnessed
+from provalume.model.runs import is_screened
+from provalume.model.witnesses import is_witnessed
 
 NEVER_INTEGRATED = (MemoryType.GOTCHA, MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 VOUCHING_RULES = frozenset({"operator-vouched", "operator-authority"})

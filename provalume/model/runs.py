@@ -1,14 +1,9 @@
 """Reading the events that say a command ran."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from blake3 import blake3
-
-from provalume.model.enums import WITNESSES, EventType, Source
-from provalume.model.events import Event, text, texts
+from provalume.model.events import Event
 from provalume.text.memo import memo
-from provalume.text.output.signatures import signature
 from provalume.text.shell import Line, Role, Work, read_line
 
 LONGEST_COMMAND = 2_000
@@ -41,10 +36,6 @@ def parts_of(command: str, work: Sequence[str]) -> tuple[Work, ...]:
     return _main_parts_of(shells[0]) if len(shells) == 1 else sum(map(_main_parts_of, shells), ())
 
 
-def work_of(payload: Mapping[str, Any]) -> tuple[Work, ...]:
-    return parts_of(text(payload, "command"), texts(payload, "work"))
-
-
 @memo
 def _main_parts_of(shell: str) -> tuple[Work, ...]:
     return main_parts(read_line(shell))
@@ -54,41 +45,5 @@ def work_key(parts: Iterable[Work]) -> str:
     return "\n".join([part.key for part in parts])
 
 
-def causes_of(payload: Mapping[str, Any]) -> list[str]:
-    """The lines that state each failure. They are left out when they are the whole excerpt."""
-    return texts(payload, "causes") or list(filter(None, [text(payload, "excerpt")]))
-
-
-def failure_signature(payload: Mapping[str, Any]) -> str:
-    """One name for a command together with the set of errors that it gave."""
-    errors = sorted({signature(cause) for cause in causes_of(payload)})
-    named = "\0".join((work_key(work_of(payload)), *errors))
-    return blake3(named.encode()).hexdigest(16)
-
-
 def is_screened(event: Event) -> bool:
     return "screened" in event.context
-
-
-def is_read_from_output(event: Event) -> bool:
-    """Whether a result rests on what a step printed, because its exit status was hidden."""
-    return event.event_type == EventType.OUTPUT_PASSED or bool(event.payload.get("masked"))
-
-
-def how_read(payload: Mapping[str, Any]) -> str:
-    """Say how a pass that was read from output is known."""
-    said = " ".join(text(payload, "excerpt").split())
-    sign = {"silence": "it printed nothing", "next step": "the step that waited on it ran"}
-    return f"read from its output: {sign.get(text(payload, 'known_by'), said)}".rstrip(": ")
-
-
-def is_witnessed(event: Event) -> bool:
-    """Whether a run was seen by a trusted source, with an exit status that was its own."""
-    return event.source in WITNESSES and not is_read_from_output(event) and not is_screened(event)
-
-
-def can_answer(passed: Event, failure_source: Source) -> bool:
-    """Whether a pass may close a failure. An imported one closes only what was imported."""
-    among_imports = passed.source is failure_source is Source.IMPORT
-    sound = passed.body is not None and not passed.payload.get("masked") and not is_screened(passed)
-    return sound and (passed.source in WITNESSES or among_imports)

@@ -12,8 +12,8 @@ from provalume.model.fixes import FixKind
 from provalume.model.memories import Memory
 from provalume.model.records import stored_fields
 from provalume.model.rules import Case
-from provalume.model.runs import can_answer
 from provalume.model.sentences import sentence
+from provalume.model.witnesses import can_answer
 from provalume.track.viewpoint import Viewpoint
 
 _HOUR_MS = 3_600_000

@@ -10,7 +10,7 @@ from provalume.model.fold import leading_case
 from provalume.model.memories import Memory
 from provalume.model.rule_messages import unmet_rule
 from provalume.model.rules import Case
-from provalume.model.runs import is_read_from_output
+from provalume.model.witnesses import is_read_from_output
 from provalume.recall.narrative import describe_event, note_of
 from provalume.recall.provenance import transitions_of
 from provalume.text.plain_text import clean, shorten

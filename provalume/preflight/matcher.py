@@ -22,7 +22,8 @@ from provalume.model.index_keys import (
 from provalume.model.indexes import forms_of
 from provalume.model.lookups import areas_of, fix_keys
 from provalume.model.memories import Memory
-from provalume.model.runs import can_answer, gives_up, main_parts, work_key
+from provalume.model.runs import gives_up, main_parts, work_key
+from provalume.model.witnesses import can_answer
 from provalume.store.tables import Store
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.search.words import keywords

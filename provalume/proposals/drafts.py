@@ -11,6 +11,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import cases_of, find_memory, require_memory
 from provalume.model import rules
 from provalume.model.contents.statements import ProposalContent
+from provalume.model.contexts import Context
 from provalume.model.enums import (
     CHECKS,
     DOUBTS,
@@ -20,7 +21,7 @@ from provalume.model.enums import (
     Source,
     TrustState,
 )
-from provalume.model.events import Event, text
+from provalume.model.events import Event
 from provalume.model.index_keys import accepted_key
 from provalume.model.memories import Memory
 from provalume.model.payloads.facts import LineagePayload, SupportPayload
@@ -38,7 +39,7 @@ def record_proposal(project: Project, pending: PendingEvent) -> Event:
     """Record a private draft. Expects the caller's transaction."""
     revised, replaced = LineagePayload.of(pending).revises, LineagePayload.of(pending).replaces
     payload = {k: v for k, v in pending.payload.items() if k not in field_names(LineagePayload)}
-    author = project.label(text(pending.context, "agent_profile"))
+    author = project.label(Context.of(pending).agent_profile)
     earlier = _revisable(project.store, revised, author) if revised else None
     if earlier:
         payload = _inherit_from(payload, earlier) | _lineage(project.store, earlier).stored()

@@ -9,6 +9,7 @@ from provalume import validation
 from provalume._project import Project
 from provalume.errors import EmbedderUnavailable
 from provalume.journal.memory_lookup import aggregate_of, find_memory
+from provalume.model.contexts import is_capped
 from provalume.model.enums import TrustState, rung
 from provalume.model.labels import trust_label
 from provalume.model.memories import Memory
@@ -178,10 +179,10 @@ def _proof_first(scored: list[Scored]) -> list[Scored]:
     proved = [index for index, it in enumerate(scored) if rung(it.memory.trust_state) > 1]
     end = proved[-1] + 1 if proved else 0
 
-    def is_capped(it: Scored) -> bool:
-        return "capped" in it.memory.context and rung(it.memory.trust_state) <= 1
+    def is_from_stranger(it: Scored) -> bool:
+        return is_capped(it.memory) and rung(it.memory.trust_state) <= 1
 
-    return sorted(scored[:end], key=is_capped) + scored[end:]
+    return sorted(scored[:end], key=is_from_stranger) + scored[end:]
 
 
 def _linked_memories(
