@@ -19,7 +19,7 @@ TABLES = {
     "lookups": ["key", "m"],
     "heads": ["writer", "seq", "id"],
     "postings": ["place", "words", "labels", "length", "checksum"],
-    "vocabulary": ["label", "shelf", "memories", "length"],
+    "vocabulary": ["label", "partition", "memories", "length"],
 }
 
 
