@@ -44,8 +44,8 @@ def memory_keys(memory: Memory) -> set[tuple[bytes, int]]:
     if memory.memory_type is MemoryType.GOTCHA:
         return set(_gotcha_keys(memory)) | stated
     keys = [topic_key(memory.subject_key)] if memory.subject_key else []
-    if memory.corrects:
-        keys.append(corrects_key(memory.corrects))
+    if corrected := memory.corrects:
+        keys.append(corrects_key(corrected))
     decided = memory.memory_type is MemoryType.DECISION
     for alternative in DecisionContent.of(memory).rejected if decided else ():
         # Every word of an alternative must be in a command, so any one of them is index enough.

@@ -6,6 +6,7 @@ does not keep the original out of briefings.
 
 from collections.abc import Iterable
 
+from provalume.model.contents.statements import is_proposal
 from provalume.model.enums import STATEMENTS, rung
 from provalume.model.index_keys import key
 from provalume.model.memories import Memory
@@ -19,7 +20,7 @@ def awaiting_correction(store: Store, memories: Iterable[Memory]) -> set[str]:
     return {
         memory.memory_id
         for memory in memories
-        if memory.is_current and (memory.memory_type in STATEMENTS or "text" in memory.content)
+        if memory.is_current and (memory.memory_type in STATEMENTS or is_proposal(memory.content))
         if any(_waits(it, memory) for it in store.looked_up(key("corrects", memory.memory_id)))
     }
 
