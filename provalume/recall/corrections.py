@@ -7,8 +7,9 @@ does not keep the original out of briefings.
 from collections.abc import Iterable
 
 from provalume.model.contents.statements import is_proposal
+from provalume.model.contexts import is_capped
 from provalume.model.enums import STATEMENTS, rung
-from provalume.model.index_keys import key
+from provalume.model.index_keys import corrects_key
 from provalume.model.memories import Memory
 from provalume.store.tables import Store
 
@@ -21,11 +22,11 @@ def awaiting_correction(store: Store, memories: Iterable[Memory]) -> set[str]:
         memory.memory_id
         for memory in memories
         if memory.is_current and (memory.memory_type in STATEMENTS or is_proposal(memory.content))
-        if any(_waits(it, memory) for it in store.looked_up(key("corrects", memory.memory_id)))
+        if any(_waits(it, memory) for it in store.looked_up(corrects_key(memory.memory_id)))
     }
 
 
 def _waits(correction: Memory, original: Memory) -> bool:
     # Whoever can push must not be able to mark what is proved.
-    weightless = "capped" in correction.context and rung(original.trust_state) > 1
+    weightless = is_capped(correction) and rung(original.trust_state) > 1
     return correction.is_current and not correction.supersedes_id and not weightless
