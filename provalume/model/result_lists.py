@@ -22,9 +22,11 @@ PREPARATIONS = key("preparations")
 MOST_ERRORS = 5
 
 _TAG_BYTES = 6
+# A command's forms are compared only among the few thousand latest results.
+_FORM_BYTES = 4
 _DAY_MS = 86_400_000
 _PURPOSES = (None, *Purpose)
-_FIXED = struct.Struct(f">Q?B{_TAG_BYTES}s{_TAG_BYTES}s{_TAG_BYTES}s{_TAG_BYTES}s")
+_FIXED = struct.Struct(f">Q?B{_TAG_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s")
 
 
 class ResultNote(NamedTuple):
@@ -47,9 +49,9 @@ class ResultNote(NamedTuple):
             not failed,
             purpose_of(parts[0]) if len(parts) == 1 else None,
             tag(run_of(event)),
-            tag(*(part.family for part in parts)),
-            tag(*(part.shape for part in parts)),
-            tag(*(part.runner for part in parts), work_key(parts)),
+            tag(*(part.family for part in parts))[:_FORM_BYTES],
+            tag(*(part.shape for part in parts))[:_FORM_BYTES],
+            tag(*(part.runner for part in parts), work_key(parts))[:_FORM_BYTES],
             tuple(errors_in(CommandPayload.of(event).stated_causes)) if failed else (),
         )
 

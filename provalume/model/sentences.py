@@ -54,7 +54,7 @@ def _what_happened(fix: Fix) -> str:
         return f"work landed as commit {fix.commit_sha[:12]} (reported as the fix{changed})"
     if fix.kind in (*WORKAROUNDS, FixKind.DECLARED):
         note = "reported as the fix" if fix.kind is FixKind.DECLARED else fix.difference
-        passed = f"{code(fix.command) if fix.command else 'a script'} passed"
+        passed = f"{code(fix.command) if fix.command else 'a later try'} passed"
         passed += f" ({note})" if note else ""
     else:
         passed = f"{code(fix.command)} passed" if fix.broader else "the same command passed"

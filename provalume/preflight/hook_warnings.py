@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from provalume._project import Project
 from provalume.model import labels
 from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.enums import Source, rung
 from provalume.model.events import Event
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload
@@ -78,12 +79,12 @@ def _message(
     """What failed is cut short before what worked is, since the model has the first already."""
     from provalume.briefing.items import Item, text_of
     from provalume.briefing.sentences import brief_error, failed_command
-    from provalume.model.enums import rung
     from provalume.model.sentences import error_of, failure_story
     from provalume.text.plain_text import shorten
 
     proved = lesson is None or rung(lesson.trust) > 1
     trust = labels.trust_label(gotcha) if proved else "observed"
+    trust += ", imported" if gotcha.source is Source.IMPORT else ""
     error = brief_error(lesson.cause if lesson else error_of(GotchaContent.of(gotcha)))
     for room in (200, 100, 50):
         tried = shorten(failed_command(GotchaContent.of(gotcha).parts), room)
