@@ -13,7 +13,7 @@ from provalume.journal.progress import Progress, no_progress
 from provalume.model.sentences import counted
 from provalume.model.values import Json
 from provalume.store import inspection, queries
-from provalume.store.database import PRAGMAS
+from provalume.store.connection import PRAGMAS
 from provalume.store.tables import Store
 from provalume.store.writer import stored_writer
 

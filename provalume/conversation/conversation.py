@@ -2,7 +2,6 @@
 
 import os
 import time
-from _thread import RLock  # `threading` adds nothing to it but start-up time.
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from provalume.model.labels import DIGEST_BANNER
 from provalume.model.values import Json
 from provalume.preflight.hook_warnings import fix_after, warning_before
 from provalume.preflight.shown_warnings import Audience
+from provalume.store.forks import ForkGuard
 
 SCAN_SECONDS = 1.0
 PYTHON = "python"
@@ -82,7 +82,7 @@ class Conversation:
         self._fields = recorder.speaker(who.adapter, Source.ADAPTER, who.run_id, who.model)
         self._fields["agent_profile"] = who.agent
         self._hears_before = who.hears_before
-        self._lock = RLock()
+        self._lock = ForkGuard()
 
     def briefing(self, task: str = "", *, resumed: bool = False) -> str:
         """What a model should know as it starts, or has just been compacted. Perhaps empty.

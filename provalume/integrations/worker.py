@@ -1,6 +1,7 @@
 """Doing memory's work on a thread of its own, so that a host waits only as long as it chose."""
 
 import logging
+import os
 import queue
 import threading
 import time
@@ -26,13 +27,23 @@ class Worker:
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
         self.problems: deque[str] = deque(maxlen=_MOST_PROBLEMS)
+        self._stopped = False
+        self._set_up()
+
+    def _set_up(self) -> None:
+        self._process = os.getpid()
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
         self._jobs = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._overdue: Future[Any] | None = None
-        self._stopped = False
         # A daemon, so that a stuck store cannot keep the host from exiting.
         self._thread = threading.Thread(target=self._work, name="provalume", daemon=True)
+
+    def _own_lock(self) -> threading.Lock:
+        """A forked child has no thread, and the jobs that it inherits are its parent's to do."""
+        if self._process != os.getpid():
+            self._set_up()
+        return self._lock
 
     def do(self, job: Callable[[float], _Result], *, even_late: bool) -> _Result | None:
         """The job's result, or None if it failed or is late. `even_late` keeps a late job.
@@ -40,7 +51,7 @@ class Worker:
         The job is told the `time.monotonic` at which the caller stops waiting for it.
         """
         future: Future[_Result | None] = Future()
-        with self._lock:
+        with self._own_lock():
             if self._overdue and not self._overdue.done():
                 # One wait has shown that memory is stuck. Nobody waits again until it catches up.
                 if even_late and self._enqueue(lambda: job(0), future):
@@ -58,7 +69,7 @@ class Worker:
 
     def stop(self, last: Callable[[], object]) -> None:
         """Allow what is waiting one more `timeout`, then leave it to finish or not."""
-        with self._lock:
+        with self._own_lock():
             if self._stopped or self._thread.ident is None:
                 self._stopped = True
                 return

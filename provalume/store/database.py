@@ -3,12 +3,12 @@
 import os
 import sqlite3
 import time
-from _thread import RLock  # `threading` adds nothing to it but start-up time.
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from provalume.errors import IntegrityError, SchemaVersionError, StoreError
+from provalume.store.connection import PRAGMAS, FileConnection
 
 SCHEMA_VERSION = 1
 APPLICATION_ID = 0x50564C4D  # "PVLM"
@@ -16,10 +16,6 @@ LOCK_WAIT_SECONDS = 10.0
 _MOST_WAITS = 12
 _POLL_SECONDS = 0.002
 _LAST_LIKELY_VERSION = 100
-
-# With a write-ahead log, NORMAL survives a killed process. A power cut may lose the last commits
-# but leaves the store whole. What must outlast one is followed by `flush`.
-PRAGMAS = {"trusted_schema": 0, "synchronous": 1, "secure_delete": 1}
 
 
 class StoreLockedError(StoreError):
@@ -39,28 +35,25 @@ class Database:
         self._wait = wait
         # Whether to watch for the short gaps that an upgrade leaves between its steps.
         self.polls_for_lock = False
-        self._lock = RLock()
         # What has been read in the current transaction, and is worth not reading twice.
         self.remembered: dict[str, object] = {}
-        name = path or ("" if spill else ":memory:")
         if path and not os.path.lexists(path):
             with suppress(OSError):
                 mark_of(path).unlink()  # It is that of a store that was deleted or moved away.
+        self._lock = FileConnection(path, wait=wait, spill=spill)
         try:
-            self.connection = sqlite3.connect(
-                name, timeout=wait, isolation_level=None, check_same_thread=False
-            )
-        except sqlite3.Error as error:
-            raise self._explained(error) from None
-        try:
-            self._prepare()
+            with self._lock:
+                self._prepare()
         except BaseException:
-            self.connection.close()
+            self.close()
             raise
 
+    @property
+    def connection(self) -> sqlite3.Connection:
+        return self._lock.get()
+
     def close(self) -> None:
-        with self._lock:
-            self.connection.close()
+        self._lock.close()
 
     def snapshot(self) -> AbstractContextManager[None]:
         """One consistent view, for reading."""
@@ -91,9 +84,12 @@ class Database:
                 if self.connection.in_transaction:
                     yield
                     return
+                self._lock.refresh()
                 try:
                     self._begin(begin, wait)
+                    self._check_file(begin)
                     yield
+                    self._check_file(begin)
                     self.connection.execute("COMMIT")
                 finally:
                     self.remembered.clear()
@@ -102,9 +98,17 @@ class Database:
             except sqlite3.Error as error:
                 raise self._explained(error) from error
 
-    def _is_in_transaction(self) -> bool:
+    def _check_file(self, begin: str) -> None:
+        if begin != "BEGIN":
+            self._lock.require_same_files()
+        elif self._lock.was_overwritten():
+            raise StoreLockedError(f"{self.path} changed while it was being read: try again.")
+
+    def is_in_transaction(self) -> bool:
+        """Whether the calling thread is inside a transaction."""
         try:
-            return self.connection.in_transaction
+            with self._lock:
+                return self.connection.in_transaction
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
@@ -181,8 +185,6 @@ class Database:
 
     def _prepare(self) -> None:
         try:
-            for name, value in PRAGMAS.items():
-                self.connection.execute(f"PRAGMA {name} = {value}")
             with self.snapshot():
                 if self._format() == SCHEMA_VERSION:
                     return

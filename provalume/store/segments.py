@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from provalume.errors import StoreError
+from provalume.store.forks import ForkGuard
 from provalume.store.tables import Store
 
 
@@ -42,7 +43,7 @@ def file_lock(path: Path, wait: float) -> Iterator[None]:
         connection = sqlite3.connect(path, timeout=wait, isolation_level=None)
     except sqlite3.Error as error:
         raise StoreError(f"Cannot open {path} ({error}): make its folder writable.") from None
-    with closing(connection):
+    with ForkGuard(), closing(connection):
         try:
             # With no journal the lock needs no space, and leaves nothing behind a kill.
             connection.execute("PRAGMA journal_mode = OFF")

@@ -81,7 +81,7 @@ class Store(Database):
     def reading(self) -> AbstractContextManager[None]:
         """One consistent snapshot."""
         with self._lock:
-            if self.before_reading and not self._is_in_transaction():
+            if self.before_reading and not self.is_in_transaction():
                 self.before_reading(self)
         return self.snapshot()
 

@@ -5,7 +5,6 @@ whose memory has changed or gone matches nothing.
 """
 
 import sqlite3
-import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from provalume.errors import EmbedderUnavailable, StoreError
 from provalume.model.enums import TrustState
 from provalume.store import full_text
 from provalume.store.database import LOCK_WAIT_SECONDS
+from provalume.store.forks import ForkGuard
 from provalume.store.index_view import IndexView
 from provalume.store.places import Wanted, id_start
 from provalume.store.tables import Store
@@ -23,7 +23,7 @@ _ROWS_AT_ONCE = 8_192
 
 # A scratch store's vectors live as long as it does.
 _scratch: WeakKeyDictionary[Store, sqlite3.Connection] = WeakKeyDictionary()
-_scratch_lock = threading.RLock()
+_scratch_lock = ForkGuard()
 
 
 def path_of(store: Store) -> Path | None:
@@ -108,7 +108,7 @@ def _opened(store: Store) -> Iterator[sqlite3.Connection]:
         else:
             if not path.exists():
                 path.touch(0o600)
-            with closing(_connect(path)) as file:
+            with ForkGuard(), closing(_connect(path)) as file:
                 yield file
     except (sqlite3.Error, OSError) as error:
         remedy = "try again" if "locked" in str(error) else "delete it, and run `provalume vectors`"

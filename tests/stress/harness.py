@@ -1,7 +1,4 @@
-"""Children forked from the warm test process, and the commands that a user would run.
-
-No store may be open at a fork: SQLite's locks do not survive one.
-"""
+"""Children forked from the warm test process, and the commands that a user would run."""
 
 import contextlib
 import io
