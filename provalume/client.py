@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Self
 from provalume import validation
 from provalume._dataclass import field_names, replace
 from provalume._project import Project, StrPath, locate, open_project
+from provalume.capture.waiting import waiting_records
 from provalume.config.settings import LEAST_BUDGET
 from provalume.errors import ValidationError
 from provalume.model.enums import EventType, MemoryType, Source, term
@@ -69,6 +70,7 @@ class Provalume:
         policy: RankingPolicy | None = None,
         allow_blocking_preflight: bool = False,
     ) -> None:
+        waiting_records(project)
         self._project = project
         self._policy = policy
         if policy is not None and not hasattr(policy, "w_lex"):

@@ -44,13 +44,14 @@ def tree_changed(project: Project, since: Event) -> bool | None:
 class Fixes:
     """The search for one pass's fixes, inside the transaction that records it."""
 
-    def __init__(self, project: Project, pending: PendingEvent) -> None:
+    def __init__(self, project: Project, pending: PendingEvent, *, late: bool = False) -> None:
         self._project, self._pending_event = project, pending
         self._store = project.store
         self._git = project.git()
         self._context = Context.of(pending)
         self._command = CommandPayload.of(pending).command
         self._imported = pending.source is Source.IMPORT
+        self._is_old = late or self._imported or bool(self._context.imported_from)
         self._descents: dict[tuple[str, str], bool] = {}
         self._run = project.label(self._context.run_id)
 
@@ -115,8 +116,7 @@ class Fixes:
             return False
         if self._imported and gotcha.source is not Source.IMPORT:
             return False
-        is_old = self._imported or self._context.imported_from
-        if is_old and gotcha.last_ms > (self._pending_event.wall_ms or gotcha.last_ms):
+        if self._is_old and gotcha.last_ms > (self._pending_event.wall_ms or gotcha.last_ms):
             return False
         if not content.stands and (content.branch or "") != self._context.branch:
             return False

@@ -1,29 +1,39 @@
 """Recording a shell line that an agent ran: an event for each step whose result is known."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 from provalume import validation
 from provalume._dataclass import replace
 from provalume._project import Project, StrPath
-from provalume.capture.context import already_recorded, envelope, record
+from provalume.capture.context import already_recorded, envelope
 from provalume.capture.output import Output
 from provalume.capture.placement import Placement
-from provalume.capture.results import MOST_PARTS, record_result
+from provalume.capture.results import (
+    MOST_PARTS,
+    IfNew,
+    Result,
+    append_results,
+    has_failed_before,
+    prepare_result,
+)
+from provalume.capture.waiting import waiting_records
 from provalume.journal.admission import PendingEvent
-from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import PASSES, EventType, Source
 from provalume.model.events import Event
-from provalume.model.index_keys import gotchas_of_work_key
 from provalume.model.payloads.commands import CommandPayload, EditPayload
 from provalume.model.records import stored_fields
-from provalume.model.runs import gives_up, main_parts, work_key
+from provalume.model.runs import gives_up, main_parts
 from provalume.text.output.outcomes import outcomes_of
 from provalume.text.plain_text import clean
 from provalume.text.remedies import may_change
 from provalume.text.shell import Line, Outcome, Role, Work
 from provalume.text.shell.blame import INTERRUPTED
 from provalume.text.shell.model import DOERS
+
+# Appends one call's results, or does something else with them.
+Keep = Callable[[Project, Sequence[Result]], list[Event]]
 
 
 class _Note(NamedTuple):
@@ -32,6 +42,7 @@ class _Note(NamedTuple):
     # The outcome, if the output shows it and the exit status does not.
     read: Outcome | None = None
     own_output: str | None = None
+    if_new: IfNew = IfNew.KEEP
 
 
 def observe(
@@ -43,6 +54,7 @@ def observe(
     cwd: StrPath | None,
     fields: Mapping[str, Any],
     started_ns: int | None = None,
+    keep: Keep = append_results,
 ) -> list[Event]:
     """Record each part of a line whose result can be shown. Probes leave nothing.
 
@@ -58,51 +70,59 @@ def observe(
     placement = Placement(project, pending, directory, started_ns=started_ns)
     if all(it.role is Role.PROBE for it in placement.line.parts):
         return []
+    if not waiting_records(project).avoids_store:
+        with project.store.reading():
+            if earlier := already_recorded(project, pending):
+                return [earlier]
     output = Output(project.guard, validation.output("" if printed is None else printed, "output"))
     outcomes = outcomes_of(placement.line, status, None if printed is None else output.text)
-    return _observe(project, pending, placement, output, outcomes)
+    return keep(project, _prepared(project, pending, placement, output, outcomes))
 
 
-def observe_edits(project: Project, paths: Sequence[str], fields: Mapping[str, Any]) -> Event:
+def observe_edits(
+    project: Project, paths: Sequence[str], fields: Mapping[str, Any], keep: Keep = append_results
+) -> list[Event]:
     pending = envelope(project, EventType.EDIT_NOTED, Source.KERNEL, fields)
-    return record_edit(
-        project, replace(pending, payload=stored_fields(EditPayload, files=tuple(paths)))
-    )
+    return keep(project, [_edit(project, pending, paths)])
 
 
 def record_edit(project: Project, pending: PendingEvent) -> Event:
-    paths = validation.text_list(pending.payload.get("files"), "path")
+    return append_results(project, [_edit(project, pending, pending.payload.get("files"))])[0]
+
+
+def _edit(project: Project, pending: PendingEvent, named: object) -> Result:
+    paths = validation.text_list(named, "path")
     files = tuple(project.at(path).directory(path) for path in map(clean, paths))
-    return record(project, replace(pending, payload=stored_fields(EditPayload, files=files)))
+    return Result(replace(pending, payload=stored_fields(EditPayload, files=files)))
 
 
-def _observe(
+def _prepared(
     project: Project,
     pending: PendingEvent,
     placement: Placement,
     output: Output,
     outcomes: Sequence[Outcome],
-) -> list[Event]:
+) -> list[Result]:
     line = placement.line
     # `provalume run` has recorded its own steps, which must not count twice.
     ours = {part for part, step in zip(line.parts, line.steps, strict=True) if step.recorded}
-    with project.store.reading():
-        if earlier := already_recorded(project, pending):
-            return [earlier]
+    with _reading(project):
         notes = [it for it in _notes(project, pending, line, outcomes) if ours.isdisjoint(it.parts)]
     failed = [it.work for it in outcomes if it.certain and not it.passed]
     passed = {it.work for it in outcomes if it.passed and it.certain}
     chain = [*map(placement.work, main_parts(line))] if passed.issuperset(main_parts(line)) else []
-    # Git is asked before the store is locked.
-    placed = [(it, *_placed(pending, placement, it, failed)) for it in notes[-MOST_PARTS:]]
-    events: list[Event] = []
-    with project.journal.writing():
-        for note, noted, parts in placed:
-            # The caller's id stands for the line, and so for its first event only.
-            rest = {name: it for name, it in noted.context.items() if name != "external_id"}
-            once = replace(noted, context=rest) if events else noted
-            events.append(_record(project, once, note._replace(parts=parts), output, chain))
-    return events
+    results: list[Result] = []
+    for note in notes[-MOST_PARTS:]:
+        noted, parts = _placed(pending, placement, note, failed)
+        # The caller's id stands for the line, and so for its first event only.
+        rest = {name: it for name, it in noted.context.items() if name != "external_id"}
+        once = replace(noted, context=rest) if results else noted
+        results.append(_result(project, once, note._replace(parts=parts), output, chain))
+    return results
+
+
+def _reading(project: Project) -> AbstractContextManager[None]:
+    return nullcontext() if waiting_records(project).avoids_store else project.store.reading()
 
 
 def _placed(
@@ -150,12 +170,8 @@ def _notes(
             yield _Note(EventType.EDIT_NOTED, [part])
         if result and not result.certain and part.role in DOERS:
             yield _Note(EventType.OUTPUT_PASSED, [part], result, result.said)
-        elif (
-            result
-            and result.certain
-            and (part.role in DOERS or _has_history(project, pending, part))
-        ):
-            yield _Note(EventType.COMMAND_SUCCEEDED, [part], own_output=result.output)
+        elif result and result.certain and (if_new := _if_new(project, pending, part, line)):
+            yield _Note(EventType.COMMAND_SUCCEEDED, [part], None, result.output, if_new)
         elif (part.role in DOERS and not unexplained) or _sets_up_later_lines(part, line):
             yield _Note(EventType.COMMAND_NOTED, [part])
     if unexplained:
@@ -182,20 +198,22 @@ def _sets_up_later_lines(part: Work, line: Line) -> bool:
     )
 
 
-def _has_history(project: Project, pending: PendingEvent, part: Work) -> bool:
-    """A `cd` or a `cp` that works is news only where the same one has failed."""
-    failed = project.store.looked_up(gotchas_of_work_key(work_key([part])))
-    if pending.source is Source.IMPORT:
-        earlier = (it for it in failed if it.last_ms <= (pending.wall_ms or it.last_ms))
-        return any(it.source is Source.IMPORT and GotchaContent.of(it).stands for it in earlier)
-    return any(it.source is not Source.IMPORT for it in failed)
+def _if_new(project: Project, pending: PendingEvent, part: Work, line: Line) -> IfNew | None:
+    """On what terms a step's pass is recorded. None if it is no news."""
+    if part.role in DOERS:
+        return IfNew.KEEP
+    waiting = waiting_records(project)
+    # Its failure may be among the records that wait, so this is decided when it is appended.
+    if pending.source is not Source.IMPORT and (waiting.avoids_store or waiting.any_waits()):
+        return IfNew.NOTE if _sets_up_later_lines(part, line) else IfNew.SKIP
+    return IfNew.KEEP if has_failed_before(project, pending, part) else None
 
 
-def _record(
+def _result(
     project: Project, pending: PendingEvent, note: _Note, output: Output, chain: Sequence[Work]
-) -> Event:
+) -> Result:
     if note.kind is EventType.EDIT_NOTED:
-        return project.journal.append(pending)
+        return Result(pending)
     payload = dict(pending.payload)
     if note.read and note.read.passed:
         payload |= stored_fields(CommandPayload, known_by=note.read.known_by)
@@ -207,4 +225,5 @@ def _record(
             payload |= stored_fields(CommandPayload, one_off=True)
     last = chain if chain and note.parts[0] == chain[-1] else ()
     own = output.part(note.own_output)
-    return record_result(project, replace(pending, payload=payload), note.parts, own, last)
+    result = prepare_result(project, replace(pending, payload=payload), note.parts, own, last)
+    return result._replace(if_new=note.if_new)

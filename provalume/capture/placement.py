@@ -10,6 +10,7 @@ from itertools import takewhile
 from provalume._dataclass import replace
 from provalume._project import Project, StrPath
 from provalume.capture.context import add_git_context
+from provalume.capture.waiting import waiting_records
 from provalume.git.touched import is_generated, is_source, switched_since, touched_since
 from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
@@ -272,6 +273,10 @@ class _Site:
         """What the run's other calls, such as a subagent's, have edited since the line began."""
         store, since_ms = self._project.store, (self._started_ns or 0) // 1_000_000
         run = self._project.label(Context.of(self._pending_event).run_id)
+        waiting = waiting_records(self._project)
+        left = waiting.edited_since(run, self._started_ns or 0)
+        if waiting.avoids_store:
+            return left
         with store.reading():
             edits = takewhile(lambda it: it.wall_ms > since_ms, store.linked_newest(edits_key(run)))
-            return {path for edit in edits for path in EditPayload.of(edit).files}
+            return left | {path for edit in edits for path in EditPayload.of(edit).files}

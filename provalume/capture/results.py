@@ -1,6 +1,8 @@
 """Recording that a command passed or failed. Every way of reporting one ends here."""
 
 from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
 from provalume._dataclass import replace
 from provalume._project import Project
@@ -10,15 +12,16 @@ from provalume.capture.output import PASS_EXCERPT, Output
 from provalume.capture.placement import Placement
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import gotcha_aggregate
+from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contexts import Context
 from provalume.model.enums import FAILURES, PASSES, EventType, Source
 from provalume.model.events import Event
 from provalume.model.fixes import entry_target
-from provalume.model.index_keys import installs_key, uses_key
+from provalume.model.index_keys import gotchas_of_work_key, installs_key, uses_key
 from provalume.model.indexes import forms_of
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.records import stored_fields
-from provalume.model.runs import LONGEST_COMMAND, gives_up, main_parts
+from provalume.model.runs import LONGEST_COMMAND, gives_up, main_parts, work_key
 from provalume.model.values import Json
 from provalume.text.output.outcomes import outcomes_of
 from provalume.text.plain_text import clip
@@ -26,6 +29,26 @@ from provalume.text.shell import Line, Outcome, Role, Work, blame
 from provalume.text.shell.content import strip_content
 
 MOST_PARTS = 20
+
+
+class IfNew(StrEnum):
+    """What becomes of a pass whose step turns out never to have failed."""
+
+    KEEP = "keep"
+    NOTE = "note"
+    SKIP = "skip"
+
+
+class Result(NamedTuple):
+    """An event about `parts` of a command, or an edit, with all that the store has no part in."""
+
+    pending: PendingEvent
+    parts: Sequence[Work] = ()
+    # A whole chain that passed.
+    line: Sequence[Work] = ()
+    # The fixes of failures that the caller knows a pass to answer.
+    also_fixed: Sequence[Json] = ()
+    if_new: IfNew = IfNew.KEEP
 
 
 def record_result(
@@ -36,10 +59,19 @@ def record_result(
     line: Sequence[Work] = (),
     also_fixed: Sequence[Json] = (),
 ) -> Event:
-    """Append a result about `parts` of its command. `line` is a whole chain that passed.
+    """Prepare a result and append it."""
+    result = prepare_result(project, pending, parts, output, line)
+    return append_results(project, [result._replace(also_fixed=also_fixed)])[0]
 
-    `also_fixed` holds the fixes of failures that the caller knows a pass to answer.
-    """
+
+def prepare_result(
+    project: Project,
+    pending: PendingEvent,
+    parts: Sequence[Work],
+    output: Output,
+    line: Sequence[Work] = (),
+) -> Result:
+    """Cut a command and its output down to what is kept. It does not use the store."""
     parts = parts[:MOST_PARTS]
     told = CommandPayload.of(pending)
     command, secrets = project.guard.redact(told.command)
@@ -55,22 +87,72 @@ def record_result(
             payload |= stored_fields(CommandPayload, causes=(told.error_kind,))
     elif pending.kind in PASSES:
         payload |= output.of_pass()
-    targets: tuple[str, ...] = ()
+    redacted = (*secrets, *output.redacted)
+    return Result(replace(pending, payload=payload, redacted=redacted), parts, line)
+
+
+def identified(results: Sequence[Result], fallback: str) -> list[Result]:
+    """The same results, with an id for the first if its caller gave none."""
+    first, *rest = results
+    context = first.pending.context
+    if not Context.of(first.pending).external_id:
+        context = context | stored_fields(Context, external_id=fallback)
+    return [first._replace(pending=replace(first.pending, context=context)), *rest]
+
+
+def append_results(
+    project: Project, results: Sequence[Result], *, late: bool = False
+) -> list[Event]:
+    """Append one call's results, all or none, unless the first one's id is already recorded.
+
+    A `late` pass answers no failure that happened after it.
+    """
+    if not results:
+        return []
     with project.journal.writing():
-        if earlier := already_recorded(project, pending):
-            return earlier
-        payload |= _place_in_history(project, pending, parts)
-        if pending.kind in FAILURES:
-            payload = _without_repeated_excerpt(project, payload, pending.source)
-        elif _may_close(pending, parts):
-            targets, fixes = Fixes(project, pending).find(parts, line, told.resolves_signature)
-            targets += tuple(map(entry_target, also_fixed))
-            if entries := (*fixes, *also_fixed):
-                payload |= stored_fields(CommandPayload, fixes=entries)
-        redacted = (*secrets, *output.redacted)
-        return project.journal.append(
-            replace(pending, payload=payload, targets=targets, redacted=redacted)
-        )
+        if earlier := already_recorded(project, results[0].pending):
+            return [earlier]
+        kept = [it for result in results if (it := _if_news(project, result))]
+        if kept and (identity := Context.of(results[0].pending).external_id):
+            kept = identified(kept, identity)
+        return [project.journal.append(_completed(project, it, late=late)) for it in kept]
+
+
+def _if_news(project: Project, result: Result) -> Result | None:
+    pending = result.pending
+    if result.if_new is IfNew.KEEP or has_failed_before(project, pending, result.parts[0]):
+        return result
+    if result.if_new is IfNew.SKIP:
+        return None
+    said = {name: it for name, it in pending.payload.items() if name not in ("excerpt", "one_off")}
+    return Result(replace(pending, kind=EventType.COMMAND_NOTED, payload=said), result.parts)
+
+
+def has_failed_before(project: Project, pending: PendingEvent, part: Work) -> bool:
+    """A `cd` or a `cp` that works is news only where the same one has failed."""
+    failed = project.store.looked_up(gotchas_of_work_key(work_key([part])))
+    if pending.source is Source.IMPORT:
+        earlier = (it for it in failed if it.last_ms <= (pending.wall_ms or it.last_ms))
+        return any(it.source is Source.IMPORT and GotchaContent.of(it).stands for it in earlier)
+    return any(it.source is not Source.IMPORT for it in failed)
+
+
+def _completed(project: Project, result: Result, *, late: bool) -> PendingEvent:
+    """A result's event, with its place in history and the failures that it answers."""
+    pending, parts, line, also_fixed, _ = result
+    if pending.kind == EventType.EDIT_NOTED:
+        return pending
+    payload = pending.payload | _place_in_history(project, pending, parts)
+    targets: tuple[str, ...] = ()
+    if pending.kind in FAILURES:
+        payload = _without_repeated_excerpt(project, payload, pending.source)
+    elif _may_close(pending, parts):
+        declared = CommandPayload.of(pending).resolves_signature
+        targets, fixes = Fixes(project, pending, late=late).find(parts, line, declared)
+        targets += tuple(map(entry_target, also_fixed))
+        if entries := (*fixes, *also_fixed):
+            payload |= stored_fields(CommandPayload, fixes=entries)
+    return replace(pending, payload=payload, targets=targets)
 
 
 def _may_close(pending: PendingEvent, parts: Sequence[Work]) -> bool:
@@ -117,7 +199,19 @@ def record_reported_result(
     output: Output,
     placement: Placement | None = None,
 ) -> Event:
-    """Record a result that the caller vouches for, even that of a probe or a one-off script.
+    """Prepare a reported result and append it."""
+    result = prepare_reported_result(project, pending, line, output, placement)
+    return append_results(project, [result])[0]
+
+
+def prepare_reported_result(
+    project: Project,
+    pending: PendingEvent,
+    line: Line,
+    output: Output,
+    placement: Placement | None = None,
+) -> Result:
+    """A result that the caller vouches for, even that of a probe or a one-off script.
 
     With the line's `placement`, the result is given the tree that its steps ran on.
     """
@@ -148,7 +242,7 @@ def record_reported_result(
     pending, works = (
         placement.placed(pending, parts, blamed) if placement else (pending, list(parts))
     )
-    return record_result(project, pending, works, output, works if whole else ())
+    return prepare_result(project, pending, works, output, works if whole else ())
 
 
 def _unproved(

@@ -15,7 +15,8 @@ from provalume.capture.context import add_git_context, envelope
 from provalume.capture.output import Output
 from provalume.capture.placement import Placement
 from provalume.capture.process import Finished, execute
-from provalume.capture.results import record_reported_result, record_result
+from provalume.capture.results import Result, prepare_reported_result, prepare_result
+from provalume.capture.waiting import waiting_records
 from provalume.errors import StoreError, ValidationError, describe
 from provalume.journal.admission import Guard, PendingEvent
 from provalume.model.contexts import Context
@@ -36,9 +37,11 @@ class RunResult(Value):
     """How a command ended. A signal gives 128 plus its number, and a missing program 127."""
 
     exit_code: int
-    # None when the result could not be recorded; `problem` then says why.
+    # None when the result could not be recorded; `problem` then says why, unless it is `waiting`.
     event: Event | None = None
     problem: str = ""
+    # The store could not be written, so the result waits in a file for the next writer.
+    waiting: bool = False
 
     _derived = ("passed",)
 
@@ -97,19 +100,20 @@ def run(
     except Exception as error:
         problem = describe(error)
     finished = execute(arguments, str(directory) if cwd else None)
-    event = None
+    events, waiting = [], waiting_records(project)
+    waiting.begin_record()
     try:
-        if on_wait and not problem and _is_busy(project):
+        if on_wait and not problem and not waiting.avoids_store and _is_busy(project):
             on_wait()
         if not problem:
             placement = Placement(project, pending, directory, started_ns=started_ns, before=before)
-            event = _record(project, before, placement, finished)
+            events = waiting.keep(project, [_result(project, before, placement, finished)])
     except Exception as error:
         problem = describe(error)
     if hosted:
         for number in finished.signals:
             signal.raise_signal(number)
-    return RunResult(finished.exit_code, event, problem)
+    return RunResult(finished.exit_code, events[0] if events else None, problem, waiting.has_left)
 
 
 def _is_busy(project: Project) -> bool:
@@ -132,9 +136,9 @@ def _spelled(guard: Guard, arguments: Sequence[str]) -> str:
     return " ".join(words)
 
 
-def _record(
+def _result(
     project: Project, pending: PendingEvent, placement: Placement, finished: Finished
-) -> Event:
+) -> Result:
     line = placement.line
     pending = replace(
         pending,
@@ -142,9 +146,9 @@ def _record(
     )
     if finished.interrupted:
         noted = replace(pending, kind=EventType.COMMAND_NOTED)
-        return record_result(project, noted, main_parts(line), Output(project.guard, ""))
+        return prepare_result(project, noted, main_parts(line), Output(project.guard, ""))
     if finished.exit_code:
         pending = replace(pending, kind=EventType.VERIFICATION_FAILED)
-    return record_reported_result(
+    return prepare_reported_result(
         project, pending, line, Output(project.guard, finished.output), placement
     )

@@ -147,7 +147,7 @@ def run(
     program = program_of(command)
     with ExitStack() as stack:
         try:
-            found = stack.enter_context(open_store(db, project, missing="create"))
+            found = stack.enter_context(open_store(db, project, missing="create", may_leave=True))
         except Exception as error:
             # A fault of ours never changes the command's result.
             result = RunResult(execute(program).exit_code, problem=describe(error))
@@ -166,6 +166,8 @@ def run(
             )
     if as_json:
         print(json.dumps(result.as_dict()), file=sys.stderr)
+    elif result.waiting:
+        note(f"The result waits until the store can be written. {result.problem}".strip())
     elif result.problem:
         note(f"Not recorded. {result.problem}")
     return result.exit_code

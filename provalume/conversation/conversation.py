@@ -9,6 +9,7 @@ from typing import NamedTuple
 from provalume import validation
 from provalume._dataclass import dataclass
 from provalume._project import Project, StrPath
+from provalume.capture.waiting import waiting_records
 from provalume.conversation import recorder
 from provalume.conversation.exclusions import Exclusions
 from provalume.conversation.help import help_with_command, help_with_paths, help_with_task
@@ -78,6 +79,7 @@ class Conversation:
     ) -> None:
         self._project, self._who, self._on_error = project, who, on_error
         self._traces = Traces(project.location.database)
+        self._waiting = waiting_records(project)
         self._exclusions = Exclusions(project)
         self._fields = recorder.speaker(who.adapter, Source.ADAPTER, who.run_id, who.model)
         self._fields["agent_profile"] = who.agent
@@ -123,7 +125,7 @@ class Conversation:
             result = recorder.CommandResult(command, self._folder(cwd), exit_code, output)
             return self._after(audience, result, call_id)
 
-        return self._guarded(respond)
+        return self._recording(respond)
 
     def read(self, *paths: StrPath) -> Advice:
         """What is on record about files that the agent has just read, the first time it does."""
@@ -131,7 +133,7 @@ class Conversation:
 
     def edited(self, *paths: StrPath, call_id: str = "") -> Advice:
         """Note that the agent changed these files. The advice is as for `read`."""
-        return self._guarded(lambda audience: self._edited(audience, paths, call_id))
+        return self._recording(lambda audience: self._edited(audience, paths, call_id))
 
     def compacted(self) -> None:
         """Note that the model has lost its context. The next advice is the briefing again."""
@@ -157,6 +159,20 @@ class Conversation:
             with suppress(Exception):
                 (self._on_error or self._log)(describe(error))
             return SILENCE
+
+    def _recording(self, respond: Callable[[Audience], Advice]) -> Advice:
+        """Like `_guarded`, and a failure that comes before the record is safe counts as a loss."""
+
+        def counting(audience: Audience) -> Advice:
+            self._waiting.begin_record()
+            try:
+                return respond(audience)
+            except Exception:
+                if not self._waiting.is_safe:
+                    self._waiting.note_loss()
+                raise
+
+        return self._guarded(counting)
 
     def _log(self, problem: str) -> None:
         import logging
@@ -195,7 +211,7 @@ class Conversation:
         )
         if self._exclusions.command(command, cwd):
             return SILENCE
-        if project.journal.is_upgrading:
+        if self._waiting.avoids_store:
             self._record_result(result, call_id)
             return SILENCE
         foreseen = None
@@ -203,6 +219,8 @@ class Conversation:
             foreseen = warning_before(project, audience, command, cwd, late=True)
         pending = audience.pending_warning()
         events = self._record_result(result, call_id)
+        if self._waiting.has_left:
+            return SILENCE
         audience.settle(pending, command, events)
         failures = [event for event in events if event.event_type in FAILURES]
         if failures and (notice := fix_after(project.at(cwd), audience, failures[-1])):
@@ -213,20 +231,25 @@ class Conversation:
 
     def _record_result(self, result: recorder.CommandResult, call_id: str) -> list[Event]:
         identity = recorder.identity(call_id, self._who.run_id, result)
-        started = self._traces.take_start(self._who.run_id, self._who.subagent, result.command)
+        line = self._who.run_id, self._who.subagent, result.command
         fields = self._fields | {"event_id": identity}
-        events = recorder.result(self._project, result, fields, started)
+        events = recorder.result(
+            self._project, result, fields, self._traces.started_at(*line), self._waiting.keep
+        )
+        self._traces.forget_start(*line)
         self._note_capture(events)
         return events
 
     def _edited(self, audience: Audience, paths: tuple[StrPath, ...], call_id: str) -> Advice:
-        pending = audience.pending_warning()
+        pending = None if self._waiting.avoids_store else audience.pending_warning()
         # Two edits of one file look alike, so a call's number alone must not make them one.
         fields = self._fields | {"event_id": recorder.identity(call_id, time.time_ns())}
         named = validation.text_list(paths, "paths")
-        events = recorder.edits(self._project, named, self._folder(None), fields)
+        events = recorder.edits(
+            self._project, named, self._folder(None), fields, self._waiting.keep
+        )
         self._note_capture(events)
-        if self._project.journal.is_upgrading:
+        if self._waiting.avoids_store or self._waiting.has_left:
             return SILENCE
         audience.settle(pending, "", events)
         return self._helped(lambda it: self._file_help(it, paths, edited=True))
@@ -259,7 +282,7 @@ class Conversation:
         return os.fspath(start / (validation.path(cwd, "cwd") or ""))
 
     def _note_capture(self, events: list[Event]) -> None:
-        if events:
+        if events or self._waiting.has_left:
             self._traces.captured(self._who.adapter)
 
 

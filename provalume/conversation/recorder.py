@@ -7,7 +7,8 @@ from typing import NamedTuple
 from blake3 import blake3
 
 from provalume._project import Project
-from provalume.capture.observe import observe, observe_edits
+from provalume.capture.observe import Keep, observe, observe_edits
+from provalume.capture.results import append_results
 from provalume.conversation.exclusions import Exclusions
 from provalume.model.enums import Source
 from provalume.model.events import Event
@@ -45,7 +46,11 @@ def identity(call: str, *particulars: object) -> str | None:
 
 
 def result(
-    project: Project, ran: CommandResult, fields: Json, started_ns: int | None = None
+    project: Project,
+    ran: CommandResult,
+    fields: Json,
+    started_ns: int | None = None,
+    keep: Keep = append_results,
 ) -> list[Event]:
     output = clip(ran.output, LONGEST_OUTPUT) if isinstance(ran.output, str) else ran.output
     return observe(
@@ -56,14 +61,17 @@ def result(
         cwd=ran.cwd,
         fields=fields,
         started_ns=started_ns,
+        keep=keep,
     )
 
 
-def edits(project: Project, edited: Sequence[str], cwd: str, fields: Json) -> list[Event]:
+def edits(
+    project: Project, edited: Sequence[str], cwd: str, fields: Json, keep: Keep = append_results
+) -> list[Event]:
     paths = [str(Path(cwd, it)) for it in edited[:MOST_EDITED] if it and "\0" not in it]
     inside = [it for it in paths if not Path(project.at(it).directory(it)).is_absolute()]
     if paths and not inside:
         return []
     # An excluded file goes unnamed, but a pass after it must not be called flaky.
     named = [path for path in inside if not Exclusions(project).path(path)]
-    return [observe_edits(project, named, fields)]
+    return observe_edits(project, named, fields, keep)

@@ -81,10 +81,13 @@ class Traces:
         """Keep the time at which a shell line begins, to tell later what changed while it ran."""
         self.keep(f"{run_id} {subagent} started {command}", str(time.time_ns()))
 
-    def take_start(self, run_id: str, subagent: str, command: str) -> int | None:
+    def started_at(self, run_id: str, subagent: str, command: str) -> int | None:
         """That time in nanoseconds, if it was noted."""
-        kept = self.take(f"{run_id} {subagent} started {command}")
+        kept = self._read(_note(f"{run_id} {subagent} started {command}"))
         return int(kept) if kept.isdecimal() and len(kept) < 20 else None
+
+    def forget_start(self, run_id: str, subagent: str, command: str) -> None:
+        self.take(f"{run_id} {subagent} started {command}")
 
     def sweep(self) -> None:
         """A command that was denied, or never ended, leaves a note that nothing takes."""

@@ -6,6 +6,7 @@ from typing import TypeVar
 from provalume import validation
 from provalume._dataclass import replace
 from provalume._project import Project, ProjectLocation, StrPath, locate, open_project
+from provalume.capture.waiting import waiting_records
 from provalume.client import Provalume
 from provalume.errors import ValidationError
 from provalume.integrations.worker import Worker
@@ -53,4 +54,5 @@ class StoreConnection:
             raise ValidationError("The adapter has no project: give the project's folder as root.")
         # After a failure it is tried again, so a store that is mended mid-run is used.
         self._project = self._project or open_project(self._location)
+        waiting_records(self._project)
         return self._project.at(where)

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
-from provalume.errors import ValidationError
+from provalume.errors import StoreError, ValidationError
 from provalume.journal.admission import LARGEST_BODY, Guard, PendingEvent, admit
 from provalume.journal.projection import Projector, is_current, mark_stale, refold
 from provalume.journal.upgrade import (
@@ -20,12 +21,25 @@ from provalume.model.events import NO_PREVIOUS, Event, Position, read_event, sea
 from provalume.model.index_keys import TOMBSTONES_KEY, WRITERS_KEY
 from provalume.model.policy import Policy
 from provalume.model.values import Json
+from provalume.store.connection import can_write
+from provalume.store.database import StoreLockedError
 from provalume.store.tables import Store
 from provalume.store.writer import current_writer, leave_mark
 
 if TYPE_CHECKING:
     from provalume.journal.intake import Intake
-    from provalume.journal.recent import RecentFold
+
+
+class Backlog(Protocol):
+    """Records that wait outside the store. See capture/waiting.py."""
+
+    def is_due(self) -> bool: ...
+
+    def take_in(self) -> None: ...
+
+    def committed(self) -> None: ...
+
+    def out_of_reach(self) -> list[Path]: ...
 
 
 def wall_clock() -> int:
@@ -47,23 +61,24 @@ class Journal:
         self.clock = clock
         self._open = False
         self._last: Event | None = None
-        self._recent: RecentFold | None = None
+        self.hurried = hurried
+        self.backlog: Backlog | None = None
         # The upgrade that this journal found to be due, as it stood then.
         self.found_upgrade: UpgradeProgress | None = None
-        # While this is true, read the projections only inside `recording_only`.
+        # While this is true, the projections may not be read, and nothing can be appended.
         self.is_upgrading = False
         with store.reading():
             current = is_current(store)
         if not current:
             self._meet_upgrade(hurried=hurried)
-        if store.path and not hurried:
-            store.before_reading = upgrade_if_stale
+        if store.path:
+            store.before_reading = self._before_reading
 
     def _meet_upgrade(self, *, hurried: bool) -> None:
         with self.store.reading():
             short = is_short(self.store)
             self.found_upgrade = None if short else upgrade_progress(self.store)
-        self.is_upgrading = self.store.polls_for_lock = hurried and not short
+        self.is_upgrading = hurried and not short
         if not self.is_upgrading:
             upgrade(self.store)
 
@@ -71,46 +86,56 @@ class Journal:
         """Carry the upgrade on until a time of `time.monotonic`, or until another writer comes."""
         self.is_upgrading = not upgrade(self.store, deadline)
 
-    @contextmanager
-    def recording_only(self) -> Iterator[None]:
-        """Append during an upgrade. The store shows only recent memories, so tell none of them."""
-        from provalume.journal.recent import RecentFold
-
-        self._recent = RecentFold(self.store)
-        try:
-            yield
-        finally:
-            self._drop_recent()
-
-    def _drop_recent(self) -> None:
-        if self._recent:
-            self._recent.close()
-        self._recent = None
+    def _before_reading(self, store: Store) -> None:
+        if not self.hurried:
+            upgrade_if_stale(store)
+        if self.backlog and self.backlog.is_due() and store.path and can_write(store.path):
+            with suppress(StoreError), self.writing(wait=0):
+                pass
 
     @contextmanager
     def writing(self, *, wait: float | None = None) -> Iterator[None]:
-        """One transaction, in which to look at the store and then append to it."""
-        with self.store.writing(wait=wait):
-            if self._open:
+        """One transaction, in which to look at the store and then append to it.
+
+        It starts by taking in the records that wait.
+        """
+        if self.is_upgrading:
+            raise StoreLockedError(f"{self.store.path} is being upgraded: try again.")
+        with self.store.turn:
+            # Only whoever commits can tell that a waiting record's file may go.
+            backlog = None if self.store.is_in_transaction() else self.backlog
+            with self.store.writing(wait=wait):
+                if self._open:
+                    yield
+                    return
+                self._open, self._last = True, None
+                try:
+                    self._refold_if_stale()
+                    if backlog:
+                        backlog.take_in()
+                    yield
+                    self._refold_if_stale()
+                finally:
+                    self._open = False
+                last = self._appended()
+            if last:
+                leave_mark(self.store, last.writer, last.seq)
+            if backlog:
+                backlog.committed()
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A part of the caller's transaction that is undone by itself if it fails."""
+        last = self._last
+        try:
+            with self.store.attempt():
                 yield
-                return
-            self._open, self._last = True, None
-            try:
-                if self._recent and not self._recent.catch_up():
-                    self._drop_recent()
-                self._refold_if_stale()
-                yield
-                self._refold_if_stale()
-            finally:
-                self._open = False
-            if self._recent:
-                self._recent.note_appended()
-            last = self._appended()
-        if last:
-            leave_mark(self.store, last.writer, last.seq)
+        except Exception:
+            self._last = last
+            raise
 
     def _refold_if_stale(self) -> None:
-        if not self._recent and not is_current(self.store):
+        if not is_current(self.store):
             refold(self.store)
 
     def _appended(self) -> Event | None:

@@ -19,12 +19,8 @@ _MOST_LINKS_HELD = 200_000
 class Projector:
     """Folds events inside the caller's transaction. Nothing is complete until `finish`."""
 
-    def __init__(self, store: Store, *, in_order: bool = False, heads: bool = True) -> None:
-        """`in_order` promises rising Lamport times, and that no later event is yet folded.
-
-        Without `heads`, the record of each chain's last event is left alone.
-        """
-        self._raises_heads = heads
+    def __init__(self, store: Store, *, in_order: bool = False) -> None:
+        """`in_order` promises rising Lamport times, and that no later event is yet folded."""
         self._store = store
         self._in_order = in_order
         self._lamport = -1
@@ -73,7 +69,7 @@ class Projector:
         if self._links:
             # In key order, a large batch touches each page of the table once.
             self._store.link(sorted(self._links, key=itemgetter(0)))
-        for head in self._heads.values() if self._raises_heads else ():
+        for head in self._heads.values():
             self._store.raise_head(head)
         self._links, self._heads = [], {}
 
@@ -122,9 +118,9 @@ def is_current(store: Store) -> bool:
     return store.setting("fold") == str(FOLD_VERSION)
 
 
-def fold_between(store: Store, after: int, until: int, *, heads: bool = True) -> None:
+def fold_between(store: Store, after: int, until: int) -> None:
     """Fold the events between two Lamport times, onto projections that hold no later one."""
-    projector = Projector(store, in_order=True, heads=heads)
+    projector = Projector(store, in_order=True)
     for n, event in store.events_between(after, until):
         projector.apply(event, n)
     projector.finish()

@@ -14,7 +14,6 @@ SCHEMA_VERSION = 1
 APPLICATION_ID = 0x50564C4D  # "PVLM"
 LOCK_WAIT_SECONDS = 10.0
 _MOST_WAITS = 12
-_POLL_SECONDS = 0.002
 _LAST_LIKELY_VERSION = 100
 
 
@@ -33,8 +32,6 @@ class Database:
     ) -> None:
         self.path = path
         self._wait = wait
-        # Whether to watch for the short gaps that an upgrade leaves between its steps.
-        self.polls_for_lock = False
         # What has been read in the current transaction, and is worth not reading twice.
         self.remembered: dict[str, object] = {}
         if path and not os.path.lexists(path):
@@ -51,6 +48,11 @@ class Database:
     @property
     def connection(self) -> sqlite3.Connection:
         return self._lock.get()
+
+    @property
+    def turn(self) -> AbstractContextManager[None]:
+        """Keeps other threads, and forks, away for longer than one transaction."""
+        return self._lock
 
     def close(self) -> None:
         self._lock.close()
@@ -113,9 +115,6 @@ class Database:
             raise self._explained(error) from error
 
     def _begin(self, statement: str, wait: float | None) -> None:
-        if wait is None and statement != "BEGIN" and self.polls_for_lock:
-            self._begin_in_a_gap(statement)
-            return
         if wait is None and statement != "BEGIN" and self._wait >= LOCK_WAIT_SECONDS:
             self._begin_in_a_crowd(statement)
             return
@@ -137,17 +136,6 @@ class Database:
                 return
             except sqlite3.OperationalError as error:
                 if _code(error) != "BUSY" or not waits_left or self.pragma("data_version") == seen:
-                    raise
-
-    def _begin_in_a_gap(self, statement: str) -> None:
-        """SQLite's own waiting tries less and less often, and so would miss a short gap."""
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        while True:
-            try:
-                self._begin(statement, _POLL_SECONDS)
-                return
-            except sqlite3.OperationalError as error:
-                if _code(error) != "BUSY" or time.monotonic() > deadline:
                     raise
 
     @contextmanager

@@ -27,28 +27,20 @@ def reset(connection: sqlite3.Connection) -> None:
     create(connection, names)
 
 
-def create(
-    connection: sqlite3.Connection, names: Iterable[str], *, temporary: bool = False
-) -> None:
-    """Create projection tables.
-
-    A `temporary` table hides the store's own of that name, from this connection alone.
-    """
+def create(connection: sqlite3.Connection, names: Iterable[str]) -> None:
     sections = STATEMENTS.read_text(encoding="utf-8").split("\n-- table ")[1:]
     definitions = dict(section.split("\n", 1) for section in sections)
     for name in names:
         for statement in definitions[name].rstrip(";\n").split(";"):
-            temporarily = statement.replace("CREATE TABLE", "CREATE TEMP TABLE")
-            connection.execute(temporarily if temporary else statement)
+            connection.execute(statement)
 
 
-def drop(connection: sqlite3.Connection, name: str, *, temporary: bool = False) -> bool:
+def drop(connection: sqlite3.Connection, name: str) -> bool:
     """Drop a table, and return whether there was one."""
-    home = "temp" if temporary else "main"
-    listed = f"SELECT 1 FROM {home}.sqlite_master WHERE type = 'table' AND name = ?"
+    listed = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?"
     existed = bool(connection.execute(listed, (name,)).fetchall())
     try:
-        connection.execute(f"DROP TABLE IF EXISTS {home}.{name}")
+        connection.execute(f"DROP TABLE IF EXISTS {name}")
     except sqlite3.DatabaseError:
         if name != "postings":
             raise

@@ -40,8 +40,6 @@ SQL = {
     "lamport": "SELECT max(lamport) FROM events",
     "last_row": "SELECT max(n) FROM events",
     "ahead": "SELECT lamport FROM events WHERE lamport > ? ORDER BY lamport LIMIT 1 OFFSET ?",
-    "behind": "SELECT lamport FROM events WHERE lamport >= 0"
-    " ORDER BY lamport DESC LIMIT 1 OFFSET ?",
     "count": "SELECT count(*) FROM events WHERE lamport <= ?",
     "head": "SELECT seq, id FROM heads WHERE writer = ?",
     "raise_head": "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (writer) DO UPDATE"
@@ -73,8 +71,6 @@ SQL = {
 class Store(Database):
     # The label that events and memories are handed out with. It filters nothing.
     project_id = ""
-    # False while temporary tables stand in for the memories. See journal/recent.py.
-    indexes_for_search = True
     # Called before each read that is not part of a larger transaction.
     before_reading: "Callable[[Store], None] | None" = None
 
@@ -154,11 +150,6 @@ class Store(Database):
         """The Lamport time that is `count` events on from another, or the last."""
         row = self._run(SQL["ahead"], (after, count - 1)).fetchone()
         return row[0] if row else self.last_lamport()
-
-    def lamport_behind(self, count: int) -> int:
-        """The Lamport time after which there are at most `count` events."""
-        row = self._run(SQL["behind"], (count,)).fetchone()
-        return row[0] if row else -1
 
     def head(self, writer: str) -> tuple[int, str] | None:
         row = self._run(SQL["head"], (writer,)).fetchone()
@@ -255,8 +246,7 @@ class Store(Database):
         old_keys, new_keys = (memory_keys(it) if it else set() for it in (old, new))
         self.connection.executemany(SQL["unindex"], [(*it, m) for it in old_keys - new_keys])
         self.connection.executemany(SQL["index"], [(*it, m) for it in new_keys - old_keys])
-        if self.indexes_for_search:
-            search_index.update(self.connection, old, new)
+        search_index.update(self.connection, old, new)
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
         return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))

@@ -89,9 +89,10 @@ def test_a_locked_store_lets_the_agent_go_on_and_doctor_tells(repo, tracked):
         assert hook(failure(repo), env=USUAL_DEADLINE) == ""
 
     assert "from claude-code" in check("capture")["detail"]
-    assert not check("hooks")["ok"]
+    assert not check("waiting")["ok"]
     hook(failure(repo))
-    assert check("hooks")["ok"]
+    assert not list(repo.path.glob(".provalume/*-waiting/*.record"))
+    assert sum(it.event_type == "command.failed" for it in tracked.events()) == 3
 
 
 @pytest.mark.parametrize(

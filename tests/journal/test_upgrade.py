@@ -9,9 +9,8 @@ from contextlib import closing
 
 import pytest
 
-from provalume import Provalume
 from provalume._project import locate, open_project
-from provalume.journal import recent, upgrade
+from provalume.journal import upgrade
 from provalume.journal.journal import Journal
 from provalume.store.inspection import dump
 from tests.agents.hooks import Agent
@@ -71,8 +70,6 @@ def stale(repo, monkeypatch):
     fill(repo, FACTS)
     fold_by_other_rules()
     monkeypatch.setattr(upgrade, "SHORT_JOURNAL", 10)
-    monkeypatch.setattr(recent, "RECENT_EVENTS", 10)
-    monkeypatch.setattr(recent, "FEW_EVENTS", 4)
     monkeypatch.setattr(Journal, "upgrade_until", two_steps)
     return repo
 
@@ -85,6 +82,11 @@ def finish(agent):
     pytest.fail("The upgrade does not end.")
 
 
+def take_in(repo):
+    with repo.open() as pv:
+        pv.events()
+
+
 def assert_sound(repo):
     with repo.open() as pv:
         upgraded = dump(pv._project.store)
@@ -95,9 +97,7 @@ def assert_sound(repo):
     assert not (repo.path / ".provalume" / "provalume.db-hooks" / "errors.log").exists()
 
 
-@pytest.mark.parametrize("seconds", [60, 0], ids=["at ease", "short of time"])
-def test_a_failure_and_its_fix_are_learned_in_the_middle_of_an_upgrade(stale, monkeypatch, seconds):
-    monkeypatch.setattr(recent, "MOST_SECONDS", seconds)
+def test_a_failure_and_its_fix_are_learned_in_the_middle_of_an_upgrade(stale):
     agent = Agent(stale, "one")
     agent.run("pytest", 1, REDIS)
     agent.run("pip install redis")
@@ -122,14 +122,15 @@ def test_nothing_is_told_until_the_upgrade_is_over_and_then_the_briefing_is(stal
     assert "integer cents" in second.after("ls")
 
 
-def test_an_older_failure_is_given_no_fix_from_a_part_of_the_journal(stale):
+def test_an_older_failure_is_answered_once_the_upgrade_is_over(stale):
     agent = Agent(stale, "one")
     while progress().folded < 5:
         agent.before("ls")
     agent.after("make docs")
+    take_in(stale)
 
     ((body,),) = execute("SELECT body FROM events WHERE kind = 'command.succeeded'")
-    assert "fixes" not in json.loads(body)["payload"]
+    assert "fixes" in json.loads(body)["payload"]
 
 
 def test_an_edit_during_a_run_is_still_noticed(stale):
@@ -138,27 +139,26 @@ def test_an_edit_during_a_run_is_still_noticed(stale):
     time.sleep(0.02)
     stale.write({"cart.py": "total = 2\n"})
     agent.after("pytest")
+    assert progress()
+    take_in(stale)
 
     ((body,),) = execute("SELECT body FROM events WHERE kind = 'command.succeeded'")
-    assert progress() and json.loads(body)["tree"] == "unknown"
+    assert json.loads(body)["tree"] == "unknown"
 
 
 def test_a_call_that_two_hooks_report_is_recorded_once(stale):
     agent = Agent(stale, "one")
     for _ in range(2):
         agent.send("PostToolUseFailure", **agent.result("pytest", 1, REDIS) | {"tool_use_id": "a"})
+    take_in(stale)
 
     assert execute("SELECT count(*) FROM events WHERE kind = 'command.failed'") == [(1,)]
 
 
-@pytest.mark.parametrize("finished", [False, True])
-def test_what_others_do_while_a_hook_starts_is_taken_into_account(stale, finished):
-    project = open_project(locate(), hurried=True)
-    with closing(project.store), project.journal.recording_only():
-        Agent(stale, "one").after("pytest", 1, REDIS)
-        if finished:
-            stale.open().close()
-        passed = Provalume(project).record_verification(command="pytest", passed=True)
+def test_a_record_left_during_an_upgrade_comes_before_the_next_writers(stale):
+    Agent(stale, "one").after("pytest", 1, REDIS)
+    with stale.open() as pv:
+        passed = pv.record_verification(command="pytest", passed=True)
 
     assert len(passed.targets) == 1
     assert_sound(stale)
@@ -217,5 +217,6 @@ def test_hooks_that_run_together_lose_no_record(repo):
         hook.stdin.close()
 
     assert [hook.wait() for hook in hooks] == [0, 0, 0]
+    take_in(repo)
     assert execute("SELECT count(*) FROM events WHERE kind = 'command.failed'") == [(3,)]
     assert_sound(repo)

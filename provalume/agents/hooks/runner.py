@@ -6,6 +6,7 @@ import re
 import sys
 import time
 from contextlib import closing, suppress
+from typing import TypeVar
 
 from provalume._dataclass import replace
 from provalume._project import Project, ProjectLocation, locate, open_project
@@ -23,9 +24,11 @@ from provalume.agents.hooks.events import (
     UserPrompt,
     with_context,
 )
+from provalume.capture.waiting import WaitingRecords, waiting_records, without_store
+from provalume.capture.waiting_folders import WaitingFolders
 from provalume.conversation.conversation import SILENCE, Advice, Conversation, Participant
 from provalume.conversation.traces import Traces
-from provalume.errors import ValidationError, describe
+from provalume.errors import StoreError, ValidationError, describe
 from provalume.model.events import text
 from provalume.model.values import Json
 from provalume.text.file_input import read_at_most
@@ -39,9 +42,13 @@ _GIT_SHARE = 0.6
 _UPGRADE_SHARE = 0.75
 # A hook that finishes one speaks only if it has this much of that share left.
 _SPEAKING_SECONDS = 1.0
+# What a hook takes beyond its deadline, to leave a record that it has not yet made.
+GRACE_SECONDS = 2.0
 LOCK_WAIT_SECONDS = 0.4
 LARGEST_PAYLOAD = 128 << 20
 _MOST_VALUES = 4_000_000
+_LATE = "Stopped at its deadline: if this recurs, raise PROVALUME_HOOK_SECONDS."
+_Line = TypeVar("_Line", BeforeCommand, AfterCommand)
 _MOVES = lazy(r"\b(?:cd|pushd|popd)\b")
 
 
@@ -51,7 +58,7 @@ def respond(name: str, *, hold: bool = False, db: str | None = None) -> Json | N
     try:
         return run.respond(name)
     except Overdue:
-        run.log(name, "Stopped at its deadline: if this recurs, raise PROVALUME_HOOK_SECONDS.")
+        run.log(name, _LATE)
     except Exception as error:
         run.log(name, describe(error))
     return None
@@ -69,6 +76,7 @@ class _Run:
         self._hold, self._db = hold, db
         self._location: ProjectLocation | None = None
         self._started = time.monotonic()
+        self._waiting: WaitingRecords | None = None
 
     def respond(self, name: str) -> Json | None:
         if name not in CLIENTS:
@@ -83,11 +91,58 @@ class _Run:
         if event is None:
             return None
         seconds = _seconds(OPENING_SECONDS if isinstance(event, SessionStart) else DEADLINE_SECONDS)
+        if isinstance(event, AfterCommand | AfterEdit):
+            return self._record(client, payload, event, location, seconds)
+        with within(self._left_of(seconds)):
+            return self._act(client, payload, event, location, seconds)
+
+    def _left_of(self, seconds: float) -> float:
+        return max(0.01, self._started + seconds - time.monotonic())
+
+    def _record(
+        self,
+        client: Client,
+        payload: Json,
+        event: AfterCommand | AfterEdit,
+        location: ProjectLocation,
+        seconds: float,
+    ) -> Json | None:
+        """Act on an event that must not be lost. If time runs out, leave its record waiting."""
+        if isinstance(event, AfterCommand) and client.reports_final_cwd:
+            location.refuse_tracked_store()
+            event = _from_its_start(event, Traces(location.database), _call(payload))
+        # With an id, a second try cannot record it twice.
+        payload = payload | {"tool_use_id": text(payload, "tool_use_id") or os.urandom(12).hex()}
+        try:
+            try:
+                with within(self._left_of(seconds)):
+                    return self._act(client, payload, event, location, seconds)
+            except Overdue:
+                if not self._is_safe:
+                    self._started = time.monotonic()
+                    with within(GRACE_SECONDS):
+                        self._act(client, payload, event, location, GRACE_SECONDS, only_leaves=True)
+                self.log(client.name, _LATE)
+                return None
+        except (Overdue, Exception):
+            if not self._is_safe:
+                WaitingFolders(location).note_loss()
+            raise
+
+    @property
+    def _is_safe(self) -> bool:
+        return self._waiting is not None and self._waiting.is_safe
+
+    def _open(self, location: ProjectLocation, event: HookEvent, seconds: float) -> Project:
         if location.checkout:
             until = self._started + seconds * _GIT_SHARE
             location = replace(location, checkout=replace(location.checkout, until=until))
-        with within(max(0.01, self._started + seconds - time.monotonic())):
-            return self._act(client, payload, event, location, seconds)
+        try:
+            return open_project(location, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
+        except StoreError as error:
+            if not isinstance(event, AfterCommand | AfterEdit):
+                raise
+            return without_store(location, error)
 
     def _locate(self, cwd: str) -> ProjectLocation:
         if re.search("[\0\ud800-\udc7f\udd00-\udfff]", cwd):
@@ -115,21 +170,23 @@ class _Run:
         event: HookEvent,
         location: ProjectLocation,
         seconds: float,
+        *,
+        only_leaves: bool = False,
     ) -> Json | None:
         traces, session = Traces(location.database), text(payload, "session_id")
-        call = f"{session} {text(payload, 'tool_use_id')}"
         if isinstance(event, BeforeCommand) and not (client.hears_before or self._hold):
             location.refuse_tracked_store()
             traces.note_start(session, text(payload, "agent_id"), event.command)
             return None
-        project = open_project(location, lock_wait=LOCK_WAIT_SECONDS, hurried=True)
-        with closing(project):
-            if isinstance(event, BeforeCommand | AfterCommand) and client.reports_final_cwd:
-                event = _from_its_start(event, traces, call)
+        with closing(self._open(location, event, seconds)) as project:
+            self._waiting = waiting_records(project)
+            self._waiting.only_leaves |= only_leaves
+            if isinstance(event, BeforeCommand) and client.reports_final_cwd:
+                event = _from_its_start(event, traces, _call(payload))
             who = _participant(client, payload, hold=self._hold)
             talk = Conversation(project, who, lambda problem: self.log(client.name, problem))
             call_id = text(payload, "tool_use_id")
-            if project.journal.is_upgrading:
+            if project.journal.is_upgrading and not only_leaves:
                 until = self._started + seconds * _UPGRADE_SHARE
                 advice = _tell_during_upgrade(project, talk, event, call_id, until)
             else:
@@ -144,6 +201,10 @@ class _Run:
             if location.database and location.has_store:
                 location.refuse_tracked_store()
                 Traces(location.database).failed(client if client in CLIENTS else "hook", problem)
+
+
+def _call(payload: Json) -> str:
+    return f"{text(payload, 'session_id')} {text(payload, 'tool_use_id')}"
 
 
 def _participant(client: Client, payload: Json, *, hold: bool) -> Participant:
@@ -184,8 +245,7 @@ def _tell_during_upgrade(
     """Record first, and carry the upgrade on in the time that is left. Speak once it is over."""
     journal = project.journal
     if isinstance(event, AfterCommand | AfterEdit):
-        with journal.recording_only():
-            _tell(talk, event, call_id)
+        _tell(talk, event, call_id)
         journal.upgrade_until(until)
         return SILENCE
     journal.upgrade_until(until)
@@ -210,9 +270,7 @@ def _payload() -> Json:
     raise ValidationError("The payload was not a JSON object: check the client's version.")
 
 
-def _from_its_start(
-    event: BeforeCommand | AfterCommand, traces: Traces, call: str
-) -> BeforeCommand | AfterCommand:
+def _from_its_start(event: _Line, traces: Traces, call: str) -> _Line:
     """A line with the directory in which it started, which only the event before it gives."""
     if not _MOVES.search(event.command):
         return event

@@ -15,6 +15,7 @@ from provalume.agents.mcp.limits import Allowance, check_sizes
 from provalume.agents.mcp.tools import TOOLS, Arguments, Tool
 from provalume.agents.mcp.view import View
 from provalume.capture.refusals import HOUR_SECONDS, REFUSALS_AN_HOUR, record_refusal
+from provalume.capture.waiting import waiting_records
 from provalume.errors import PolicyViolation
 from provalume.extensions.config import enabled
 from provalume.model import labels
@@ -105,6 +106,7 @@ class Service:
     @contextmanager
     def _opened(self, location: ProjectLocation) -> Iterator[Project]:
         project = open_project(location, project_id=self._launch.label)
+        waiting_records(project)
         with closing(project):
             yield project
 

@@ -6,17 +6,23 @@ from typing import Literal
 
 from provalume._dataclass import replace
 from provalume._project import Project, ProjectLocation, locate, open_project
+from provalume.capture.waiting import waiting_records, without_store
 from provalume.cli.shared.exits import note
 from provalume.errors import StoreError
 
 
 @contextmanager
 def open_store(
-    db: str | None, label: str | None, *, missing: Literal["create", "empty", "ignore", "refuse"]
+    db: str | None,
+    label: str | None,
+    *,
+    missing: Literal["create", "empty", "ignore", "refuse"],
+    may_leave: bool = False,
 ) -> Iterator[Project]:
     """Open the store that a command works on.
 
-    `missing` says what to do when there is no store. Reading never creates one.
+    `missing` says what to do when there is no store. Reading never creates one. With
+    `may_leave`, a store that cannot be opened for now gives a project that leaves waiting records.
     """
     location = locate(db)
     if not location.has_store and missing != "create":
@@ -26,7 +32,13 @@ def open_store(
         if missing == "empty":
             note(absent)
         location = replace(location, database=None)
-    project = open_project(location, project_id=label)
+    try:
+        project = open_project(location, project_id=label)
+    except StoreError as error:
+        if not may_leave:
+            raise
+        project = without_store(location, error)
+    waiting_records(project)
     with closing(project):
         yield project
 
