@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from provalume._dataclass import dataclass, field, replace
@@ -21,6 +22,9 @@ from provalume.text.shell import Line, read_line
 from provalume.text.shell.content import strip_content
 
 SCRATCH = ":memory:"
+_GIVEN_LABELS = "given_project_ids"
+_MOST_LABELS = 20
+_LABEL_WAIT_SECONDS = 0.4
 StrPath = str | os.PathLike[str]
 
 
@@ -127,6 +131,7 @@ class Project:
         ):
             raise ValidationError(f"There is no branch {integration_branch!r}: check its name.")
         given = {"project_id": label and self.store.project_id}
+        given[_GIVEN_LABELS] = given["project_id"]
         given["integration_branch"] = integration_branch and self.label(integration_branch)
         for name, value in given.items():
             if value:
@@ -238,3 +243,31 @@ def _label(store: Store, guard: Guard, given: str | None, default: str) -> None:
         with store.writing():
             if store.setting("project_id") is None:
                 store.set("project_id", store.project_id)
+    if given:
+        _warn_if_shared(store, default)
+
+
+def given_labels(store: Store, default: str) -> list[str]:
+    """The `project_id`s that callers have opened a store with. Expects the caller's transaction."""
+    first = store.setting("project_id") or default
+    return (store.setting(_GIVEN_LABELS) or ("" if first == default else first)).splitlines()
+
+
+def _warn_if_shared(store: Store, default: str) -> None:
+    """A label filters nothing, so two that meet in one file are probably a mistake."""
+    with store.reading():
+        known = given_labels(store, default)
+    if store.project_id not in known and len(known) < _MOST_LABELS:
+        with suppress(StoreError), store.writing(wait=_LABEL_WAIT_SECONDS):
+            labels = dict.fromkeys([*given_labels(store, default), store.project_id])
+            store.set(_GIVEN_LABELS, "\n".join(labels))
+    if others := [it for it in known if it != store.project_id]:
+        import logging
+
+        logging.getLogger("provalume").warning(
+            "%s is also the store of project %r, and shares every record with %r:"
+            " give each project a file of its own.",
+            store.path,
+            others[0],
+            store.project_id,
+        )
