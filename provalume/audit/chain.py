@@ -97,7 +97,10 @@ class ChainCheck:
             if event.is_own:
                 yield _fault(event_id, problem)
             else:
-                remedy = "have a clone that holds it sync, or enrol the key that erased it"
+                remedy = (
+                    "run `provalume sync --restore` on a clone that holds it, or enrol the key"
+                    " that erased it"
+                )
                 message = f"Event {event_id[:12]} {problem} by right: {remedy}."
                 yield Finding("missing_body", "error", message, {"event_id": event_id})
 

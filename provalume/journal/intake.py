@@ -96,6 +96,8 @@ class Intake:
         origin = other.origin if weak and other.signed_with != UNSIGNED else known.origin
         # A tombstone's right was judged by the key that the event had then.
         gone = named and (origin is None or origin == known.origin)
+        # Where no tombstone has that right, the ledger's signed copy is an operator's restoration.
+        gone = gone and not (self._bound and not self._is_erased(known))
         body = other.body if known.body is None and not gone else known.body
         # An own event always has its body, unless it was erased.
         origin = known.origin if origin is None and body is None and not named else origin

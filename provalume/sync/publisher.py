@@ -137,7 +137,7 @@ def rewrite(
     events = events_in(project.store, name)
     shared = [it for it in events if not it.private]
     # Whoever blanked a body may know of a key that this clone has not heard of yet.
-    withheld = {it for it in segment.blank if tombstones.names(it)}
+    withheld = {it for it in segment.blank if tombstones.withholds(it)}
     blank = tuple(it.event_id for it in shared if it.body is None or it.event_id in withheld)
     noticed = [] if segment.blob else refuse_secrets(project, shared)
     content = segment_bytes(segment.manifest, events, set(blank))

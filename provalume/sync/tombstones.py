@@ -17,6 +17,8 @@ from provalume.store.tables import Store
 from provalume.sync.segments import SegmentName, events_in, names_of
 
 _TARGETS_AT_ONCE = 1_000
+# The setting that lists the tombstones whose erasure the operator has chosen to undo.
+_OVERRULED = "overruled_tombstones"
 # Local bookkeeping that repeats the words of the events that it names.
 _ECHOES = ("warning.", "hook.", "mcp.", EventType.CHECK_ACCEPTED)
 
@@ -55,6 +57,7 @@ class Tombstones:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._overruled = set((store.setting(_OVERRULED) or "").split())
         self._naming: dict[str, list[Event]] = defaultdict(list)
         for tombstone in store.linked(TOMBSTONES_KEY):
             if tombstone.private:
@@ -62,8 +65,16 @@ class Tombstones:
             for target in tombstone.targets:
                 self._naming[target].append(tombstone)
 
-    def names(self, event_id: str) -> bool:
-        return event_id in self._naming
+    def withholds(self, event_id: str) -> bool:
+        """Whether a body that is blank in the ledger must stay so."""
+        return any(it.event_id not in self._overruled for it in self._naming.get(event_id, ()))
+
+    def overrule(self, events: list[Event]) -> None:
+        """Stop withholding these bodies. It revives nothing that was erased by right."""
+        self._overruled.update(
+            it.event_id for event in events for it in self._naming[event.event_id]
+        )
+        self._store.set(_OVERRULED, " ".join(sorted(self._overruled)))
 
     def erased(self) -> set[str]:
         named = filter(None, map(self._store.event, self._naming))
@@ -90,7 +101,7 @@ class Tombstones:
                 if self._holds(name, event) and event.event_id not in held[name.path].blank:
                     paths.add(name.path)
         for segment in held.values():
-            lacking = (self._store.event(it) for it in segment.blank if not self.names(it))
+            lacking = (self._store.event(it) for it in segment.blank if not self.withholds(it))
             paths.update(segment.path for it in lacking if it and it.body is not None)
         return paths
 

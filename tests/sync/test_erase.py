@@ -3,7 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from provalume import ValidationError
+from provalume import PolicyViolation, ValidationError
+from provalume.sync import erasure
+from provalume.sync.tombstones import Tombstones
 from tests.support import cli, cli_json, fail, succeed, trust
 from tests.sync.team import REF
 
@@ -146,3 +148,44 @@ def test_erasing_a_submitted_draft_erases_its_private_copy_too(north):
     north.pv.erase(north.pv.memory_records()[0].memory_id)
 
     assert not traces(north.every_byte())
+
+
+def test_matches_in_a_branchs_name_are_listed_apart(north):
+    north.git("switch", "--quiet", "-c", "quaxworth-fix")
+    leak(north), north.fact("Totals are in cents")
+
+    asked = cli("erase", "--matching", "quaxworth", cwd=north.path).stderr
+    in_text, _, in_metadata = asked.partition("Only in the metadata of 1 event (branch: 1)")
+    assert "bill --to" in in_text and "cents" not in in_text and "cents" in in_metadata
+
+
+def test_the_integration_branchs_name_is_refused_where_nobody_is_asked(north):
+    north.fact("Totals are in cents")
+
+    with pytest.raises(PolicyViolation, match="integration branch"):
+        north.pv.erase(matching="MAIN")
+    assert cli("erase", "--matching", "main", "--yes", cwd=north.path).returncode == 1
+    assert north.texts() == ["Totals are in cents"]
+
+
+def test_only_the_operator_puts_back_a_body_that_an_untrusted_key_blanked(
+    north, south, stranger, monkeypatch
+):
+    kept = north.fact("Totals are in cents")
+    north.sync(), stranger.sync()
+    with monkeypatch.context() as unruly:
+        unruly.setattr(erasure, "_check_right", lambda *_: None)
+        unruly.setattr(Tombstones, "has_erased", lambda *_: True)
+        stranger.pv.erase(kept.event_id)
+        stranger.sync()
+    here = {"cwd": north.path}
+
+    assert "blanked 1 event" in cli("sync", **here).stdout
+    assert "cents" in cli("sync", "--restore", "--dry-run", **here).stdout
+    assert cli("sync", "--restore", env={"CLAUDECODE": "1"}, **here).returncode == 1
+    assert not south.sync().ok and not south.pv.audit().ok
+
+    assert "Put back the text of 1 event" in cli("sync", "--restore", **here).stdout
+    assert south.sync().ok and south.pv.audit().ok and south.texts() == ["Totals are in cents"]
+    stranger.sync()
+    assert "blanked" not in cli("sync", **here).stdout

@@ -1,8 +1,9 @@
 """`provalume erase`."""
 
 import sys
+from collections import Counter
 from contextlib import ExitStack
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -15,6 +16,10 @@ from provalume.cli.shared.terminal import progress, show
 from provalume.errors import PolicyViolation, StoreError, ValidationError
 from provalume.model.events import Event
 from provalume.model.sentences import counted
+from provalume.text.plain_text import one_line, shorten
+
+if TYPE_CHECKING:
+    from provalume.sync.erasure import Found
 
 _NEXT_SYNC = (
     "Next: `provalume sync` erases it from the ledger, and each teammate's next sync from their"
@@ -56,17 +61,16 @@ def erase(
             typed, wanted, actor or found.git_user() or OPERATOR, reason
         )
 
-        def confirm(events: list[Event]) -> None:
+        def confirm(matched: erasure.Found) -> None:
             display.close()
-            if not yes:
-                _confirm(events)
+            _confirm(matched)
 
         tick = display.enter_context(progress("Searching events"))
-        done = erasure.erase(found, request, confirm, tick)
+        done = erasure.erase(found, request, None if yes else confirm, tick)
     events = done.event_ids
     if not events and not finish:
         gone = "its text is gone already" if typed else "no event holds that text"
-        raise StoreError(f"There is nothing to erase: {gone}.")
+        raise StoreError(" ".join([f"There is nothing to erase: {gone}.", *done.notes]))
     if as_json:
         print_json(done)
     elif events:
@@ -79,12 +83,23 @@ def erase(
     return FAILED if done.notes else OK
 
 
-def _confirm(events: list[Event]) -> None:
+def _listing(events: list[Event]) -> list[str]:
     rows = [event_row(it) for it in events[:MOST_SHOWN]]
-    width = max(len(kind) for _, kind, _ in rows)
+    width = max((len(kind) for _, kind, _ in rows), default=0)
     listing = [f"{short}  {kind:<{width}}  {gist}" for short, kind, gist in rows]
     if len(events) > MOST_SHOWN:
         listing.append(f"and {len(events) - MOST_SHOWN:,} more")
+    return listing
+
+
+def _confirm(matched: "Found") -> None:
+    events, listing = matched.events, _listing(matched.in_text)
+    if matched.in_metadata:
+        fields = Counter(shorten(one_line(field), 30) for _, field in matched.in_metadata)
+        where = ", ".join(f"{name}: {count:,}" for name, count in fields.most_common(5))
+        total = counted(len(matched.in_metadata), "event")
+        listing.append(f"Only in the metadata of {total} ({where}), which would go whole:")
+        listing += _listing([event for event, _ in matched.in_metadata])
     print(*listing, sep="\n", file=sys.stderr)
     if not sys.stdin.isatty():
         raise ValidationError(

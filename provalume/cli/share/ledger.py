@@ -1,12 +1,13 @@
 """`provalume sync`, `enrol` and `pin`."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from provalume._project import locate
+from provalume._project import Project, locate
 from provalume.cli.govern.trust import operator_only
 from provalume.cli.shared.exits import FAILED, OK, note, print_json
 from provalume.cli.shared.options import AsJson, Db, Label, Ledger
@@ -38,6 +39,9 @@ def sync(
     prune: Annotated[
         bool, Option("--prune", help="Remove the files that were set aside from the ledger.")
     ] = False,
+    restore: Annotated[
+        bool, Option("--restore", help="Put back the bodies that an untrusted key blanked.")
+    ] = False,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -50,6 +54,10 @@ def sync(
 
     if join or prune:
         operator_only("join or prune a ledger")
+    if restore and fetch_only:
+        raise ValidationError("--restore changes the ledger, and --fetch-only sends nothing.")
+    if restore and not dry_run:
+        operator_only("undo an erasure")
     request = exchange.SyncRequest(remote, ledger, fetch_only, join, prune, dry_run)
     if not (location := locate(db)).has_store:
         exchange.check_remote(location, request)
@@ -58,7 +66,12 @@ def sync(
         open_store(db, project, missing="empty" if dry_run else "create") as found,
         progress("Receiving events") as tick,
     ):
-        report = exchange.sync(found, request, tick, guard)
+        report = _with_blanked(
+            found,
+            lambda: exchange.sync(found, request, tick, guard),
+            restore=restore,
+            dry_run=dry_run,
+        )
     if as_json:
         print_json(report)
     elif dry_run:
@@ -70,6 +83,30 @@ def sync(
     else:
         _show_sync(report, fetch_only=fetch_only)
     return OK if report.ok else FAILED
+
+
+def _with_blanked(
+    project: Project, exchange: Callable[[], "SyncReport"], *, restore: bool, dry_run: bool
+) -> "SyncReport":
+    """Sync, and tell of the bodies that are blank without right, or that were put back."""
+    from dataclasses import replace
+
+    from provalume.sync.blanked import blanked_events, restore_blanked
+
+    restored = restore_blanked(project) if restore and not dry_run else []
+    report = exchange()
+    notes = list(report.notes)
+    if restore and not dry_run:
+        notes.append(f"Put back the text of {counted(len(restored), 'event')}.")
+    blanked = blanked_events(project)
+    if restore and dry_run:
+        return replace(report, outgoing=(*report.outgoing, *blanked))
+    if blanked:
+        notes.append(
+            f"An untrusted key blanked {counted(len(blanked), 'event')} in the ledger. See which"
+            " with `provalume sync --restore --dry-run`, then restore or erase."
+        )
+    return replace(report, notes=tuple(notes))
 
 
 def _show_sync(report: "SyncReport", *, fetch_only: bool) -> None:
