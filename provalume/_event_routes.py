@@ -13,12 +13,14 @@ from provalume.capture.observe import record_edit
 from provalume.capture.output import Output
 from provalume.capture.placement import Placement
 from provalume.capture.results import record_reported_result
+from provalume.config.settings import agent_shell
 from provalume.errors import ValidationError
 from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import require_event
 from provalume.model.enums import FAILURES, LANDINGS, OURS_ALONE, REVIEWS, RUNS, EventType, Source
 from provalume.model.events import Event
 from provalume.model.payloads.bookkeeping import ToldPayload
+from provalume.model.payloads.command_rules import Prohibition
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.payloads.facts import SupportPayload
 from provalume.model.records import stored_fields
@@ -72,6 +74,19 @@ def record_event(
         told["command"] = project.storable(told["command"])
     pending = replace(envelope(project, kind, source, fields), payload=told)
     return _ROUTES.get(kind, _record_plain)(project, pending)
+
+
+def forbid(project: Project, terms: Prohibition, fields: Mapping[str, Any]) -> Event:
+    """Record the operator's rule. From anyone else it is a proposal."""
+    from provalume.capture.command_rules import record_rule, rule_proposal, validate_terms
+
+    terms, shell = validate_terms(project, terms), agent_shell()
+    pending = envelope(project, EventType.HUMAN_DECISION, Source.HUMAN, fields)
+    if pending.source is Source.HUMAN and not shell:
+        return record_rule(project, pending, terms)
+    author = {"source": Source.AGENT, "agent_profile": fields.get("agent_profile") or shell}
+    pending = envelope(project, EventType.AGENT_PROPOSAL, Source.AGENT, {**fields, **author})
+    return _record_proposed(project, replace(pending, payload=rule_proposal(terms)))
 
 
 def _record_run(project: Project, pending: PendingEvent) -> Event:

@@ -132,10 +132,17 @@ class Provalume:
     ) -> RunResult:
         """Run a program, without a shell. Stream its output, and record how it ended.
 
-        A failure to record is reported in the result's `problem`, and never raised.
+        A failure to record is reported in the result's `problem`, and never raised. A command that
+        a rule forbids is not run, and raises `PolicyViolation`.
         """
-        from provalume.capture.run import run
+        from provalume.capture.run import program_of, run
+        from provalume.preflight.command_rules import check_program
 
+        here = self._project.at(Path(validation.path(cwd, "cwd") or "").absolute())
+        if said := check_program(here.location, program_of(command), cwd, here.store):
+            import logging
+
+            logging.getLogger("provalume").warning("%s", said)
         return run(self._project, command, cwd=cwd, purpose=purpose, fields=fields, hosted=True)
 
     def observe(
@@ -343,6 +350,21 @@ class Provalume:
         )
         filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
         return self._record(EventType.HUMAN_DECISION, Source.HUMAN, fields, **said, **filing)
+
+    def forbid(
+        self, command: str, *, instead: str = "", why: str = "", warn: bool = False, **fields: Any
+    ) -> Event:
+        """Record the operator's rule that a command must not be run, however it is spelt.
+
+        Hooks, conversations and `run` deny it until it is invalidated; with `warn` they only tell.
+        In an agent's shell, or with another `source`, it is a proposal and binds once approved.
+        """
+        from provalume._event_routes import forbid
+        from provalume.model.payloads.command_rules import Prohibition
+
+        said = _texts(command=validation.required(command, "The command"), instead=instead, why=why)
+        terms = Prohibition(**said, warn=validation.flag(warn, "warn"))
+        return forbid(self._project, terms, fields)
 
     def propose(
         self,

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from provalume.briefing.command_rules import may_offer
 from provalume.model.aggregates import claim_aggregate
 from provalume.model.enums import FAILURES, PASSES, EventType, TrustState
 from provalume.model.events import Event
@@ -130,6 +131,9 @@ class RunHistory:
         """The id by which `explain` and `invalidate` know a result."""
         memory = self.memory_of(step)
         return memory.memory_id if memory else step.event.event_id
+
+    def may_offer(self, step: Work, instead_of: Work | None = None) -> bool:
+        return may_offer(self._store, step, instead_of)
 
     def is_withdrawn(self, step: RunStep) -> bool:
         return self._store.linked_since(withdrawn_key(step.event.event_id))

@@ -22,7 +22,6 @@ from provalume.model.sentences import what_worked
 from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.output.signatures import signature
 from provalume.text.shell import Work, compare, read_line
-from provalume.text.shell.hazards import may_be_offered
 from provalume.track.viewpoint import Viewpoint
 
 _MOST_JUDGED = 5
@@ -88,7 +87,7 @@ class Lessons:
             same = work_key(GotchaContent.of(gotcha).parts) == work
             # Anyone who can push could otherwise put words before every agent of the team.
             for fix in GotchaContent.of(gotcha).fixes if may_be_told(gotcha) else ():
-                if _helps(fix, gotcha, cause, same=same) and _is_safe(fix, gotcha):
+                if _helps(fix, gotcha, cause, same=same) and _is_safe(self.history, fix, gotcha):
                     passed = self._store.event(fix.event_id)
                     proved = passed and passed.is_evidence and rung(gotcha.trust_state) > 1
                     trust = TrustState.VERIFIED if proved else TrustState.OBSERVED
@@ -144,11 +143,13 @@ def _helps(fix: Fix, gotcha: Memory, cause: str, *, same: bool) -> bool:
     return carries_over and GotchaContent.of(gotcha).is_tied_to(fix)
 
 
-def _is_safe(fix: Fix, gotcha: Memory) -> bool:
+def _is_safe(history: RunHistory, fix: Fix, gotcha: Memory) -> bool:
     def parts(line: str) -> tuple[Work, ...]:
         return main_parts(read_line(line))
 
     failed = next(iter(GotchaContent.of(gotcha).parts), None)
     instead = parts(fix.command) if fix.kind in WORKAROUNDS else ()
     steps = (part for step in fix.steps for part in parts(step))
-    return all(map(may_be_offered, steps)) and all(may_be_offered(it, failed) for it in instead)
+    return all(map(history.may_offer, steps)) and all(
+        history.may_offer(it, failed) for it in instead
+    )

@@ -18,7 +18,6 @@ from provalume.text.shell.environments import (
     installs_project,
     manifests_read,
 )
-from provalume.text.shell.hazards import may_be_offered
 from provalume.text.shell.purposes import Purpose, purpose_of
 from provalume.text.shell.words import is_anchored, is_temporary, locate
 
@@ -96,6 +95,7 @@ def _of_run(history: RunHistory, workspace: Workspace, run: str) -> Setup | None
         usable = not any(
             history.is_withdrawn(it[0]) or workspace.is_unavailable(*it) for it in steps
         )
+        usable = usable and all(history.may_offer(work) for _, work in steps)
         # A linter may pass long before the tests can start, so the first passing tests end it.
         if steps and usable and (found is None or purpose is Purpose.TEST):
             found = Setup(steps, step)
@@ -115,8 +115,7 @@ def _needed(done: Sequence[_Done], check: Work, causes: Sequence[str]) -> tuple[
     telling = telling or any(
         (made := _virtual_environment(it)) and made in check.text for it in works
     )
-    safe = len(works) <= MOST_STEPS and all(map(may_be_offered, works))
-    return tuple(steps) if telling and safe else ()
+    return tuple(steps) if telling and len(works) <= MOST_STEPS else ()
 
 
 def _aim(work: Work) -> tuple[str, ...]:

@@ -9,7 +9,6 @@ from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
 from provalume.briefing.workspace import Workspace
 from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Work
-from provalume.text.shell.hazards import may_be_offered
 from provalume.text.shell.purposes import Purpose
 from provalume.text.shell.words import is_anchored
 
@@ -123,7 +122,7 @@ def _best_spelling(
         step = spellings[index][1]
         work = step.parts[0]
         own = not workspace.is_scratch(step, work) and not workspace.is_on_own_files(step, work)
-        if own and may_be_offered(work) and history.memory_of(step):
+        if own and history.may_offer(work) and history.memory_of(step):
             return step, work
     return None
 

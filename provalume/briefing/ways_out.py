@@ -12,7 +12,6 @@ from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.patterns import lazy
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
 from provalume.text.shell import Relation, Work, compare
-from provalume.text.shell.hazards import may_be_offered
 from provalume.text.shell.purposes import Purpose, purpose_of
 
 MOST_STEPS = 4
@@ -197,5 +196,5 @@ def _may_be_offered(history: RunHistory, workspace: Workspace, way: WayOut) -> b
         return False
     if not is_experiment(way.failed) and workspace.is_scratch(way.success, way.passed):
         return False
-    steps_are_safe = all(may_be_offered(work) for _, work in way.steps)
-    return steps_are_safe and may_be_offered(way.passed, instead_of=way.failed)
+    steps_are_safe = all(history.may_offer(work) for _, work in way.steps)
+    return steps_are_safe and history.may_offer(way.passed, instead_of=way.failed)

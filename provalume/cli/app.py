@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 from provalume._version import __version__
 from provalume.cli import check, follow_git
 from provalume.cli.ask import brief, queries, report, serve_mcp, vectors
-from provalume.cli.capture import hooks, records
+from provalume.cli.capture import forbid, hooks, records
 from provalume.cli.govern import duplicates, erase, feedback, trust
 from provalume.cli.share import ledger, transfer
 from provalume.cli.shared.exits import OK, UNUSABLE, note
@@ -21,7 +21,7 @@ from provalume.cli.start import project, setup
 _SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
     "Start": (project.init, project.demo, setup.setup, project.doctor, project.status),
     "Capture": (
-        *(records.run, records.record, records.fact, records.decide),
+        *(records.run, records.record, records.fact, records.decide, forbid.forbid),
         *(records.propose, records.submit, hooks.hook, hooks.pause, hooks.resume),
     ),
     "Ask": (

@@ -13,13 +13,16 @@ from provalume.capture.waiting import waiting_records
 from provalume.conversation import recorder
 from provalume.conversation.exclusions import Exclusions
 from provalume.conversation.help import help_with_command, help_with_paths, help_with_task
+from provalume.conversation.rulings import told_of
 from provalume.conversation.traces import Traces
 from provalume.errors import ValidationError, describe
 from provalume.model.enums import FAILURES, Source
 from provalume.model.events import Event
 from provalume.model.labels import DIGEST_BANNER
 from provalume.model.values import Json
+from provalume.preflight.command_rules import check_rules
 from provalume.preflight.hook_warnings import fix_after, warning_before
+from provalume.preflight.rejections import reminder_before
 from provalume.preflight.shown_warnings import Audience
 from provalume.store.forks import ForkGuard
 
@@ -65,6 +68,8 @@ class Participant(NamedTuple):
     hold: bool = False
     # Whether the model hears what `before` says. If not, a warning comes with the failure.
     hears_before: bool = False
+    # A hook checks the rules itself, before it opens the project.
+    checks_rules: bool = True
 
 
 class Conversation:
@@ -93,7 +98,7 @@ class Conversation:
         and is briefed only if there is news.
         """
         opening = self._guarded(lambda audience: self._briefing(audience, resumed=resumed))
-        return _joined(opening, self.prompt(task) if task else SILENCE).text
+        return joined(opening, self.prompt(task) if task else SILENCE).text
 
     def prompt(self, text: str) -> Advice:
         """The few statements that clearly bear on what the person asks. `text` is never stored."""
@@ -104,7 +109,11 @@ class Conversation:
     def before(self, command: str, *, cwd: StrPath | None = None) -> Advice:
         """Ask before running a shell line. Do not run it if the advice says `deny`."""
         self._hears_before = True
-        return self._guarded(lambda audience: self._before(audience, command, self._folder(cwd)))
+        ruled = self._ruled(command, cwd)
+        if ruled.deny:
+            return ruled
+        advice = self._guarded(lambda it: self._before(it, command, self._folder(cwd)))
+        return joined(ruled, advice)
 
     def after(
         self,
@@ -125,7 +134,10 @@ class Conversation:
             result = recorder.CommandResult(command, self._folder(cwd), exit_code, output)
             return self._after(audience, result, call_id)
 
-        return self._recording(respond)
+        advice = self._recording(respond)
+        if self._hears_before:
+            return advice
+        return joined(self._guarded(lambda it: self._late_reminder(it, command, cwd)), advice)
 
     def read(self, *paths: StrPath) -> Advice:
         """What is on record about files that the agent has just read, the first time it does."""
@@ -148,6 +160,21 @@ class Conversation:
         """The same run, for a model that shares its files but has not heard what it was told."""
         who = self._who._replace(subagent=validation.required(name, "name"))
         return Conversation(self._project, who, self._on_error)
+
+    def _ruled(self, command: str, cwd: StrPath | None) -> Advice:
+        """What the rules say. They hold during a pause or an upgrade, and for excluded commands."""
+        if not self._who.checks_rules:
+            return SILENCE
+        try:
+            folder, line = self._folder(cwd), validation.text(command, "command")
+            ruling = check_rules(
+                self._project.at(folder).location, line, folder, self._project.store
+            )
+        except Exception:
+            return SILENCE  # An argument is unusable, which the rest of `before` logs.
+        return Advice(
+            told_of(ruling, self._traces, self._who.adapter, self._who.run_id), ruling.denies
+        )
 
     def _guarded(self, respond: Callable[[Audience], Advice]) -> Advice:
         try:
@@ -199,9 +226,20 @@ class Conversation:
         if self._project.journal.is_upgrading:
             return SILENCE
         notice = warning_before(self._project, audience, command, cwd)
+        heard = self._who.hears_before or self._who.adapter == PYTHON
+        reminder = Advice(reminder_before(self._project, audience, command, cwd) if heard else "")
         if notice is None:
+            return reminder
+        warning = Advice(audience.warn(notice, command, hold=self._who.hold), deny=self._who.hold)
+        return joined(reminder, warning)
+
+    def _late_reminder(self, audience: Audience, command: str, cwd: StrPath | None) -> Advice:
+        folder = self._folder(cwd)
+        if not isinstance(command, str) or self._project.journal.is_upgrading:
             return SILENCE
-        return Advice(audience.warn(notice, command, hold=self._who.hold), deny=self._who.hold)
+        if self._exclusions.command(command, folder):
+            return SILENCE
+        return Advice(reminder_before(self._project, audience, command, folder))
 
     def _after(self, audience: Audience, result: recorder.CommandResult, call_id: str) -> Advice:
         project, command, cwd = (
@@ -261,7 +299,7 @@ class Conversation:
     def _helped(self, find_help: Callable[[Audience], str]) -> Advice:
         """Any briefing that is due, then the help. A failure of one does not lose the other."""
         briefing = self._guarded(self._briefing_if_compacted)
-        return _joined(briefing, self._guarded(lambda audience: Advice(find_help(audience))))
+        return joined(briefing, self._guarded(lambda audience: Advice(find_help(audience))))
 
     def _briefing_if_compacted(self, audience: Audience) -> Advice:
         if self._traces.take(self._compaction_note):
@@ -286,8 +324,9 @@ class Conversation:
             self._traces.captured(self._who.adapter)
 
 
-def _joined(first: Advice, second: Advice) -> Advice:
+def joined(first: Advice, second: Advice) -> Advice:
     """Two messages under one banner."""
     if not (first and second):
         return first or second
-    return Advice(f"{first.text}\n{second.text.removeprefix(DIGEST_BANNER).lstrip()}")
+    rest = second.text.removeprefix(DIGEST_BANNER) if DIGEST_BANNER in first.text else second.text
+    return Advice(f"{first.text}\n{rest.lstrip()}", first.deny or second.deny)

@@ -51,6 +51,7 @@ def erased_id_key(digest: str) -> bytes:
 # Claims, and the verdicts on them.
 
 CHECKS_KEY = key("checks")  # the claims that have a check command
+RULES_KEY = key("rules")  # the claims that would forbid a command, whether or not they bind
 
 
 def claims_key(field: ClaimField, value: str) -> bytes:

@@ -21,6 +21,7 @@ from provalume.model.events import Event, text
 from provalume.model.index_keys import (
     CHECKS_KEY,
     KEY_BYTES,
+    RULES_KEY,
     TOMBSTONES_KEY,
     WATCHES_KEY,
     WRITERS_KEY,
@@ -51,6 +52,7 @@ from provalume.model.index_keys import (
 )
 from provalume.model.payloads.bookkeeping import FeedbackPayload, ToldPayload
 from provalume.model.payloads.checks import AcceptancePayload
+from provalume.model.payloads.command_rules import RulePayload
 from provalume.model.payloads.commands import CommandPayload, EditPayload
 from provalume.model.payloads.facts import FilingPayload, SupportPayload
 from provalume.model.payloads.landings import LandingPayload, RenamingPayload, WatchPayload
@@ -121,6 +123,8 @@ def _claim_keys(claim: Event) -> Iterator[bytes]:
     stated = claim.event_type not in RUNS
     if stated and SupportPayload.of(claim).check_command:
         yield CHECKS_KEY
+    if stated and RulePayload.of(claim).forbids:
+        yield RULES_KEY
     if claim.is_own and is_agents_claim(claim):
         yield drafts_key(claim.agent_profile or "")
     if topic := claim_topic(claim):

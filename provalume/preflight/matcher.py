@@ -68,7 +68,7 @@ def find(store: Store, question: Question) -> list[Hit]:
         _by_command(store, question, errors),
         _by_error(store, question, errors),
         _by_reported_test(store, question),
-        _by_alternative(store, question),
+        by_alternative(store, question),
         _by_overlap(store, question),
     )
     best: dict[str, Hit] = {}
@@ -145,14 +145,15 @@ def _by_reported_test(store: Store, question: Question) -> Iterator[Hit]:
                 yield Hit(gotcha, INCLUDED_TEST, ("a reported test that this command may run",))
 
 
-def _by_alternative(store: Store, question: Question) -> Iterator[Hit]:
+def by_alternative(store: Store, question: Question) -> Iterator[Hit]:
+    """Decisions by their words. An alternative with flags is a command, and is matched as one."""
     used = [_words_used(part) for part in question.line.parts]
     for words in (*used, keywords(question.subsystem)):
         for word in words[:_MOST_WORDS]:
             for decision in store.looked_up(alternative_key(word)):
                 rejected = DecisionContent.of(decision).rejected
                 chosen = set(keywords(DecisionContent.of(decision).selected))
-                for alternative in rejected:
+                for alternative in (it for it in rejected if " -" not in it):
                     named = set(keywords(alternative))
                     # `uv pip install` follows a choice of uv over pip.
                     obeys = chosen <= set(words) and not chosen <= named

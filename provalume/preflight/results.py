@@ -6,6 +6,8 @@ from provalume.model.values import Value
 
 # The first reason of a match that is a statement about a file.
 CITES_FILE, NAMES_FILE = "it cites this file", "it names this file or its folder"
+# The same, of a rule.
+FORBIDS, DISCOURAGES = "a rule forbids this", "a rule advises against this"
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,5 @@ class PreflightResult(Value):
     summary: str = ""
     # None when nothing matched, and when the warning was not or could not be recorded.
     warning_event_id: str | None = None
+    # A rule forbids the command. It is then the first of the matches.
+    forbidden: bool = False

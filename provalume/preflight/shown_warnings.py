@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from provalume.briefing.items import Message
 
 HELD = "\n\nProvalume held this command once. Run it again to go ahead."
+_COMMAND = "command"
 _STATING = (EventType.HOOK_BRIEFED, EventType.HOOK_HELPED)
 
 
@@ -75,6 +76,11 @@ class Audience:
     def was_told(self, memory_id: str) -> bool:
         """Whether a briefing, or help with a task or a file, has held this memory."""
         return any(memory_id in it.targets for it in self._told if it.event_type in _STATING)
+
+    def was_reminded_of(self, memory_id: str) -> bool:
+        """Whether a decision has been told at a command that it rejected."""
+        reminders = (it for it in self._told if ToldPayload.of(it).about == _COMMAND)
+        return any(memory_id in it.targets for it in reminders)
 
     def was_told_of_file(self, path: str) -> bool:
         return any(_file_id(path) in ToldPayload.of(it).files for it in self._told)
@@ -132,6 +138,11 @@ class Audience:
         told = ToldPayload(evidence=notice.fixes, chars=len(notice.text))
         self._record(EventType.HOOK_OFFERED, [notice.gotcha_id], told)
         return notice.text
+
+    def remind(self, said: str, memory_id: str) -> str:
+        told = ToldPayload(chars=len(said), about=_COMMAND)
+        self._record(EventType.HOOK_HELPED, [memory_id], told)
+        return said
 
     def help(self, message: "Message", files: Sequence[str] = ()) -> str:
         """Record help with a task, or with these files, and give its text.

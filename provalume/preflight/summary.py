@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from provalume.model.enums import Applicability, MemoryType
 from provalume.model.labels import DIGEST_BANNER, quoted
 from provalume.model.sentences import counted, failure_story, times
-from provalume.preflight.results import CITES_FILE, NAMES_FILE, PreflightMatch
+from provalume.preflight.results import CITES_FILE, DISCOURAGES, FORBIDS, NAMES_FILE, PreflightMatch
 
 MOST_SHOWN = 3
 _LABEL_WIDTH = 12
@@ -33,15 +33,19 @@ def summarise(
     # Beside a failure that stands, or a certain one, old failures that were mended are noise.
     first = matches[0]
     shown = [it for it in matches if it is first or not it.resolved][:MOST_SHOWN]
-    if first.confidence == 1:
+    if first.confidence == 1 and first.match_reasons[0] not in (FORBIDS, DISCOURAGES):
         shown = [it for it in shown if it.confidence == 1]
-    sections = [DIGEST_BANNER, *([f"Likely to fail: {likely}."] if likely else [])]
-    sections += ["\n".join(_block(match, trust[match.memory_id])) for match in shown]
+    sections = [DIGEST_BANNER, *("\n".join(_block(it, trust[it.memory_id])) for it in shown)]
+    if likely:
+        rules = sum(it.match_reasons[0] in (FORBIDS, DISCOURAGES) for it in shown)
+        sections.insert(1 + rules, f"Likely to fail: {likely}.")
     if more:
         sections.append("More records are not shown: see `provalume recall`.")
     elif len(matches) > len(shown):
         sections.append(f"{counted(len(matches) - len(shown), 'more record')} not shown.")
-    if blocks:
+    if first.match_reasons[0] == FORBIDS:
+        sections.append("Do not run it: the hooks and `provalume run` deny it.")
+    elif blocks:
         sections.append("Blocked, as asked: this error is certain, repeated and unresolved.")
     else:
         sections.append("This is only a warning: nothing was blocked.")
@@ -52,6 +56,9 @@ def _block(match: PreflightMatch, trust: str) -> list[str]:
     if match.match_reasons[0] in (CITES_FILE, NAMES_FILE):
         heading = "This is on record about the file."
         rows = [("File", quoted(match.previous_attempt)), ("Says", quoted(match.failure_evidence))]
+    elif match.match_reasons[0] in (FORBIDS, DISCOURAGES):
+        heading = f"{match.match_reasons[0].capitalize()}."
+        rows = [("Rule", quoted(match.failure_evidence))]
     elif match.memory_type is MemoryType.DECISION:
         heading = "A decision rejected this."
         rows = [("Rejected", quoted(match.previous_attempt))]

@@ -10,6 +10,7 @@ from blake3 import blake3
 from provalume._project import Project
 from provalume.capture.context import add_git_context, envelope
 from provalume.errors import PolicyViolation
+from provalume.journal.command_rules import read_rules
 from provalume.model.contents.statements import StatementContent
 from provalume.model.enums import EventType, IntegrationState, Source, TrustState, rung
 from provalume.model.events import Event
@@ -54,7 +55,9 @@ class DuplicatePlan(Value):
 def find(project: Project, *, near: bool) -> DuplicatePlan:
     """Report both kinds. The plan merges near duplicates only with `near`."""
     with project.store.reading():
-        current = queries.statements(project.store)
+        # Rules that read alike may forbid different things, as `-d` and `-D` do.
+        ruling = {it.memory.memory_id for it in read_rules(project.store)}
+        current = [it for it in queries.statements(project.store) if it.memory_id not in ruling]
     alike: dict[tuple[str, ...], list[Memory]] = defaultdict(list)
     for memory in sorted(current, key=_precedence):
         alike[memory.memory_type, memory.scope_path, *particulars(memory.text)].append(memory)

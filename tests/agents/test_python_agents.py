@@ -11,6 +11,7 @@ import pytest
 from provalume import Advice, AsyncConversation, Conversation, Provalume
 from provalume._project import locate, open_project
 from provalume.conversation.traces import Traces
+from provalume.preflight.command_rules import UNCHECKED
 from tests.agents.hooks import Agent
 from tests.support import cli
 
@@ -111,8 +112,9 @@ def test_a_failing_store_is_logged_and_never_raised(repo, caplog, fault):
         else:
             other.execute("BEGIN IMMEDIATE" if fault == "locked" else "DROP TABLE events")
 
-        assert not any(everything(talk))
+        said = [str(it) for it in everything(talk) if it]
 
+    assert said == ([] if fault == "locked" else [UNCHECKED])
     assert fault in caplog.text and fault in Traces(place.database).errors()[-1]
 
 

@@ -125,7 +125,9 @@ def warning(result: PreflightResult) -> Answer:
     if not result.matched:
         return _with_banner(["Nothing is known against this."], data | {"matches": []})
     more = len(result.matches) - MOST_SHOWN
-    told = data | {"should_block": result.should_block, "matches": result.matches[:MOST_SHOWN]}
+    blocks = result.should_block or result.forbidden
+    told = data | {"should_block": blocks, "matches": result.matches[:MOST_SHOWN]}
+    told |= {"forbidden": True} if result.forbidden else {}
     told |= {"omitted": more} if more > 0 else {}
     return _fit(result.summary.removeprefix(DIGEST_BANNER).lstrip("\n"), told)
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from typing import NamedTuple
 
 from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import describe
 from provalume.text.shell.calls import Call
 from provalume.text.shell.executions import ELSEWHERE, Execution, find_executions
 from provalume.text.shell.launchers import program_name
+from provalume.text.shell.model import Place
 from provalume.text.shell.tools import NAMES, SCRIPTS
 from provalume.text.shell.tools.spellings import ABBREVIATING, FILE_TOOLS
 from provalume.text.shell.words import is_anchored, locate
@@ -23,14 +23,6 @@ _TOP = lazy(r"^(?:\$\(|`)git rev-parse --show-toplevel[)`]")
 _MODE = lazy(r"0?([0-7]{3})")
 _QUOTING = str.maketrans("", "", "'\"\\\n")
 _LONGEST_GLOB = 300
-
-
-class Place(NamedTuple):
-    """Where a line starts. `directory` is from the root; the others are absolute, or empty."""
-
-    directory: str = ""
-    root: str = ""
-    home: str = ""
 
 
 class CommandPattern:
@@ -46,10 +38,6 @@ class CommandPattern:
         name = program_name(execution.program)
         self._names = {self._call.tool, *(it for it, same in NAMES.items() if same == name)}
 
-    @property
-    def has_flags(self) -> bool:
-        return bool(self._call.flags)
-
     def find(self, line: str, place: Place) -> list[Execution]:
         """The programs of a line that are this command. A line without its name is not parsed."""
         bare = line.translate(_QUOTING)
@@ -57,9 +45,14 @@ class CommandPattern:
             return []
         return [it for it in _executions(line, place) if self.matches(it, place)]
 
-    def is_spelt_as(self, execution: Execution) -> bool:
-        """Whether the program has the very name, which tells `python3` from `python`."""
-        return posixpath.basename(execution.program) == posixpath.basename(self._execution.program)
+    def find_as_spelt(self, line: str, place: Place) -> list[Execution]:
+        """As `find`, but narrowly enough to grant an exception.
+
+        `python3` is then not `python`, and where operands are named, no others may join them.
+        """
+        typed, named = posixpath.normpath(self._execution.program), len(self._call.operands)
+        found = (it for it in self.find(line, place) if posixpath.normpath(it.program) == typed)
+        return [it for it in found if not named or len(Call(it).operands) <= named]
 
     def matches(self, execution: Execution, place: Place) -> bool:
         wanted = self._call

@@ -93,8 +93,7 @@ def _by_table(name: str, values: list[str]) -> Handover:
     rest = values[own:]
     if name in ("yarn", "pnpm", "bun") and not tool.starts and " run" in arguments.action:
         # What is no script of the project's is a program among its dependencies.
-        start = int(values[0] == "run")
-        return Handover(len(values), [values[start:]])
+        return Handover(len(values), [values[1:] if values[:1] == ["run"] else values])
     if not tool.starts or arguments.has("reads") or arguments.has("rehearses"):
         return Handover(len(values))
     if tool.starts == "interpreter":

@@ -21,6 +21,14 @@ class Role(StrEnum):
 DOERS = (Role.WORK, Role.SCRIPT, Role.INSTALL)
 
 
+class Place(NamedTuple):
+    """Where a line starts. `directory` is from the root; the others are absolute, or empty."""
+
+    directory: str = ""
+    root: str = ""
+    home: str = ""
+
+
 class UnreadableError(Exception):
     """The text is not shell that can be taken apart with confidence."""
 

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from provalume.text.shell.command_patterns import Place, read_pattern
+from provalume.text.shell.command_patterns import read_pattern
+from provalume.text.shell.model import Place
 
 HERE = Place("", "/home/ann/shop", "/home/ann")
 PUSH = "git push --force"

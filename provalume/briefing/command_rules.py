@@ -1,0 +1,29 @@
+"""Rules as an agent is told them, and the one test of whether a command may be offered."""
+
+from provalume.briefing.items import LONGEST_STATEMENT, Item, may_be_told
+from provalume.journal.command_rules import decisions_against, rules_against
+from provalume.model.command_rules import CommandRule, statement_of
+from provalume.store.tables import Store
+from provalume.text.plain_text import one_line, shorten
+from provalume.text.shell import Work
+from provalume.text.shell.hazards import may_be_offered
+from provalume.text.shell.model import Place
+
+RULE = "Rule"
+
+
+def rule_item(rule: CommandRule) -> Item:
+    said = shorten(one_line(statement_of(rule.terms)), LONGEST_STATEMENT)
+    return Item(RULE, "vouched", rule.memory.memory_id, said)
+
+
+def is_ruled_out(store: Store, line: str) -> bool:
+    """Whether a rule or a decision is against a stored line. Expects the caller's transaction."""
+    if rules_against(store, line, Place()):
+        return True
+    return any(map(may_be_told, decisions_against(store, line, Place())))
+
+
+def may_offer(store: Store, step: Work, instead_of: Work | None = None) -> bool:
+    """Whether a command is neither a hazard in any project nor ruled out in this one."""
+    return may_be_offered(step, instead_of) and not is_ruled_out(store, step.text)
