@@ -12,7 +12,7 @@ from _thread import _local  # `threading` adds nothing to it but start-up time.
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from provalume._dataclass import replace
 from provalume._project import Project, ProjectLocation, open_project
@@ -35,6 +35,13 @@ if TYPE_CHECKING:
 
 # A hook spends this long on the records of others, but takes in a few so that they do not pile up.
 HURRIED_SECONDS, FEWEST_RECORDS = 0.3, 3
+
+
+class _Moment(NamedTuple):
+    """When a record was made: to order its file by, and by the journal's clock."""
+
+    ns: int
+    wall_ms: int
 
 
 class _Latest(_local):
@@ -78,13 +85,13 @@ class WaitingRecords:
 
     def keep(self, project: Project, results: "Sequence[Result]") -> list[Event]:
         """Append results, or else leave them and return nothing. Raises if neither can be done."""
-        made_ns = time.time_ns()
+        made = _Moment(time.time_ns(), project.journal.clock())
         if not results:
             return []
         try:
             events = self._append_in_turn(project, results)
         except StoreError as error:
-            self._leave(results, made_ns, error)
+            self._leave(results, made, error)
             if not _passes(error, project.location):
                 raise
             return []
@@ -92,7 +99,7 @@ class WaitingRecords:
             # A deadline may fall just after the commit, and only an id tells the two cases apart.
             if not isinstance(error, Exception) and Context.of(results[0].pending).external_id:
                 with suppress(StoreError):
-                    self._leave(results, made_ns, StoreError())
+                    self._leave(results, made, StoreError())
             raise
         self._latest.written = True
         return events
@@ -106,13 +113,11 @@ class WaitingRecords:
                     return append_results(project, results)
         raise StoreLockedError(f"{project.location.database} is busy: try again.")
 
-    def _leave(self, results: "Sequence[Result]", made_ns: int, cause: StoreError) -> None:
+    def _leave(self, results: "Sequence[Result]", made: _Moment, cause: StoreError) -> None:
         from provalume.capture.waiting_format import encode
 
-        content = encode(
-            results, self._project.journal.clock(), self._project.guard, self._secret()
-        )
-        if not self._folders.put(made_ns, content):
+        content = encode(results, made.wall_ms, self._project.guard, self._secret())
+        if not self._folders.put(made.ns, content):
             raise cause
         self._latest.left = True
 

@@ -104,3 +104,16 @@ def test_the_kept_statements_are_those_of_the_schema():
     kept = projection_tables.STATEMENTS.read_text(encoding="utf-8")
 
     assert "".join(kept.split()) == "".join(schema.projection_statements().split())
+
+
+def test_two_labels_on_one_file_draw_a_warning_until_init_chooses_one(repo, run, caplog):
+    for label in (None, "till", "till", None):
+        Provalume.open(root=repo.path, project_id=label).close()
+    assert not caplog.text and "shares" not in run("doctor")
+
+    Provalume.open(root=repo.path, project_id="blog").close()
+    assert "project 'till', and shares every record with 'blog'" in caplog.text
+    assert "till, blog" in run("doctor")
+
+    run("init", "--project", "blog")
+    assert "till, blog" not in run("doctor")
