@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -60,6 +61,9 @@ def execute(arguments: Sequence[str], cwd: str | None = None) -> Finished:
 def _start(
     arguments: Sequence[str], cwd: str | None, channels: Sequence[Channel]
 ) -> "subprocess.Popen[bytes]":
+    # Windows itself looks only for an `.exe`, and `npm` and its like are `.cmd` files.
+    if sys.platform == "win32":
+        arguments = _with_extension(arguments, cwd)
     try:
         # Inherited descriptors stay open: make's job server and `<(...)` depend on them.
         return subprocess.Popen(
@@ -70,6 +74,22 @@ def _start(
             raise
         # A shell runs a script that has no `#!` line.
         return _start(["sh", *arguments], cwd, channels)
+
+
+def _with_extension(arguments: Sequence[str], cwd: str | None) -> list[str]:
+    """The arguments, with the program as a Windows shell would find it."""
+    import shutil
+
+    name, *rest = arguments
+    path = os.path.join(cwd or "", name) if os.path.dirname(name) else name  # noqa: PTH118, PTH120
+    # A file with no extension, such as the `npm` beside `npm.cmd`, is a script for Bash.
+    endings = (".com", ".exe", ".bat", ".cmd")
+    tried = [path] if path.lower().endswith(endings) else [path + it for it in endings]
+    program = next(filter(None, map(shutil.which, tried)), name)
+    # cmd.exe reads a batch file's arguments again, and no quoting keeps these from it.
+    if program.lower().endswith((".cmd", ".bat")) and re.search('["%&|<>^\\r\\n]', "".join(rest)):
+        raise OSError(errno.EINVAL, 'cmd.exe would act on the " % & | < > or ^ in an argument')
+    return [program, *rest]
 
 
 def _not_started(program: str, error: OSError) -> Finished:

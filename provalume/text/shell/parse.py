@@ -53,11 +53,15 @@ _read_cached = lru_cache(maxsize=1024)(_read)
 def _parsed(command: str, directory: str, root: str) -> Line | None:
     if len(command) > LONGEST_LINE or "\0" in command or LITERAL_MARK.search(command):
         return None
+    bash: str | None = command
+    if is_powershell(command):
+        from provalume.text.shell.powershell import as_bash
+
+        bash = as_bash(command)
     try:
-        line = walk(command, Shell(directory, root))
+        return None if bash is None else walk(bash, Shell(directory, root))
     except UnreadableError:
         return None
-    return None if is_powershell(command) else line
 
 
 def is_powershell(command: str) -> bool:

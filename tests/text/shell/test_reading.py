@@ -129,7 +129,7 @@ def test_commands_are_found_wherever_the_shell_would_run_them(command, tools):
         "pytest 'unclosed",
         "a && && b",
         "Invoke-Pester -Path tests | Select-Object Name",
-        "$env:A = 1; pytest",
+        "$env:A = $b; pytest",
         "echo " + "x" * 1_000_000,
         "(" * 2000 + "a" + " )" * 2000,
         "a;" * 50_000,

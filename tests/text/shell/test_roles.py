@@ -38,7 +38,7 @@ def blamed(command: str, output: str) -> list[str]:
         "bash -o noexec -c pytest",
         "set -n; pytest",
         "pytest 2>&1 | Select-Object -Last 5",
-        "$env:A=1; pytest",
+        "$env:A=$b; pytest",
         "Start-Process pytest",
         "pytest ( || true",
     ],
@@ -147,7 +147,7 @@ def test_a_command_that_only_reads_is_a_probe(command):
         "ssh h 'cat a && make'",
         "docker compose run web test",
         "Get-Content a | Set-Content b",
-        "Get-Content a; pytest",
+        "Get-Content -Tail 1 a; pytest",
     ],
 )
 def test_a_command_that_only_resembles_a_probe_is_work(command):
