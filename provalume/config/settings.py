@@ -28,8 +28,10 @@ _KNOWN = {
     "briefing": {"budget"},
 }
 
+# Claude Code's editor extensions also set this in the terminals where people type.
+EDITORS_MARKER = "CLAUDECODE"
+# The first that is set names the client, so the least telling come last.
 _AGENT_SHELLS = {
-    "CLAUDECODE": "claude-code",
     "CLAUDE_CODE_SESSION_ID": "claude-code",
     "CODEX_THREAD_ID": "codex",
     "CODEX_SESSION_ID": "codex",
@@ -39,6 +41,11 @@ _AGENT_SHELLS = {
     "GEMINI_CLI_IN_SHELL": "gemini-cli",
     "CURSOR_AGENT": "cursor",
     "OPENCODE": "opencode",
+    "COPILOT_CLI": "copilot",
+    "COPILOT_AGENT_SESSION_ID": "copilot",
+    "COPILOT_AGENT": "vscode",
+    "CRUSH": "crush",
+    EDITORS_MARKER: "claude-code",
     "AI_AGENT": "agent",
 }
 
@@ -67,14 +74,20 @@ class Settings(NamedTuple):
         return False
 
 
+def agent_markers() -> list[str]:
+    """The variables that mark this process's shell as an agent's."""
+    return [name for name in _AGENT_SHELLS if os.environ.get(name)]
+
+
 def agent_shell() -> str | None:
     """The agent client whose shell this process runs in, if any. A guard rail, not a proof."""
-    return next((client for name, client in _AGENT_SHELLS.items() if os.environ.get(name)), None)
+    return next((_AGENT_SHELLS[name] for name in agent_markers()), None)
 
 
 def agent_session() -> str | None:
     """The id of the conversation whose shell this is, where the client gives one."""
-    return os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID") or None
+    names = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "COPILOT_AGENT_SESSION_ID")
+    return next(filter(None, map(os.environ.get, names)), None)
 
 
 def load_settings(folders: Iterable[Path]) -> Settings:

@@ -8,6 +8,7 @@ from provalume import validation
 from provalume._project import Project
 from provalume.cli.govern.review_queue import work_through
 from provalume.cli.shared.exits import note, print_json
+from provalume.cli.shared.operator import agent_shell_after_asking
 from provalume.cli.shared.options import (
     OPERATOR,
     Actor,
@@ -21,7 +22,6 @@ from provalume.cli.shared.options import (
 from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import show
 from provalume.client import Provalume
-from provalume.config.settings import agent_shell
 from provalume.errors import TrustError, UnknownId, ValidationError
 from provalume.extensions.notes import notes_of
 from provalume.model import labels
@@ -44,7 +44,7 @@ _MOST_RIVALS = 3
 
 
 def operator_only(action: str) -> None:
-    if shell := agent_shell():
+    if shell := agent_shell_after_asking():
         raise TrustError(
             f"This is an agent's shell ({shell}), and only an operator may {action}:"
             " ask them to run this in their own terminal.",
