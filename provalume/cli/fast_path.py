@@ -43,7 +43,14 @@ def dispatch(arguments: Sequence[str]) -> int | None:
     """Carry out a quick command, or return None to leave the arguments to Typer."""
     commands: dict[str, Callable[..., int]] = {"preflight": preflight, "run": run}
     name = arguments[0] if arguments else ""
-    if name == "hook" and arguments[1:] and not {"-h", "--help"} & set(arguments):
+    if not arguments and os.environ.get("CLAUDE_PROJECT_DIR") and not os.isatty(0):
+        # A client that runs Claude Code's hooks, but knows no `args`, starts the bare program.
+        return hook("claude-code", hold=False, db=None)
+    if (
+        name == "hook"
+        and (arguments[1:] or not os.isatty(0))
+        and not {"-h", "--help"} & set(arguments)
+    ):
         # A usage error would exit 2, which blocks the agent's command. So nothing is one.
         rest = list(arguments[1:])
         db = rest.pop(rest.index("--db") + 1) if "--db" in rest[:-1] else None

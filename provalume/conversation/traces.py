@@ -77,6 +77,17 @@ class Traces:
                 (self._folder / _note(name)).unlink()
         return value
 
+    def is_first(self, name: str, claimant: str) -> bool:
+        """Whether no other claimant asked for `name` before. Of two at once, only one is first."""
+        with suppress(OSError):
+            self._folder.mkdir(exist_ok=True)
+            try:
+                with (self._folder / _note(name)).open("x", encoding="utf-8") as note:
+                    note.write(claimant)
+            except FileExistsError:
+                return self._read(_note(name)) == claimant
+        return True
+
     def note_start(self, run_id: str, subagent: str, command: str) -> None:
         """Keep the time at which a shell line begins, to tell later what changed while it ran."""
         self.keep(f"{run_id} {subagent} started {command}", str(time.time_ns()))

@@ -57,6 +57,19 @@ HookEvent = (
 )
 
 
+def with_context(event: str, text: str) -> Json:
+    """The reply that gives a model some text.
+
+    Most clients take this, and Codex drops it if there is any other key.
+    """
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def denied_tool_use(reason: str) -> Json:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+
+
 class Client(NamedTuple):
     """One client's side of the hook protocol."""
 
@@ -69,16 +82,11 @@ class Client(NamedTuple):
     hears_before: bool = True
     # Whether the directory reported after a command is the one that it ended in.
     reports_final_cwd: bool = False
-
-
-def with_context(event: str, text: str) -> Json:
-    """The reply that gives a model some text.
-
-    All three clients take this, and Codex drops it if there is any other key.
-    """
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-
-
-def denied_tool_use(reason: str) -> Json:
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+    # The reply that gives the model some text, from the event's name and the text.
+    add_context: Callable[[str, str], Json] = with_context
+    # The payload with Claude Code's names for its session, event, directory and call.
+    normalise: Callable[[Json], Json] = dict
+    # Whether it also runs hooks that were written for other clients, so that an event comes twice.
+    runs_others_hooks: bool = False
+    # Whether its shell on Windows is PowerShell, whatever the tool is called.
+    powershell_on_windows: bool = True

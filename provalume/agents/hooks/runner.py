@@ -12,6 +12,7 @@ from provalume._dataclass import replace
 from provalume._project import Project, ProjectLocation, locate, open_project
 from provalume.agents.hooks.clients import CLIENTS
 from provalume.agents.hooks.deadline import Overdue, within
+from provalume.agents.hooks.delivery import Delivery
 from provalume.agents.hooks.events import (
     AfterCommand,
     AfterEdit,
@@ -22,7 +23,6 @@ from provalume.agents.hooks.events import (
     HookEvent,
     SessionStart,
     UserPrompt,
-    with_context,
 )
 from provalume.capture.waiting import WaitingRecords, waiting_records, without_store
 from provalume.capture.waiting_folders import WaitingFolders
@@ -81,13 +81,13 @@ class _Run:
     def respond(self, name: str) -> Json | None:
         if name not in CLIENTS:
             raise ValidationError("There is no such client: run `provalume setup` again.")
-        client = CLIENTS[name]
         with within(_seconds(DEADLINE_SECONDS)):
-            payload = _payload()
+            delivery = Delivery.of(CLIENTS[name], _payload())
+            client, payload = delivery.client, delivery.payload
             self._location = location = self._with_a_store(self._locate(text(payload, "cwd")))
             if not location.database or not location.has_store or Traces(location.database).paused:
                 return None
-            event = client.read(payload)
+            event = delivery.event(location)
         if event is None:
             return None
         seconds = _seconds(OPENING_SECONDS if isinstance(event, SessionStart) else DEADLINE_SECONDS)
@@ -193,7 +193,7 @@ class _Run:
                 advice = _tell(talk, event, call_id)
         if advice.deny:
             return client.deny(advice.text)
-        return with_context(text(payload, "hook_event_name"), advice.text) if advice else None
+        return client.add_context(text(payload, "hook_event_name"), advice.text) if advice else None
 
     def log(self, client: str, problem: str) -> None:
         with suppress(Exception):

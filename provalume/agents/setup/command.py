@@ -52,6 +52,15 @@ class SetupReport(Value):
         return all(check.ok for check in self.checks)
 
 
+def found_targets(*, removing: bool) -> list[Target]:
+    """The clients that `setup` deals with when it is given none."""
+    if removing:
+        return [it for it in targets.TARGETS.values() if it.servers_file]
+    if found := [it for it in targets.installed_targets() if it.hooks_file or not sdk.problem()]:
+        return found
+    raise ValidationError(f"No agent client was found: name one of {', '.join(targets.TARGETS)}.")
+
+
 def set_up(
     location: ProjectLocation,
     target: Target,

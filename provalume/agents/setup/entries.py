@@ -1,11 +1,11 @@
 """Our entries in a client's settings: finding them, putting them in and taking them out."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from provalume.agents.setup import launch
 from provalume.agents.setup.documents import SettingsDocument
-from provalume.agents.setup.targets import Target
+from provalume.agents.setup.targets import Target, hook_events
 from provalume.model.values import Json
 
 
@@ -14,7 +14,8 @@ class FoundHook(NamedTuple):
 
     event: str
     group: int
-    position: int
+    # None in a flat list, where a hook is its own group.
+    position: int | None
     matcher: object
     # Whether its group holds no other hook.
     alone: bool
@@ -26,8 +27,10 @@ def our_hooks(document: SettingsDocument) -> Iterator[FoundHook]:
         # Gemini CLI also keeps switches here, and a group that we cannot read is not ours.
         for number, group in enumerate(groups if isinstance(groups, list) else ()):
             handlers = _field(group, "hooks")
+            if handlers is None and (hook := launch.read_handler(group)):
+                yield FoundHook(event, number, None, group.get("matcher"), True, hook)
             for position, handler in enumerate(handlers if isinstance(handlers, list) else ()):
-                if hook := launch.read_hook(_field(handler, "command")):
+                if hook := launch.read_handler(handler):
                     matcher, alone = group.get("matcher"), len(handlers) == 1
                     yield FoundHook(event, number, position, matcher, alone, hook)
 
@@ -36,23 +39,38 @@ def _field(value: object, name: str) -> Any:
     return value.get(name) if isinstance(value, dict) else None
 
 
-def put_hooks(
-    document: SettingsDocument, events: Mapping[str, str | None], line: str, timeout: int
-) -> None:
+def hook_handler(target: Target, *, hold: bool) -> Json:
+    """The entry that starts our hook, in the form that the client takes on this system."""
+    windows = launch.on_windows()
+    # Claude Code's shell on Windows may be Bash or PowerShell, and no line suits both.
+    if target.hooks_layout == "plugin" or (windows and target.name == "claude-code"):
+        started = server_entry(launch.hook_words(target.name, hold=hold))
+        return {"type": "command", **started, "timeout": target.timeout}
+    line = launch.hook_line(target.name, hold=hold)
+    if target.name == "copilot":
+        shell = "powershell" if windows else "bash"
+        return {"type": "command", shell: line, "timeoutSec": target.timeout}
+    return {"type": "command", "command": line, "timeout": target.timeout}
+
+
+def put_hooks(document: SettingsDocument, target: Target, handler: Json) -> None:
+    events = hook_events(target)
+    if target.hooks_layout == "flat" and "version" not in document.data:
+        document.put(("version",), 1)
     # Codex ties an approval to a hook's position, so one of ours is changed where it stands.
     kept: dict[str, FoundHook] = {}
     for found in our_hooks(document):
         if found.event in events and (found.alone or found.matcher == events[found.event]):
             kept.setdefault(found.event, found)
-    handler = {"type": "command", "command": line, "timeout": timeout}
     surplus = [it for it in our_hooks(document) if it not in kept.values()]
     for event, matcher in events.items():
         groups = document.table("hooks").get(event, [])
         if not isinstance(groups, list):
             raise document.misshapen(f"hooks.{event}", "a list")
-        group = ({} if matcher is None else {"matcher": matcher}) | {"hooks": [handler]}
+        group: Json = {} if matcher is None else {"matcher": matcher}
+        group |= {"hooks": [handler]} if target.hooks_layout == "grouped" else handler
         old = kept.get(event)
-        if old and not old.alone:
+        if old and not old.alone and old.position is not None:
             document.put(("hooks", event, old.group, "hooks", old.position), handler)
         else:
             document.put(("hooks", event, old.group if old else len(groups)), group)
@@ -60,15 +78,20 @@ def put_hooks(
 
 
 def remove_hooks(document: SettingsDocument) -> None:
-    _drop(document, list(our_hooks(document)))
+    _drop(document, ours := list(our_hooks(document)))
+    if ours and document.data.keys() == {"version"}:
+        document.delete(("version",))
 
 
 def _drop(document: SettingsDocument, hooks: Sequence[FoundHook]) -> None:
     # From the end, so that the positions of the rest still hold.
     for found in reversed(hooks):
         group = ("hooks", found.event, found.group)
-        last = len(document.data["hooks"][found.event][found.group]["hooks"]) == 1
-        document.delete(group if last else (*group, "hooks", found.position))
+        entry = document.data["hooks"][found.event][found.group]
+        if found.position is None or len(entry["hooks"]) == 1:
+            document.delete(group)
+        else:
+            document.delete((*group, "hooks", found.position))
 
 
 def our_server(document: SettingsDocument, target: Target, name: str) -> list[str]:
@@ -80,13 +103,16 @@ def is_taken(document: SettingsDocument, target: Target, name: str) -> bool:
     return name in document.table(target.servers_key) and not our_server(document, target, name)
 
 
-def server_entry(words: Sequence[str]) -> Json:
-    return {"command": words[0], "args": list(words[1:])}
+def server_entry(words: Sequence[str], kind: str = "") -> Json:
+    """`kind` is the entry's `type`, for a client that needs one."""
+    if kind == "local":
+        return {"type": kind, "command": list(words)}
+    return ({"type": kind} if kind else {}) | {"command": words[0], "args": list(words[1:])}
 
 
 def put_server(document: SettingsDocument, target: Target, name: str, words: Sequence[str]) -> None:
     old = our_server(document, target, name)
-    entry = server_entry([*words, *launch.users_options(old)])
+    entry = server_entry([*words, *launch.users_options(old)], target.server_type)
     if not old:
         document.put((target.servers_key, name), entry)
         return

@@ -14,6 +14,8 @@ HOLD = "--hold"
 SERVE = "serve-mcp"
 # A client reads some exit statuses as "block this command", and a missing program gives one.
 _NEVER_FAILING = " || true"
+_NEVER_FAILING_IN_POWERSHELL = "; exit 0"
+_POWERSHELL_WORD = re.compile(r"'((?:[^']|'')*+)'|([^\s']+)")
 _SCRIPT = re.compile(r"(?:.*[/\\])?provalume(?:\.exe)?", re.IGNORECASE | re.DOTALL)
 
 
@@ -23,6 +25,8 @@ class Hook(NamedTuple):
     line: str
     program: str
     hold: bool
+    # What starts it: "sh", "powershell", or "" for a program and its arguments with no shell.
+    shell: str = "sh"
 
 
 def program() -> list[str]:
@@ -37,26 +41,54 @@ def program() -> list[str]:
     return [Path(sys.executable).as_posix(), "-P", "-m", "provalume"]
 
 
+def on_windows() -> bool:
+    return sys.platform == "win32"
+
+
+def hook_words(client: str, *, hold: bool) -> list[str]:
+    return [*program(), "hook", client, *([HOLD] if hold else [])]
+
+
 def hook_line(client: str, *, hold: bool) -> str:
-    words = [*program(), "hook", client]
-    if hold:
-        words.append(HOLD)
-    return shlex.join(words) + _NEVER_FAILING
+    """The line for this system's shell. It exits 0 even if the program is gone."""
+    words = hook_words(client, hold=hold)
+    if not on_windows():
+        return shlex.join(words) + _NEVER_FAILING
+    # Windows PowerShell has no `||`. It takes curly quotes for straight ones.
+    path = re.sub("['‘’‚‛]", r"\g<0>\g<0>", words[0])
+    return f"& '{path}' {' '.join(words[1:])}{_NEVER_FAILING_IN_POWERSHELL}"
+
+
+def read_handler(handler: object) -> Hook | None:
+    """Our hook in an entry of a client's settings, whichever form the entry has."""
+    if not isinstance(handler, dict):
+        return None
+    if isinstance(handler.get("args"), list):
+        words = [str(it) for it in (handler.get("command"), *handler["args"])]
+        return _hook_of(words, shlex.join(words), "")
+    return read_hook(handler.get("command") or handler.get("bash") or handler.get("powershell"))
 
 
 def read_hook(line: object) -> Hook | None:
     """None for a foreign hook, which includes a line of the user's that does more than ours."""
     if not isinstance(line, str):
         return None
+    if line.startswith("& ") and line.endswith(_NEVER_FAILING_IN_POWERSHELL):
+        found = _POWERSHELL_WORD.findall(line[2:].removesuffix(_NEVER_FAILING_IN_POWERSHELL))
+        words = [bare or re.sub("(['‘’‚‛])\\1", r"\1", quoted) for quoted, bare in found]
+        return _hook_of(words, line, "powershell")
     try:
-        words = shlex.split(line.removesuffix(_NEVER_FAILING))
+        return _hook_of(shlex.split(line.removesuffix(_NEVER_FAILING)), line, "sh")
     except ValueError:
         return None
+
+
+def _hook_of(words: Sequence[str], line: str, shell: str) -> Hook | None:
     match _after_program(words):
         case ["hook", _]:
-            return Hook(line, words[0], hold=False)
+            return Hook(line, words[0], hold=False, shell=shell)
         case ["hook", _, "--hold"]:
-            return Hook(line, words[0], hold=True)
+            return Hook(line, words[0], hold=True, shell=shell)
     return None
 
 
@@ -71,9 +103,14 @@ def _after_program(words: Sequence[str]) -> Sequence[str]:
 
 def server_words(entry: object) -> list[str]:
     """The command line of an MCP entry that starts our server. Empty for any other entry."""
-    if not isinstance(entry, dict) or not isinstance(entry.get("args"), list):
-        return []
-    words: list[str] = [entry.get("command", ""), *entry["args"]]
+    words: list[str]
+    match entry:
+        case {"command": [*words]}:
+            pass
+        case {"command": command, "args": [*arguments]}:
+            words = [command, *arguments]
+        case _:
+            return []
     if not all(isinstance(word, str) for word in words) or SERVE not in words:
         return []
     return words if any(map(_SCRIPT.fullmatch, words[: words.index(SERVE)])) else []

@@ -38,8 +38,7 @@ def is_held(found: Sequence[SettingsFile]) -> bool:
 def plan_setup(location: ProjectLocation, file: SettingsFile, *, hold: bool) -> FileChange:
     target, document = file.target, file.document()
     if file.holds_hooks:
-        line = launch.hook_line(target.name, hold=hold)
-        entries.put_hooks(document, targets.hook_events(target), line, target.timeout)
+        entries.put_hooks(document, target, entries.hook_handler(target, hold=hold))
     if file.server and not sdk.problem() and not entries.is_taken(document, target, file.server):
         entries.put_server(
             document, target, file.server, targets.server_line(target, location.root)

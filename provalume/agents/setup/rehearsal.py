@@ -3,20 +3,30 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from provalume.agents.hooks.clients import CLIENTS
+from provalume.agents.hooks.clients.files import json_object
 from provalume.agents.setup.entries import FoundHook
+from provalume.agents.setup.launch import Hook
 from provalume.git.process import kill_group
 from provalume.model.events import mapping, text
 from provalume.model.values import Json
 
 _TIMEOUT_SECONDS = 10
+# The event and the tool, where they are not Claude Code's.
+_BEFORE_COMMAND = {
+    "gemini-cli": ("BeforeTool", "run_shell_command"),
+    "opencode": ("PreToolUse", "bash"),
+    "cursor": ("preToolUse", "Shell"),
+    "vscode": ("PreToolUse", "run_in_terminal"),
+}
 
 
 class Rehearsal:
@@ -30,15 +40,16 @@ class Rehearsal:
         self.complaints: list[str] = []
 
     def start(self, session: str) -> str:
-        return self._fire("SessionStart", session, "startup", {"source": "startup"})
+        event = "sessionStart" if self._client == "cursor" else "SessionStart"
+        return self._fire(event, session, "startup", {"source": "startup"})
 
     def command(self, session: str, line: str, status: int, output: str) -> str:
         """Report a command before and after it ran. Returns the context that the hooks gave."""
-        gemini = self._client == "gemini-cli"
-        tool = "run_shell_command" if gemini else "Bash"
+        first, tool = _BEFORE_COMMAND.get(self._client, ("PreToolUse", "Bash"))
         call: Json = {"tool_name": tool, "tool_input": {"command": line}}
-        call |= {} if gemini else {"tool_use_id": f"call_{next(self._calls)}"}
-        before = self._fire("BeforeTool" if gemini else "PreToolUse", session, tool, call)
+        if self._client not in ("gemini-cli", "copilot"):
+            call["tool_use_id"] = f"call_{next(self._calls)}"
+        before = self._fire(first, session, tool, call)
         event, result = self._result(call, status, output)
         return before + self._fire(event, session, tool, call | result)
 
@@ -54,6 +65,18 @@ class Rehearsal:
             with self._transcript.open("a", encoding="utf-8") as transcript:
                 transcript.write(json.dumps(line) + "\n")
             return "PostToolUse", {"tool_response": output}
+        if self._client == "copilot":
+            told = f"{output}\n<shellId: 0 completed with exit code {status}>"
+            result = {"result_type": "success", "text_result_for_llm": told}
+            return "PostToolUse", {"tool_result": result}
+        if self._client == "opencode":
+            ended = {"output": output, "metadata": {"exit": status}}
+            return "PostToolUse", {"tool_response": ended}
+        if self._client == "cursor":
+            told = json.dumps({"exitCode": status, "stdout": output})
+            return "postToolUse", {"tool_output": told}
+        if self._client == "vscode":
+            return "PostToolUse", {"tool_response": output}
         if status:
             error = f"Exit code {status}\n{output}"
             return "PostToolUseFailure", {"error": error, "is_interrupt": False}
@@ -64,16 +87,22 @@ class Rehearsal:
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self._root)}
         payload |= {"transcript_path": str(self._transcript), **fields}
         return "".join(
-            _context(self._run(it.hook.line, payload), event)
+            self._context(self._run(it.hook, payload), event)
             for it in self._hooks
             if it.event == event and re.search(str(it.matcher or ""), matched)
         )
 
-    def _run(self, line: str, payload: Json) -> bytes:
-        shell = (shutil.which("bash") or "bash") if sys.platform == "win32" else "/bin/sh"
+    def _context(self, said: bytes, event: str) -> str:
+        """The text in a reply, if the reply has the very shape that this client takes."""
+        reply = json_object(said.decode(errors="replace"))
+        holder = mapping(reply.get("hookSpecificOutput", reply))
+        told = text(holder, "additionalContext") or text(holder, "additional_context")
+        return told if reply == CLIENTS[self._client].add_context(event, told) else ""
+
+    def _run(self, hook: Hook, payload: Json) -> bytes:
         pipe = subprocess.PIPE
         with subprocess.Popen(
-            [shell, "-c", line],
+            _starting(hook),
             cwd=self._root,
             env=environment(),
             stdin=pipe,
@@ -103,9 +132,11 @@ def environment() -> dict[str, str]:
     }
 
 
-def _context(said: bytes, event: str) -> str:
-    with suppress(ValueError):
-        answer = mapping(mapping(json.loads(said)).get("hookSpecificOutput"))
-        # Clients drop context that does not name its event.
-        return text(answer, "additionalContext") if answer.get("hookEventName") == event else ""
-    return ""
+def _starting(hook: Hook) -> list[str]:
+    """The program and the arguments with which a client would start a hook."""
+    if hook.shell == "powershell":
+        return [shutil.which("pwsh") or "powershell", "-NoProfile", "-Command", hook.line]
+    if hook.shell == "sh":
+        shell = (shutil.which("bash") or "bash") if sys.platform == "win32" else "/bin/sh"
+        return [shell, "-c", hook.line]
+    return shlex.split(hook.line)

@@ -21,6 +21,8 @@ from provalume.text.plain_text import clean, one_line, shorten
 
 _COMMAND = "pytest -q"
 _ERROR = "ModuleNotFoundError: No module named 'rehearsal'"
+# A client that gives no exit status is known to have failed only by the summary.
+_FAILED = f"{_ERROR}\n1 failed in 0.01s"
 _MENDED = "requirements.txt"
 _REMEDY = "run `provalume doctor`, or install Provalume again and repeat the setup."
 
@@ -43,10 +45,10 @@ def _hooks(target: Target, found: Sequence[SettingsFile]) -> Diagnosis:
         client = Rehearsal(target.name, [it for file in found for it in file.hooks()], root)
         try:
             client.start("first")
-            client.command("first", _COMMAND, 1, _ERROR)
+            client.command("first", _COMMAND, 1, _FAILED)
             (root / _MENDED).write_text("rehearsal\n")
             client.command("first", _COMMAND, 0, "1 passed in 0.01s")
-            heard = client.command("second", _COMMAND, 1, _ERROR)
+            heard = client.command("second", _COMMAND, 1, _FAILED)
         except OSError as error:
             return Diagnosis("hooks", f"could not be started ({error})", _REMEDY)
         with Provalume.open(root=root) as pv:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from provalume._project import ProjectLocation
 from provalume.agents.setup import entries, files, targets
+from provalume.agents.setup.claude_desktop import desktop_file
 from provalume.agents.setup.documents import SettingsDocument
+from provalume.agents.setup.opencode_plugin import PluginDocument
 from provalume.agents.setup.targets import Target
 from provalume.errors import ValidationError
 
@@ -23,6 +25,8 @@ class SettingsFile(NamedTuple):
     server: str
 
     def document(self) -> SettingsDocument:
+        if self.holds_hooks and self.target.hooks_layout == "plugin":
+            return PluginDocument(self.path, self.raw)
         return SettingsDocument(self.path, self.raw, comments=self.target.comments)
 
     def hooks(self) -> list[entries.FoundHook]:
@@ -46,7 +50,7 @@ def settings_files(
     """`config` names the file of MCP servers, in place of the client's usual one."""
     hooks = location.root / target.hooks_file if target.hooks_file else None
     servers = location.root / target.servers_file if target.servers_file else None
-    outside = config or (targets.desktop_file() if target.name == targets.DESKTOP else None)
+    outside = config or (desktop_file() if target.name == targets.DESKTOP else None)
     servers = outside or servers
     found = []
     for path in filter(None, dict.fromkeys([hooks, servers])):

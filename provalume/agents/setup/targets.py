@@ -2,8 +2,7 @@
 
 import os
 import re
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,8 +13,13 @@ from provalume.model.index_keys import key
 SERVER_NAME = "provalume"
 DESKTOP = "claude-desktop"
 OTHER = "other"
-_DESKTOP_FILE = Path("Claude", "claude_desktop_config.json")
-_ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "generic": OTHER}
+_ALIASES = {
+    "claude": "claude-code",
+    "gemini": "gemini-cli",
+    "copilot-cli": "copilot",
+    "vs-code": "vscode",
+    "generic": OTHER,
+}
 
 
 class Target(NamedTuple):
@@ -35,6 +39,14 @@ class Target(NamedTuple):
     # Where a server's entry names variables, if the client passes on only a few by itself: in a
     # list, `env_vars`, or as `"NAME": "${NAME:-}"` in an object, `env`, as Copilot does.
     variables_key: Literal["", "env_vars", "env"] = ""
+    # How an event lists its hooks: in groups that share a matcher, one by one in a file with a
+    # version, or one by one at the top of our plug-in.
+    hooks_layout: Literal["grouped", "flat", "plugin"] = "grouped"
+    # The `type` of a server's entry, where one is needed. With "local", its `command` is a list.
+    server_type: Literal["", "stdio", "local"] = ""
+    # Signs that the client is installed: its programs on the PATH, and its folder in the home.
+    programs: tuple[str, ...] = ()
+    home_folder: str = ""
 
 
 TARGETS = {
@@ -46,6 +58,8 @@ TARGETS = {
             " server separately, and the answer defaults to no.",
             ".claude/settings.local.json",
             ".mcp.json",
+            programs=("claude",),
+            home_folder=".claude",
         ),
         Target(
             "codex",
@@ -56,6 +70,8 @@ TARGETS = {
             servers_key="mcp_servers",
             hooks_from_main=True,
             variables_key="env_vars",
+            programs=("codex",),
+            home_folder=".codex",
         ),
         Target(
             "gemini-cli",
@@ -65,13 +81,64 @@ TARGETS = {
             ".gemini/settings.json",
             timeout=10_000,
             comments=True,
+            programs=("gemini",),
+            home_folder=".gemini",
+        ),
+        Target(
+            "copilot",
+            "Start Copilot CLI here and trust the folder.",
+            ".github/hooks/provalume.json",
+            ".github/mcp.json",
+            variables_key="env",
+            hooks_layout="flat",
+            programs=("copilot",),
+            home_folder=".copilot",
+        ),
+        Target(
+            "opencode",
+            "Start OpenCode here. The plug-in is for OpenCode 1.",
+            ".opencode/plugins/provalume.js",
+            "opencode.json",
+            servers_key="mcp",
+            comments=True,
+            hooks_layout="plugin",
+            server_type="local",
+            programs=("opencode",),
+            home_folder=".config/opencode",
         ),
         Target(
             "cursor",
-            "Open this folder in Cursor and enable the server in its MCP settings.",
-            servers_file=".cursor/mcp.json",
+            "Open this folder in Cursor, trust it, and enable the server in its MCP settings.",
+            ".cursor/hooks.json",
+            ".cursor/mcp.json",
             comments=True,
             starts_here=False,
+            hooks_layout="flat",
+            programs=("cursor", "cursor-agent"),
+            home_folder=".cursor",
+        ),
+        Target(
+            "vscode",
+            "Open this folder in VS Code, trust it, and start the server from .vscode/mcp.json.",
+            ".github/hooks/provalume-vscode.json",
+            ".vscode/mcp.json",
+            servers_key="servers",
+            comments=True,
+            starts_here=False,
+            hooks_layout="flat",
+            server_type="stdio",
+            programs=("code", "code-insiders"),
+            home_folder=".vscode",
+        ),
+        Target(
+            "crush",
+            "Start Crush here.",
+            servers_file="crush.json",
+            servers_key="mcp",
+            starts_here=False,
+            server_type="stdio",
+            programs=("crush",),
+            home_folder=".config/crush",
         ),
         Target(DESKTOP, "Quit Claude Desktop and start it again.", starts_here=False),
         Target(OTHER, "Add this entry to your client's MCP settings.", starts_here=False),
@@ -83,6 +150,16 @@ def target_named(name: str) -> Target:
     if target := TARGETS.get(_ALIASES.get(name.lower(), name.lower())):
         return target
     raise ValidationError(f"There is no client {name[:60]!r}: use one of {', '.join(TARGETS)}.")
+
+
+def installed_targets() -> list[Target]:
+    """The clients on this machine that keep settings in a project."""
+    return [
+        target
+        for target in TARGETS.values()
+        if any(map(shutil.which, target.programs))
+        or (target.home_folder and (Path.home() / target.home_folder).is_dir())
+    ]
 
 
 def hook_events(target: Target) -> dict[str, str | None]:
@@ -110,33 +187,3 @@ def server_line(target: Target, root: Path) -> list[str]:
         # With --exec no shell splits the words again.
         return ["wsl.exe", "--distribution", distribution, "--exec", *words]
     return words
-
-
-def desktop_file() -> Path:
-    if os.environ.get("WSL_DISTRO_NAME"):
-        return _windows_app_data() / _DESKTOP_FILE
-    usual = {"darwin": "Library/Application Support", "win32": "AppData/Roaming"}
-    named = os.environ.get("APPDATA" if sys.platform == "win32" else "XDG_CONFIG_HOME")
-    if not named or sys.platform == "darwin":
-        return Path.home() / usual.get(sys.platform, ".config") / _DESKTOP_FILE
-    return Path(named) / _DESKTOP_FILE
-
-
-def _windows_app_data() -> Path:
-    def ask(*words: str) -> bytes:
-        return subprocess.run(
-            words, stdin=subprocess.DEVNULL, capture_output=True, timeout=15, check=True
-        ).stdout
-
-    try:
-        # /u gives UTF-16, whatever the console's code page would do to the user's name.
-        listed = ask("cmd.exe", "/u", "/d", "/c", "set", "APPDATA").decode("utf-16-le")
-        windows = dict(line.split("=", 1) for line in listed.splitlines())["APPDATA"]
-        folder = Path(os.fsdecode(ask("wslpath", "-u", windows)).rstrip("\n"))
-        if folder.is_absolute() and folder.is_dir():
-            return folder
-    except (OSError, ValueError, KeyError, subprocess.SubprocessError):
-        pass
-    raise ValidationError(
-        f"Windows did not say where its APPDATA is: name {_DESKTOP_FILE.name} with --config."
-    )

@@ -14,7 +14,7 @@ from provalume.errors import StoreError
 
 
 def hook(
-    client: Annotated[str, Argument(metavar="CLIENT", help="claude-code, codex or gemini-cli.")],
+    client: Annotated[str, Argument(metavar="CLIENT", help="The client, as `setup` names it.")],
     hold: Annotated[
         bool, Option("--hold", help="Hold a command that is likely to fail, once.")
     ] = False,

@@ -16,8 +16,12 @@ from provalume.errors import ValidationError
 
 if TYPE_CHECKING:
     from provalume.agents.setup.command import FileReport, SetupReport
+    from provalume.agents.setup.targets import Target
 
-_CLIENTS = "claude-code, codex or gemini-cli; or, for MCP only, cursor, claude-desktop or other."
+_CLIENTS = (
+    "claude-code, codex, gemini-cli, copilot, opencode, cursor or vscode; or, for MCP only, crush,"
+    " claude-desktop or other. Left out, each client that is installed."
+)
 _DONE = {"create": "Created", "update": "Updated", "delete": "Deleted"}
 
 Hold = Annotated[
@@ -34,7 +38,7 @@ Config = Annotated[
 
 
 def setup(
-    client: Annotated[str, Argument(metavar="CLIENT", help=_CLIENTS)],
+    client: Annotated[str | None, Argument(metavar="[CLIENT]", help=_CLIENTS)] = None,
     hold: Hold = None,
     only_print: Annotated[bool, Option("--print", help="Show the changes; make none.")] = False,
     verify: Annotated[bool, Option("--verify", help="Then prove it with a round trip.")] = False,
@@ -46,29 +50,47 @@ def setup(
 
     Example: provalume setup claude-code --verify
     """
-    from provalume.agents.setup.command import set_up, take_out
+    from provalume.agents.setup.command import found_targets, set_up, take_out
     from provalume.agents.setup.targets import target_named
 
     if verify and (only_print or remove):
         raise ValidationError("--verify tests what setup writes: leave out --print and --remove.")
-    location, target = locate(), target_named(client)
-    config = config and config.expanduser().absolute()
-    if remove:
-        report = take_out(location, target, config=config, write=not only_print)
-    else:
-        report = set_up(
-            location, target, hold=hold, config=config, write=not only_print, verify=verify
+    if config and client is None:
+        raise ValidationError("--config is one client's file: name the client.")
+    location, config = locate(), config and config.expanduser().absolute()
+    chosen = found_targets(removing=remove) if client is None else [target_named(client)]
+
+    def carry_out(target: "Target", *, write: bool) -> "SetupReport":
+        if remove:
+            return take_out(location, target, config=config, write=write)
+        held = hold if client or target.hooks_file else None
+        return set_up(
+            location, target, hold=held, config=config, write=write, verify=verify and write
         )
+
+    # One client's malformed file must stop setup before another's is written.
+    for target in chosen[1:]:
+        carry_out(target, write=False)
+    reports = [carry_out(target, write=not only_print) for target in chosen]
+    ok = all(it.ok for it in reports)
     if as_json:
-        print_json(report)
+        print_json(reports[0] if client else {"clients": reports, "ok": ok})
     else:
+        _show(reports, removed=remove)
+    return OK if ok else FAILED
+
+
+def _show(reports: list["SetupReport"], *, removed: bool) -> None:
+    for report in reports:
         for file in report.files:
             _show_file(file, applied=report.applied)
-        _show_removal(report) if remove else _show_wiring(report)
-        if report.applied and report.ok and not remove and not report.entry:
-            with open_store(None, None, missing="ignore") as project:
-                show_preview(project)
-    return OK if report.ok else FAILED
+        if not removed:
+            _show_wiring(report)
+    if removed:
+        _show_removal(reports)
+    elif all(it.applied and it.ok and not it.entry for it in reports):
+        with open_store(None, None, missing="ignore") as project:
+            show_preview(project)
 
 
 def _show_file(file: "FileReport", *, applied: bool) -> None:
@@ -103,8 +125,9 @@ def _show_wiring(report: "SetupReport") -> None:
         show(f"Next: {report.next_step}")
 
 
-def _show_removal(report: "SetupReport") -> None:
-    if all(file.action == "unchanged" for file in report.files):
-        show(f"No settings of ours were found for {report.client}.")
-    elif report.store:
-        show(f"The memories stay in {report.store}.")
+def _show_removal(reports: list["SetupReport"]) -> None:
+    if all(file.action == "unchanged" for report in reports for file in report.files):
+        whose = reports[0].client if len(reports) == 1 else "any client"
+        show(f"No settings of ours were found for {whose}.")
+    elif store := reports[0].store:
+        show(f"The memories stay in {store}.")

@@ -114,7 +114,6 @@ def test_each_server_is_launched_under_its_clients_name(repo):
     assert options(load(".mcp.json")) == ["--agent", "claude-code"]
     assert options(load(".gemini/settings.json")) == ["--agent", "gemini-cli"]
     assert options(load(".cursor/mcp.json")) == ["--agent", "cursor", "--root", str(repo.path)]
-    assert [it.name for it in Path(".cursor").iterdir()] == ["mcp.json"]
 
 
 @pytest.mark.parametrize("client", HOOKS)
@@ -465,7 +464,7 @@ def test_without_the_sdk_hooks_are_wired_and_the_way_to_get_it_is_given(repo, no
     assert '-m pip install "mcp>=2,<3"' in report.notes[0]
     assert health().ok
     with pytest.raises(ValidationError, match="pip install"):
-        wire("cursor")
+        wire("crush")
 
 
 def test_any_other_client_gets_an_entry_to_paste(repo):
@@ -547,7 +546,7 @@ def test_a_folder_named_provalume_cannot_stand_in_for_the_package(repo, monkeypa
 
 def test_doctor_tells_unwired_from_partly_wired(repo):
     (unwired,) = setup_diagnoses(locate())
-    assert unwired.ok and unwired.detail.startswith("not wired: claude-code, codex, gemini-cli;")
+    assert unwired.ok and unwired.detail.startswith("not wired: claude-code, codex, gemini-cli,")
     wire()
     assert health().ok and "nothing captured yet" in health().detail
     Agent(repo, "one").run("pytest")
@@ -638,7 +637,7 @@ def test_verifying_fails_with_the_cause_that_the_hook_line_hides(repo, tmp_path,
 
 
 @pytest.mark.parametrize(
-    "arguments", [["vim"], ["codex", "--verify", "--remove"], ["cursor", "--hold"]], ids=" ".join
+    "arguments", [["vim"], ["codex", "--verify", "--remove"], ["crush", "--hold"]], ids=" ".join
 )
 def test_wrong_usage_is_one_line_and_writes_nothing(repo, arguments):
     done = cli("setup", *arguments)

@@ -17,6 +17,7 @@ from provalume.model.values import Json
 from provalume.text.output.causes.finder import shows_failure
 from provalume.text.patterns import lazy
 
+SHELL_TOOLS = ("Bash", "PowerShell")
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _KEPT_OF_PERSISTED = 200_000
 _FAILURE = lazy(r"(?:Error: )?Exit code (\d{1,10})(?:\n|\Z)")
@@ -42,7 +43,7 @@ def read(payload: Json) -> HookEvent | None:
     if event == "PostToolUse" and tool in EDIT_TOOLS:
         return edit_event(given)
     command, cwd = text(given, "command"), text(payload, "cwd")
-    if tool != "Bash" or not command:
+    if tool not in SHELL_TOOLS or not command:
         return None
     if event == "PreToolUse":
         return BeforeCommand(command, cwd)
@@ -92,11 +93,12 @@ CLIENT = Client(
         "SessionStart": None,
         "SubagentStart": None,
         "UserPromptSubmit": None,
-        "PreToolUse": "Bash",
-        "PostToolUse": "|".join(("Bash", "Read", *EDIT_TOOLS)),
-        "PostToolUseFailure": "Bash",
+        "PreToolUse": "|".join(SHELL_TOOLS),
+        "PostToolUse": "|".join((*SHELL_TOOLS, "Read", *EDIT_TOOLS)),
+        "PostToolUseFailure": "|".join(SHELL_TOOLS),
     },
     read,
     denied_tool_use,
     reports_final_cwd=True,
+    powershell_on_windows=False,
 )

@@ -1,7 +1,19 @@
-"""Reading the end of a file that a client's payload points to."""
+"""Reading what a payload holds at one remove: the end of a file, or JSON inside a string."""
 
+import json
 import os
+from contextlib import suppress
 from pathlib import Path
+
+from provalume.model.events import mapping
+from provalume.model.values import Json
+
+
+def json_object(value: object) -> Json:
+    """An object, or the one that a string spells. Empty for anything else."""
+    with suppress(ValueError, RecursionError):
+        return mapping(json.loads(value) if isinstance(value, str) else value)
+    return {}
 
 
 def tail(name: str, most: int) -> bytes:

@@ -18,10 +18,13 @@ from provalume.model.events import mapping, text
 from provalume.model.values import Json
 from provalume.text.patterns import lazy
 
-_SHELL = "run_shell_command"
+SHELL_TOOL = "run_shell_command"
 _READ = "read_file"
-_EDIT_TOOLS = ("replace", "write_file")
+EDIT_TOOLS = ("replace", "write_file")
+# A display that is shorter than this could be the footer's own words, printed by the command.
+_TELLING_LENGTH = 100
 _FOOTER_LINE = lazy(r"(Exit Code|Signal|Background PIDs|Error): (.*)")
+_OPENING_TAG = lazy(r"\A<untrusted_context(?: [^>\n]{1,200})?>\n")
 _LAST_LINE = lazy(r"Process Group PGID: \d+")
 
 
@@ -37,16 +40,16 @@ def read(payload: Json) -> HookEvent | None:
         return BeforeCompaction() if payload.get("trigger") == "manual" else None
     if event == "AfterTool" and tool == _READ:
         return None if response.get("error") else AfterRead((text(given, "file_path"),))
-    if event == "AfterTool" and tool in _EDIT_TOOLS:
+    if event == "AfterTool" and tool in EDIT_TOOLS:
         return None if response.get("error") else AfterEdit((text(given, "file_path"),))
     command, cwd = text(given, "command"), PurePath(text(payload, "cwd"), text(given, "dir_path"))
-    if tool != _SHELL or not command:
+    if tool != SHELL_TOOL or not command:
         return None
     if event == "BeforeTool":
         return BeforeCommand(command, str(cwd))
     if event != "AfterTool":
         return None
-    ended = (None, "") if given.get("is_background") else _ending(response)
+    ended = (None, "") if given.get("is_background") else ending(response)
     return AfterCommand(command, str(cwd), *ended)
 
 
@@ -57,15 +60,16 @@ def _persons_words(prompt: str) -> str:
     return prompt
 
 
-def _ending(response: Json) -> tuple[int | None, str]:
-    content = text(response, "llmContent").removeprefix("<untrusted_context>\n")
+def ending(response: Json) -> tuple[int | None, str]:
+    """The exit status and the output in a shell call's response."""
+    content = _OPENING_TAG.sub("", text(response, "llmContent"))
     output, _, last = content.removesuffix("\n</untrusted_context>").rpartition("\n")
     if not output.startswith("Output: ") or not _LAST_LINE.fullmatch(last):
         return None, ""
     # What is displayed is the output alone, so whatever follows it is the client's.
-    output, displayed = output.removeprefix("Output: "), text(response, "returnDisplay").strip()
-    footer = {}
-    while output.strip() != displayed:
+    output, displayed = output.removeprefix("Output: "), _displayed(response.get("returnDisplay"))
+    footer: dict[str, str] = {}
+    while not _is_displayed(output, displayed):
         rest, _, last = output.rpartition("\n")
         if not (found := _FOOTER_LINE.fullmatch(last)) or found[1] in footer:
             break
@@ -75,6 +79,22 @@ def _ending(response: Json) -> tuple[int | None, str]:
         return None, ""
     printed = "" if output == "(empty)" else output
     return None if response.get("error") and not int(status) else int(status), printed
+
+
+def _displayed(shown: object) -> str:
+    """What the person saw, without white space. In a terminal it is rows of styled pieces."""
+    if isinstance(shown, list):
+        rows = (row for row in shown if isinstance(row, list))
+        shown = "".join(text(mapping(piece), "text") for row in rows for piece in row)
+    return "".join(shown.split()) if isinstance(shown, str) else ""
+
+
+def _is_displayed(output: str, displayed: str) -> bool:
+    """A terminal wraps and pads its rows, and may keep only the last ones."""
+    squeezed = "".join(output.replace("&lt;/untrusted_context&gt;", "</untrusted_context>").split())
+    if squeezed == displayed:
+        return True
+    return len(displayed) >= _TELLING_LENGTH and squeezed.endswith(displayed)
 
 
 def _deny(reason: str) -> Json:
@@ -87,8 +107,8 @@ CLIENT = Client(
         "SessionStart": None,
         "BeforeAgent": None,
         "PreCompress": "manual",
-        "BeforeTool": _SHELL,
-        "AfterTool": "|".join((_SHELL, _READ, *_EDIT_TOOLS)),
+        "BeforeTool": SHELL_TOOL,
+        "AfterTool": "|".join((SHELL_TOOL, _READ, *EDIT_TOOLS)),
     },
     read,
     _deny,
