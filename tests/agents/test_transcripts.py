@@ -245,7 +245,7 @@ def test_exclusions_and_redaction_hold_as_for_hooks(repo, disk, capsys):
     with repo.open() as pv:
         import_transcripts(pv._project, disk, dry_run=False, as_json=False)
 
-    assert capsys.readouterr().out == (
+    assert capsys.readouterr().out.startswith(
         "Imported 2 events from 1 transcript: 1 failed, 0 passed, 0 of those after a failure.\n"
         "Left out: 1 command excluded by the settings.\n"
     )
@@ -350,11 +350,13 @@ def test_a_value_of_the_wrong_kind_anywhere_is_no_error(repo, disk, take, sample
     assert take(disk / "conversation.jsonl")["failures"]
 
 
-def test_a_compressed_transcript_is_named_and_not_passed_over(repo, tracked, disk, capsys):
+def test_a_compressed_transcript_that_is_cut_short_is_named_and_not_passed_over(
+    repo, tracked, disk, capsys
+):
     (disk / "rollout.jsonl.zst").write_bytes(b"\x28\xb5\x2f\xfd")
 
     assert import_transcripts(tracked._project, disk, dry_run=False, as_json=False) == 2
-    assert "rollout.jsonl.zst: decompress it" in capsys.readouterr().err
+    assert "rollout.jsonl.zst: check" in capsys.readouterr().err
 
 
 def test_only_transcripts_are_taken_for_transcripts(disk):

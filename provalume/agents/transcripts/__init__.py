@@ -1,1 +1,1 @@
-"""Learning from the conversations that Claude Code and Codex have left on disk."""
+"""Learning from the conversations that agent clients have left on disk."""

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from provalume.agents.hooks.clients.claude_code import EDIT_TOOLS, edit_event, failure, success
+from provalume.agents.hooks.clients.claude_code import (
+    EDIT_TOOLS,
+    SHELL_TOOLS,
+    edit_event,
+    failure,
+    success,
+)
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
 from provalume.agents.transcripts.tool_calls import Setting, ToolCall
 from provalume.model.events import mapping, text
@@ -40,12 +46,12 @@ class Reader:
 
     def _open(self, line: Json, block: Json) -> None:
         tool, given = text(block, "name"), mapping(block.get("input"))
-        if tool in EDIT_TOOLS or (tool == "Bash" and text(given, "command")):
+        if tool in EDIT_TOOLS or (tool in SHELL_TOOLS and text(given, "command")):
             # A fork copies its parent's lines, and says whose they were.
             session = text(line, "requestSessionId") or text(line, "sessionId")
             branch, model = text(line, "gitBranch"), text(line["message"], "model")
             setting = Setting(session, text(line, "cwd"), "" if branch == "HEAD" else branch, model)
-            asked = given if tool == "Bash" else edit_event(given)
+            asked = given if tool in SHELL_TOOLS else edit_event(given)
             self._calls[text(block, "id")] = _Call(asked, setting)
 
     def _close(self, line: Json, block: Json) -> Iterator[ToolCall]:

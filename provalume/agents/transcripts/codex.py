@@ -1,12 +1,11 @@
 """Codex's transcripts. Newer ones list each finished item; older ones only what the model read."""
 
-import json
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 
 from provalume.agents.hooks.clients.codex import directory, execution_in, exit_status, patched_paths
+from provalume.agents.hooks.clients.files import json_object
 from provalume.agents.hooks.events import AfterCommand, AfterEdit
 from provalume.agents.transcripts.tool_calls import Setting, ToolCall
 from provalume.conversation.recorder import LONGEST_OUTPUT
@@ -66,7 +65,11 @@ class Reader:
         return None
 
     def _open(self, said: Json) -> None:
-        tool, call, given = text(said, "name"), text(said, "call_id"), _object(said, "arguments")
+        tool, call, given = (
+            text(said, "name"),
+            text(said, "call_id"),
+            json_object(text(said, "arguments")),
+        )
         words = texts(given, "command")
         command = text(given, "cmd") or text(given, "command") or _spelt(words)
         cwd = directory(text(given, "workdir"), self._setting.cwd)
@@ -99,7 +102,7 @@ class Reader:
 
 def _result(said: Json) -> tuple[int | None, int | None, str]:
     """The exit status, the process if it is still running, and the output."""
-    if "metadata" in (wrapped := _object(said, "output")):
+    if "metadata" in (wrapped := json_object(text(said, "output"))):
         return number(mapping(wrapped["metadata"]), "exit_code"), None, text(wrapped, "output")
     # Only the header is the client's. A command can print anything.
     header, divided, output = text(said, "output").partition("\nOutput:")
@@ -115,9 +118,3 @@ def _spelt(words: list[str]) -> str:
     """The line that a shell was given, or else the words as a line."""
     wrapped = len(words) > 2 and _SHELL.fullmatch(words[0])
     return words[-1] if wrapped and words[-2] in ("-c", "-lc", "-Command") else shlex.join(words)
-
-
-def _object(said: Json, name: str) -> Json:
-    with suppress(ValueError, RecursionError):
-        return mapping(json.loads(text(said, name)))
-    return {}

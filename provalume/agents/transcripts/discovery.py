@@ -5,17 +5,18 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from provalume._project import Project, ProjectLocation
-from provalume.agents.transcripts import claude_code, codex
-from provalume.agents.transcripts.lines import objects
+from provalume.agents.transcripts import claude_code, codex, copilot, gemini_cli, opencode
+from provalume.agents.transcripts.lines import COMPRESSED, objects
 from provalume.git.checkout import find_checkout
+from provalume.model.values import Json
 
-Reader = claude_code.Reader | codex.Reader
-COMPRESSED = ".jsonl.zst"
+Reader = claude_code.Reader | codex.Reader | copilot.Reader | gemini_cli.Reader | opencode.Reader
 _OPENING_LINES = 500
 # Claude Code makes worktrees here, and has mostly removed them by the time of an import.
 _CLAUDES_WORKTREE = re.compile(r".*[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
@@ -23,14 +24,26 @@ _CLAUDES_WORKTREE = re.compile(r".*[/\\]\.claude[/\\]worktrees[/\\][^/\\]+")
 
 class Transcript(NamedTuple):
     path: Path
-    reader: type[Reader]
+    # It keeps track of open calls, so it serves one pass over the lines.
+    reader: Reader
     started_in: str
+    # Each line's object, or None for a damaged one. Reading may raise `OSError`.
+    lines: Iterator[Json | None]
 
 
 def usual_folders() -> list[Path]:
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-    codex = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser()
-    return [claude / "projects", codex / "sessions", codex / "archived_sessions"]
+    def folder(variable: str, usual: str) -> Path:
+        return Path(os.environ.get(variable) or usual).expanduser()
+
+    codex = folder("CODEX_HOME", "~/.codex")
+    return [
+        folder("CLAUDE_CONFIG_DIR", "~/.claude") / "projects",
+        codex / "sessions",
+        codex / "archived_sessions",
+        folder("GEMINI_CLI_HOME", "~") / ".gemini" / "tmp",
+        folder("COPILOT_HOME", "~/.copilot") / "session-state",
+        folder("XDG_DATA_HOME", "~/.local/share") / "opencode",
+    ]
 
 
 def candidates(location: Path) -> Iterator[Path]:
@@ -39,18 +52,32 @@ def candidates(location: Path) -> Iterator[Path]:
         yield location
     for folder, inner, names in os.walk(location):
         inner.sort()
-        yield from (Path(folder, it) for it in sorted(names) if it.endswith((".jsonl", COMPRESSED)))
+        for name in sorted(names):
+            if name.endswith((".jsonl", COMPRESSED)) or fnmatchcase(name, opencode.DATABASE):
+                yield Path(folder, name)
 
 
-def recognise(path: Path) -> Transcript | None:
-    """The transcript in a file, or None if it is no client's. May raise `OSError`."""
-    if path.name.endswith(COMPRESSED) or not path.is_file():
-        return None
+def transcripts_in(path: Path) -> list[Transcript]:
+    """The conversations in a file: none if it is no client's. May raise `OSError`."""
+    if not path.is_file():
+        return []
+    if fnmatchcase(path.name, opencode.DATABASE):
+        return [
+            Transcript(path, opencode.Reader(session, cwd), cwd, opencode.parts(path, session))
+            for session, cwd in opencode.sessions(path)
+        ]
+    packed = path.name.endswith(COMPRESSED)
+    if packed and path.with_suffix("").exists():
+        return []  # Codex has unpacked it, to carry on with the conversation.
     for line in filter(None, islice(objects(path), _OPENING_LINES)):
-        for reader in (claude_code.Reader, codex.Reader):
+        for reader in (claude_code.Reader, codex.Reader, copilot.Reader):
             if cwd := reader.started_in(line):
-                return Transcript(path, reader, cwd)
-    return None
+                return [Transcript(path, reader(), cwd, objects(path))]
+        if cwd := gemini_cli.started_in(line, path):
+            return [Transcript(path, gemini_cli.Reader(cwd), cwd, objects(path))]
+    if packed:
+        raise OSError("It is cut short, or holds no transcript.")
+    return []
 
 
 class Worktrees:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from provalume._project import Project, open_project
 from provalume.agents.hooks.events import AfterEdit
 from provalume.agents.transcripts import discovery
-from provalume.agents.transcripts.lines import objects
+from provalume.agents.transcripts.lines import COMPRESSED
 from provalume.agents.transcripts.tool_calls import ToolCall
 from provalume.capture.context import already_recorded, envelope
 from provalume.conversation import recorder
@@ -55,7 +55,7 @@ class _Dated(NamedTuple):
 def holds_transcripts(path: Path) -> bool:
     for candidate in discovery.candidates(path):
         with suppress(OSError):
-            if candidate.name.endswith(discovery.COMPRESSED) or discovery.recognise(candidate):
+            if candidate.name.endswith(COMPRESSED) or discovery.transcripts_in(candidate):
                 return True
     return False
 
@@ -92,25 +92,22 @@ class _Import:
     def ours(self, places: Iterable[Path]) -> Iterator[discovery.Transcript]:
         for path in dict.fromkeys(it for place in places for it in discovery.candidates(place)):
             try:
-                found = discovery.recognise(path)
+                found = discovery.transcripts_in(path)
             except OSError:
                 self.unreadable.append(str(path))
                 continue
-            if found and self._worktrees.around(found.started_in):
-                self.counts["transcripts"] += 1
-                yield found
-            elif found:
-                self.counts["other_projects"] += 1
-            elif path.name.endswith(discovery.COMPRESSED) and not path.with_suffix("").exists():
-                self.unreadable.append(str(path))
+            ours = [it for it in found if self._worktrees.around(it.started_in)]
+            self.counts["transcripts"] += len(ours)
+            self.counts["other_projects"] += len(found) - len(ours)
+            yield from ours
 
     def steps(self, transcript: discovery.Transcript) -> Iterator[_Dated]:
-        reader = transcript.reader()
+        reader = transcript.reader
         try:
-            for line in objects(transcript.path):
+            for line in transcript.lines:
                 self.counts["unreadable_lines"] += line is None
                 for step in reader.read(line or {}):
-                    if wall_ms := self._time_of(line or {}):
+                    if wall_ms := self._time_of(step.ended_at or (line or {}).get("timestamp")):
                         yield _Dated(wall_ms, reader.client, step)
                     else:
                         self.counts["unreadable_lines"] += 1
@@ -130,7 +127,7 @@ class _Import:
             self.counts["fixes"] += bool(CommandPayload.of(event).fixes)
 
     def _record(self, dated: _Dated) -> list[Event]:
-        moment, _, setting = dated.step
+        moment, setting = dated.step.moment, dated.step.setting
         cwd = setting.cwd if isinstance(moment, AfterEdit) else moment.cwd
         if (view := self._worktrees.around(cwd)) is None:
             return []
@@ -164,15 +161,15 @@ class _Import:
         since = self._hooked_since[session]
         return since is not None and wall_ms >= since
 
-    def _time_of(self, line: Json) -> int | None:
+    def _time_of(self, written: object) -> int | None:
         with suppress(ValidationError, OverflowError):
-            if (wall_ms := milliseconds(line.get("timestamp"))) < self._latest_ms:
+            if (wall_ms := milliseconds(written)) < self._latest_ms:
                 return wall_ms
         return None
 
 
 def _fields(dated: _Dated) -> Json:
-    (_, call, setting), when = dated.step, iso_time(dated.wall_ms)
+    (_, call, setting, _), when = dated.step, iso_time(dated.wall_ms)
     return recorder.speaker(dated.client, Source.IMPORT, setting.session, setting.model) | {
         "branch": setting.branch,
         "recorded_at": when,

@@ -20,3 +20,5 @@ class ToolCall(NamedTuple):
     moment: AfterCommand | AfterEdit
     call: str
     setting: Setting
+    # When it ended, if that is not the time of the line that tells of it.
+    ended_at: str = ""

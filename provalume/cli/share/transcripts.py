@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def holds_transcripts(path: Path) -> bool:
-    """Whether `path` is a transcript of Claude Code or Codex, or a folder with one in it."""
+    """Whether `path` is an agent client's transcript, or a folder with one in it."""
     from provalume.agents.transcripts import importer
 
     return importer.holds_transcripts(path)
@@ -35,7 +35,7 @@ def import_transcripts(project: Project, path: Path | None, *, dry_run: bool, as
         if not dry_run:
             show_preview(project)
     if files := report.unreadable_files:
-        remedy = "decompress it with `zstd -d`" if files[0].endswith(".zst") else "check its owner"
+        remedy = "check its owner, and that it is whole"
         note(f"{counted(len(files), 'file')} could not be read, such as {files[0]}: {remedy}.")
     if report.transcripts:
         return OK
