@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -221,4 +222,74 @@ class GeminiCli(Client):
         return [{"name": f"mcp_provalume_{tool}", "input": arguments}]
 
 
+class Copilot(Client):
+    name, program = "copilot", ".bin/copilot"
+
+    def configure(self):
+        return {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_BASE_URL": f"{URL}/v1",
+            "COPILOT_MODEL": "mock",
+            # It stands in for the folder-trust dialog too.
+            "COPILOT_ALLOW_ALL": "true",
+        }
+
+    def arguments(self, options):
+        return ["-p", self.prompt, "--allow-all-tools", *options]
+
+    def shell(self, command, **more):
+        return {"name": "bash", "input": {"command": command, "description": "Run it", **more}}
+
+    def background(self, command):
+        return self.shell(command, mode="async")
+
+    def create(self, path, line):
+        written = {"path": str(self.project / path), "file_text": f"{line}\n"}
+        return {"name": "create", "input": written}
+
+    def read(self, path):
+        return {"name": "view", "input": {"path": str(self.project / path)}}
+
+    def mcp(self, tool, **arguments):
+        return [{"name": f"provalume-{tool}", "input": arguments}]
+
+
+class OpenCode(Client):
+    name = "opencode"
+
+    def configure(self):
+        # Its install script, which is not run, would only link to this.
+        build = "opencode-linux-arm64" if platform.machine() == "aarch64" else "opencode-linux-x64"
+        self.start = [str(INSTALLED / "node_modules" / build / "bin" / "opencode")]
+        mock = {"npm": "@ai-sdk/openai-compatible", "models": {"mock": {}}}
+        mock["options"] = {"baseURL": f"{URL}/v1", "apiKey": "dummy"}
+        settings = {"provider": {"mock": mock}, "model": "mock/mock", "autoupdate": False}
+        return {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            # It tries to fetch its plug-in package before it loads any plug-in.
+            "npm_config_offline": "true",
+        }
+
+    def arguments(self, options):
+        return ["run", *options, self.prompt]
+
+    def shell(self, command, **more):
+        return {"name": "bash", "input": {"command": command, "description": "Run it", **more}}
+
+    def background(self, command):
+        return self.shell(command, timeout=250)
+
+    def create(self, path, line):
+        written = {"filePath": str(self.project / path), "content": f"{line}\n"}
+        return {"name": "write", "input": written}
+
+    def read(self, path):
+        return {"name": "read", "input": {"filePath": str(self.project / path)}}
+
+    def mcp(self, tool, **arguments):
+        return [{"name": f"provalume_{tool}", "input": arguments}]
+
+
+# Each pair of these is driven. The other two have a few long conversations of their own.
 CLIENTS = {client.name: client for client in (ClaudeCode, Codex, GeminiCli)}

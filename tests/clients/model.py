@@ -71,7 +71,27 @@ def gemini(step, _request):
     return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
 
 
-FORMATS = {"/v1/messages": anthropic, "/v1/responses": openai, ":streamGenerateContent": gemini}
+def chat_completions(step, request):
+    delta = {"role": "assistant", "content": PROSE}
+    if step:
+        function = {"name": step["name"], "arguments": json.dumps(step["input"])}
+        call = {"index": 0, "id": fresh("call"), "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [call]}
+    chunk = {"id": fresh("chat"), "object": "chat.completion.chunk", "model": request["model"]}
+    last = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
+    usage = {"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 11}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+        chunk | {"choices": [last], "usage": usage},
+    ]
+
+
+FORMATS = {
+    "/v1/messages": anthropic,
+    "/v1/responses": openai,
+    "/v1/chat/completions": chat_completions,
+    ":streamGenerateContent": gemini,
+}
 
 
 class Model(ThreadingHTTPServer):
