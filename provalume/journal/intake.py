@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from provalume.errors import IntegrityError
 from provalume.journal.admission import DEEPEST_NESTING, LARGEST_BODY, is_suspect
+from provalume.journal.partial_refold import refolding
 from provalume.journal.projection import Projector, mark_stale
 from provalume.model.enums import EventType
 from provalume.model.erasure import may_erase
@@ -34,8 +35,8 @@ class BadBody(IntegrityError):
 class Intake:
     """One batch, inside the caller's transaction. Nothing is complete until `finish`.
 
-    What changes an event that is already folded marks the projections stale, and the journal
-    folds them again before the transaction commits.
+    A second copy that changes a folded event marks the projections stale, and the journal folds
+    them again before the transaction commits.
     """
 
     def __init__(self, store: Store, *, bound: bool = False) -> None:
@@ -84,7 +85,7 @@ class Intake:
         self.added += 1
         if event.event_type == EventType.EVENT_ERASED:
             self._remember(event)
-            self.erased += carry_out(self._store, event)
+            self._carry_out(event)
 
     def _follows(self, event: Event) -> bool:
         return event.prev_event_hash is None or self._store.event(event.prev_event_hash) is not None
@@ -111,7 +112,11 @@ class Intake:
             if known.event_type == EventType.EVENT_ERASED:
                 tombstones.append(known)
             for it in tombstones:
-                self.erased += carry_out(self._store, self._store.event(it.event_id) or it)
+                self._carry_out(self._store.event(it.event_id) or it)
+
+    def _carry_out(self, tombstone: Event) -> None:
+        self._projector.finish()  # What it holds back may repeat the text.
+        self.erased += carry_out(self._store, tombstone)
 
     def _remember(self, tombstone: Event) -> None:
         for target in tombstone.targets:
@@ -154,10 +159,10 @@ def carry_out(store: Store, tombstone: Event) -> int:
     """Blank the bodies that a tombstone may erase. The files hold them until they are scrubbed."""
     targets = filter(None, map(store.event, tombstone.targets))
     doomed = [it for it in targets if it.body is not None and may_erase(tombstone, it)]
-    for target in doomed:
-        store.amend(replace(target, body=None))
     if doomed:
-        mark_stale(store)
+        with refolding(store, [store.row_of(it) for it in doomed]):
+            for target in doomed:
+                store.amend(replace(target, body=None))
         store.set(UNSCRUBBED, "yes")
     return len(doomed)
 

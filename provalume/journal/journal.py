@@ -11,6 +11,7 @@ from provalume.journal.admission import LARGEST_BODY, Guard, PendingEvent, admit
 from provalume.journal.projection import Projector, is_current, mark_stale, refold
 from provalume.journal.upgrade import (
     UpgradeProgress,
+    begin_upgrade,
     is_short,
     upgrade,
     upgrade_if_stale,
@@ -135,7 +136,7 @@ class Journal:
             raise
 
     def _refold_if_stale(self) -> None:
-        if not is_current(self.store):
+        if not self.is_upgrading and not is_current(self.store):
             refold(self.store)
 
     def _appended(self) -> Event | None:
@@ -165,20 +166,31 @@ class Journal:
         return event
 
     def adopt(self, policy: Policy, context: Json) -> bool:
-        """Journal a policy that differs from the one in force, and fold everything under it."""
+        """Journal a policy that differs from the one in force, and refold what it bears on.
+
+        If that is more than a `hurried` caller has time for, it begins an upgrade instead.
+        """
+        from provalume.journal.partial_refold import FEW_READS, refolding
+
         with self.writing():
             before = self.store.policy()
             if policy == before:
                 return False
-            self.append(
-                PendingEvent(EventType.POLICY_CHANGED, Source.KERNEL, policy.payload(), context)
-            )
-            self.store.remembered.clear()
             # Signers and keys bear only on events from elsewhere.
             alone = all(first.is_own for first in self.store.linked(WRITERS_KEY))
-            if not alone or policy[:2] != before[:2]:
+            rows = [] if alone else self.store.rows_signed_with(policy.keys_changed_since(before))
+            pending = PendingEvent(
+                EventType.POLICY_CHANGED, Source.KERNEL, policy.payload(), context
+            )
+            with refolding(self.store, rows, FEW_READS if self.hurried else None):
+                self.append(pending)
+                self.store.remembered.clear()
+            if policy[:2] != before[:2]:
                 mark_stale(self.store)
             self.honour_tombstones()
+            if self.hurried and not is_current(self.store) and not is_short(self.store):
+                begin_upgrade(self.store)
+                self.is_upgrading = True
         return True
 
     def honour_tombstones(self) -> None:

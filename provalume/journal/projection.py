@@ -1,7 +1,8 @@
 """Applying the fold to the store. Recording, receiving and rebuilding share this path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import itemgetter
+from typing import NamedTuple
 
 from provalume.model.aggregates import Aggregate, judged_aggregates, may_judge, own_aggregates
 from provalume.model.events import Event
@@ -14,6 +15,39 @@ from provalume.store.tables import Link, Store
 
 _MOST_HELD = 5_000
 _MOST_LINKS_HELD = 200_000
+
+
+class EventLinks(NamedTuple):
+    """The aggregates that an event joins, those that it judges, and all of its lists."""
+
+    own: list[Aggregate]
+    judged: set[Aggregate]
+    links: list[Link]
+
+    @property
+    def aggregates(self) -> set[Aggregate]:
+        return {*self.own, *self.judged}
+
+
+def links_of(store: Store, event: Event, n: int) -> EventLinks:
+    """Where the event at row `n` belongs. A target that is not yet here gets a waiting list."""
+    own = own_aggregates(event)
+    judged: set[Aggregate] = set()
+    keys = event_keys(event)
+    # A warning or a tombstone names events too, and changes no memory by that.
+    for target_id in event.targets if may_judge(event) else ():
+        if target := store.event(target_id):
+            judged.update(judged_aggregates(event, target))
+        else:
+            keys[waiting_key(target_id)] = None
+    keys |= dict.fromkeys(it.key for it in (*own, *judged))
+    return EventLinks(own, judged, [(key, event.lamport, n, note) for key, note in keys.items()])
+
+
+def settle(store: Store, aggregates: Iterable[Aggregate]) -> None:
+    """Derive these aggregates' memories from nothing."""
+    for aggregate in sorted(aggregates):
+        store.replace(aggregate.key, derive(aggregate, store.linked(aggregate.key), store.policy()))
 
 
 class Projector:
@@ -35,17 +69,14 @@ class Projector:
         self._lamport = event.lamport
         if may_be_late:
             self._save_links()
-        own = own_aggregates(event)
-        judged, missing = self._judged(event)
+        own, judged, links = links_of(self._store, event, n)
         for aggregate in {*own, *judged}:
             late = may_be_late and self._store.linked_since(aggregate.key, event.lamport)
             if late or (aggregate in own and aggregate in judged):
                 self._unsettled.add(aggregate)
             else:
                 self._advance(aggregate, event, member=aggregate in own)
-        self._links += [(it.key, event.lamport, n, None) for it in (*own, *judged)]
-        self._links += [(key, event.lamport, n, None) for key in missing]
-        self._links += [(key, event.lamport, n, note) for key, note in event_keys(event).items()]
+        self._links += links
         head = self._heads.get(event.writer, event)
         self._heads[event.writer] = max(head, event, key=lambda it: (it.seq, it.event_id))
         if not self._in_order:
@@ -59,10 +90,8 @@ class Projector:
     def finish(self) -> None:
         self._save_links()
         self._save_advanced()
-        for aggregate in sorted(self._unsettled):
-            # A verdict or a late event may change what came before it, so start from nothing.
-            events = self._store.linked(aggregate.key)
-            self._store.replace(aggregate.key, derive(aggregate, events, self._store.policy()))
+        # A verdict or a late event may change what came before it.
+        settle(self._store, self._unsettled)
         self._unsettled.clear()
 
     def _save_links(self) -> None:
@@ -72,20 +101,6 @@ class Projector:
         for head in self._heads.values():
             self._store.raise_head(head)
         self._links, self._heads = [], {}
-
-    def _judged(self, event: Event) -> tuple[set[Aggregate], list[bytes]]:
-        """The aggregates that an event names, and a waiting list for each target not yet here."""
-        # A warning or a tombstone names events too, and changes no memory by that.
-        if not may_judge(event):
-            return set(), []
-        aggregates: set[Aggregate] = set()
-        missing = []
-        for target_id in event.targets:
-            if target := self._store.event(target_id):
-                aggregates.update(judged_aggregates(event, target))
-            else:
-                missing.append(waiting_key(target_id))
-        return aggregates, missing
 
     def _release_waiting(self, target: Event) -> None:
         for n, verdict in self._store.take_linked(waiting_key(target.event_id)):

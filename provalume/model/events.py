@@ -24,6 +24,7 @@ _HEADER = re.compile(
     r" (human|kernel|adapter|agent|import) (shared|private) ([0-9a-f]{64})((?: [0-9a-f]{64})*)",
     re.ASCII,
 )
+_WORDS_BEFORE_TARGETS = 10
 _KNOWN_KINDS: dict[str, str] = {kind.value: kind for kind in EventType}
 _SOURCES = {source.value: source for source in Source}
 
@@ -240,6 +241,11 @@ def read_event(
         "signed_by": signer.name if signer else None,
     }
     return assemble(Event, fields)
+
+
+def targets_in(header: str) -> frozenset[str]:
+    """The ids that a stored header names, without the cost of reading its event."""
+    return frozenset(header.split(" ")[_WORDS_BEFORE_TARGETS:])
 
 
 def _unreadable(header: object) -> Exception:

@@ -45,6 +45,16 @@ class Policy(NamedTuple):
         keys = {*self.own_keys} if key_id is None else {key_id} - {UNSIGNED}
         return keys | {self.signers[it].name for it in keys if it in self.signers}
 
+    def keys_changed_since(self, before: "Policy") -> set[str]:
+        """The keys whose events may count otherwise than they did under an earlier policy."""
+
+        def standing(policy: Policy, key_id: str) -> tuple[Signer | None, bool]:
+            # An approval from another of the operator's own machines is no second opinion.
+            return policy.signers.get(key_id), bool(policy.holders(key_id) & policy.holders(None))
+
+        known = {*self.signers, *self.own_keys, *before.signers, *before.own_keys}
+        return {it for it in known if standing(self, it) != standing(before, it)}
+
     def payload(self) -> Json:
         signers = tuple(
             EnrolledKey(key_id, it.name, _last_counted(it.until))

@@ -126,6 +126,11 @@ def narrowed(connection: sqlite3.Connection, query: str, span: Span, most: int) 
     return Span(span.low, row[0]) if row else span
 
 
+def purge(connection: sqlite3.Connection) -> None:
+    """Index the rows afresh. Until then, the index keeps the terms of rows that were deleted."""
+    connection.execute("INSERT INTO postings (postings) VALUES ('rebuild')")
+
+
 def verify(connection: sqlite3.Connection) -> None:
     """Raises unless the index is that of the rows. It writes nothing, but needs the write lock."""
     connection.execute("INSERT INTO postings (postings) VALUES ('integrity-check')")

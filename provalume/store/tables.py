@@ -4,17 +4,18 @@ They run on the `sqlite3` driver so that the quick commands never import SQLAlch
 expects the caller's transaction.
 """
 
+import json
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import cast
 
 from provalume.errors import IntegrityError
 from provalume.model.enums import LADDER
-from provalume.model.events import Event, read_event
+from provalume.model.events import Event, read_event, targets_in
 from provalume.model.lookups import memory_keys
 from provalume.model.memories import Memory, from_document, to_document
-from provalume.model.policy import Policy, read_policy
+from provalume.model.policy import SUSPECT, Policy, read_policy
 from provalume.store import search_index
 from provalume.store.database import Database
 
@@ -35,6 +36,8 @@ SQL = {
     "of_writer": "SELECT header, body, origin FROM events WHERE lamport > ? AND lamport <= ?"
     " AND substr(header, 3, 16) = ? ORDER BY lamport",
     "event": "SELECT header, body, origin FROM events WHERE id = ?",
+    "signed": "SELECT n FROM events WHERE origin IN (SELECT value FROM json_each(?))",
+    "event_row": "SELECT n FROM events WHERE id = ?",
     "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
     "after": "SELECT n, header, body, origin FROM events WHERE n > ? ORDER BY n LIMIT ?",
     "lamport": "SELECT max(lamport) FROM events",
@@ -46,6 +49,9 @@ SQL = {
     " SET seq = excluded.seq, id = excluded.id WHERE (excluded.seq, excluded.id) > (seq, id)",
     "link": "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)",
     "unlink": "DELETE FROM links WHERE key = ?",
+    "unlink_one": "DELETE FROM links WHERE key = ? AND lamport = ? AND n = ?",
+    "count_linked": "SELECT count(*) FROM links WHERE key = ?",
+    "headers": "SELECT n, header FROM links JOIN events USING (n) WHERE key = ?",
     "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
     "notes": "SELECT n, note FROM links WHERE key = ? ORDER BY lamport DESC LIMIT ?",
@@ -121,6 +127,16 @@ class Store(Database):
     def event(self, event_id: str) -> Event | None:
         return next(self._events("event", bytes.fromhex(event_id)), None)
 
+    def row_of(self, event: Event) -> int:
+        return int(self._run(SQL["event_row"], (bytes.fromhex(event.event_id),)).fetchone()[0])
+
+    def rows_signed_with(self, key_ids: Collection[str]) -> list[int]:
+        """The row numbers of the events that these keys signed for. It decodes no event."""
+        if not key_ids:
+            return []
+        origins = json.dumps([it + mark for it in key_ids for mark in ("", SUSPECT)])
+        return [n for (n,) in self._run(SQL["signed"], (origins,))]
+
     def all_events(self) -> Iterator[tuple[int, Event]]:
         """Every event with its row number, by logical time."""
         rows = self._run(f"{_NUMBERED} ORDER BY lamport, header")
@@ -172,6 +188,16 @@ class Store(Database):
 
     def link(self, rows: list[Link]) -> None:
         self.connection.executemany(SQL["link"], rows)
+
+    def unlink(self, rows: Iterable[Link]) -> None:
+        self.connection.executemany(SQL["unlink_one"], (it[:3] for it in rows))
+
+    def count_linked(self, key: bytes) -> int:
+        return int(self._run(SQL["count_linked"], (key,)).fetchone()[0])
+
+    def targets_on(self, key: bytes) -> Iterator[tuple[int, frozenset[str]]]:
+        """The row number of each of a key's events, with the ids that it names."""
+        return ((n, targets_in(header)) for n, header in self._run(SQL["headers"], (key,)))
 
     def notes(self, key: bytes, most: int) -> list[tuple[int, bytes | None]]:
         """The row numbers of a key's newest events, with their notes. It reads no event."""

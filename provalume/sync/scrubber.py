@@ -7,7 +7,7 @@ from provalume._project import Project
 from provalume.git.remotes import remove_folder
 from provalume.journal.intake import UNSCRUBBED
 from provalume.model.enums import Source
-from provalume.store import vector_file
+from provalume.store import full_text, vector_file
 from provalume.store.segments import file_lock
 from provalume.sync import cache
 from provalume.sync.tombstones import Tombstones, local_notes_on, write_tombstones
@@ -43,6 +43,7 @@ def scrub(project: Project) -> list[str]:
     with project.journal.writing():
         notes = local_notes_on(store, Tombstones(store).erased())
         write_tombstones(project.journal, notes, Source.KERNEL, "", "it repeated what was erased")
+        full_text.purge(store.connection)
         store.set(UNSCRUBBED, _UNDER_WAY)
     store.flush()
     if store.path:
