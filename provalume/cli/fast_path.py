@@ -16,7 +16,7 @@ from provalume.cli.shared.exits import FAILED, OK, note, print_json
 from provalume.cli.shared.stores import open_store
 from provalume.client import Provalume
 from provalume.config.settings import agent_session, agent_shell
-from provalume.errors import ValidationError, describe
+from provalume.errors import StoreError, ValidationError, describe
 from provalume.text.file_input import read_at_most
 
 _COMMON = {"--db": "db", "--project": "project", "--json": "as_json", "--run-id": "run_id"}
@@ -137,6 +137,15 @@ def _read(name: str) -> bytes:
         raise ValidationError(f"Cannot read {name} ({error.strerror}): check the path.") from None
 
 
+def _check_rules(program: Sequence[str], db: str | None) -> None:
+    from provalume.preflight.command_rules import check_program
+
+    # A store that cannot be used at all is reported with the command's result.
+    with suppress(StoreError, ValidationError):
+        if said := check_program(locate(db), program, None):
+            note(said)
+
+
 def run(
     command: Sequence[str],
     *,
@@ -152,6 +161,7 @@ def run(
     from provalume.capture.run import RunResult, program_of, run
 
     program = program_of(command)
+    _check_rules(program, db)
     with ExitStack() as stack:
         try:
             found = stack.enter_context(open_store(db, project, missing="create", may_leave=True))

@@ -179,6 +179,20 @@ def test_a_held_command_does_not_run_and_its_retry_does(client, name):
 
 
 @each_client
+def test_a_forbidden_command_is_denied_every_time_and_its_alternative_runs(client, name, repo):
+    agent, why = client(name), "The samples cannot be made again"
+    repo.commit({"samples/one.txt": "1"})
+    cli_json("forbid", "mv samples", "--instead", "cp -r samples copy", "--why", why)
+    lines = ("mv samples gone", "true && bash -c 'mv ./samples/ gone'", "cp -r samples copy")
+
+    heard = agent.converse(*map(agent.shell, lines))
+
+    assert [it.count("Denied, and not run") > 0 for it in heard] == [False, True, True, True]
+    assert heard[0].count(why) < heard[1].count(why) < heard[2].count(why)
+    assert [(repo.path / it).exists() for it in ("samples", "gone", "copy")] == [True, False, True]
+
+
+@each_client
 def test_a_hidden_or_unfinished_result_is_no_pass(client, name):
     agent = client(name)
 

@@ -29,6 +29,20 @@ def old(tmp_path_factory):
     return LastRelease(tmp_path_factory.mktemp("release"))
 
 
+def test_a_rule_is_a_plain_decision_there_and_what_it_lifts_is_lifted_here(old, repo):
+    with repo.open() as pv:
+        kept, lifted = pv.forbid("git push --force"), pv.forbid("git reset --hard")
+    read = old.run(repo, f"{SOUND}pv.invalidate({lifted.event_id!r})\n{READ_EVERYTHING}")
+
+    assert sorted(it[:2] for it in read) == [
+        ["decision", "integrated"],
+        ["decision", "invalidated"],
+    ]
+    agent = Agent(repo, "one", "gemini-cli")
+    assert kept.event_id[:8] in agent.before("git push -f")["reason"]
+    assert agent.before("git reset --hard") is None
+
+
 def do_what_is_new(clone):
     """Record the kinds of event and of fix that 0.2.0 does not know."""
 

@@ -26,11 +26,13 @@ from provalume.agents.hooks.events import (
 )
 from provalume.capture.waiting import WaitingRecords, waiting_records, without_store
 from provalume.capture.waiting_folders import WaitingFolders
-from provalume.conversation.conversation import SILENCE, Advice, Conversation, Participant
+from provalume.conversation.conversation import SILENCE, Advice, Conversation, Participant, joined
+from provalume.conversation.rulings import told_of
 from provalume.conversation.traces import Traces
 from provalume.errors import StoreError, ValidationError, describe
 from provalume.model.events import text
 from provalume.model.values import Json
+from provalume.preflight.command_rules import UNCHECKED, check_rules
 from provalume.text.file_input import read_at_most
 from provalume.text.patterns import lazy
 
@@ -56,12 +58,12 @@ def respond(name: str, *, hold: bool = False, db: str | None = None) -> Json | N
     """The reply to the payload on stdin, if there is anything to say. Never raises."""
     run = _Run(hold=hold, db=db)
     try:
-        return run.respond(name)
+        return run.respond(name) or run.fallback
     except Overdue:
         run.log(name, _LATE)
     except Exception as error:
         run.log(name, describe(error))
-    return None
+    return run.fallback
 
 
 def _seconds(usual: float) -> float:
@@ -76,6 +78,9 @@ class _Run:
         self._hold, self._db = hold, db
         self._location: ProjectLocation | None = None
         self._started = time.monotonic()
+        self._ruled = SILENCE
+        # The reply if nothing more comes of this run: what the rules say is told in any case.
+        self.fallback: Json | None = None
         self._waiting: WaitingRecords | None = None
 
     def respond(self, name: str) -> Json | None:
@@ -85,10 +90,12 @@ class _Run:
             delivery = Delivery.of(CLIENTS[name], _payload())
             client, payload = delivery.client, delivery.payload
             self._location = location = self._with_a_store(self._locate(text(payload, "cwd")))
-            if not location.database or not location.has_store or Traces(location.database).paused:
+            if not location.database or not location.has_store:
                 return None
             event = delivery.event(location)
-        if event is None:
+            if isinstance(event, BeforeCommand | AfterCommand):
+                self._check_rules(client, payload, event, location)
+        if event is None or self._ruled.deny or Traces(location.database).paused:
             return None
         seconds = _seconds(OPENING_SECONDS if isinstance(event, SessionStart) else DEADLINE_SECONDS)
         if isinstance(event, AfterCommand | AfterEdit):
@@ -144,6 +151,28 @@ class _Run:
                 raise
             return without_store(location, error)
 
+    def _check_rules(
+        self,
+        client: Client,
+        payload: Json,
+        event: BeforeCommand | AfterCommand,
+        location: ProjectLocation,
+    ) -> None:
+        """A client that hears only denials before a command is told the rest with its result."""
+        before = isinstance(event, BeforeCommand)
+        if client.hears_before and not before:
+            return
+        heard = client.hears_before or not before
+        try:
+            ruling = check_rules(location, event.command, event.cwd)
+        except Overdue:
+            self.fallback = _reply(client, payload, Advice(UNCHECKED if heard else ""))
+            raise
+        if before if ruling.denies else heard:
+            traces, session = Traces(location.database), text(payload, "session_id")
+            self._ruled = Advice(told_of(ruling, traces, client.name, session), ruling.denies)
+            self.fallback = _reply(client, payload, self._ruled)
+
     def _locate(self, cwd: str) -> ProjectLocation:
         if re.search("[\0\ud800-\udc7f\udd00-\udfff]", cwd):
             raise ValidationError("The payload's cwd is no path: check the client's version.")
@@ -191,9 +220,7 @@ class _Run:
                 advice = _tell_during_upgrade(project, talk, event, call_id, until)
             else:
                 advice = _tell(talk, event, call_id)
-        if advice.deny:
-            return client.deny(advice.text)
-        return client.add_context(text(payload, "hook_event_name"), advice.text) if advice else None
+        return _reply(client, payload, joined(self._ruled, advice))
 
     def log(self, client: str, problem: str) -> None:
         with suppress(Exception):
@@ -207,6 +234,12 @@ def _call(payload: Json) -> str:
     return f"{text(payload, 'session_id')} {text(payload, 'tool_use_id')}"
 
 
+def _reply(client: Client, payload: Json, advice: Advice) -> Json | None:
+    if advice.deny:
+        return client.deny(advice.text)
+    return client.add_context(text(payload, "hook_event_name"), advice.text) if advice else None
+
+
 def _participant(client: Client, payload: Json, *, hold: bool) -> Participant:
     return Participant(
         run_id=text(payload, "session_id"),
@@ -217,6 +250,7 @@ def _participant(client: Client, payload: Json, *, hold: bool) -> Participant:
         cwd=text(payload, "cwd"),
         hold=hold,
         hears_before=client.hears_before,
+        checks_rules=False,
     )
 
 

@@ -98,7 +98,8 @@ class Call:
             return
         step = Arguments(self.action, [word])
         listed = f"{tool.probes} {tool.editors} {tool.installers} {tool.chores}".split()
-        is_known = step.action in TOOLS or word in listed or word in self._expected
+        has_row = step.action != self.action and step.action in TOOLS
+        is_known = has_row or word in listed or word in self._expected
         if after and self._expected[len(self.action.split(" ")) :] and not is_known:
             self.maybe_operands.append(word)
             return

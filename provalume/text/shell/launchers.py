@@ -11,7 +11,7 @@ from provalume.text.shell.arguments import Arguments, describe
 from provalume.text.shell.tools import NAMES
 
 _VERSION = lazy(r"(?:(?<=python)|(?<=pypy)|(?<=pip)|(?<=ruby)|(?<=php))[\d.]+$|(?<=.)@[\w.^~-]+$")
-_SCRIPT_FLAG = lazy(r"-[a-z]*c|--command")
+_SCRIPT_FLAG = lazy(r"-[a-z]*c|--command|-Command")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 # Launchers that hide a command's status, and so have no row in the table of tools. Each has its
 # flags that take a value, and how many operands stand before its command.
@@ -61,7 +61,7 @@ def handover(name: str, values: list[str], given: str = "") -> Handover:
         return Handover(len(values), _found_commands(values))
     if name == "trap":
         return Handover(len(values), script="".join(values[:1]))
-    if name in ("su", "runuser", "script", "flock"):
+    if name in ("su", "runuser", "script", "flock", "fish", "pwsh", "powershell"):
         texts = [text for flag, text in pairwise(values) if _SCRIPT_FLAG.fullmatch(flag)]
         if texts:
             return Handover(len(values), script=texts[0])
