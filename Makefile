@@ -12,7 +12,13 @@ TEAM_RUNS ?= $(wildcard ../shared/data/team-runs.jsonl.gz)
 BUG_REPORTS ?= $(wildcard ../shared/data/bug-reports.jsonl.gz)
 PEER ?= .peer/bin/python
 
-.PHONY: demo test stress test-clients test-frameworks lint docs eval bench scale clean
+# The oldest git that is supported, Ubuntu 22.04's, and a recent one.
+GITS ?= 2.31 2.34 2.56
+GITS_HOME ?= $(CURDIR)/.venv/gits
+GIT_TESTS := tests/git tests/track tests/preflight/test_reverted_fixes.py
+SAFETY_TESTS := tests/sync/test_allowed_signers.py tests/capture/test_sandbox_refusals.py
+
+.PHONY: demo test stress test-gits test-clients test-frameworks lint docs eval bench scale clean
 
 demo: $(READY)
 	@$(BIN)/provalume demo
@@ -22,7 +28,11 @@ test: $(READY)
 
 # The long versions of the tests that kill, damage and fuzz. See docs/recovery.md.
 stress: $(READY)
-	PROVALUME_STRESS=1 $(BIN)/pytest -q -rP tests/stress tests/hostile
+	PROVALUME_STRESS=1 $(BIN)/pytest -q -rP tests/stress tests/hostile $(GIT_TESTS) $(SAFETY_TESTS)
+
+# Repeats the tests that lean on git under other releases of it. Needs micromamba.
+test-gits: $(READY) $(foreach it,$(GITS),$(GITS_HOME)/git-$(it)/bin/git)
+	for it in $(GITS); do PATH="$(GITS_HOME)/git-$$it/bin:$$PATH" $(BIN)/pytest -q $(GIT_TESTS) || exit 1; done
 
 # Drives the real agent clients against a scripted model. Needs Linux, Node 20, unshare and ip.
 test-clients: $(READY) .clients/ready
@@ -62,6 +72,9 @@ scale: $(READY)
 
 clean:
 	rm -rf .venv .peer .clients .frameworks
+
+$(GITS_HOME)/git-%/bin/git:
+	micromamba create --quiet --yes --prefix $(GITS_HOME)/git-$* --channel conda-forge git=$*
 
 .clients/ready: tests/clients/packages.txt
 	npm install --prefix .clients --ignore-scripts --no-audit --no-fund $$(cat $<)

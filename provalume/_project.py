@@ -11,7 +11,7 @@ from provalume.config.settings import Settings, load_settings
 from provalume.errors import StoreError, ValidationError
 from provalume.git import home
 from provalume.git.checkout import STORE_FOLDER, Checkout, find_checkout
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered, if_known, required
 from provalume.git.refs import USUAL_TRUNKS, Trunk, find_trunk, resolve
 from provalume.journal.admission import Guard
 from provalume.journal.journal import Journal
@@ -114,7 +114,7 @@ class Project:
 
     def git_user(self) -> str:
         git = self.git()
-        return (git and git.text("config", "user.name")) or ""
+        return (git and if_known(git.text_if_any("config", "user.name"))) or ""
 
     def label(self, text: str) -> str:
         """A name as it would be stored, so that it can be looked up."""
@@ -126,8 +126,8 @@ class Project:
         if (
             integration_branch
             and git
-            and resolve(git, "HEAD")
-            and not find_trunk(git, integration_branch)
+            and required(resolve(git, "HEAD"))
+            and not required(find_trunk(git, integration_branch))
         ):
             raise ValidationError(f"There is no branch {integration_branch!r}: check its name.")
         given = {"project_id": label and self.store.project_id}
@@ -142,11 +142,11 @@ class Project:
         with self.store.reading():
             return self.store.setting("integration_branch")
 
-    def trunk(self, git: Git | None) -> Trunk | None:
+    def trunk(self, git: Git | None) -> Trunk | Unanswered | None:
         return find_trunk(git, self.chosen_trunk()) if git else None
 
     def is_trunk(self, branch: str) -> bool:
-        trunk = self.trunk(self.git())
+        trunk = if_known(self.trunk(self.git()))
         named = trunk.name if trunk else self.chosen_trunk()
         return branch == named if named else branch in USUAL_TRUNKS
 

@@ -8,8 +8,8 @@ from provalume._project import Project
 from provalume.config.settings import SETTINGS_NAME
 from provalume.errors import RemoteError, ValidationError
 from provalume.git import refs
-from provalume.git.process import Git, GitUnknown
-from provalume.git.remotes import Remote, RemoteCache
+from provalume.git.process import Git, GitUnknown, if_known, required
+from provalume.git.remotes import NETWORK_SECONDS, Remote, RemoteCache
 from provalume.sync.membership import is_the_codes_remote
 from provalume.sync.pins import LOCK_NAME, Pin, read_pins
 from provalume.track.policy import SIGNERS_NAME, files_at
@@ -28,7 +28,7 @@ class Base(NamedTuple):
 
 def local_base(project: Project, chosen: str | None) -> Base | None:
     git = project.git()
-    trunk = refs.find_trunk(git, chosen or project.chosen_trunk()) if git else None
+    trunk = required(refs.find_trunk(git, chosen or project.chosen_trunk())) if git else None
     if not git or not trunk:
         return _missing(chosen)
     return Base(trunk.name, _files(git, trunk.tip), lambda: _lock_between(git, "HEAD", trunk.tip))
@@ -37,7 +37,7 @@ def local_base(project: Project, chosen: str | None) -> Base | None:
 def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Path) -> Base | None:
     """The branch as the code's remote has it now. A clone's own refs may be a pull request's."""
     git = project.git()
-    remotes = (git.text("remote") or "").split() if git else []
+    remotes = git.require("remote").split() if git else []
     remote = ledger if is_the_codes_remote(project, ledger) else Remote("origin", is_named=True)
     if not git or remote.where not in remotes:
         return local_base(project, chosen)
@@ -47,7 +47,7 @@ def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Pa
         return _missing(chosen)
     name, tip = found
     ref = name if name == "HEAD" else f"refs/heads/{name}"
-    if refs.resolve(git, tip):
+    if required(refs.resolve(git, tip)):
         files = _files(git, tip)
     else:
         files = _files(cache.git(), cache.fetch(ref, "refs/base", "--depth=1") or tip)
@@ -60,7 +60,7 @@ def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Pa
         whole = RemoteCache(folder.with_name("history"), remote, project.checkout)
         try:
             base = whole.fetch(ref, "refs/base")
-            head = whole.fetch(refs.resolve(here, "HEAD") or ref, "refs/head")
+            head = whole.fetch(required(refs.resolve(here, "HEAD")) or ref, "refs/head")
         except RemoteError:
             return None
         return _lock_between(whole.git(), head, base) if head and base else None
@@ -75,12 +75,18 @@ def _missing(chosen: str | None) -> Base | None:
 
 
 def _files(git: Git, commit: str) -> dict[str, bytes]:
+    """A partial clone fetches those that it lacks."""
+    online = git if git.online else Git(git.directory, NETWORK_SECONDS, online=True)
     try:
-        return files_at(git, commit, SETTINGS_NAME, SIGNERS_NAME, LOCK_NAME)
-    except GitUnknown:
-        raise ValidationError("Git could not read the base branch: try again.") from None
+        return files_at(online, commit, SETTINGS_NAME, SIGNERS_NAME, LOCK_NAME)
+    except GitUnknown as unknown:
+        raise ValidationError(
+            f"The base branch cannot be read, as {unknown.reason}:"
+            " check the file, and in a partial clone that its remote can be reached."
+        ) from None
 
 
 def _lock_between(git: Git, head: str, tip: str) -> bytes | None:
-    commit = refs.merge_base(git, head, tip)
+    """None if it cannot be told, and then every pin of the base is held against the branch."""
+    commit = if_known(refs.merge_base(git, head, tip))
     return _files(git, commit)[LOCK_NAME] if commit else None

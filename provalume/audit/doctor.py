@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -18,7 +19,7 @@ from provalume.errors import IntegrityError, ProvalumeError
 from provalume.extensions.config import enabled
 from provalume.git.checkout import STORE_FOLDER
 from provalume.git.home import is_sheltered
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered
 from provalume.journal.intake import UNSCRUBBED
 from provalume.journal.upgrade import UpgradeProgress
 from provalume.model.sentences import counted
@@ -29,6 +30,7 @@ from provalume.store import inspection, queries
 from provalume.store.writer import lost_tail
 
 OLDEST_SQLITE = (3, 35)
+OLDEST_GIT = (2, 31)
 _LOCK_WAIT = 2.0
 _MOST_AUDITED = 20_000
 _RECOVER = "run `provalume recover`, which keeps the old file and every intact event."
@@ -82,12 +84,15 @@ def _sqlite() -> Diagnosis:
 
 def _git(location: ProjectLocation) -> Diagnosis:
     version = Git(Path(location.root.anchor)).text("--version")
-    if version is None:
+    if isinstance(version, Unanswered):
         return Diagnosis("git", "not found", "install git, so that evidence names its tree.", False)
     version = version.removeprefix("git version ")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
+        remedy = "install git {}.{} or later, which `scan` and `sync` need.".format(*OLDEST_GIT)
+        return Diagnosis("git", f"{version} is too old", remedy, False)
     if location.checkout is None:
         return Diagnosis("git", f"{version}; this folder is not in a repository")
-    if location.checkout.git().text("rev-parse", "--git-dir") is None:
+    if isinstance(location.checkout.git().text("rev-parse", "--git-dir"), Unanswered):
         remedy = "run `git status` here, and do what it says."
         return Diagnosis("git", f"{version} cannot read {location.root}", remedy, False)
     return Diagnosis("git", f"{version}, in {location.root}")

@@ -52,7 +52,7 @@ def brief(
         sections = [
             *_from_runs(project, project.directory(cwd)),
             _Section(asked, len(asked)),
-            _Section([statement_item(memory) for memory in others], 4),
+            _Section([statement_item(project.store, memory) for memory in others], 4),
         ]
         return _fitted(sections, room, _short_ids(project.store), unread=statements.more)
 

@@ -71,7 +71,7 @@ def _items(
     for mention, result in zip(mentions, results, strict=True):
         if result.explanation.applicability is not Applicability.CURRENT:
             continue
-        item = statement_item(mention.memory, _LONGEST)
+        item = statement_item(project.store, mention.memory, _LONGEST)
         if len(files) > 1:
             item = replace(item, note=f"On {labels.who(posixpath.basename(mention.path), 40)}.")
         if not result.explanation.warnings:

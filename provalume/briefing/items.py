@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from provalume._dataclass import dataclass
+from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.contexts import is_capped
 from provalume.model.enums import MemoryType, Source, TrustState, rung
 from provalume.model.memories import Memory, is_made_of_runs
 from provalume.model.sentences import counted
 from provalume.model.values import Value
+from provalume.store.tables import Store
 from provalume.text.plain_text import one_line, shorten
 
 # Enough of an id for `explain` to find it among millions.
@@ -103,11 +105,12 @@ def _cut(memory_id: str) -> str:
     return memory_id[:SHOWN_ID]
 
 
-def statement_item(memory: Memory, longest: int = LONGEST_STATEMENT) -> Item:
+def statement_item(store: Store, memory: Memory, longest: int = LONGEST_STATEMENT) -> Item:
     """A fact, a decision, a how-to or a lesson, in its author's words."""
     heading = _HEADINGS.get(memory.memory_type, "Note")
     # What rests on the operator's word alone must not read as if a run had shown it.
     trust = "vouched" if memory.vouched else labels.trust_label(memory)
+    trust = ", ".join(filter(None, [trust, labels.signed(signer_of(store, memory))]))
     return Item(heading, trust, memory.memory_id, shorten(one_line(memory.text), longest))
 
 

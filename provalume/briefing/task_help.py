@@ -44,7 +44,8 @@ def task_help(project: Project, task: str, was_told: Callable[[str], bool]) -> M
     if _SLASH_COMMAND.match(task):
         return Message()
     task = clean(clip(task, _LONGEST_TASK))
-    items = [*_quoted_error(project, task), *map(statement_item, _bearing_on(project, task))]
+    items = [*_quoted_error(project, task)]
+    items += [statement_item(project.store, it) for it in _bearing_on(project, task)]
     # What was told keeps its place, so that asking again does not bring up weaker matches.
     best = items[:MOST_ITEMS]
     return render(
@@ -83,7 +84,7 @@ def _matches(store: Store, task: Sequence[Sentence]) -> list[tuple[float, Memory
     rarest = sorted(counts, key=counts.__getitem__)[:MOST_TERMS]
     found: dict[str, tuple[float, Memory]] = {}
     for memory in _candidates(store, rarest) if len(rarest) > 1 else ():
-        shown = statement_item(memory).text
+        shown = statement_item(store, memory).text
         said = "\n".join([shown, StatementContent.of(memory).subject, *memory.tags])
         if (score := relevance(task, said, weight)) >= 1:
             found.setdefault(shown, (score, memory))

@@ -9,6 +9,7 @@ from provalume._project import Project
 from provalume.briefing.commands import is_experiment, is_within, script_path
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.capture.fixes import tree_of
+from provalume.git.process import if_known
 from provalume.git.trees import Tree, changed_between, is_object_id, snapshot
 from provalume.model.contexts import Context
 from provalume.model.payloads.commands import EditPayload
@@ -78,17 +79,18 @@ class Workspace:
         return snapshot(self._git, ignore=[self._project.location.database]) if self._git else None
 
     def _is_tracked(self, path: str) -> bool:
+        """Whether git is known to track a path. Nothing else is recommended to the next run."""
         if not (path and self._git and self.has(path)):
             return False
         if path not in self._tracked:
-            self._tracked[path] = bool(self._git.text("ls-files", "-z", "--", path))
+            self._tracked[path] = bool(if_known(self._git.text("ls-files", "-z", "--", path)))
         return self._tracked[path]
 
     def _was_removed(self, step: RunStep, path: str) -> bool:
         commit = step.event.commit_sha or ""
         if not (path and self._git and self.has(path) is False and is_object_id(commit)):
             return False
-        return bool(self._git.text("ls-tree", "--name-only", commit, "--", path))
+        return bool(if_known(self._git.text("ls-tree", "--name-only", commit, "--", path)))
 
     def _made_by(self, run: str) -> set[str]:
         """The files that a run wrote, and the folders that it made."""

@@ -10,7 +10,7 @@ from provalume._dataclass import replace
 from provalume._project import Project
 from provalume.config.settings import agent_shell
 from provalume.git import refs
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered, if_known
 from provalume.git.trees import is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
 from provalume.model.contexts import Context
@@ -60,12 +60,12 @@ def add_git_context(
         context = _committed(project, git, context["commit_sha"]) | context
     elif context.setdefault("branch", here) != here:
         # The worktree says nothing about another branch.
-        tip = refs.resolve(git, f"refs/heads/{context['branch']}")
+        tip = if_known(refs.resolve(git, f"refs/heads/{context['branch']}"))
         context = _committed(project, git, tip) | context
     elif tree:
         context = _tree(project, git, ignore, captured=pending.source is Source.ADAPTER) | context
     else:
-        context["commit_sha"] = refs.resolve(git, "HEAD")
+        context["commit_sha"] = if_known(refs.resolve(git, "HEAD"))
     return replace(pending, context={name: it for name, it in context.items() if it is not None})
 
 
@@ -93,8 +93,11 @@ def _committed(project: Project, git: Git, commit: str | None) -> Json:
 
 def _merge_base(project: Project, git: Git, commit: str) -> str | None:
     if commit not in project.merge_bases and is_object_id(commit):
-        trunk = project.trunk(git)
-        project.merge_bases[commit] = refs.merge_base(git, commit, trunk.tip) if trunk else None
+        trunk = if_known(project.trunk(git))
+        base = refs.merge_base(git, commit, trunk.tip) if trunk else None
+        # A scan works out a base that was not recorded.
+        if trunk and not isinstance(base, Unanswered):
+            project.merge_bases[commit] = base
     return project.merge_bases.get(commit)
 
 

@@ -6,6 +6,7 @@ from provalume._dataclass import replace
 from provalume._project import Project
 from provalume.capture.interval import Interval, tree_of
 from provalume.git import refs
+from provalume.git.process import Unanswered
 from provalume.git.trees import changed_between, is_object_id, snapshot
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import gotcha_aggregate
@@ -122,16 +123,20 @@ class Fixes:
             return False
         if not content.stands and (landed := content.declared_commit):
             # The declared fix stands, unless the command now passes without it.
-            return bool(self._git and commit) and not self._descends(commit, landed)
+            return bool(self._git and commit) and self._descends(commit, landed) is False
         # A pass on an older commit shows when the fault came in, and mends nothing.
         failed = gotcha.commit_sha
         moved = commit and failed and failed != commit and not self._context.changes
-        return not (moved and self._descends(failed or "", commit))
+        return not moved or self._descends(failed or "", commit) is False
 
-    def _descends(self, commit: str, ancestor: str) -> bool:
+    def _descends(self, commit: str, ancestor: str) -> bool | None:
+        """None if git does not answer. A commit that it lacks descends from nothing."""
         if (commit, ancestor) not in self._descents:
             git = self._git if is_object_id(commit) and is_object_id(ancestor) else None
             base = refs.merge_base(git, ancestor, commit) if git else None
+            ends = (refs.resolve(git, it) for it in (commit, ancestor) if git)
+            if isinstance(base, Unanswered) and None not in ends:
+                return None
             self._descents[commit, ancestor] = base == ancestor
         return self._descents[commit, ancestor]
 

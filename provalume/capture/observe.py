@@ -26,6 +26,7 @@ from provalume.model.payloads.commands import CommandPayload, EditPayload
 from provalume.model.records import stored_fields
 from provalume.model.runs import gives_up, main_parts
 from provalume.text.output.outcomes import outcomes_of
+from provalume.text.output.sandboxes import is_sandbox_refusal
 from provalume.text.plain_text import clean
 from provalume.text.remedies import may_change
 from provalume.text.shell import Line, Outcome, Role, Work
@@ -76,6 +77,10 @@ def observe(
                 return [earlier]
     output = Output(project.guard, validation.output("" if printed is None else printed, "output"))
     outcomes = outcomes_of(placement.line, status, None if printed is None else output.text)
+    failed = status != 0 or not all(it.passed for it in outcomes)
+    if failed and is_sandbox_refusal(command, output.text):
+        unknown = stored_fields(CommandPayload, command=command, exit_code=None)
+        pending, outcomes = replace(pending, payload=unknown), ()
     return keep(project, _prepared(project, pending, placement, output, outcomes))
 
 

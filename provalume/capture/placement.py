@@ -11,6 +11,7 @@ from provalume._dataclass import replace
 from provalume._project import Project, StrPath
 from provalume.capture.context import add_git_context
 from provalume.capture.waiting import waiting_records
+from provalume.git.process import if_known
 from provalume.git.touched import is_generated, is_source, switched_since, touched_since
 from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
@@ -186,7 +187,7 @@ class _Site:
             return None
         if not {"-", self._project.branch()}.intersection(switches[0].targets):
             return None
-        name = git.text("rev-parse", "--symbolic-full-name", "@{-1}") or ""
+        name = if_known(git.text("rev-parse", "--symbolic-full-name", "@{-1}")) or ""
         return self._project.label(name.removeprefix("refs/heads/")) or None
 
     def paths(self, index: int) -> list[str] | None:

@@ -26,6 +26,7 @@ from provalume.model.payloads.commands import CommandPayload
 from provalume.model.records import stored_fields
 from provalume.model.runs import main_parts
 from provalume.model.values import Value
+from provalume.text.output.sandboxes import is_sandbox_refusal
 from provalume.text.secrets.redaction import MARKER, is_secret_name
 
 # A result may have taken an hour to get, so it is worth the store's whole wait, but not in silence.
@@ -144,11 +145,10 @@ def _result(
         pending,
         payload=pending.payload | stored_fields(CommandPayload, exit_code=finished.exit_code),
     )
-    if finished.interrupted:
+    output, command = Output(project.guard, finished.output), CommandPayload.of(pending).command
+    if finished.interrupted or (finished.exit_code and is_sandbox_refusal(command, output.text)):
         noted = replace(pending, kind=EventType.COMMAND_NOTED)
         return prepare_result(project, noted, main_parts(line), Output(project.guard, ""))
     if finished.exit_code:
         pending = replace(pending, kind=EventType.VERIFICATION_FAILED)
-    return prepare_reported_result(
-        project, pending, line, Output(project.guard, finished.output), placement
-    )
+    return prepare_reported_result(project, pending, line, output, placement)

@@ -134,9 +134,10 @@ def _accept(project: Project, ids: list[str], given: list[str], *, ask: bool) ->
     for fact in (fact for fact, accepted in facts if not accepted):
         command = fact_checks.check_of(fact)
         if ask:
+            origin = fact_checks.origin_of(project, fact)
             lines = [
                 f"{labels.DIGEST_BANNER}\n",
-                f"{fact.memory_id[:12]} ({labels.origin(fact)}) says:",
+                f"{fact.memory_id[:12]} ({origin}) says:",
                 *labels.quoted(fact.text),
             ]
             show("\n".join([*lines, "Its check:", *labels.quoted(command)]))

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from provalume._dataclass import dataclass, field
-from provalume.git.process import DEADLINE_SECONDS, Git
+from provalume.git.process import DEADLINE_SECONDS, Git, if_known
 
 STORE_FOLDER = ".provalume"
 
@@ -52,7 +52,7 @@ class Checkout:
         for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
             ref = _read(f"{self.git_dir}/{name}").strip().removeprefix("ref: ")
             if ref == "refs/heads/.invalid":  # The references are in a reftable.
-                return self.git().text("symbolic-ref", "--quiet", "--short", "HEAD")
+                return if_known(self.git().text_if_any("symbolic-ref", "-q", "--short", "HEAD"))
             if ref.startswith("refs/heads/"):
                 return ref.removeprefix("refs/heads/")
         return None

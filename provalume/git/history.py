@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from provalume.git.process import Git
-from provalume.git.trees import blob_or_deleted, is_object_id
+from provalume.git.objects import look_up
+from provalume.git.process import Git, Unanswered, if_known, required
+from provalume.git.trees import DELETED, blob_or_deleted, is_object_id
 
 _COMMIT_LINE = re.compile(r"[0-9a-f]{40,64}")
+_DIFF = ("diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-abbrev")
 
 
 class Commit(NamedTuple):
@@ -45,16 +47,21 @@ class TrunkHistory:
         self.length = self._positions[tip]
 
     def _extend(self, seen: str, position: int) -> bool:
-        listed = self._git.text(
-            "rev-list", "--first-parent", "--parents", self.tip, f"^{seen}", "--"
-        )
-        self._git.check_deadline()
-        rows = [line.split() for line in reversed((listed or "").splitlines())]
-        if listed is None or (rows[0][1:2] != [seen] if rows else seen != self.tip):
+        listed = self._since(seen, "--first-parent", "--parents")
+        rows = [line.split() for line in reversed(listed.splitlines())]
+        if rows[0][1:2] != [seen] if rows else seen != self.tip:
             return False
         self._positions[seen] = position
         self._add(rows, position + 1)
         return True
+
+    def _since(self, commit: str, *options: str) -> str:
+        """The listing of what follows a commit. Nothing follows one that this clone lacks."""
+        listed = self._git.text("rev-list", *options, self.tip, f"^{commit}", "--")
+        return "" if isinstance(listed, Unanswered) and self._lacks(commit) else required(listed)
+
+    def _lacks(self, commit: str) -> bool:
+        return not required(look_up(self._git, [f"{commit}^{{commit}}"]))
 
     def _read_all(self) -> None:
         if not self._whole:
@@ -87,11 +94,8 @@ class TrunkHistory:
         """The first commit on the branch whose history holds `commit`: itself, or a merge."""
         if position := self.position_of(commit):
             return self.at(position)
-        descendants = self._git.text("rev-list", "--ancestry-path", self.tip, f"^{commit}", "--")
-        self._git.check_deadline()
-        positions = [
-            self._positions[it] for it in (descendants or "").split() if it in self._positions
-        ]
+        descendants = self._since(commit, "--ancestry-path")
+        positions = [self._positions[it] for it in descendants.split() if it in self._positions]
         return self.at(min(positions)) if positions else None
 
     def fork_of(self, base: str | None) -> int:
@@ -103,15 +107,34 @@ class TrunkHistory:
     def _fork_off_chain(self, base: str) -> int:
         if entry := self.entry_of(base):
             return entry.position - 1
-        shared = self._git.text("merge-base", base, self.tip)
+        if self._lacks(base):
+            return 0
+        shared = required(self._git.text_if_any("merge-base", base, self.tip))
         return self.fork_of(shared) if shared and shared != base else 0
 
     def diffs(self, commits: Sequence[Commit]) -> list[Diff]:
         unread = [" ".join((it.id, *it.parents[:1])) for it in commits if it.id not in self._diffs]
         if unread:
-            options = ("--stdin", "-r", "-z", "--root", "--always", "--no-abbrev", "-M")
-            self._diffs |= _parse_diffs(self._git.require("diff-tree", *options, feed=unread))
+            raw = self._git.text(*_DIFF, "-M", feed=unread)
+            if isinstance(raw, Unanswered):
+                self._diffs |= self._diffs_without_blobs(unread)
+            else:
+                self._diffs |= _parse_diffs(raw)
         return [self._diffs[commit.id] for commit in commits]
+
+    def _diffs_without_blobs(self, pairs: Sequence[str]) -> dict[str, Diff]:
+        """A partial clone lacks the contents by which an edited file's rename is recognised.
+
+        So a file that went while others came is taken to have moved, which only adds doubt.
+        """
+        diffs = _parse_diffs(self._git.require(*_DIFF, "-M100%", feed=pairs))
+        for blobs, renames in diffs.values():
+            came = {it for it, (old, _) in blobs.items() if old == DELETED} - {*renames.values()}
+            went = {it for it, (_, new) in blobs.items() if new == DELETED} - renames.keys()
+            namesakes = {it.rpartition("/")[2]: it for it in sorted(came)}
+            first = min(came, default="")
+            renames |= {it: namesakes.get(it.rpartition("/")[2], first) for it in went if came}
+        return diffs
 
     def merged_since(self, seen: str) -> list[str]:
         """Every commit that has joined the branch's history, along any parent."""
@@ -137,18 +160,21 @@ def _parse_diffs(raw: str) -> dict[str, Diff]:
 def renames_since(git: Git, tip: str, since: str) -> list[tuple[str, str]] | None:
     """Each (old, new) pair of paths that was moved between two commits, oldest first."""
     options = ("-M", "--diff-filter=R", "--name-status", "-z", "--format=", "--reverse")
-    raw = git.text("log", "--no-show-signature", *options, tip, f"^{since}", "--")
+    raw = if_known(git.text("log", "--no-show-signature", *options, tip, f"^{since}", "--"))
     fields = (raw or "").split("\0")
     return None if raw is None else list(zip(fields[1::3], fields[2::3], strict=False))
 
 
 def last_change(git: Git, path: str, *, since: str, until: str) -> tuple[str, list[str]]:
-    """The last commit after `since` that changed a file, and all that it changed, or ("", [])."""
+    """The last commit after `since` that changed a file, and all that it changed.
+
+    It is ("", []) if none is known.
+    """
     if not (is_object_id(since) and is_object_id(until)):
         return "", []
     options = ["-1", "-z", "--format=%H", "--name-only", "--no-renames", "--full-diff"]
     options += ["--no-show-signature", "--no-follow", "--no-merges"]
-    raw = git.text("log", *options, until, f"^{since}", "--", path) or ""
+    raw = if_known(git.text("log", *options, until, f"^{since}", "--", path)) or ""
     commit, _, changed = raw.partition("\0")
     return commit, list(filter(None, changed.removeprefix("\n").split("\0")))
 
@@ -158,7 +184,8 @@ def first_commit_of(git: Git, path: str, blob: str, *, since: str) -> tuple[str,
     if not (is_object_id(since) and is_object_id(blob)):
         return "", []
     options = ("--no-show-signature", "--format=%H", f"--find-object={blob}", "--reverse")
-    commits = (git.text("log", *options, "HEAD", f"^{since}", "--", path) or "").split()
+    listed = if_known(git.text("log", *options, "HEAD", f"^{since}", "--", path))
+    commits = (listed or "").split()
     return last_change(git, path, since=since, until=commits[0]) if commits else ("", [])
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from provalume.errors import PathConfinementError, StoreError
 from provalume.git.checkout import STORE_FOLDER, Checkout, find_checkout
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered, required
 
 DATABASE_NAME = "provalume.db"
 _EXCLUDE_LINE = f"{STORE_FOLDER}/"
@@ -37,7 +37,12 @@ def refuse_if_tracked(database: Path, checkout: Checkout) -> None:
             return
         # Some file systems ignore case, and git does not.
         git = Git(worktree, checkout.git().seconds_left, {"GIT_LITERAL_PATHSPECS": "0"})
-        listed = git.text("ls-files", "-z", "--", f":(icase,literal){name}") or ""
+        listed = git.text("ls-files", "-z", "--", f":(icase,literal){name}")
+        if isinstance(listed, Unanswered):
+            raise StoreError(
+                f"Git cannot say whether it tracks {ours}, so the store cannot be trusted:"
+                " run `git status` here, and do what it says."
+            )
         # The folder itself is listed when it was committed as a link or a submodule. Any file in
         # it may be a link that we would write through, a key, or a config that git would obey.
         if tracked := set(listed.split("\0")) - {"", f"{name}/.gitignore"}:
@@ -56,7 +61,7 @@ def refuse_committed_links(path: Path) -> None:
     whole = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
     for link in filter(os.path.islink, (whole, *whole.parents)):
         folder = Path(os.path.realpath(link.parent))
-        if find_checkout(folder) and Git(folder).text("ls-files", "--", link.name):
+        if find_checkout(folder) and required(Git(folder).text("ls-files", "--", link.name)):
             raise PathConfinementError(
                 f"{link} is a link that git tracks, so it is not followed: name the place itself."
             )
@@ -70,8 +75,8 @@ def _may_be_listed(checkout: Checkout, worktree: Path, name: str) -> bool:
         # Version 4 abbreviates its paths, and a split index keeps them in another file.
         whole = index.startswith((b"DIRC\0\0\0\2", b"DIRC\0\0\0\3"))
         split = any(it.startswith("sharedindex.") for it in os.listdir(git_dir))  # noqa: PTH208
-    except OSError:
-        return True
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
     return not whole or split or not name.isascii() or name.lower().encode() in index.lower()
 
 

@@ -6,12 +6,14 @@ drivers and write objects.
 
 import os
 import tempfile
-from collections.abc import Mapping
-from enum import Enum
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from provalume.git.checkout import Checkout
-from provalume.git.process import Git
+from provalume.git.file_merges import Merged, merge_files
+from provalume.git.objects import held_blobs
+from provalume.git.process import Git, if_known
 from provalume.git.trees import DELETED
 
 _ISOLATION = {
@@ -27,12 +29,9 @@ _ISOLATION = {
     },
 }
 _CONFIG = "[core]\nrepositoryformatversion = 1\nbare = true\nattributesFile = none\n"
-
-
-class Merged(Enum):
-    UNCHANGED = "all of it was there already"
-    CHANGED = "it merges cleanly, so some of it was not there"
-    UNKNOWN = "it conflicts, or git cannot say"
+_WRITE_TREE = ("--write-tree", "--no-messages")
+# How git exits when it does not know an option.
+_USAGE = 129
 
 
 class ScratchRepository:
@@ -69,10 +68,12 @@ class ScratchRepository:
         ]
         recipe = (commit or "--empty", *entries)
         if recipe not in self._known:
-            laid = self._run("read-tree", recipe[0]) is not None
+            laid = self._holds({*changes.values()} - {DELETED})
+            laid = laid and self._run("read-tree", recipe[0]) is not None
             feed = os.fsencode("".join(f"{entry}\0" for entry in entries))
             laid = laid and self._run("update-index", "-z", "--index-info", feed=feed) is not None
-            self._known[recipe] = self._run("write-tree") if laid else None
+            # A partial clone lacks most of the commit's own blobs, and a merge needs few of them.
+            self._known[recipe] = self._run("write-tree", "--missing-ok") if laid else None
         return self._known[recipe]
 
     def merge(self, before: str | None, after: str | None, into: str) -> Merged:
@@ -85,10 +86,17 @@ class ScratchRepository:
         sides = [
             self._remembered("commit-tree", "-m", "side", "-p", base, it) for it in (target, after)
         ]
-        merged = self._run("merge-tree", "--write-tree", "--no-messages", *filter(None, sides))
-        if merged is None:
+        with self._git() as git:
+            status, merged = git.call("merge-tree", *_WRITE_TREE, *filter(None, sides))
+            if status == _USAGE:
+                return merge_files(git, before, target, after)
+        if status != 0:
             return Merged.UNKNOWN
-        return Merged.UNCHANGED if merged == target else Merged.CHANGED
+        return Merged.UNCHANGED if merged.strip() == target.encode() else Merged.CHANGED
+
+    def _holds(self, blobs: set[str]) -> bool:
+        with self._git() as git:
+            return if_known(held_blobs(git, blobs)) == blobs
 
     def _remembered(self, *arguments: str) -> str | None:
         if arguments not in self._known:
@@ -96,12 +104,19 @@ class ScratchRepository:
         return self._known[arguments]
 
     def _run(self, *arguments: str, feed: bytes | None = None) -> str | None:
+        with self._git() as git:
+            reply = git.call(*arguments, feed=feed)
+        return os.fsdecode(reply.output).removesuffix("\n") if reply.status == 0 else None
+
+    @contextmanager
+    def _git(self) -> Iterator[Git]:
         folder = self._prepared()
-        git = Git(folder, self._outer.seconds_left, _ISOLATION | {"GIT_DIR": str(folder)})
-        reply = git.call(*arguments, feed=feed)
+        # Before 2.32, only another home keeps git from the user's settings.
+        places = dict.fromkeys(("GIT_DIR", "HOME", "XDG_CONFIG_HOME"), str(folder))
+        git = Git(folder, self._outer.seconds_left, _ISOLATION | places)
+        yield git
         self._outer.seconds_left = git.seconds_left
         self._outer.check_deadline()
-        return os.fsdecode(reply.output).removesuffix("\n") if reply.status == 0 else None
 
     def _prepared(self) -> Path:
         if self._folder is None:

@@ -6,8 +6,9 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
+from provalume.errors import ValidationError
 from provalume.git.programs import environment, program
 
 if TYPE_CHECKING:
@@ -28,14 +29,54 @@ _QUIET = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_NO_REPLACE_OBJECTS": "1",
-    "GIT_NO_LAZY_FETCH": "1",
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
 
 
-class GitUnknown(Exception):
-    """Git could not say. Callers turn this into a labelled answer or a clear error."""
+# A partial clone would fetch what it lacks. Older gits know only the second way to stop that.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_TRANSPORTS = ("fetch", "ls-remote", "push")
+
+_TOO_LATE = "git did not answer in time"
+
+_Answer = TypeVar("_Answer")
+
+
+class GitUnknown(ValidationError):
+    """Git could not say, and nothing can be concluded without it."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"Git could not say, as {reason}: run `git status`, and do what it says.")
+        self.reason = reason
+
+
+class Unanswered:
+    """Git is missing, ran out of time, refused the repository or lacks an object.
+
+    That is neither yes nor no, so it has no truth value: test for it with `isinstance`.
+    """
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+    # A type checker that saw this would let `answer or ""` pass for a string.
+    if not TYPE_CHECKING:
+
+        def __bool__(self) -> NoReturn:
+            raise GitUnknown(self.reason)
+
+
+def required(answer: _Answer | Unanswered) -> _Answer:
+    """An answer without which nothing further can be concluded. Raises `GitUnknown`."""
+    if isinstance(answer, Unanswered):
+        raise GitUnknown(answer.reason)
+    return answer
+
+
+def if_known(answer: _Answer | Unanswered) -> _Answer | None:
+    """An answer, or None. Only for a caller that reads None as "unknown", and never as "no"."""
+    return None if isinstance(answer, Unanswered) else answer
 
 
 class Reply(NamedTuple):
@@ -48,10 +89,17 @@ class Git:
     """Git calls in one directory. Once `seconds` of them have passed, every answer is unknown."""
 
     def __init__(
-        self, directory: Path, seconds: float = DEADLINE_SECONDS, env: Mapping[str, str] = {}
+        self,
+        directory: Path,
+        seconds: float = DEADLINE_SECONDS,
+        env: Mapping[str, str] = {},
+        *,
+        online: bool = False,
     ) -> None:
+        """A partial clone fetches the objects that it lacks only if it is `online`."""
         self.directory = directory
         self.seconds_left = seconds
+        self.online = online
         self._env = env
         # What the last call that ended wrote to stderr.
         self.complaint = b""
@@ -63,12 +111,13 @@ class Git:
         if self.seconds_left <= 0:
             return Reply(None)
         inherited = {name: it for name, it in os.environ.items() if name not in _REDIRECTIONS}
+        offline = {} if self.online or arguments[0] in _TRANSPORTS else _OFFLINE
         started = time.monotonic()
         try:
             process = subprocess.Popen(
                 [program("git"), "-c", "core.fsmonitor=false", *arguments],
                 cwd=self.directory,
-                env={**environment(inherited), **_QUIET, **self._env},
+                env={**environment(inherited), **_QUIET, **offline, **self._env},
                 stdin=subprocess.DEVNULL if feed is None else subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -88,23 +137,34 @@ class Git:
                 self.seconds_left -= time.monotonic() - started
         return Reply(process.returncode, output)
 
-    def text(self, *arguments: str, feed: Iterable[str] | None = None) -> str | None:
-        """What git printed, less its final newline, or None unless it succeeded."""
+    def text(self, *arguments: str, feed: Iterable[str] | None = None) -> str | Unanswered:
+        """What git printed, less its final newline."""
+        answer = self.text_if_any(*arguments, feed=feed)
+        return self.unanswered(arguments[0]) if answer is None else answer
+
+    def text_if_any(
+        self, *arguments: str, feed: Iterable[str] | None = None
+    ) -> str | Unanswered | None:
+        """As `text`, for a command that says "there is none" by exiting with 1. That gives None."""
         lines = None if feed is None else os.fsencode("".join(f"{line}\n" for line in feed))
-        reply = self.call(*arguments, feed=lines)
-        return os.fsdecode(reply.output).removesuffix("\n") if reply.status == 0 else None
+        status, output = self.call(*arguments, feed=lines)
+        if status == 0:
+            return os.fsdecode(output).removesuffix("\n")
+        return None if status == 1 else self.unanswered(arguments[0])
 
     def require(self, *arguments: str, feed: Iterable[str] | None = None) -> str:
         """As `text`, for a call without whose answer nothing further can be concluded."""
-        answer = self.text(*arguments, feed=feed)
-        if answer is None:
-            self.check_deadline()
-            raise GitUnknown(f"`git {arguments[0]}` failed")
-        return answer
+        return required(self.text(*arguments, feed=feed))
+
+    def unanswered(self, command: str) -> Unanswered:
+        """Why the last call, of this command, gave no answer."""
+        if self.seconds_left <= 0:
+            return Unanswered(_TOO_LATE)
+        return Unanswered(f"`git {command}` failed")
 
     def check_deadline(self) -> None:
         if self.seconds_left <= 0:
-            raise GitUnknown("git did not answer in time")
+            raise GitUnknown(_TOO_LATE)
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:

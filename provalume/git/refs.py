@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from provalume.git.objects import look_up
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered, if_known
 from provalume.git.trees import is_object_id
 
 USUAL_TRUNKS = ("main", "master", "trunk")
@@ -23,19 +23,20 @@ class Trunk(NamedTuple):
         return self.remote or self.local or ""
 
 
-def resolve(git: Git, revision: str) -> str | None:
-    """The full id of the commit that a revision names."""
-    return git.text(
+def resolve(git: Git, revision: str) -> str | Unanswered | None:
+    """The full id of the commit that a revision names. None if there is no such commit here."""
+    return git.text_if_any(
         "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
     )
 
 
 def in_history(git: Git, commits: Iterable[str], tip: str) -> dict[str, bool]:
     """Whether each commit is in the history of `tip`, in two calls. Unknown ones are left out."""
-    found = look_up(git, [f"{it}^{{commit}}" for it in set(commits) if is_object_id(it)]) or {}
+    names = [f"{it}^{{commit}}" for it in set(commits) if is_object_id(it)]
+    found = if_known(look_up(git, names)) or {}
     present = {name.partition("^")[0]: entry.id for name, entry in found.items()}
     wanted = [*present.values(), f"^{tip}"]
-    beyond = git.text("rev-list", "--stdin", feed=wanted) if present else None
+    beyond = if_known(git.text("rev-list", "--stdin", feed=wanted)) if present else None
     outside = set((beyond or "").split())
     return {} if beyond is None else {it: full not in outside for it, full in present.items()}
 
@@ -46,14 +47,17 @@ def branch_names(git: Git) -> set[str]:
     return {ref.split("/", 2 + ref.startswith("refs/remotes/"))[-1] for ref in listed.split("\n")}
 
 
-def branch_tip(git: Git, name: str) -> str | None:
-    return next(filter(None, (resolve(git, ref) for ref in _places(name))), None)
+def branch_tip(git: Git, name: str) -> str | Unanswered | None:
+    tips = (resolve(git, ref) for ref in _places(name))
+    return next((it for it in tips if it is not None), None)
 
 
-def find_trunk(git: Git, chosen: str | None = None) -> Trunk | None:
+def find_trunk(git: Git, chosen: str | None = None) -> Trunk | Unanswered | None:
     """The branch that the operator chose, else the remote's default, else the usual name."""
     names = [chosen] if chosen else list(USUAL_TRUNKS)
     refs = _refs(git, "refs/remotes/*/HEAD", *(ref for name in names for ref in _places(name)))
+    if isinstance(refs, Unanswered):
+        return refs
     defaults = sorted(ref for ref, (_, target) in refs.items() if target)
     remote = "origin"
     if defaults:
@@ -62,6 +66,8 @@ def find_trunk(git: Git, chosen: str | None = None) -> Trunk | None:
         names = names if chosen else [refs[default][1].removeprefix(f"refs/remotes/{remote}/")]
         if names[0] not in (chosen, *USUAL_TRUNKS) or remote != "origin":
             refs = _refs(git, *_places(names[0], remote))
+    if isinstance(refs, Unanswered):
+        return refs
     for name in names:
         local, tracking = (refs.get(ref, (None,))[0] for ref in _places(name, remote))
         if local or tracking:
@@ -73,11 +79,16 @@ def _places(name: str, remote: str = "origin") -> tuple[str, str]:
     return f"refs/heads/{name}", f"refs/remotes/{remote}/{name}"
 
 
-def _refs(git: Git, *patterns: str) -> dict[str, tuple[str, str]]:
+def _refs(git: Git, *patterns: str) -> dict[str, tuple[str, str]] | Unanswered:
     listing = git.text("for-each-ref", "--format=%(refname) %(objectname) %(symref)", *patterns)
-    rows = (line.split(" ") for line in (listing or "").split("\n") if line)
+    if isinstance(listing, Unanswered):
+        return listing
+    rows = (line.split(" ") for line in listing.split("\n") if line)
     return {ref: (commit, target) for ref, commit, target in rows}
 
 
-def merge_base(git: Git, commit: str, tip: str) -> str | None:
-    return commit if commit == tip else git.text("merge-base", "--end-of-options", commit, tip)
+def merge_base(git: Git, commit: str, tip: str) -> str | Unanswered | None:
+    """The last commit that both histories hold. None if they share none."""
+    if commit == tip:
+        return commit
+    return git.text_if_any("merge-base", "--end-of-options", commit, tip)

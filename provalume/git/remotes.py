@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from provalume.errors import RemoteError, StoreError, ValidationError
 from provalume.git.checkout import Checkout
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered, if_known
 from provalume.text.plain_text import clean, one_line, shorten
 from provalume.text.secrets.redaction import redact
 
@@ -42,7 +42,7 @@ class Remote(NamedTuple):
 
 
 def find_remote(checkout: Checkout | None, typed: str) -> Remote:
-    names = (checkout.git().text("remote") or "").split() if checkout else []
+    names = checkout.git().require("remote").split() if checkout else []
     if typed in names:
         return Remote(typed, is_named=True)
     if not typed.startswith("-") and os.path.isdir(folder := os.path.expanduser(typed)):  # noqa: PTH111, PTH112
@@ -75,13 +75,14 @@ class RemoteCache:
         self._env |= _as_environment([*given, *_OURS])
 
     def git(self) -> Git:
-        return Git(self._directory, NETWORK_SECONDS, self._env)
+        return Git(self._directory, NETWORK_SECONDS, self._env, online=True)
 
     def fetch(self, name: str, into: str, *options: str) -> str | None:
         """Fetch one ref or commit. Returns its commit, or None if the remote has no such ref."""
         git = self.git()
         status, _ = git.call(*_FETCH, *options, "--", self.remote.where, f"+{name}:{into}")
-        if status == 0 and (commit := git.text("rev-parse", "--verify", f"{into}^{{commit}}")):
+        fetched = f"{into}^{{commit}}"
+        if status == 0 and (commit := if_known(git.text("rev-parse", "--verify", fetched))):
             return commit
         if status and b"couldn't find remote ref" in git.complaint:
             return None
@@ -91,7 +92,7 @@ class RemoteCache:
         """The name and the tip of one of the remote's branches, or of its default branch."""
         git, wanted = self.git(), f"refs/heads/{name}" if name else "HEAD"
         listing = git.text("ls-remote", "--symref", "--", self.remote.where, wanted)
-        if listing is None:
+        if isinstance(listing, Unanswered):
             raise self.unreachable(git)
         rows = [line.split("\t") for line in listing.split("\n")]
         said = [row[0] for row in rows if row[1:] == [wanted]]
@@ -144,7 +145,7 @@ def remove_folder(folder: Path) -> None:
 
 
 def _settings(git: Git) -> _Settings:
-    entries = (it.partition("\n") for it in (git.text("config", "--list", "-z") or "").split("\0"))
+    entries = (it.partition("\n") for it in git.require("config", "--list", "-z").split("\0"))
     return [(name, value if assigned else "true") for name, assigned, value in entries if name]
 
 

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 from provalume.git.checkout import Checkout
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered
 from provalume.git.trees import DELETED, is_litter
 from provalume.text.patterns import lazy
 
@@ -41,7 +41,7 @@ def touched_since(
     index = _status(checkout.git_dir / "index")
     trusted = index and index.st_size > _LARGE_INDEX and _changed_ns(index) < since_ns
     listing = git.text(*(("diff-files", "--name-only") if trusted else ("ls-files",)), "-z")
-    if listing is None:
+    if isinstance(listing, Unanswered):
         return None
     tracked, touched = set(listing.split("\0")) - {""}, {}
     for path in tracked | changes.keys():

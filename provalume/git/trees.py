@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from provalume.git.process import Git
+from provalume.git.bystanders import bystanders
+from provalume.git.process import Git, Unanswered, if_known
 from provalume.text.patterns import lazy
 
 # The answer for one old commit may list every file of the project.
@@ -47,16 +48,21 @@ def snapshot(git: Git, *, ignore: Container[Path | None] = ()) -> Tree | None:
         *("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames"),
         *("--untracked-files=all", "-z"),
     )
-    if listing is None:
+    if isinstance(listing, Unanswered):
         return None
-    commit, paths = None, []
+    commit, paths, untracked = None, [], []
     for entry in listing.split("\0"):
         if entry.startswith("# branch.oid ") and not entry.endswith("(initial)"):
             commit = entry.split()[-1]
         elif entry[:1] in _FIELDS_BEFORE_PATH:
             path = entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1]
-            if entry[0] != "?" or not (is_litter(path) or git.directory / path in ignore):
+            if entry[0] != "?":
                 paths.append(path)
+            elif not (is_litter(path) or git.directory / path in ignore):
+                untracked.append(path)
+    # A tree with more changes than can be listed is partial whatever these are.
+    harmless = bystanders(git, untracked[: 2 * MOST_CHANGES])
+    paths += [it for it in untracked if it not in harmless]
     paths = [it for it in paths if not (_WIRING.fullmatch(it) and _names_us(git.directory / it))]
     return Tree(commit, blob_ids(git, paths[:MOST_CHANGES]), len(paths) > MOST_CHANGES)
 
@@ -86,8 +92,8 @@ def blob_ids(git: Git, paths: list[str]) -> dict[str, str]:
         else:
             if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_HASHED:
                 files.append(path)
-    hashes = (git.text("hash-object", "--", *files) or "").split() if files else []
-    return found | dict(zip(files, hashes, strict=False))
+    hashes = if_known(git.text("hash-object", "--", *files)) if files else None
+    return found if hashes is None else found | dict(zip(files, hashes.split(), strict=False))
 
 
 def changed_between(git: Git | None, old: Tree, new: Tree) -> list[str] | None:
@@ -112,7 +118,7 @@ def diff_blobs(git: Git, old: str, new: str) -> dict[str, tuple[str, str]] | Non
     if not (is_object_id(old) and is_object_id(new)):
         return None
     raw = git.text("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new, "--")
-    if raw is None:
+    if isinstance(raw, Unanswered):
         return None
     entries = raw.split("\0")
     return {
@@ -150,13 +156,15 @@ def _diffs(git: Git, commits: Iterable[str], base: str) -> dict[str, dict[str, t
     """For each commit that git has, the paths that differ, with their blobs in `base` and in it."""
     pairs = [f"{commit} {base}" for commit in commits] if is_object_id(base) else []
     options = ("--stdin", "--always", "-r", "-z", "--no-renames", "--no-abbrev")
-    fields = iter(((pairs and git.text("diff-tree", *options, feed=pairs)) or "").split("\0"))
+    raw = if_known(git.text("diff-tree", *options, feed=pairs)) if pairs else None
+    fields = iter((raw or "").split("\0"))
     diffs: dict[str, dict[str, tuple[str, str]]] = {}
     current: dict[str, tuple[str, str]] = {}
     for field in filter(None, fields):
         if field.startswith(":"):
             was, became = map(blob_or_deleted, field.split()[2:4])
-            current[next(fields)] = was, became
+            # Where only the mode differs, the ids must not say that the file is the same.
+            current[next(fields)] = was, UNKNOWN if was == became else became
         else:
             current = diffs[field] = {}
     return diffs

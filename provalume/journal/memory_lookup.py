@@ -11,7 +11,7 @@ from provalume.model.enums import EventType
 from provalume.model.events import Event
 from provalume.model.fold import generations, memory_id
 from provalume.model.index_keys import submitted_key
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, is_made_of_runs
 from provalume.model.rules import Case
 from provalume.store.tables import Store
 
@@ -91,6 +91,13 @@ def require_event(store: Store, typed: str) -> Event:
     if (identity := full_id(store, typed)) and (event := store.event(identity)):
         return event
     raise UnknownId(f"No event has the id {_shown(typed)}: see `provalume events`.")
+
+
+def signer_of(store: Store, memory: Memory) -> str:
+    """The enrolled name of whoever signed for a statement. Empty for this store's own."""
+    with store.reading():
+        claim = None if is_made_of_runs(memory) else store.event(memory.memory_id)
+    return (claim.signed_by if claim else None) or ""
 
 
 def _shown(typed: object) -> str:

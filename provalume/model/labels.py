@@ -59,8 +59,23 @@ def trust_label(memory: Memory) -> str:
     return f"{memory.trust_state}, vouched" if vouched else str(memory.trust_state)
 
 
-def source_label(source: Source, stored: Json) -> str:
-    """Who reported an event, in words that tell what Provalume saw from what it was told."""
+def signed(signer: str) -> str:
+    return f"signed by {who(signer)}" if signer else ""
+
+
+def source_label(source: Source, stored: Json, signer: str = "") -> str:
+    """Who reported an event, in words that tell what Provalume saw from what it was told.
+
+    `signer` is the enrolled name behind an event from another store.
+    """
+    said = _teller(source, stored)
+    if signer and source is Source.HUMAN:
+        # "The operator" would be read as the reader's own.
+        return said.replace(_TELLERS[source], signed(signer), 1)
+    return f"{said}, {signed(signer)}" if signer else said
+
+
+def _teller(source: Source, stored: Json) -> str:
     context = Context.read(stored)
     if context.capped:
         return "imported" if context.capped == UNSIGNED else "from a key that is not trusted"
@@ -83,9 +98,10 @@ def location_label(stored: Json) -> str:
     return f"{where} with uncommitted changes".strip() if dirty else where
 
 
-def origin(memory: Memory) -> str:
+def origin(memory: Memory, signer: str = "") -> str:
     """Where a memory came from, in one line."""
     agent = memory.agent_profile and who(memory.agent_profile)
-    parts = [agent, source_label(memory.source, memory.context), location_label(memory.context)]
+    teller = source_label(memory.source, memory.context, signer)
+    parts = [agent, teller, location_label(memory.context)]
     scope = memory.scope_path and f"scope {who(memory.scope_path)}"
     return ", ".join(filter(None, [scope, *parts, iso_time(memory.last_ms)[:10]]))

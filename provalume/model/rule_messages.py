@@ -8,7 +8,7 @@ from provalume.model.runs import is_screened
 
 RULES = {
     "reported-by-run": "reported by a run, not by the agent",
-    "operator-stated": "stated by the operator",
+    "operator-stated": "stated by an operator",
     "imported": "imported, or not signed by a trusted key, so its claims of trust do not count",
     "approved-by-another": "approved by someone other than its author",
     "model-approved": "a model reviewer approved it, which is advice and proves nothing",
@@ -21,9 +21,9 @@ RULES = {
     "landing-is-review": "the project counts a landing on its protected branch as a review",
     "not-on-integration-branch": "the commit that was reported is not on the integration branch",
     "own-change-landed": "the host program reported it, and its change landed",
-    "operator-vouched": "the operator vouched for it",
+    "operator-vouched": "an operator vouched for it",
     "independent-review": "approved by someone other than its author",
-    "operator-authority": "the operator's own word",
+    "operator-authority": "an operator's own word",
     "change-landed": "its change reached the integration branch",
     "withdrawn": "withdrawn as no longer true",
     "rejected": "turned down",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from provalume._project import Project
 from provalume.git import refs
+from provalume.git.process import if_known
 from provalume.journal.memory_lookup import aggregate_of, cases_of, memories_in
 from provalume.model import fold, labels
 from provalume.model.memories import Memory
@@ -88,7 +89,7 @@ def overview(
     return Overview(
         project=labels.name(store.project_id, 200),
         branch=labels.name(viewpoint.branch or ""),
-        commit=(viewpoint.git and refs.resolve(viewpoint.git, "HEAD")) or "",
+        commit=(viewpoint.git and if_known(refs.resolve(viewpoint.git, "HEAD"))) or "",
         made_ms=now,
         scopes=[labels.name(project.label(it), 200) for it in scopes],
         private=private,

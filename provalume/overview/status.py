@@ -4,6 +4,7 @@ from collections import Counter
 
 from provalume._project import Project
 from provalume.git import refs
+from provalume.git.process import Unanswered, if_known
 from provalume.model.enums import EventType, TrustState
 from provalume.model.memories import Memory
 from provalume.model.values import Json, iso_time
@@ -47,7 +48,8 @@ def _upgrade(project: Project) -> Json:
 
 def status(project: Project) -> Json:
     store, git = project.store, project.git()
-    commit, trunk = git and refs.resolve(git, "HEAD"), project.trunk(git)
+    head_commit = refs.resolve(git, "HEAD") if git else None
+    trunk = if_known(project.trunk(git))
     drafts = len(waiting_ids(project))
     with store.reading():
         writer = stored_writer(store)
@@ -74,9 +76,9 @@ def status(project: Project) -> Json:
             "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],
             "digests_given": told.get(EventType.HOOK_BRIEFED, (0, 0))[0],
             "characters_injected": sum(chars for _, chars in told.values()),
-            "git_available": bool(git and (commit or git.text("rev-parse", "--git-dir"))),
+            "git_available": bool(git) and not isinstance(head_commit, Unanswered),
             "branch": project.branch(),
-            "commit": commit,
+            "commit": if_known(head_commit),
             "integration_branch": trunk.name if trunk else project.chosen_trunk(),
             "generated_at": iso_time(project.journal.clock()),
         }

@@ -9,6 +9,7 @@ from provalume._project import Project, StrPath
 from provalume.briefing.lessons import Lessons, fix_here
 from provalume.capture.context import envelope
 from provalume.errors import StoreError
+from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contexts import is_capped
@@ -233,7 +234,7 @@ def _match(
         resolved_at=fixes[0].recorded_at if fixes else None,
         resolved=not content.stands and viewpoint.of_fix(fixes[0]) not in _AWAY,
         applicability=viewpoint.of_memory(memory),
-        provenance=labels.origin(memory),
+        provenance=labels.origin(memory, signer_of(project.store, memory)),
         trust_state=memory.trust_state,
         occurrences=content.occurrences or 1,
         match_reasons=hit.reasons,

@@ -26,7 +26,7 @@ def reminder_before(project: Project, audience: Audience, command: str, cwd: str
     for decision in filter(may_be_told, found):
         if decision.memory_id not in rules and not audience.was_reminded_of(decision.memory_id):
             item = replace(
-                statement_item(decision, _LONGEST_TOLD), note="It rejected this command."
+                statement_item(store, decision, _LONGEST_TOLD), note="It rejected this command."
             )
             return audience.remind(text_of([item]), decision.memory_id)
     return ""

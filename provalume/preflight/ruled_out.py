@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from provalume._project import Project, StrPath
 from provalume.journal.command_rules import decisions_against, rules_against
+from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.command_rules import CommandRule, statement_of
 from provalume.model.enums import Applicability, TrustState
@@ -15,7 +16,7 @@ from provalume.preflight.results import DISCOURAGES, FORBIDS, PreflightMatch
 def rule_matches(project: Project, command: str, cwd: StrPath) -> list[tuple[PreflightMatch, str]]:
     """Each rule that a line breaks, with its label."""
     broken = rules_against(project.store, command, place_of(project.location, cwd))
-    return [(_match(rule), labels.trust_label(rule.memory)) for rule in broken]
+    return [(_match(project, rule), labels.trust_label(rule.memory)) for rule in broken]
 
 
 def decision_hits(project: Project, command: str, cwd: StrPath, known: Sequence[Hit]) -> list[Hit]:
@@ -28,7 +29,7 @@ def decision_hits(project: Project, command: str, cwd: StrPath, known: Sequence[
     ]
 
 
-def _match(rule: CommandRule) -> PreflightMatch:
+def _match(project: Project, rule: CommandRule) -> PreflightMatch:
     memory, terms = rule
     return PreflightMatch(
         memory_id=memory.memory_id,
@@ -41,7 +42,7 @@ def _match(rule: CommandRule) -> PreflightMatch:
         resolved_at=None,
         resolved=False,
         applicability=Applicability.CURRENT,
-        provenance=labels.origin(memory),
+        provenance=labels.origin(memory, signer_of(project.store, memory)),
         trust_state=memory.trust_state,
         occurrences=1,
         match_reasons=(DISCOURAGES if terms.warn else FORBIDS,),

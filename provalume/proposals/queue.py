@@ -158,7 +158,7 @@ def _proposal(store: Store, memory: Memory, **related: tuple[str, ...]) -> Propo
         trust_state=memory.trust_state,
         trust_label=labels.trust_label(memory),
         author=memory.author_agent or "",
-        provenance=labels.origin(memory),
+        provenance=labels.origin(memory, case.claim.signed_by or ""),
         scope_path=memory.scope_path,
         tags=memory.tags,
         citations=tuple(map(describe, citations_of(memory))),

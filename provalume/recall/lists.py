@@ -6,7 +6,15 @@ from dataclasses import replace
 from provalume import validation
 from provalume._project import Project
 from provalume.journal.memory_lookup import find_memory, memories_named, require_memory
-from provalume.model.enums import FINAL, EventType, IntegrationState, MemoryType, Source, TrustState
+from provalume.model.enums import (
+    FINAL,
+    Applicability,
+    EventType,
+    IntegrationState,
+    MemoryType,
+    Source,
+    TrustState,
+)
 from provalume.model.events import Event
 from provalume.model.labels import trust_label
 from provalume.model.memories import Memory
@@ -19,6 +27,7 @@ from provalume.store import index_view, queries
 from provalume.store.places import EVERY, Wanted
 from provalume.store.tables import Store
 from provalume.track.freshness import stale_reasons_by_id
+from provalume.track.outdated_passes import out_of_date
 from provalume.track.viewpoint import Viewpoint
 
 _PLACES = ("run_id", "task_id", "attempt_id", "branch", "commit_sha")
@@ -120,20 +129,28 @@ def memory(project: Project, typed: str) -> Memory | None:
 
 def _flag_doubtful(project: Project, found: list[Memory]) -> list[Memory]:
     """Mark what would otherwise pass for current truth."""
-    flags = _flags(project, [it for it in found if it.presentable_as_current_truth])
-    return [replace(it, flagged=True) if flags.get(it.memory_id) else it for it in found]
+    if not (settled := [it for it in found if it.presentable_as_current_truth]):
+        return found
+    viewpoint = Viewpoint(project)
+    doubtful = {name for name, words in _flags(project, viewpoint, settled).items() if words}
+    doubtful |= out_of_date(project, viewpoint, settled)
+    doubtful |= {
+        it.memory_id for it in settled if viewpoint.of_memory(it) is not Applicability.CURRENT
+    }
+    return [replace(it, flagged=True) if it.memory_id in doubtful else it for it in found]
 
 
 def flagged_labels(project: Project, found: Sequence[Memory]) -> list[str]:
     """Each one's state, with the flags that hold whichever branch it is from."""
-    flags = _flags(project, [it for it in found if it.is_current])
+    flags = _flags(project, Viewpoint(project), [it for it in found if it.is_current])
     return [", ".join([trust_label(it), *flags.get(it.memory_id, ())]) for it in found]
 
 
-def _flags(project: Project, current: Sequence[Memory]) -> dict[str, list[str]]:
+def _flags(
+    project: Project, viewpoint: Viewpoint, current: Sequence[Memory]
+) -> dict[str, list[str]]:
     if not current:
         return {}
-    viewpoint = Viewpoint(project)
     viewpoint.prepare(current)
     dated = stale_reasons_by_id(project, viewpoint, current)
     with project.store.reading():

@@ -141,10 +141,8 @@ def describe_event(event: Event) -> str:
     if event.event_type not in STATED and (reviewers := LandingPayload.of(event).reviewed_by):
         said += f" with Reviewed-by: {labels.name('; '.join(reviewers).replace(',', ';'))}"
     where = labels.location_label(event.context)
-    signed = event.signed_by and f"signed by {labels.who(event.signed_by)}"
-    return ", ".join(
-        filter(None, [said, where, labels.source_label(event.source, event.context), signed])
-    )
+    teller = labels.source_label(event.source, event.context, event.signed_by or "")
+    return ", ".join(filter(None, [said, where, teller]))
 
 
 def _declaration(event: Event) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume._project import Project
+from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.contents.fates import LastLanding
 from provalume.model.contents.gotchas import GotchaContent
@@ -15,7 +16,10 @@ from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
 from provalume.text.search.index_terms import Asked, text_terms
 from provalume.track import freshness
+from provalume.track.outdated_passes import out_of_date
 from provalume.track.viewpoint import Viewpoint
+
+_OUT_OF_DATE = "last run is out of date"
 
 
 class Scored(NamedTuple):
@@ -42,11 +46,11 @@ def present(
     # Today's files say nothing of what was known at an earlier time.
     shown = [it.memory for it in top if query.as_of is None or it.memory.stale]
     stale = freshness.stale_reasons_by_id(project, viewpoint, shown)
-    dated = freshness.out_of_date(project, viewpoint, shown)
+    dated = out_of_date(project, viewpoint, shown)
     with project.store.reading():
         current = (it.memory for it in top if query.as_of is None)
         corrected = awaiting_correction(project.store, current)
-    remarks = {"last run is out of date": dated, CORRECTION_WAITING: corrected}
+    remarks = {_OUT_OF_DATE: dated, CORRECTION_WAITING: corrected}
     filters = [f"trust is {query.min_trust} or more"]
     if not query.include_terminal:
         filters.append("not withdrawn")
@@ -59,6 +63,7 @@ def present(
     return [
         _result(
             it,
+            labels.origin(it.memory, signer_of(project.store, it.memory)),
             rank,
             asked,
             filters,
@@ -81,6 +86,7 @@ def flagged_label(
 
 def _result(
     scored: Scored,
+    origin: str,
     rank: int,
     asked: Sequence[Asked],
     filters: list[str],
@@ -90,7 +96,8 @@ def _result(
 ) -> RecallResult:
     memory, rivals, applies, parts = scored
     flags = [*_standing(memory, stale), *_relations(memory, rivals, applies), *undone]
-    truth = memory.presentable_as_current_truth and applies is Applicability.CURRENT and not flags
+    holds = applies is Applicability.CURRENT and not flags and _OUT_OF_DATE not in remarks
+    truth = memory.presentable_as_current_truth and holds
     label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
     if truth:
         label.append("current truth")
@@ -115,7 +122,7 @@ def _result(
         score=parts.total,
         rank=rank,
         explanation=Explanation(reasons, tuple(filters), parts, applies, warnings),
-        provenance_summary=labels.origin(memory),
+        provenance_summary=origin,
         contradicts=tuple(rival.memory_id for rival in rivals),
         stale=bool(stale),
         stale_reason=stale,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from provalume._project import Project
 from provalume.errors import UnknownId, ValidationError
 from provalume.git import refs
-from provalume.git.process import Git, GitUnknown
+from provalume.git.process import Git, GitUnknown, required
 from provalume.model.aggregates import claim_aggregate
 from provalume.model.events import Event
 from provalume.review.coverage import claims_under, reviewable_claims
@@ -36,7 +36,7 @@ def claims_at_tip(project: Project, branch: str) -> Standing:
 
 def standing_at_tip(project: Project, branch: str) -> Standing:
     git, checkout = project.git(), project.checkout
-    tip = refs.branch_tip(git, branch) if git else None
+    tip = required(refs.branch_tip(git, branch)) if git else None
     if git is None or checkout is None or tip is None:
         raise ValidationError(f"git has no branch {project.label(branch)!r} here: check its name.")
     with project.store.reading():
@@ -63,7 +63,9 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
         with closing(Inspector(checkout, git)) as inspector:
             standing = {tested for tested in set(trees.values()) if tested and stands(tested)}
     except GitUnknown as unknown:
-        raise ValidationError(f"Nothing was reviewed, because {unknown}: try again.") from None
+        raise ValidationError(
+            f"Nothing was reviewed, because {unknown.reason}: try again."
+        ) from None
     claims = [it for it, tested in trees.items() if tested in standing]
     # A command that was run again without the strays has lost nothing by them.
     covered = set(map(claim_aggregate, claims))
@@ -73,13 +75,13 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
 
 def check_landing(project: Project, git: Git, revision: str) -> tuple[str, bool]:
     """A reported commit's full id, and whether the integration branch holds it on either side."""
-    commit = refs.resolve(git, revision)
+    commit = required(refs.resolve(git, revision))
     if commit is None:
         shown = project.label(revision)[:70]
         raise ValidationError(f"This repository has no commit {shown!r}: fetch it first.")
-    trunk = project.trunk(git)
+    trunk = required(project.trunk(git))
     if trunk is None:
         # With no integration branch to hold it against, the host's word is all there is.
-        return commit, git.seconds_left > 0
+        return commit, True
     tips = filter(None, {trunk.local, trunk.remote})
     return commit, any(refs.in_history(git, [commit], tip).get(commit) for tip in tips)

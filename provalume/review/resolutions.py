@@ -7,6 +7,7 @@ from provalume._project import Project
 from provalume.capture.interval import MOST_FILES
 from provalume.git import refs
 from provalume.git.history import last_change
+from provalume.git.process import if_known
 from provalume.git.trees import diff_blobs
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_aggregate, claim_type, gotcha_aggregate
@@ -90,7 +91,7 @@ def _fixed_failures(
 def _in_commit(project: Project, fix: Fix, gotcha: Memory, commit: str) -> Fix:
     """Add the files that a commit brought. For a merge, a commit behind it shows them."""
     git = project.git()
-    parent = refs.resolve(git, f"{commit}^") if git else None
+    parent = if_known(refs.resolve(git, f"{commit}^")) if git else None
     if not git or not parent:
         return fix
     paths, content = diff_blobs(git, parent, commit) or {}, GotchaContent.of(gotcha)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from provalume._project import Project
 from provalume.errors import ValidationError
+from provalume.git.process import required
 from provalume.model.values import Value
 from provalume.store import segments
 from provalume.sync import committed_files, keys, ssh
@@ -14,7 +15,7 @@ from provalume.sync.keys import Key
 from provalume.sync.segments import names_of
 from provalume.text.allowed_signers import NAMESPACE, REVOKED, SignerEntry, entries, public_key
 from provalume.text.plain_text import clean
-from provalume.track.policy import SIGNERS_NAME, today
+from provalume.track.policy import SIGNERS_NAME
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def revoke(project: Project, name: str) -> Enrolment:
 
 
 def _entries(project: Project, raw: bytes) -> list[SignerEntry]:
-    return [it for it in entries(clean(raw), today(project)) if not it.problem]
+    return [it for it in entries(clean(raw), project.journal.clock() // 1000) if not it.problem]
 
 
 def holder(project: Project, name: str | None, *, is_new: bool) -> str:
@@ -89,7 +90,7 @@ def holder(project: Project, name: str | None, *, is_new: bool) -> str:
     git = project.git()
     if git is None:
         raise ValidationError("Keys are trusted through a git branch: run this in a repository.")
-    name = name or git.text("config", "user.email") or ""
+    name = name or required(git.text_if_any("config", "user.email")) or ""
     if not re.fullmatch(r"\w[\w.+@/\[\]-]{0,99}", name):
         raise ValidationError(
             "Give a name with no spaces, as in `provalume enrol you@example.com`."

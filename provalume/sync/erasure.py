@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.errors import PolicyViolation, TrustError, UnknownId, ValidationError
+from provalume.git.process import if_known
 from provalume.git.refs import USUAL_TRUNKS
 from provalume.journal.admission import strings
 from provalume.journal.memory_lookup import cases_of, full_id, with_copies
@@ -102,7 +103,7 @@ def _field_holding(fields: Json, needle: str) -> str:
 
 def _refuse_integration_branch(project: Project, wanted: str) -> None:
     """Nearly every event names that branch, so nobody means this who has not seen the list."""
-    trunk = project.trunk(project.git())
+    trunk = if_known(project.trunk(project.git()))
     chosen = (trunk and trunk.name) or project.chosen_trunk()
     needle = clean(wanted).strip().casefold()
     for name in [chosen] if chosen else USUAL_TRUNKS:

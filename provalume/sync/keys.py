@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.errors import ValidationError
+from provalume.git.process import required
 from provalume.model.index_keys import joined_key
 from provalume.model.payloads.ledger import JoinPayload
 from provalume.model.policy import UNSIGNED
@@ -139,9 +140,9 @@ def _make_key(path: Path) -> None:
 
 def _users_keys(project: Project) -> Iterator[str]:
     git = project.git()
-    if git and git.text("config", "gpg.format") == "ssh":
-        named = (git.text("config", "--type=path", "user.signingkey") or "").removeprefix("key::")
-        if named:
+    if git and required(git.text_if_any("config", "gpg.format")) == "ssh":
+        chosen = required(git.text_if_any("config", "--type=path", "user.signingkey"))
+        if named := (chosen or "").removeprefix("key::"):
             yield named if ssh.is_literal(named) else str(git.directory / named)
     usual = (Path.home() / ".ssh" / name for name in _USUAL)
     yield from (str(path) for path in usual if os.path.exists(path))  # noqa: PTH110

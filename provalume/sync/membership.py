@@ -9,6 +9,7 @@ from pydantic import Field
 from provalume._project import Project
 from provalume.errors import InterchangeError, ScopeError, ValidationError
 from provalume.git.ledger import LedgerRef
+from provalume.git.process import required
 from provalume.git.refs import resolve
 from provalume.git.remotes import Remote, find_remote
 from provalume.model.events import FORMAT
@@ -71,8 +72,9 @@ def root_commit(project: Project) -> str | None:
     git = project.git()
     if not git or not project.checkout or project.checkout.shallow_edge():
         return None
-    trunk = project.trunk(git)
-    return git.text("rev-list", "--first-parent", "--max-parents=0", trunk.tip if trunk else "HEAD")
+    trunk = required(project.trunk(git))
+    tip = trunk.tip if trunk else required(resolve(git, "HEAD"))
+    return git.require("rev-list", "--first-parent", "--max-parents=0", tip) if tip else None
 
 
 def is_the_codes_remote(project: Project, remote: Remote) -> bool:
@@ -81,8 +83,8 @@ def is_the_codes_remote(project: Project, remote: Remote) -> bool:
         return False
     if remote.where == "origin":
         return True
-    trunk = project.trunk(git)
-    return bool(trunk and resolve(git, f"refs/remotes/{remote.where}/{trunk.name}"))
+    trunk = required(project.trunk(git))
+    return bool(trunk and required(resolve(git, f"refs/remotes/{remote.where}/{trunk.name}")))
 
 
 def read_cover(ledger: LedgerRef) -> Cover | None:

@@ -55,7 +55,10 @@ def signer_of(signature: str) -> tuple[str, str] | None:
         raw = base64.b64decode(signature, validate=True)
     except (binascii.Error, ValueError):
         return None
-    blob = _field(raw[len(_MAGIC) :]) if raw.startswith(_MAGIC) else b""
+    return _named(_field(raw[len(_MAGIC) :]) if raw.startswith(_MAGIC) else b"")
+
+
+def _named(blob: bytes) -> tuple[str, str] | None:
     kind = _field(blob).decode(errors="replace")
     return (f"{kind} {base64.b64encode(blob).decode()}", key_id(blob)) if kind else None
 
@@ -72,7 +75,15 @@ def public_half(source: str) -> tuple[str, str] | None:
                         return found
             except (OSError, ValueError):
                 continue
-        return public_key(_run("-y", "-P", "", "-f", path)[1].decode(errors="replace"))
+        # `-y` needs the secret half. `-e` reads an encrypted key's public half, stored in clear.
+        derived = public_key(_run("-y", "-P", "", "-f", path)[1].decode(errors="replace"))
+        return derived or _exported(_run("-e", "-P", "", "-f", path)[1])
+
+
+def _exported(printed: bytes) -> tuple[str, str] | None:
+    """The key in what `ssh-keygen -e` printed: base64, between lines that hold a space."""
+    data = b"".join(line for line in printed.splitlines() if b" " not in line)
+    return _named(base64.b64decode(data))
 
 
 def generate(path: Path) -> None:

@@ -3,14 +3,13 @@
 import random
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from provalume._project import Project, ProjectLocation
 from provalume.errors import ValidationError
 from provalume.git.ledger import LedgerRef
-from provalume.git.process import GitUnknown
-from provalume.git.remotes import RemoteCache, find_remote
+from provalume.git.process import Git, Unanswered
+from provalume.git.remotes import NETWORK_SECONDS, RemoteCache, find_remote
 from provalume.journal.admission import secret_notice
 from provalume.journal.intake import UNSCRUBBED
 from provalume.journal.progress import no_progress
@@ -25,7 +24,7 @@ from provalume.sync.receiver import Receiver, SetAside
 from provalume.sync.scrubber import scrub, taking_turns
 from provalume.sync.segments import names_of
 from provalume.sync.tombstones import Tombstones
-from provalume.track.policy import adopt_policy
+from provalume.track.policy import adopt_policy, unread_policy
 
 # Each round of a race has a winner, so this many clones can push at once.
 _MOST_RACES = 40
@@ -114,9 +113,12 @@ def follow_policy(project: Project) -> list[str]:
     """Trust the keys on the integration branch, as this clone last fetched it."""
     git = project.git()
     trunk = project.trunk(git)
-    with suppress(GitUnknown):
-        return adopt_policy(project, git, trunk) if git and trunk else []
-    return ["Git did not answer, so the keys that are trusted stay as they were."]
+    if isinstance(trunk, Unanswered):
+        return [unread_policy(trunk.reason)]
+    if not git or not trunk:
+        return []
+    # A partial clone may have to fetch the files.
+    return adopt_policy(project, Git(git.directory, NETWORK_SECONDS, online=True), trunk)
 
 
 class _Exchange:

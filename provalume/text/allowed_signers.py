@@ -5,6 +5,7 @@ import binascii
 import hashlib
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ REVOKED = "# provalume-revoked"
 _KEY = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-[\w@.-]{1,60})[ \t]+([A-Za-z0-9+/]{20,}={0,2})(?!\S)")
 _NAME = re.compile(r'"([^"]*)"|(\S+)')
 _OPTION = re.compile(r'([\w-]+)(?:="([^"]*)"|=([^,\s]*))?')
+_TIME = re.compile(r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?)?(Z|UTC)?", re.ASCII | re.IGNORECASE)
 _POSITION = re.compile(r"\b([0-9a-f]{16}):(\d{1,15}):([0-9a-f]{64})\b")
 
 
@@ -45,8 +47,8 @@ def public_key(text: str) -> tuple[str, str] | None:
     return f"{found[1]} {found[2]}", key_id(blob)
 
 
-def entries(text: str, today: str) -> Iterator[SignerEntry]:
-    """The lines that concern us. `today` is YYYYMMDDHHMMSS, against which validity is held."""
+def entries(text: str, now: int) -> Iterator[SignerEntry]:
+    """The lines that concern us. Validity is held against `now`, in seconds since 1970."""
     for number, raw in enumerate(text.split("\n"), start=1):
         revoked = raw.strip().startswith(REVOKED)
         line = raw.strip().removeprefix(REVOKED).strip()
@@ -66,7 +68,7 @@ def entries(text: str, today: str) -> Iterator[SignerEntry]:
                 number, name, key[1], {writer: (int(seq), head) for writer, seq, head in positions}
             )
         elif _is_for_us(options.get("namespaces", "*") or ""):
-            problem = _unusable(options, today)
+            problem = _unusable(rest[: at.start()], now)
             yield (
                 SignerEntry(number, problem=problem)
                 if problem
@@ -79,8 +81,29 @@ def _is_for_us(namespaces: str) -> bool:
     return bool(matching) and not any(it.startswith("!") for it in matching)
 
 
-def _unusable(options: dict[str, str], today: str) -> str:
+def _unusable(written: str, now: int) -> str:
+    """Why a line's options keep its key from counting. Empty if they do not."""
+    found = [(it[1].lower(), it[2] or it[3] or "") for it in _OPTION.finditer(written)]
+    options = dict(found)
     if unknown := sorted(options.keys() - {"namespaces", "valid-after", "valid-before"}):
         return f"its option {unknown[0][:30]} is not supported"
-    after, before = ((options.get(f"valid-{it}") or "").rstrip("Zz") for it in ("after", "before"))
-    return "it is not valid today" if after > today or (before and before < today) else ""
+    if len(options) < len(found):
+        return "it gives an option twice"
+    for name in sorted(options.keys() - {"namespaces"}):
+        if (limit := _seconds(options[name])) is None:
+            return f"its {name} is not a time of the form YYYYMMDD[HHMM[SS]][Z]"
+        if now < limit if name == "valid-after" else now > limit:
+            return "it is not valid today"
+    return ""
+
+
+def _seconds(written: str) -> float | None:
+    """A time as OpenSSH reads it: local, unless it ends in Z. None if it is malformed."""
+    if not (found := _TIME.fullmatch(written)):
+        return None
+    year, month, day, hour, minute, second = (int(it or 0) for it in found.groups()[:6])
+    try:
+        zone = UTC if found[7] else None
+        return datetime(year, month, day, hour, minute, second, tzinfo=zone).timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None

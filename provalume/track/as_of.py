@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from provalume.git.objects import look_up
+from provalume.git.objects import entries_at
+from provalume.git.process import required
 from provalume.git.trees import DELETED
 from provalume.model.aggregates import VERDICTS, Aggregate, plain_kind
 from provalume.model.contexts import Context
@@ -83,5 +84,5 @@ class PastView:
     def _blobs(self, at: Viewpoint, claims: Sequence[Event]) -> dict[str, str]:
         """The commit's blob at each path that was uncommitted when some claim was recorded."""
         paths = {path for claim in claims for path in Context.of(claim).changed_blobs or ()}
-        entries = look_up(at.git, [f"{at.tip}:{path}" for path in paths]) if at.git else None
-        return {name.partition(":")[2]: entry.id for name, entry in (entries or {}).items()}
+        entries = required(entries_at(at.git, at.tip, paths)) if at.git and at.tip else {}
+        return {path: entry.id for path, entry in entries.items()}

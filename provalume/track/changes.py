@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from provalume.git.objects import look_up
-from provalume.git.process import Git, GitUnknown
+from provalume.git.objects import entries_at, look_up
+from provalume.git.process import Git, GitUnknown, required
 from provalume.git.trees import DELETED, UNKNOWN, diff_blobs, is_object_id
 from provalume.journal.admission import Guard
 from provalume.model.content import changes_of
@@ -74,19 +74,19 @@ def measure(git: Git, guard: Guard, tested: Tested) -> Change | None:
         return None
     blobs = diff_blobs(git, base, commit) if base and commit and base != commit else {}
     if blobs is None:
-        git.check_deadline()
+        # They are gone only if git says so.
+        ends = {f"{it}^{{commit}}" for it in (base, commit)}
+        if required(look_up(git, ends)).keys() == ends:
+            raise GitUnknown(git.unanswered("diff-tree").reason)
         return None
-    committed = {blob for pair in blobs.values() for blob in pair} - {DELETED}
-    before = look_up(
-        git, [*committed, *(f"{base}:{path}" for path, _ in tested.uncommitted if base)]
-    )
-    if before is None:
-        raise GitUnknown("`git cat-file` failed")
+    paths = [*sorted(blobs)[:MOST_PATHS], *(path for path, _ in tested.uncommitted)]
+    before = required(entries_at(git, base, paths)) if base else {}
+    after = required(entries_at(git, commit, paths)) if commit and blobs else {}
     # Blob ids show neither a change of mode alone nor a submodule's new commit.
     exact = all(old != new for old, new in blobs.values())
-    exact = exact and all(it in before and before[it].kind == "blob" for it in committed)
+    exact = exact and all(it.kind != "commit" for it in (*before.values(), *after.values()))
     for path, blob in tested.uncommitted:
-        old = entry.id if (entry := before.get(f"{base}:{path}")) else DELETED
+        old = entry.id if (entry := before.get(path)) else DELETED
         blobs[path] = old, blob
         if old == blob != UNKNOWN:
             del blobs[path]

@@ -16,8 +16,8 @@ from provalume._dataclass import replace
 from provalume._project import Project
 from provalume.errors import PathConfinementError, ValidationError
 from provalume.git.history import renames_since
-from provalume.git.objects import LARGEST_READ, read_blobs
-from provalume.git.process import Git
+from provalume.git.objects import LARGEST_READ, read_files
+from provalume.git.process import Git, Unanswered, if_known
 from provalume.git.trees import is_object_id, snapshot
 from provalume.model import labels
 from provalume.model.contents.statements import StatementContent
@@ -108,10 +108,12 @@ class Files(NamedTuple):
         """The lines of those that exist. None if git cannot say."""
         if self.commit is None or self.git is None:
             contents = {path: _read(self.root, path) for path in set(paths)}
-        elif (blobs := read_blobs(self.git, (f"{self.commit}:{it}" for it in paths))) is None:
+        elif isinstance(files := read_files(self.git, self.commit, paths), Unanswered):
             return None
         else:
-            contents = {name.partition(":")[2]: content for name, content in blobs.items()}
+            contents = {path: if_known(content) for path, content in files.items()}
+            if None in contents.values():
+                return None
         return {path: _lines(it) for path, it in contents.items() if it is not None}
 
     def new_homes(self, paths: Iterable[str], since: str) -> dict[str, set[str]]:

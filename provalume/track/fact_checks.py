@@ -14,10 +14,11 @@ from provalume._project import Project
 from provalume.capture.context import add_git_context, envelope
 from provalume.capture.output import Output
 from provalume.errors import ValidationError
-from provalume.git.process import kill_group
+from provalume.git.process import if_known, kill_group
 from provalume.git.programs import environment, program
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import cases_of, require_memory
+from provalume.journal.memory_lookup import cases_of, require_memory, signer_of
+from provalume.model import labels
 from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import Context
 from provalume.model.enums import AUTHORITIES, Applicability, EventType, Source
@@ -114,6 +115,11 @@ def check_of(memory: Memory) -> str:
     return StatementContent.of(memory).check_command if memory.is_current else ""
 
 
+def origin_of(project: Project, fact: Memory) -> str:
+    """Whose fact it is, for the operator who is asked to accept its check."""
+    return labels.origin(fact, signer_of(project.store, fact))
+
+
 def facts_with_checks(project: Project, named: Iterable[str]) -> list[tuple[Memory, bool]]:
     """The named facts, or all that have a check, each with whether it has been accepted here."""
     store = project.store
@@ -180,7 +186,7 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
 
 def _is_decisive(project: Project, memory: Memory, pending: PendingEvent) -> bool:
     """Whether this is a clean tree of the integration branch, and the fact is about that branch."""
-    trunk = project.trunk(project.git())
+    trunk = if_known(project.trunk(project.git()))
     tree = Context.of(pending)
     clean = tree.changes == [] and not tree.more_changes
     if not (trunk and clean and tree.commit_sha == trunk.tip):

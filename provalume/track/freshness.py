@@ -3,17 +3,13 @@
 from collections.abc import Sequence
 
 from provalume._project import Project
-from provalume.capture.fixes import tree_of
-from provalume.git.trees import Tree, changed_since, snapshot
 from provalume.model.contents.fates import LastLanding
 from provalume.model.contents.procedures import ProcedureContent
-from provalume.model.contexts import Context
-from provalume.model.enums import FAILURES, Applicability, MemoryType, VerificationState
+from provalume.model.enums import FAILURES, Applicability, MemoryType
 from provalume.model.index_keys import uses_key
 from provalume.model.indexes import forms_of
 from provalume.model.memories import Memory, is_made_of_runs
 from provalume.track.citations import Files, citations_of, stale_reasons
-from provalume.track.packages import Packages
 from provalume.track.viewpoint import Viewpoint
 
 
@@ -43,37 +39,3 @@ def _has_failed_since(project: Project, viewpoint: Viewpoint, memory: Memory) ->
     # The branch went on failing while the fix waited to land, which says nothing against the fix.
     landed = (LastLanding.read(memory.landing).commit_sha or "") if memory.is_landed else ""
     return not (landed and viewpoint.came_without(last, landed))
-
-
-def out_of_date(project: Project, viewpoint: Viewpoint, memories: Sequence[Memory]) -> set[str]:
-    """The procedures for which a file that may matter has changed since their last pass."""
-    passed = [
-        it
-        for it in memories
-        if it.memory_type is MemoryType.PROCEDURAL
-        and it.verification_state is VerificationState.PASSED
-        if viewpoint.of_memory(it) is Applicability.CURRENT
-    ]
-    git = viewpoint.git if passed and viewpoint.is_worktree else None
-    now = snapshot(git, ignore=[project.location.database]) if git else None
-    if git is None or now is None:
-        return set()
-    with project.store.reading():
-        latest = {it.memory_id: project.store.event(it.source_event_ids[-1]) for it in passed}
-    trees = {name: tree for name, it in latest.items() if it and (tree := tree_of(Context.of(it)))}
-    distinct = {_name(tree): tree for tree in trees.values()}
-    compared = dict(zip(distinct, changed_since(git, [*distinct.values()], now), strict=True))
-    packages = Packages(git)
-
-    def is_dated(memory: Memory, tree: Tree) -> bool:
-        changed = compared[_name(tree)]
-        if changed is None or (changed and (tree.partial or now.partial)):
-            return True
-        return bool(changed) and packages.may_affect(ProcedureContent.of(memory).parts, changed)
-
-    known = (it for it in passed if it.memory_id in trees)
-    return {it.memory_id for it in known if is_dated(it, trees[it.memory_id])}
-
-
-def _name(tree: Tree) -> str:
-    return f"{tree.commit} {sorted(tree.changes.items())}"

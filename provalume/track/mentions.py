@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from provalume._project import Project
+from provalume.git.process import if_known
 from provalume.model.memories import Memory
 from provalume.model.mentions import cited_key, named_key
 
@@ -57,7 +58,7 @@ def _is_only(project: Project, ending: str, path: str) -> bool:
     if os.path.lexists(project.location.root / ending):
         return False
     git = project.git()
-    listed = git.text("ls-files", "-z") if git else None
+    listed = if_known(git.text("ls-files", "-z")) if git else None
     if listed is None:
         return "/" in ending
     # A new file, or one in a dependency's folder, is not the one that was written of.

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered, required
 from provalume.text.patterns import lazy
 from provalume.text.shell import Work
 
@@ -43,6 +43,8 @@ class Packages:
         The files of a folder around a package, such as a lock file, count too. Any change affects
         a command of the root.
         """
+        if isinstance(self._tracked, Unanswered):
+            return bool(changed)
         own = {package for part in parts for package in self._packages_of(part)}
         if not own or "" in own:
             return bool(changed)
@@ -108,9 +110,13 @@ class Packages:
         return ""
 
     @cached_property
+    def _tracked(self) -> str | Unanswered:
+        return self._git.text("ls-files", "-z")
+
+    @cached_property
     def _manifests(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for path in (self._git.text("ls-files", "-z") or "").split("\0"):
+        for path in required(self._tracked).split("\0"):
             folder, _, name = path.rpartition("/")
             if _MANIFEST.fullmatch(name):
                 found.setdefault(folder, []).append(path)

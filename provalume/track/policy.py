@@ -1,13 +1,12 @@
 """Reading the policy from the integration branch. The worktree never chooses what is trusted."""
 
-import time
 from collections.abc import Mapping
 
 from provalume._project import Project
 from provalume.config.settings import SETTINGS_NAME, review_policy
 from provalume.errors import ValidationError
-from provalume.git.objects import read_blobs
-from provalume.git.process import Git, GitUnknown
+from provalume.git.objects import read_files
+from provalume.git.process import Git, GitUnknown, required
 from provalume.git.refs import Trunk
 from provalume.journal.intake import forks_in
 from provalume.model.policy import REVIEW_RULES, Policy, Signer
@@ -18,15 +17,17 @@ SIGNERS_NAME = "allowed_signers"
 
 
 def files_at(git: Git, commit: str, *names: str) -> dict[str, bytes]:
-    blobs = read_blobs(git, [f"{commit}:{name}" for name in names])
-    if blobs is None:
-        raise GitUnknown("git did not answer")
-    return {name: blobs.get(f"{commit}:{name}") or b"" for name in names}
+    """Each file's content, which is empty if the commit has no such file. Raises `GitUnknown`."""
+    files = required(read_files(git, commit, names))
+    return {name: required(files.get(name, b"")) for name in names}
 
 
 def adopt_policy(project: Project, git: Git, trunk: Trunk) -> list[str]:
     """Put the branch's policy in force. Returns what an operator should hear of it."""
-    files = files_at(git, trunk.tip, SETTINGS_NAME, SIGNERS_NAME)
+    try:
+        files = files_at(git, trunk.tip, SETTINGS_NAME, SIGNERS_NAME)
+    except GitUnknown as unknown:
+        return [unread_policy(unknown.reason)]
     with project.journal.writing():
         before = project.store.policy()
         policy, notes = policy_in(project, files, trunk.name)
@@ -55,9 +56,8 @@ def policy_in(
     return policy._replace(signers=signers, own_keys=project.store.policy().own_keys), notes
 
 
-def today(project: Project) -> str:
-    """The time as `allowed_signers` spells it."""
-    return time.strftime("%Y%m%d%H%M%S", time.gmtime(project.journal.clock() // 1000))
+def unread_policy(reason: str) -> str:
+    return f"The trusted keys and the review rules stay as they were, as {reason}."
 
 
 def _signers(project: Project, raw: bytes) -> tuple[dict[str, Signer], list[str]]:
@@ -65,7 +65,7 @@ def _signers(project: Project, raw: bytes) -> tuple[dict[str, Signer], list[str]
 
     faults = []
     signers: dict[str, Signer] = {}
-    for entry in entries(clean(raw), today(project)):
+    for entry in entries(clean(raw), project.journal.clock() // 1000):
         name = shorten(project.guard.withheld(project.label(entry.name)), 100)
         if entry.problem:
             faults.append(f"line {entry.number} is ignored: {entry.problem}")

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 
 from provalume.git.checkout import Checkout
+from provalume.git.file_merges import Merged
 from provalume.git.history import Diff
-from provalume.git.merges import Merged, ScratchRepository
-from provalume.git.objects import GitObject, look_up, read_blobs
-from provalume.git.process import Git, GitUnknown
+from provalume.git.merges import ScratchRepository
+from provalume.git.objects import Entry, entries_at, read_blobs
+from provalume.git.process import Git, required
 from provalume.git.trees import DELETED
 from provalume.track.changes import Change
 
@@ -75,13 +76,10 @@ class Inspector:
     def missing(self, paths: Sequence[str], commit: str) -> list[str]:
         """The paths at which a commit has nothing."""
         entries = self._entries(paths, commit)
-        return [path for path in paths if f"{commit}:{path}" not in entries]
+        return [path for path in paths if path not in entries]
 
-    def _entries(self, paths: Iterable[str], commit: str) -> dict[str, GitObject]:
-        entries = look_up(self._git, [f"{commit}:{path}" for path in paths])
-        if entries is None:
-            raise GitUnknown("`git cat-file` failed")
-        return entries
+    def _entries(self, paths: Iterable[str], commit: str) -> dict[str, Entry]:
+        return required(entries_at(self._git, commit, paths))
 
     def _states(self, change: Change, commit: str) -> set[str]:
         """For each path, whether the commit has its `old` blob, its `new` one or an `other`."""
@@ -89,7 +87,7 @@ class Inspector:
             return {"other"}
         entries, states = self._entries(change.blobs, commit), set()
         for path, (old, new) in change.blobs.items():
-            entry = entries.get(f"{commit}:{path}")
+            entry = entries.get(path)
             found = entry.id if entry else DELETED
             states.add("new" if found == new else "old" if found == old else "other")
         return states
@@ -147,9 +145,7 @@ class Inspector:
             self._lines = {it: self._lines[it] for it in wanted & self._lines.keys()}
             self._deltas.clear()
         unread = wanted - self._lines.keys()
-        contents = read_blobs(self._git, unread)
-        if contents is None:
-            raise GitUnknown("`git cat-file` failed")
+        contents = required(read_blobs(self._git, unread))
         for blob in unread:
             content = contents.get(blob)
             lines = None if content is None else filter(bytes.strip, content.splitlines())

@@ -32,9 +32,9 @@ def excuse(git: Git, fact: Memory, tip: str, status: int, causes: Iterable[str])
     if lost is None:
         return "git cannot say whether the files that it reads have moved"
     cited = {citation.path for citation in citations_of(fact)}
-    words = _WORD.findall(StatementContent.of(fact).check_command)
+    check = StatementContent.of(fact).check_command
     for path in sorted(lost):
-        if path in cited or any(_names(word, path) for word in words):
+        if path in cited or is_named_by(check, path):
             return f"{labels.name(path, 200)} has been moved or deleted: state the fact afresh"
     unable = any(is_environmental(it) or _NOTHING_TO_CHECK.search(it) for it in causes)
     return "it could not run as written" if unable or not 0 < status < _NOT_STARTED else ""
@@ -50,6 +50,11 @@ def _lost_files(git: Git, fact: Memory, tip: str) -> set[str] | None:
         path for path, blob in (Context.of(fact).changed_blobs or {}).items() if blob != DELETED
     )
     return lost | {it for it in added if not (git.directory / it).exists()} if diffs else None
+
+
+def is_named_by(check: str, path: str) -> bool:
+    """Whether a word of a check may mean a file."""
+    return any(_names(word, path) for word in _WORD.findall(check))
 
 
 def _names(word: str, path: str) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from provalume._project import Project
+from provalume.git.process import if_known
 from provalume.git.refs import Trunk, in_history
 from provalume.journal.memory_lookup import memories_named
 from provalume.model.enums import DOUBTS, LANDINGS
@@ -85,7 +86,7 @@ class Findings:
 def unpushed_trunk(project: Project) -> str:
     """The integration branch's name, if it has commits that count only once they are pushed."""
     git = project.git()
-    trunk = project.trunk(git)
+    trunk = if_known(project.trunk(git))
     if not (git and trunk and trunk.local and trunk.remote):
         return ""
     ahead = in_history(git, [trunk.local], trunk.remote).get(trunk.local) is False

@@ -10,7 +10,7 @@ from provalume.capture.claims import complete_supersessions
 from provalume.errors import ValidationError
 from provalume.git import refs
 from provalume.git.history import TrunkHistory, reviewers_of
-from provalume.git.process import Git, GitUnknown
+from provalume.git.process import Git, GitUnknown, Unanswered
 from provalume.git.trees import DELETED
 from provalume.journal.admission import PendingEvent
 from provalume.model import labels
@@ -33,6 +33,7 @@ from provalume.track.watches import Watch, WatchBuilder
 
 SCAN_SECONDS = 30.0
 _BATCH = 2_000
+_UNREADABLE = "git did not answer, or cannot read this repository: run `provalume doctor`."
 _LOST = (
     "its tree cannot be followed: a commit is missing, or it had uncommitted files that are links,"
     " too large or too many (see `git status`)"
@@ -59,6 +60,8 @@ def scan(project: Project, seconds: float = SCAN_SECONDS) -> ScanReport:
         raise ValidationError("There is no git repository to scan here: run this inside one.")
     git.seconds_left = min(git.seconds_left, seconds)
     trunk, findings = project.trunk(git), Findings(project.store)
+    if isinstance(trunk, Unanswered):
+        return findings.report(None, _UNREADABLE)
     if trunk is None:
         return findings.report(None, _why_no_trunk(git))
     git = Git(git.directory, seconds)
@@ -66,13 +69,12 @@ def scan(project: Project, seconds: float = SCAN_SECONDS) -> ScanReport:
         with closing(Inspector(project.checkout, git)) as inspector:
             _Scan(project, git, inspector, trunk, findings).run()
     except GitUnknown as unknown:
-        return findings.report(trunk, f"{unknown}: scan again, with a longer --timeout if need be.")
+        remedy = "scan again, with a longer --timeout if need be."
+        return findings.report(trunk, f"{unknown.reason}: {remedy}")
     return findings.report(trunk)
 
 
 def _why_no_trunk(git: Git) -> str:
-    if git.text("rev-parse", "--git-dir") is None:
-        return "git did not answer, or cannot read this repository: run `provalume doctor`."
     if refs.resolve(git, "HEAD") is None:
         return "the repository has no commits yet."
     return "no integration branch is known: name it with `provalume init --integration-branch`."

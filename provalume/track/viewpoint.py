@@ -7,13 +7,13 @@ from provalume._dataclass import replace
 from provalume._project import Project
 from provalume.errors import ValidationError
 from provalume.git import refs
-from provalume.git.process import Git
+from provalume.git.process import Git, required
 from provalume.git.trees import is_object_id
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contexts import Context
 from provalume.model.enums import LANDINGS, Applicability, EventType, IntegrationState, TrustState
 from provalume.model.events import Event, text
-from provalume.model.fixes import Fix
+from provalume.model.fixes import Fix, FixKind
 from provalume.model.index_keys import fate_key, withdrawn_key
 from provalume.model.memories import Memory
 from provalume.model.rules import in_branch_order
@@ -22,6 +22,10 @@ Where = Mapping[str, Any]
 # Each costs two git calls. Beyond these, a failure may have had any commit.
 _MOST_FAILURES_PLACED = 3
 _MOST_FIXES_PLACED = 3
+
+
+def _is_edit(fix: Fix) -> bool:
+    return fix.kind is FixKind.CHANGE and bool(fix.files)
 
 
 class Viewpoint:
@@ -39,7 +43,8 @@ class Viewpoint:
         # The commit whose history counts. None where git cannot place the reader.
         self.tip: str | None = "HEAD" if self.git else None
         if self.git and not self.is_worktree:
-            self.tip = refs.resolve(self.git, at) if at else refs.branch_tip(self.git, branch or "")
+            tip = refs.resolve(self.git, at) if at else refs.branch_tip(self.git, branch or "")
+            self.tip = required(tip)
             if at and self.tip is None:
                 raise ValidationError(f"git knows no commit {project.label(at)[:70]!r}: check it.")
         self._pinned = bool(at)
@@ -48,6 +53,8 @@ class Viewpoint:
         self._lacked: dict[tuple[str, str], bool] = {}
         self._commits: dict[Fix, tuple[str, list[str]]] = {}
         self._on_trunk: bool | None = None
+        self._expected: list[Fix] = []
+        self._reverted: dict[Fix, bool] = {}
 
     def prepare(self, memories: Iterable[Memory], *, fates: bool = True) -> None:
         """Look up, all at once, the commits behind the memories that are about to be judged.
@@ -66,6 +73,7 @@ class Viewpoint:
                 places += [*away, memory.landing]
             if fates:
                 places += [self._fate_of(fix) for fix in fixes]
+                self._expected += fixes
         self.look_up(text(place, "commit_sha") for place in places)
 
     def look_up(self, commits: Iterable[str]) -> None:
@@ -97,9 +105,22 @@ class Viewpoint:
         undone = fate.get("reverted") and self._of_landing(fate) is Applicability.CURRENT
         if undone or fate.get("withdrawn"):
             return Applicability.HISTORICAL
-        return (
-            self._of_landing(fate) if fate and recorded is not Applicability.CURRENT else recorded
-        )
+        if fate and recorded is not Applicability.CURRENT:
+            recorded = self._of_landing(fate)
+        gone = recorded is Applicability.CURRENT and self._is_reverted(fix)
+        return Applicability.HISTORICAL if gone else recorded
+
+    def _is_reverted(self, fix: Fix) -> bool:
+        """A fix committed straight to the reader's branch had no landing for a scan to undo."""
+        if not (self.git and self.is_worktree and _is_edit(fix)):
+            return False
+        if fix not in self._reverted:
+            from provalume.track.reverted_fixes import RevertedFixes
+
+            asked = [it for it in (fix, *self._expected) if _is_edit(it)]
+            found, self._expected = RevertedFixes(self._project).by_commits(asked), []
+            self._reverted |= {it: it in found for it in asked}
+        return self._reverted[fix]
 
     def came_without(self, failure: Event, commit: str) -> bool:
         """Whether git shows that a failure's tree was clean, and did not have a commit."""

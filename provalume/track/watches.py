@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from provalume._project import Project
 from provalume.git import refs
 from provalume.git.history import TrunkHistory
-from provalume.git.process import Git
+from provalume.git.process import Git, required
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_type
 from provalume.model.enums import CHECKS, LANDINGS, PASSES, EventType, Source
@@ -117,18 +117,22 @@ class WatchBuilder:
         """The same tree, with the commit at which it left the integration branch."""
         commit = tested.commit
         if commit and len(commit) != len(self._history.tip):
-            commit = refs.resolve(self._git, commit) or commit
+            commit = required(refs.resolve(self._git, commit)) or commit
         if commit is None or tested.base not in (None, commit):
             return tested._replace(commit=commit)
         entry = self._history.entry_of(commit)
         base: str | None = commit
         if entry is None:
-            base = tested.base or refs.merge_base(self._git, commit, self._history.tip)
+            base = tested.base or self._fork_of(commit)
         elif entry.id != commit:
             # Being an ancestor is not enough: `merge -s ours` takes a commit and drops its work.
-            base = refs.merge_base(self._git, commit, entry.parents[0])
+            base = required(refs.merge_base(self._git, commit, entry.parents[0]))
         elif tested.base is None and tested.branch not in (None, self._trunk) and entry.parents:
             # A branch's commit that has been fast-forwarded carried at least its own change.
             base = entry.parents[0]
-        self._git.check_deadline()
         return tested._replace(commit=commit, base=base)
+
+    def _fork_of(self, commit: str) -> str | None:
+        """None for a commit that this clone lacks, or that shares no history with the branch."""
+        here = required(refs.resolve(self._git, commit))
+        return required(refs.merge_base(self._git, here, self._history.tip)) if here else None

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered
 from provalume.git.refs import find_trunk
 from provalume.git.trees import snapshot
 from tests.support import Repo, fail, stored_bytes
@@ -57,7 +57,7 @@ def test_a_missing_or_hung_git_gives_unknown(repo, tmp_path, monkeypatch, script
         (tmp_path / "git").chmod(0o755)
     monkeypatch.setenv("PATH", os.fspath(tmp_path))
 
-    assert Git(repo.path, seconds=0.2).text("status") is None
+    assert isinstance(Git(repo.path, seconds=0.2).text("status"), Unanswered)
 
 
 def test_a_git_hooks_variables_do_not_redirect_us(repo, tracked, tmp_path, monkeypatch):

@@ -88,7 +88,7 @@ def test_mangled_settings_signers_and_pins_are_read_or_refused(tmp_path):
         with suppress(ValidationError):
             assert all(isinstance(it, str) for it in load_settings([tmp_path]).exclude_paths)
     for raw in mutants([SIGNERS, f"# provalume-revoked {SIGNERS[:-1]} {'a' * 16}:7\n"], count):
-        assert all(bool(it.problem) != bool(it.key_id) for it in entries(clean(raw), "2026"))
+        assert all(bool(it.problem) != bool(it.key_id) for it in entries(clean(raw), 0))
     for raw in mutants([samples.LOCK], count):
         with suppress(ProvalumeError):
             assert len(read_pins(raw)) <= raw.count(b"a" * 16) + raw.count(b"\n") + 1

@@ -5,6 +5,10 @@ from tests.support import fail, match, succeed
 BODY = "".join(f"line {number}\n" for number in range(10))
 
 
+def label(pv):
+    return pv.recall("test_total", memory_types=["gotcha"])[0].trust_label
+
+
 @pytest.fixture(autouse=True)
 def failed(repo, tracked):
     repo.commit({"cart.py": f"total = 1\n{BODY}"})
@@ -32,10 +36,13 @@ def test_a_reverted_fix_says_so_until_it_is_back(repo, tracked, route, later, sc
     unseen = route == "by a squash" and not scanned
     assert ("not seen here" if unseen else "since reverted") in found.what_later_worked
     assert not found.resolved
+    if route == "on main" or scanned:
+        assert "fix undone" in label(tracked)
 
     repo.git("revert", "--no-edit", revert), tracked.scan()
     assert match(tracked).resolved
     assert "reverted" not in match(tracked).what_later_worked
+    assert "fix undone" not in label(tracked)
 
 
 @pytest.mark.parametrize("later", [f"total = 3\n{BODY}", f"total = 2\n{BODY}more\n"])

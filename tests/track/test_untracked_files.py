@@ -1,7 +1,7 @@
 import pytest
 
 from provalume import ValidationError
-from tests.support import cli, succeed, trust
+from tests.support import Repo, cli, succeed, trust
 
 
 @pytest.fixture
@@ -80,3 +80,37 @@ def test_a_review_that_covers_only_some_names_the_file_that_kept_out_the_rest(
     assert "not reviewed" in done.stderr and "notes.txt" in done.stderr
     succeed(tracked, agent_profile="a")
     assert "strays" not in approve(tracked).payload
+
+
+def link(repo, name, target):
+    (repo.path / name).symlink_to(target)
+
+
+def read_only(repo, name):
+    (repo.path / name).touch(0o444)
+
+
+LEFT_BESIDE = {
+    "worktree": (True, lambda repo: repo.git("worktree", "add", "--detach", ".claude/trees/a")),
+    "mount points": (True, lambda repo: repo.write({".bashrc": "", "docs/.codex": ""})),
+    "read-only mount points": (True, lambda repo: [read_only(repo, it) for it in ("HEAD", ".env")]),
+    "link out": (True, lambda repo: link(repo, "result", repo.path.parent)),
+    "dangling link out": (True, lambda repo: link(repo, "last.log", "../nowhere")),
+    "another repository": (False, lambda repo: Repo.create(repo.path / "dep", {"a": ""})),
+    "settings": (False, lambda repo: repo.write({".bashrc": "export A=1\n"})),
+    "empty files": (False, lambda repo: repo.write({".env": ""})),
+    "empty module": (False, lambda repo: read_only(repo, "__init__.py")),
+    "link that a file names": (False, lambda repo: link(repo, "total", repo.path.parent)),
+    "link found by its name": (False, lambda repo: link(repo, "conftest.py", "../conftest.py")),
+    "link inside": (False, lambda repo: link(repo, "result", "docs")),
+}
+
+
+@pytest.mark.parametrize("thing", LEFT_BESIDE)
+def test_only_what_cannot_be_why_the_tests_passed_is_left_out(repo, tracked, thing):
+    lands, leave = LEFT_BESIDE[thing]
+    repo.switch("side", create=True), repo.commit({"cart.py": "total = 2\n"})
+    leave(repo), succeed(tracked)
+    repo.switch("main"), repo.git("merge", "--no-ff", "side")
+
+    assert bool(tracked.scan().landed) is lands

@@ -31,7 +31,7 @@ def can_hide(location: ProjectLocation, path: Path) -> bool:
         r"[\w./-]+", _name(location, path), re.ASCII
     ):
         return False
-    return not Git(location.root).text("ls-files", "--", _name(location, path))
+    return Git(location.root).text("ls-files", "--", _name(location, path)) == ""
 
 
 def hide(location: ProjectLocation, paths: Sequence[Path]) -> None:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from provalume.errors import ValidationError
-from provalume.git.process import Git
+from provalume.git.process import Git, if_known
 
 _MANIFEST_START = 1 << 16
 _DEEPEST = 40
@@ -29,7 +29,7 @@ class Folders:
 
     @cached_property
     def _by_ending(self) -> dict[str, list[str]]:
-        listed = self._git and self._git.text("ls-files", "-zco", "--exclude-standard")
+        listed = self._git and if_known(self._git.text("ls-files", "-zco", "--exclude-standard"))
         files = defaultdict(list)
         for path in (listed or "").split("\0"):
             files[_ending(path)].append(path)

@@ -10,6 +10,7 @@ from provalume.capture.claims import record_completion
 from provalume.capture.output import Output
 from provalume.capture.results import record_reported_result
 from provalume.errors import InterchangeError
+from provalume.git.process import required
 from provalume.journal.admission import PendingEvent
 from provalume.journal.memory_lookup import find_memory
 from provalume.journal.progress import Progress
@@ -102,7 +103,8 @@ def _refuse_if_foreign(project: Project, labels: set[str]) -> None:
     """0.1 named a project after its first remote's address, or else its folder."""
     git, ours = project.git(), {project.store.project_id, project.location.main_root.name}
     if git and labels - ours:
-        ours.update((git.text("config", "--get-regexp", r"^remote\..*\.url$") or "").split()[1::2])
+        remotes = required(git.text_if_any("config", "--get-regexp", r"^remote\..*\.url$"))
+        ours.update((remotes or "").split()[1::2])
     if foreign := sorted(labels - ours):
         raise another_project(project.label(foreign[0]))
 

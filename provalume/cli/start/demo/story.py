@@ -94,7 +94,7 @@ def _start_repository(folder: Path, files: dict[str, str]) -> None:
 
 
 def _git(folder: Path, *arguments: str) -> None:
-    if Git(folder, 30, _GIT_ENV).text(*arguments) is None:
+    if Git(folder, 30, _GIT_ENV).call(*arguments).status != 0:
         raise ProvalumeError(f"`git {arguments[0]}` failed: the demo needs git 2.28 or later.")
 
 
