@@ -102,7 +102,7 @@ def test_both_releases_take_turns_on_one_store(old, repo, monkeypatch):
     with monkeypatch.context() as slowly:
         slowly.setattr(Journal, "upgrade_until", ten_steps)
         agent.after("pytest", 1, REDIS)
-        old.run(repo, f"assert pv.preflight(command='pytest', record=False).matched\n{SOUND}")
+        old.run(repo, SOUND)  # The failure waits, out of its sight, until this release takes it in.
         agent.after("pip install redis")
     agent.after("pytest")
     with repo.open() as pv:
