@@ -57,6 +57,7 @@ eval: $(READY) $(PEER)
 	$(if $(BUG_REPORTS),$(BIN)/python eval/recalling.py $(BUG_REPORTS) $(if $(PEER),--peer $(PEER)))
 	$(if $(AGENT_RUNS)$(TEAM_RUNS),$(BIN)/python eval/briefings.py $(AGENT_RUNS) $(TEAM_RUNS))
 	$(if $(AGENT_RUNS)$(TEAM_RUNS),$(BIN)/python eval/hidden_results.py $(AGENT_RUNS) $(TEAM_RUNS))
+	$(if $(AGENT_RUNS)$(TEAM_RUNS),$(BIN)/python eval/command_rules.py $(AGENT_RUNS) $(TEAM_RUNS))
 	$(BIN)/python eval/task_help.py $(BUG_REPORTS)
 	$(BIN)/python eval/redaction.py $(AGENT_RUNS) $(TEAM_RUNS)
 	$(BIN)/python eval/following.py

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from provalume._dataclass import dataclass, replace
 from provalume._project import Project, StrPath
+from provalume.briefing.command_rules import rule_item
 from provalume.briefing.commands import closeness
 from provalume.briefing.items import Item, ShortId, statement_item, text_of
 from provalume.briefing.lessons import Lessons
@@ -16,6 +17,7 @@ from provalume.briefing.setup_steps import find_setups
 from provalume.briefing.statements import find_statements
 from provalume.briefing.traps import Trap, find_traps
 from provalume.briefing.usual_commands import find_usual_commands
+from provalume.journal.command_rules import read_rules
 from provalume.model.sentences import counted
 from provalume.model.values import Value
 from provalume.store.tables import Store
@@ -43,13 +45,17 @@ def brief(
 ) -> Briefing:
     """At most `budget` characters, by default the project's setting, and then help with `task`."""
     project = project.at(cwd)
-    asked = _for_task(project, task) if task.strip() else []
+    rules = [rule_item(it) for it in read_rules(project.store)]
+    ruling = {it.memory_id for it in rules}
+    asked = _for_task(project, task, ruling) if task.strip() else []
     statements = find_statements(project)
     stated = filter(None, chain(*zip_longest(*statements.standing.values())))
-    others = [it for it in stated if all(it.memory_id != item.memory_id for item in asked)]
+    taken = ruling | {it.memory_id for it in asked}
+    others = [it for it in stated if it.memory_id not in taken]
     room = (budget or project.settings.briefing_budget) + sum(len(it.block()) + 1 for it in asked)
     with project.store.reading():
         sections = [
+            _Section(rules, len(rules)),
             *_from_runs(project, project.directory(cwd)),
             _Section(asked, len(asked)),
             _Section([statement_item(project.store, memory) for memory in others], 4),
@@ -57,14 +63,11 @@ def brief(
         return _fitted(sections, room, _short_ids(project.store), unread=statements.more)
 
 
-def _for_task(project: Project, task: str) -> list[Item]:
+def _for_task(project: Project, task: str, told: set[str]) -> list[Item]:
     from provalume.briefing.task_help import task_help
 
-    return [replace(it, note="For this task:") for it in task_help(project, task, _never).items]
-
-
-def _never(_: str) -> bool:
-    return False
+    items = task_help(project, task, lambda memory_id: memory_id in told).items
+    return [replace(it, note="For this task:") for it in items]
 
 
 def derived_items(project: Project) -> list[Item]:

@@ -6,16 +6,18 @@ from contextlib import suppress
 
 from provalume._dataclass import dataclass, replace
 from provalume._project import Project, StrPath
+from provalume.briefing.command_rules import is_ruled_out
 from provalume.briefing.lessons import Lessons, fix_here
 from provalume.capture.context import envelope
 from provalume.errors import StoreError
+from provalume.journal.command_rules import read_rules
 from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contexts import is_capped
 from provalume.model.enums import Applicability, EventType, MemoryType, Source, rung
 from provalume.model.events import text, texts
-from provalume.model.fixes import FixKind
+from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
 from provalume.model.memories import Memory
 from provalume.model.payloads.bookkeeping import ToldPayload
 from provalume.model.records import stored_fields
@@ -31,7 +33,8 @@ from provalume.preflight.matcher import (
     Question,
     find,
 )
-from provalume.preflight.results import PreflightMatch, PreflightResult
+from provalume.preflight.results import FORBIDS, PreflightMatch, PreflightResult
+from provalume.preflight.ruled_out import decision_hits, rule_matches
 from provalume.preflight.summary import MOST_SHOWN, summarise
 from provalume.text.output.signatures import signature
 from provalume.text.plain_text import clip, shorten
@@ -41,6 +44,7 @@ from provalume.track.viewpoint import Viewpoint
 RECORDING_WAIT = 0.5
 _LONGEST_SHOWN = 400
 _MOST_FILES = 3
+_RULED_OUT = "a command that the operator has ruled out"
 _AWAY = (Applicability.CROSS_SCOPE, Applicability.HISTORICAL)
 
 
@@ -63,7 +67,11 @@ def preflight(project: Project, request: PreflightRequest) -> PreflightResult:
     causes = _causes(project, request.error) if request.error else []
     with project.store.reading():
         hits, forecast = _search(project, request, causes)
-    notes = _file_notes(project, request, hits)
+        rules = rule_matches(project, request.command, _directories(project, cwd)[0])
+        ruling = {it.memory.memory_id for it in read_rules(project.store)}
+    # A rule matches by its own terms, and never by its words.
+    hits = [it for it in hits if it.memory.memory_id not in ruling]
+    notes = [*rules, *_file_notes(project, request, hits)]
     if not (hits or notes):
         return PreflightResult()
     hits.sort(key=lambda hit: _rank(hit, forecast))
@@ -73,16 +81,21 @@ def preflight(project: Project, request: PreflightRequest) -> PreflightResult:
     matches = tuple(_match(project, hit, viewpoint, causes) for hit in best)
     matches = _with_reverts(project, matches, best) if viewpoint.is_worktree else matches
     matches = (*(_with_lesson(project, viewpoint, it, best[0]) for it in matches[:1]), *matches[1:])
-    blocks = request.may_block and any(map(_would_block, matches))
+    forbidden = any(FORBIDS in match.match_reasons for match, _ in rules)
+    blocks = request.may_block and (forbidden or any(map(_would_block, matches)))
     likely = forecast.reason if forecast else ""
     trust = {hit.memory.memory_id: labels.trust_label(hit.memory) for hit in best}
     trust |= {match.memory_id: label for match, label in notes}
-    every = sorted([*matches, *(match for match, _ in notes)], key=lambda it: -it.confidence)
+    every = sorted(
+        [*matches, *(match for match, _ in notes)],
+        key=lambda it: (it.memory_id not in ruling, -it.confidence),
+    )
     matches, more = tuple(every[:MOST_MATCHES]), len(hits) + len(notes) > MOST_MATCHES
     result = PreflightResult(
         matched=True,
         likely_to_fail=forecast is not None,
         should_block=blocks,
+        forbidden=forbidden,
         matches=matches,
         summary=summarise(matches, trust, more=more, likely=likely, blocks=blocks),
     )
@@ -118,6 +131,7 @@ def _search(
         forecast = Forecaster(project, line, project.label(request.run_id)).forecast()
         if forecast or any(hit.reasons[0].startswith("same command") for hit in hits):
             break
+    hits += decision_hits(project, request.command, _directories(project, request.cwd)[0], hits)
     if forecast and all(hit.memory.memory_id != forecast.gotcha.memory_id for hit in hits):
         hits.append(Hit(forecast.gotcha, SAME_KIND_OF_CALL, ("same call on other targets",)))
     if request.command and not causes:
@@ -220,7 +234,7 @@ def _match(
     memory, content = hit.memory, GotchaContent.of(hit.memory)
     fixes = content.fixes
     attempt, evidence = _what_happened(memory, causes)
-    worked = [fix_here(fix, viewpoint) for fix in fixes]
+    worked = [_RULED_OUT if _is_ruled_out(project, it) else fix_here(it, viewpoint) for it in fixes]
     if content.reopened:
         worked[0] += _since_the_fix(project, memory, viewpoint)
     return PreflightMatch(
@@ -240,6 +254,12 @@ def _match(
         match_reasons=hit.reasons,
         confidence=hit.confidence,
     )
+
+
+def _is_ruled_out(project: Project, fix: Fix) -> bool:
+    lines = [*fix.steps, *([fix.command] if fix.kind in WORKAROUNDS else [])]
+    with project.store.reading():
+        return any(is_ruled_out(project.store, line) for line in lines)
 
 
 def _since_the_fix(project: Project, gotcha: Memory, viewpoint: Viewpoint) -> str:
