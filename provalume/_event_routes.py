@@ -162,7 +162,8 @@ def _record_outcome(project: Project, pending: PendingEvent) -> Event:
             raise ValidationError("That event is no warning: give a result's warning_event_id.")
         payload = pending.payload | stored_fields(ToldPayload, warning_event_id=warning.event_id)
         targets = (warning.event_id, *warning.targets)
-        return record(project, replace(pending, payload=payload, targets=targets))
+        context = {"causal_parent_event_id": warning.event_id} | pending.context
+        return record(project, replace(pending, payload=payload, targets=targets, context=context))
 
 
 def _record_plain(project: Project, pending: PendingEvent) -> Event:

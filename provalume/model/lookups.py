@@ -139,8 +139,9 @@ def _paths_in(said: str) -> tuple[str, ...]:
 def areas_of(gotcha: Memory) -> frozenset[str]:
     """The words that say which part of a project a failure belongs to."""
     content = GotchaContent.of(gotcha)
-    arguments = content.command[:200].partition(" ")[2]
-    return _areas_in(" ".join([StatementContent.of(gotcha).subject, content.purpose, arguments]))
+    program, _, arguments = content.command[:200].partition(" ")
+    said = " ".join([StatementContent.of(gotcha).subject, content.purpose, arguments])
+    return _areas_in(said) | _areas_in(program.rpartition("/")[2])
 
 
 @memo

@@ -194,7 +194,8 @@ class Audience:
         return clip(self._project.storable(command).strip(), LONGEST_COMMAND)
 
     def _record(self, kind: EventType, targets: Sequence[str], told: ToldPayload) -> None:
-        pending = envelope(self._project, kind, Source.ADAPTER, self._fields)
+        cause = {"causal_parent_event_id": told.warning_event_id} if told.warning_event_id else {}
+        pending = envelope(self._project, kind, Source.ADAPTER, self._fields | cause)
         said = replace(told, audience=self._name).stored()
         event = self._project.journal.append(replace(pending, payload=said, targets=tuple(targets)))
         if "_told" in vars(self):

@@ -130,6 +130,9 @@ def test_status_counts_what_came_of_a_warning(repo, tracked, hold, commands, out
 
     counted = {name for name, count in tracked.status()["warnings"].items() if count == 1}
     assert counted == {"shown", outcome} - {None}
+    if outcome:
+        shown, settled = tracked.events(event_types=["warning.shown", f"warning.{outcome}"])
+        assert settled.causal_parent_event_id == shown.event_id
 
 
 @pytest.mark.parametrize("client", CLIENTS)

@@ -119,8 +119,16 @@ def test_warnings_and_their_outcomes_are_recorded_and_stay_private(pv):
     shown = pv.preflight(command="pytest").warning_event_id
     outcome = pv.record_warning_outcome(warning_event_id=shown, heeded=True)
 
-    assert outcome.private
+    assert outcome.private and outcome.causal_parent_event_id == shown
     assert pv.status()["warnings"] == {"shown": 1, "heeded": 1, "ignored": 0, "false_positive": 0}
+
+
+@pytest.mark.parametrize("command", ["terraform apply", "/opt/tools/terraform plan -out x"])
+def test_a_subsystem_may_be_the_program_that_failed(pv, command):
+    fail(pv, command, "Error: state lock")
+
+    assert match(pv, "", subsystem="terraform").confidence == 0.55
+    assert not pv.preflight(subsystem="tools").matched
 
 
 def test_one_lines_exit_says_nothing_of_anothers(pv):
