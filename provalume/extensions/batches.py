@@ -9,8 +9,12 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from provalume.extensions.calls import Shape
+from provalume.extensions.config import enabled
 from provalume.extensions.values import Context, Record
+from provalume.model.contexts import is_capped
+from provalume.model.enums import Source
 from provalume.model.indexes import LONGEST_ID, extra_id
+from provalume.model.memories import Memory
 from provalume.model.values import Json
 
 TAG = "rlm-mapper"
@@ -19,6 +23,21 @@ TAG = "rlm-mapper"
 class _Settings(Shape):
     expected_mappers: int = Field(5, ge=1)
     min_mapper_output_chars: int = Field(20, ge=0)
+    # The agents that may read every mapper's output before anyone has approved it.
+    reducers: tuple[str, ...] = ()
+
+
+def is_reducer(agent: str) -> bool:
+    """Whether the user's config names an agent in `reducers`. A faulty setting names nobody."""
+    named = next((it.settings.get("reducers") for it in enabled() if it.name == "batches"), None)
+    return isinstance(named, list) and agent in named
+
+
+def is_output(memory: Memory) -> bool:
+    """Whether a reducer may read it: not if it is withdrawn, a stranger's, or like an order."""
+    suspect = memory.poisoning_matches or is_capped(memory) or memory.source is not Source.AGENT
+    mapped = TAG in memory.tags and bool(extra_id(memory.extra.get("mapper_id")))
+    return mapped and memory.is_current and not suspect
 
 
 def on_proposal(proposal: Record, context: Context) -> Json:

@@ -10,11 +10,12 @@ from provalume._project import Project
 from provalume.extensions.passages import Passage, split
 from provalume.model import labels
 from provalume.model.contexts import is_capped
-from provalume.model.enums import IntegrationState, MemoryType, ReviewState, TrustState, rung
+from provalume.model.enums import MemoryType, TrustState
 from provalume.model.indexes import tag_key
 from provalume.model.memories import Memory
 from provalume.model.metadata import filing_of
 from provalume.model.values import Json, iso_time
+from provalume.proposals.approval import is_approved
 from provalume.proposals.drafts import is_by
 from provalume.recall.results import RecallResult
 from provalume.review.feedback import Votes, votes
@@ -122,7 +123,7 @@ def context_of(lookups: Lookups, settings: Mapping[str, Any], agent: str) -> Con
 
     def records(tag: str, *, approved: bool = False, **ids: object) -> tuple[Record, ...]:
         found = sorted(lookups.tagged(tag, ids), key=lambda it: (it.lamport, it.memory_id))
-        shown = filter(_is_approved if approved else may_see, found)
+        shown = filter(is_approved if approved else may_see, found)
         return tuple(_record(it, labels.trust_label(it)) for it in shown)
 
     def may_see(memory: Memory) -> bool:
@@ -145,12 +146,4 @@ def context_of(lookups: Lookups, settings: Mapping[str, Any], agent: str) -> Con
 
 def _counts(memory: Memory) -> bool:
     suspect = memory.poisoning_matches or is_capped(memory)
-    return not suspect or _is_approved(memory)
-
-
-def _is_approved(memory: Memory) -> bool:
-    """Someone with the authority stands behind it. A run's report or a model's advice is less."""
-    reviewed = rung(memory.trust_state) >= rung(TrustState.REVIEWED)
-    backed = reviewed or memory.vouched or memory.review_state is ReviewState.APPROVED
-    undone = memory.stale or memory.integration_state is IntegrationState.REVERTED
-    return backed and not undone
+    return not suspect or is_approved(memory)

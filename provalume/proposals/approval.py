@@ -11,8 +11,17 @@ from provalume.journal.admission import PendingEvent, admit
 from provalume.journal.memory_lookup import cases_of, require_memory
 from provalume.model import rules
 from provalume.model.contents.statements import ProposalContent, is_proposal
-from provalume.model.enums import AGENT_CLAIMS, APPROVALS, EventType
+from provalume.model.enums import (
+    AGENT_CLAIMS,
+    APPROVALS,
+    EventType,
+    IntegrationState,
+    ReviewState,
+    TrustState,
+    rung,
+)
 from provalume.model.events import NO_PREVIOUS, Event, Position, read_event, seal
+from provalume.model.memories import Memory
 from provalume.model.payloads.verdicts import SupersessionPayload, verdict_of
 from provalume.proposals.drafts import earlier_attempts, find_memories, share
 
@@ -61,3 +70,11 @@ def complete_correction(project: Project, approval: Event) -> None:
             project.journal.append(
                 PendingEvent(kind, approval.source, said, where, named, old.private)
             )
+
+
+def is_approved(memory: Memory) -> bool:
+    """Someone with the authority stands behind it. A run's report or a model's advice is less."""
+    reviewed = rung(memory.trust_state) >= rung(TrustState.REVIEWED)
+    backed = reviewed or memory.vouched or memory.review_state is ReviewState.APPROVED
+    undone = memory.stale or memory.integration_state is IntegrationState.REVERTED
+    return backed and not undone

@@ -1,5 +1,6 @@
-"""Who may see a draft: its author and the operator, and no other agent."""
+"""Who may see a draft: its author, the operator, and an agent that the operator lets in."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from provalume._project import Project
@@ -14,17 +15,20 @@ from provalume.recall.results import RecallResult
 from provalume.recall.search import recall
 from provalume.recall.specs import MOST_RESULTS, RankingPolicy, RecallQuery
 
+# Which drafts of others the operator has opened to an agent.
+Grant = Callable[[Memory], bool]
 
-def visible_memory(project: Project, agent: str, typed: str) -> Memory:
+
+def visible_memory(project: Project, agent: str, typed: str, grant: Grant | None = None) -> Memory:
     """The memory that an id names. Another's draft gets the same answer as no memory at all."""
     found = explain(project, typed)
-    if not found or not (_has_risen(found) or _is_own(project, agent, found.memory_id)):
+    if not found or not (_has_risen(found) or _is_open(project, agent, found.memory_id, grant)):
         raise UnknownId(f"No memory has the id {labels.name(typed)}: use recall.")
     return required_memory(project, found.memory_id)
 
 
 def recall_with_own_drafts(
-    project: Project, agent: str, query: RecallQuery, limit: int
+    project: Project, agent: str, query: RecallQuery, limit: int, grant: Grant | None = None
 ) -> list[RecallResult]:
     """Quarantined text from anywhere else may have been planted, and reaches no model."""
 
@@ -35,7 +39,8 @@ def recall_with_own_drafts(
     visible = {
         it.memory_id: it
         for it in found
-        if it.trust_state is not TrustState.QUARANTINED or _is_own(project, agent, it.memory_id)
+        if it.trust_state is not TrustState.QUARANTINED
+        or _is_open(project, agent, it.memory_id, grant)
     }
     if len(found) == MOST_RESULTS:
         # A flood of other agents' drafts must not crowd out what is proved.
@@ -44,8 +49,12 @@ def recall_with_own_drafts(
     return list(visible.values())[:limit]
 
 
-def _is_own(project: Project, agent: str, memory_id: str) -> bool:
+def _is_open(project: Project, agent: str, memory_id: str, grant: Grant | None) -> bool:
     memory = required_memory(project, memory_id)
+    return is_own(project, agent, memory) or (grant is not None and grant(memory))
+
+
+def is_own(project: Project, agent: str, memory: Memory) -> bool:
     with project.store.reading():
         return is_by(project.store, memory, agent)
 

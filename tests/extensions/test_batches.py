@@ -7,7 +7,7 @@ import pytest
 from provalume import PolicyViolation
 from provalume.extensions import batches
 from tests.extensions.plugins import call, configure, notes
-from tests.support import PROGRAM
+from tests.support import ORDER, PROGRAM
 
 TAGS = ["rlm-mapper"]
 OUTPUT = "This part has three totals."
@@ -85,6 +85,22 @@ def test_another_agents_output_is_counted_and_not_shown(tracked):
     told = call("right", "recall", tags=TAGS, min_trust="quarantined").text
 
     assert "2 of 3" in receipt.data["notes"][0] and "2 of 3" in told and "left" not in told
+
+
+def test_a_named_reducer_reads_the_outputs_as_quarantined_and_no_other_draft(tracked):
+    configure('[extensions.batches]\nreducers = ["reducer"]')
+    shown = output(tracked, 1).event_id
+    hidden = [output(tracked, 2, text=ORDER), output(tracked, 3), tracked.propose(text=OUTPUT)]
+    tracked.reject(hidden[1].event_id, actor="operator")
+
+    for asked in ({"tags": TAGS}, {"min_trust": "quarantined"}):
+        (found,) = call("reducer", "recall", **asked).data["results"]
+        assert (found["memory_id"], found["label"]) == (shown, "quarantined, unproved")
+        assert not call("mapper", "recall", **asked).data["results"]
+    assert not call("reducer", "explain", memory_id=shown).failed
+    assert all(call("reducer", "explain", memory_id=it.event_id).failed for it in hidden)
+    assert call("reducer", "submit", memory_id=shown).data["rule"] == "not-the-author"
+    assert not call("reducer", "recall", tags=TAGS, min_trust="observed").data["results"]
 
 
 def test_extra_on_the_command_line_must_be_an_object(tracked, run):

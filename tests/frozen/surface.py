@@ -14,7 +14,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from provalume.agents.mcp.tools import TOOLS
+from provalume.agents.mcp.toolsets import TOOLSETS
 from provalume.cli.app import app, dispatch
 from tests.support import REDIS, Repo, fail, succeed
 
@@ -95,8 +95,11 @@ def commands():
 
 
 def tools():
-    for name, tool in TOOLS.items():
-        yield from (f"mcp {name} {it}".rstrip() for it in ("", *tool.arguments.model_fields))
+    for flavour, toolset in TOOLSETS.items():
+        server = "mcp" if flavour == "default" else f"mcp --tools={flavour}"
+        for name, tool in toolset.tools.items():
+            arguments = ("", *tool.arguments.model_fields)
+            yield from (f"{server} {name} {it}".rstrip() for it in arguments)
 
 
 def _keys(value, path=""):

@@ -25,6 +25,7 @@ _MOST_SCOPES = 30
 _CUTS = ((12, 8_000), (6, 2_000), (3, 300))
 # A digest is sent twice.
 _LARGEST_BUDGET = LARGEST_ANSWER // 2
+_SUBMIT_NEXT = "Only you and the operator can see it. When it is ready, submit it for review."
 
 
 class Answer(NamedTuple):
@@ -45,13 +46,13 @@ def failure(message: str, rule: str = "") -> Answer:
     return Answer(message, {"error": message} | ({"rule": rule} if rule else {}), failed=True)
 
 
-def _with_banner(sections: Sequence[str], data: Json) -> Answer:
+def with_banner(sections: Sequence[str], data: Json) -> Answer:
     return Answer("\n\n".join([DIGEST_BANNER, *sections]), {"banner": DIGEST_BANNER, **plain(data)})
 
 
 def briefing(told: Briefing) -> Answer:
     said = told.text.removeprefix(DIGEST_BANNER).lstrip("\n") or "Nothing is known yet."
-    return _with_banner(
+    return with_banner(
         [said], {"briefing": said, "count": len(told.items), "omitted": told.left_out}
     )
 
@@ -68,7 +69,7 @@ def listing(results: Sequence[RecallResult], scopes: Mapping[str, int]) -> Answe
         if named:
             blocks.append(f"Scopes: {', '.join(named)}")
             data["scopes"] = named
-        answer = _with_banner(blocks, data | ({"omitted": omitted} if omitted else {}))
+        answer = with_banner(blocks, data | ({"omitted": omitted} if omitted else {}))
         if answer.fits or not shown:
             return answer
         shown.pop()
@@ -123,25 +124,24 @@ def digest(results: Sequence[RecallResult], budget: int) -> Answer:
 def warning(result: PreflightResult) -> Answer:
     data = {"matched": result.matched, "likely_to_fail": result.likely_to_fail}
     if not result.matched:
-        return _with_banner(["Nothing is known against this."], data | {"matches": []})
+        return with_banner(["Nothing is known against this."], data | {"matches": []})
     more = len(result.matches) - MOST_SHOWN
     blocks = result.should_block or result.forbidden
     told = data | {"should_block": blocks, "matches": result.matches[:MOST_SHOWN]}
     told |= {"forbidden": True} if result.forbidden else {}
     told |= {"omitted": more} if more > 0 else {}
-    return _fit(result.summary.removeprefix(DIGEST_BANNER).lstrip("\n"), told)
+    return fit(result.summary.removeprefix(DIGEST_BANNER).lstrip("\n"), told)
 
 
 def explanation(provenance: Provenance, result: RecallResult) -> Answer:
     # The story's own heading lacks the memory's origin, and whether it is current truth.
     story = provenance.describe().partition("\n")[2]
     text = "\n".join([heading(result), *_notes(result), story])
-    return _fit(text, _standing(result) | provenance.as_dict())
+    return fit(text, _standing(result) | provenance.as_dict())
 
 
-def receipt(draft: Memory) -> Answer:
+def receipt(draft: Memory, outlook: str = _SUBMIT_NEXT) -> Answer:
     label = f"{draft.trust_state}, unproved"
-    outlook = "Only you and the operator can see it. When it is ready, submit it for review."
     if draft.poisoning_matches:
         outlook = "It reads like an instruction: revise it into a plain statement."
     data = {"event_id": draft.memory_id, "memory_id": draft.memory_id, "label": label}
@@ -149,17 +149,17 @@ def receipt(draft: Memory) -> Answer:
     said = f"[{label}] {draft.memory_type} {draft.memory_id[:12]} is saved as a draft."
     if notes := notes_of(draft.content):
         lines = "\n".join([said, *(f"Note: {it}." for it in notes)])
-        return _with_banner([lines], data | {"notes": notes}).noting(outlook)
-    return _with_banner([said], data).noting(outlook)
+        return with_banner([lines], data | {"notes": notes}).noting(outlook)
+    return with_banner([said], data).noting(outlook)
 
 
 def tally(memory_id: str, counts: Votes) -> Answer:
     said = f"{memory_id[:12]}: {counts.helpful:,} helpful, {counts.harmful:,} harmful."
-    return _with_banner([said], {"memory_id": memory_id} | counts._asdict())
+    return with_banner([said], {"memory_id": memory_id} | counts._asdict())
 
 
 def submission(draft: Proposal) -> Answer:
-    answer = _fit(describe_proposal(draft), _draft_entry(draft))
+    answer = fit(describe_proposal(draft), _draft_entry(draft))
     waits = draft.status == "submitted"
     return (
         answer.noting("It waits for the operator: `drafts` shows the verdict.") if waits else answer
@@ -171,7 +171,7 @@ def drafts(own: Sequence[Proposal]) -> Answer:
     while True:
         data = {"count": len(shown), "drafts": list(map(_draft_entry, shown))}
         data |= {"omitted": len(own) - len(shown)} if len(shown) < len(own) else {}
-        answer = _with_banner(list(map(describe_proposal, shown)) or ["You have no drafts."], data)
+        answer = with_banner(list(map(describe_proposal, shown)) or ["You have no drafts."], data)
         if answer.fits or not shown:
             return answer
         shown.pop()
@@ -183,13 +183,13 @@ def _draft_entry(draft: Proposal) -> Json:
     return entry | {key: it for key in told if (it := getattr(draft, key))}
 
 
-def _fit(text: str, data: Json) -> Answer:
+def fit(text: str, data: Json) -> Answer:
     whole = plain(data)
     for most, longest in _CUTS:
         cut = _cut(whole, most, longest)
         # Only the end is dropped: a cut in the middle could start a line with stored text.
         kept = shorten(text, longest + 4_000)
-        answer = _with_banner([kept], cut | ({} if cut == whole else {"truncated": True}))
+        answer = with_banner([kept], cut | ({} if cut == whole else {"truncated": True}))
         if answer.fits:
             break
     return answer

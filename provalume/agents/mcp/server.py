@@ -1,5 +1,6 @@
 """The tools on the official SDK, and serving them over stdin and stdout."""
 
+import json
 import logging
 import os
 import signal
@@ -7,13 +8,20 @@ import sys
 from typing import Any
 
 import anyio
+import pydantic
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from provalume._version import __version__
 from provalume.agents.mcp.service import Service
-from provalume.agents.mcp.tools import INSTRUCTIONS
+
+_PARSE_ERROR = SessionMessage(
+    types.JSONRPCError(
+        jsonrpc="2.0", id=None, error=types.ErrorData(code=types.PARSE_ERROR, message="Parse error")
+    )
+)
 
 
 def build(service: Service) -> Server[Any]:
@@ -34,7 +42,7 @@ def build(service: Service) -> Server[Any]:
     return Server(
         "provalume",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=service.instructions,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
@@ -45,13 +53,34 @@ def log_to_stderr() -> None:
     logging.basicConfig(stream=sys.stderr, level=level, format="provalume: %(message)s")
 
 
+def _is_not_json(message: SessionMessage | Exception) -> bool:
+    """Whether a line was no JSON at all. The SDK answers other faulty requests, but not these."""
+    if not isinstance(message, pydantic.ValidationError):
+        return False
+    fault = message.errors()[0]
+    if fault["type"] != "json_invalid" or not fault["input"].strip():
+        return False
+    try:
+        json.loads(fault["input"])
+    except (ValueError, RecursionError) as error:
+        return isinstance(error, json.JSONDecodeError)
+    return False
+
+
 def serve_stdio(service: Service) -> None:
     """Serve until the input closes."""
     server = build(service)
 
     async def serve() -> None:
-        async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+        passed, readable = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        async with stdio_server() as (reader, writer), anyio.create_task_group() as tasks:
+            tasks.start_soon(server.run, readable, writer, server.create_initialization_options())
+            async with reader, passed:
+                async for message in reader:
+                    if _is_not_json(message):
+                        await writer.send(_PARSE_ERROR)
+                    else:
+                        await passed.send(message)
 
     log_to_stderr()
     # The thread that reads stdin cannot be interrupted, and a write is safe to stop at any point.

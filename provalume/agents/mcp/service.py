@@ -9,11 +9,10 @@ from typing import Any
 
 from provalume import errors
 from provalume._project import Project, ProjectLocation, open_project
-from provalume.agents.mcp import answers
 from provalume.agents.mcp.answers import Answer
 from provalume.agents.mcp.limits import Allowance, check_sizes
-from provalume.agents.mcp.tools import TOOLS, Arguments, Tool
-from provalume.agents.mcp.view import View
+from provalume.agents.mcp.tools import Arguments, Tool
+from provalume.agents.mcp.toolsets import TOOLSETS
 from provalume.capture.refusals import HOUR_SECONDS, REFUSALS_AN_HOUR, record_refusal
 from provalume.capture.waiting import waiting_records
 from provalume.errors import PolicyViolation
@@ -37,6 +36,8 @@ class ServerOptions:
     label: str | None = None
     # Whether the place was named, and is not merely wherever the client started the server.
     chosen: bool = False
+    # A key of `TOOLSETS`.
+    toolset: str = "default"
 
 
 class Service:
@@ -50,7 +51,10 @@ class Service:
         self._calls = Allowance(launch.rate_limit, 60, clock)
         self._refusals = Allowance(REFUSALS_AN_HOUR, HOUR_SECONDS, clock)
         extended = _has_extensions()
-        self._known = {name: it for name, it in TOOLS.items() if extended or not it.optional}
+        self._toolset = TOOLSETS[launch.toolset]
+        self.instructions = self._toolset.instructions
+        offered = self._toolset.tools.values()
+        self._known = {it.name: it for it in offered if extended or not it.optional}
         self.tools = [it for it in self._known.values() if not (it.writes and launch.read_only)]
 
     def call(self, name: str, given: Mapping[str, Any]) -> Answer:
@@ -60,9 +64,9 @@ class Service:
             return self._answer(tool, arguments)
         except PolicyViolation as error:
             self._journal_refusal(name, error.rule)
-            return answers.failure(_safe(error), error.rule)
+            return self._toolset.failure(_safe(error), error.rule)
         except Exception as error:
-            return answers.failure(_safe(error))
+            return self._toolset.failure(_safe(error), "")
 
     def check(self) -> None:
         """Raise unless the store, if there is one, can be opened."""
@@ -99,7 +103,7 @@ class Service:
             raise errors.StoreError(f"{absent}, which is no project: start the server with --root.")
         scratch = bool(absent) and not tool.writes
         with self._opened(replace(location, database=None) if scratch else location) as project:
-            view = View(project, launch.agent, read_only=launch.read_only)
+            view = self._toolset.view(project, launch.agent, read_only=launch.read_only)
             answer: Answer = getattr(view, tool.name)(arguments)
         return answer.noting(f"{absent}: `provalume init` starts one.") if scratch else answer
 

@@ -1,10 +1,10 @@
 """The tools as a model reads them. Every conversation pays for these words, so they are few."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import pydantic
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
 from provalume.errors import PolicyViolation
 from provalume.model.enums import MemoryType
@@ -18,6 +18,12 @@ INSTRUCTIONS = (
 )
 
 
+MOST_LISTED = 50
+# The schema names no maximum, or a client that checks arguments would refuse what we clamp.
+Limit = Annotated[int, Field(ge=1), AfterValidator(lambda it: min(it, MOST_LISTED))]
+Rung = Literal["quarantined", "observed", "verified", "reviewed", "integrated"]
+
+
 class Arguments(pydantic.BaseModel):
     # Some clients add arguments of their own, so one that is not known is ignored.
     model_config = pydantic.ConfigDict(extra="ignore", frozen=True)
@@ -28,16 +34,22 @@ class Brief(Arguments):
 
 
 class Recall(Arguments):
-    query: str = Field("", description="Plain words. Empty gives the most trusted.")
-    limit: int = Field(10, ge=1, le=50)
-    min_trust: Literal["quarantined", "observed", "verified", "reviewed", "integrated"] = Field(
-        "observed", description="quarantined adds your own proposals."
-    )
-    memory_types: list[MemoryType] = Field([], description="Only these kinds.")
-    scopes: list[str] = Field([], description="Globs, as in acme/**.")
-    tags: list[str] = Field([], description="Only with all of these.")
-    follow_links: bool = Field(False, description="Add what the results link to.")
-    char_budget: int = Field(0, ge=200, description="Give one digest of at most this size.")
+    query: str = Field(default="", description="Plain words. Empty gives the most trusted.")
+    limit: Limit = 10
+    min_trust: Rung = Field(default="observed", description="quarantined adds your own proposals.")
+    memory_types: list[MemoryType] = Field(default=[], description="Only these kinds.")
+    scopes: list[str] = Field(default=[], description="Globs, as in acme/**.")
+    tags: list[str] = Field(default=[], description="Only with all of these.")
+    follow_links: bool = Field(default=False, description="Add what the results link to.")
+    char_budget: int = Field(default=0, ge=200, description="Give one digest of at most this size.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_trails(cls, given: Json) -> Json:
+        """FAVA Trails' names for scopes. To ignore them would answer from every scope."""
+        named = filter(None, map(given.get, ("scopes", "trail_name", "trail_names")))
+        scopes = [it for each in named for it in (each if isinstance(each, list) else [each])]
+        return given | {"scopes": scopes} if given.keys() & {"trail_name", "trail_names"} else given
 
 
 class Preflight(Arguments):
@@ -54,15 +66,22 @@ class Explain(Arguments):
 class Propose(Arguments):
     text: str = Field(description="One self-contained claim.")
     memory_type: MemoryType | None = None
-    content: dict[str, Any] = Field({}, description="Details. `subject` names the claim's topic.")
-    scope: str = Field("", description="As in acme/shop/api.")
+    content: dict[str, Any] = Field(
+        default={}, description="Details. `subject` names the claim's topic."
+    )
+    scope: str = Field(default="", description="As in acme/shop/api.")
     tags: list[str] = []
-    links: list[str] = Field([], description="Each as depends_on:ID or references:ID.")
+    links: list[str] = Field(default=[], description="Each as depends_on:ID or references:ID.")
     extra: dict[str, Any] = {}
-    cite: list[str] = Field([], description="What it is about, as in src/a.py:10-20.")
-    replaces: str = Field("", description="Id of a memory that this corrects.")
-    revises: str = Field("", description="Id of your earlier attempt at this.")
-    agent: str = Field("", description="Ignored: the server knows who you are.")
+    cite: list[str] = Field(default=[], description="What it is about, as in src/a.py:10-20.")
+    replaces: str = Field(default="", description="Id of a memory that this corrects.")
+    revises: str = Field(default="", description="Id of your earlier attempt at this.")
+    agent: str = Field(default="", description="Ignored: the server knows who you are.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_trail(cls, given: Json) -> Json:
+        return given | {"scope": given.get("scope") or given.get("trail_name", "")}
 
 
 class Submit(Arguments):
@@ -70,7 +89,7 @@ class Submit(Arguments):
 
 
 class Drafts(Arguments):
-    limit: int = Field(10, ge=1, le=50)
+    limit: Limit = 10
 
 
 class Feedback(Arguments):
@@ -83,14 +102,14 @@ class Tool(NamedTuple):
     description: str
     arguments: type[Arguments]
     writes: bool = False
-    # Whether it may send text to the model reviewer.
+    # Whether it may reach another machine: the model reviewer, or the team's remote.
     sends: bool = False
     # Whether only an extension can make use of it.
     optional: bool = False
 
     def definition(self) -> Json:
         schema = self.arguments.model_json_schema()
-        fields = {name: _lean(it, schema) for name, it in schema["properties"].items()}
+        fields = _lean(schema, schema)["properties"]
         required = {"required": schema["required"]} if "required" in schema else {}
         hints = {
             "readOnlyHint": not self.writes,
@@ -123,6 +142,8 @@ def _lean(field: Json, schema: Json) -> Json:
         field = field["anyOf"][0]
     if "$ref" in field:
         field = schema["$defs"][field["$ref"].rpartition("/")[2]] | field
+    if inner := field.get("properties"):
+        field = field | {"properties": {name: _lean(it, schema) for name, it in inner.items()}}
     return {
         name: _lean(value, schema) if name == "items" else value
         for name, value in field.items()

@@ -1,5 +1,6 @@
 """A project's memory as one agent may see it, and add to it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,9 +10,10 @@ from provalume.agents.mcp.answers import Answer
 from provalume.capture.metadata import read_links
 from provalume.client import Provalume
 from provalume.errors import UnknownId
+from provalume.extensions import batches
 from provalume.extensions.config import enabled
 from provalume.model.memories import Memory
-from provalume.proposals.visibility import recall_with_own_drafts, visible_memory
+from provalume.proposals.visibility import Grant, recall_with_own_drafts, visible_memory
 from provalume.recall.assessment import assess
 from provalume.recall.lists import required_memory
 from provalume.recall.results import RecallResult
@@ -37,7 +39,7 @@ class View:
         return answers.briefing(self._pv.brief(asked.task))
 
     def recall(self, asked: tools.Recall) -> Answer:
-        results = self._results(asked)
+        results = self.search(asked)
         if asked.char_budget:
             return answers.digest(results, asked.char_budget)
         # An agent that looks around learns which scopes there are to narrow to.
@@ -49,45 +51,60 @@ class View:
         return answers.warning(self._pv.preflight(**asked.model_dump(), cwd=root, record=record))
 
     def explain(self, asked: tools.Explain) -> Answer:
-        memory = self._visible(asked.memory_id)
+        memory = self.visible(asked.memory_id)
         (labelled,) = assess(self._project, Viewpoint(self._project), [memory])
         if (provenance := self._pv.explain(memory.memory_id)) is None:
             raise UnknownId("That memory has just been erased: use recall.")
         return answers.explanation(provenance, labelled)
 
     def propose(self, asked: tools.Propose) -> Answer:
+        return answers.receipt(self.save(asked))
+
+    def save(self, asked: tools.Propose) -> Memory:
         event = self._pv.propose(
             **asked.model_dump(exclude={"links", "replaces", "revises", "agent"}),
-            replaces=asked.replaces and self._visible(asked.replaces).memory_id,
-            revises=asked.revises and self._visible(asked.revises).memory_id,
-            links=[(kind, self._visible(it).memory_id) for kind, it in read_links(asked.links)],
+            replaces=asked.replaces and self.visible(asked.replaces).memory_id,
+            revises=asked.revises and self.visible(asked.revises).memory_id,
+            links=[(kind, self.visible(it).memory_id) for kind, it in read_links(asked.links)],
             agent=self._agent,
             adapter="mcp",
         )
-        return answers.receipt(required_memory(self._project, event.event_id))
+        return required_memory(self._project, event.event_id)
 
     def submit(self, asked: tools.Submit) -> Answer:
-        draft = self._visible(asked.memory_id).memory_id
+        draft = self.visible(asked.memory_id).memory_id
         return answers.submission(self._pv.submit(draft, agent=self._agent))
 
     def drafts(self, asked: tools.Drafts) -> Answer:
         return answers.drafts(self._pv.drafts(agent=self._agent, limit=asked.limit))
 
     def feedback(self, asked: tools.Feedback) -> Answer:
-        identity = self._visible(asked.memory_id).memory_id
+        identity = self.visible(asked.memory_id).memory_id
         self._pv.record_feedback(identity, helpful=asked.helpful, agent=self._agent or "agent")
         return answers.tally(identity, count_votes(self._project, identity))
 
-    def _visible(self, typed: str) -> Memory:
-        return visible_memory(self._project, self._agent, typed)
+    def visible(self, typed: str) -> Memory:
+        """The memory that an id names, or `UnknownId` if this agent may not see it."""
+        return visible_memory(self._project, self._agent, typed, self._grant())
 
-    def _results(self, asked: tools.Recall) -> list[RecallResult]:
+    def _grant(self) -> Grant | None:
+        return batches.is_output if batches.is_reducer(self._agent) else None
+
+    def is_reducing(self, tags: Sequence[str]) -> bool:
+        """Whether a reducer asks for mappers' outputs, which are drafts."""
+        return batches.TAG in tags and self._grant() is not None
+
+    def search(self, asked: tools.Recall) -> list[RecallResult]:
         narrowing = asked.model_dump(exclude={"char_budget"})
         narrowing["agent_profile"] = self._agent
-        if asked.min_trust != "quarantined":
+        if "min_trust" not in asked.model_fields_set and self.is_reducing(asked.tags):
+            narrowing["min_trust"] = "quarantined"
+        if narrowing["min_trust"] != "quarantined":
             return self._pv.recall(**narrowing).results
         query = replace(RecallQuery(**narrowing), follow_links=False)
-        search = partial(recall_with_own_drafts, self._project, self._agent, query)
+        search = partial(
+            recall_with_own_drafts, self._project, self._agent, query, grant=self._grant()
+        )
         if extensions := enabled():
             from provalume.extensions.recall_hook import arrange_results
 
@@ -95,9 +112,9 @@ class View:
             shown = arrange_results(self._project, extensions, query, search)
         else:
             shown = search(asked.limit)
-        return self._with_links(shown) if asked.follow_links else shown
+        return self.with_links(shown) if asked.follow_links else shown
 
-    def _with_links(self, shown: list[RecallResult]) -> list[RecallResult]:
+    def with_links(self, shown: list[RecallResult]) -> list[RecallResult]:
         """Links are followed from what this agent may see, and lead to no draft."""
         query = RecallQuery(project_id=self._pv.project_id)
         return shown + follow_links(

@@ -3,7 +3,7 @@
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -24,6 +24,10 @@ Agent = Annotated[
     str | None,
     Option(metavar="NAME", help="Whose proposals these are. Servers with no name share one."),
 ]
+Tools = Annotated[
+    Literal["default", "fava", "0.1"],
+    Option(help="Offer the tools of FAVA Trails or of Provalume 0.1, for prompts that use them."),
+]
 Port = Annotated[
     int | None,
     Option(
@@ -43,6 +47,7 @@ Hosts = Annotated[
 def serve_mcp(
     agent: Agent = None,
     root: Root = None,
+    tools: Tools = "default",
     read_only: Annotated[bool, Option("--read-only", help="Offer no tool that writes.")] = False,
     rate_limit: Annotated[int, Option(min=1, metavar="N", help="The most calls a minute.")] = 60,
     http: Annotated[bool, Option("--http", help="Serve at a loopback URL, with a token.")] = False,
@@ -66,7 +71,8 @@ def serve_mcp(
     if not _NAME.fullmatch(name):
         raise ValidationError("--agent is no usable name: give up to 60 letters, digits or ._-/@.")
     chosen = bool(root or db)
-    service = Service(ServerOptions(_place(db, root), name, read_only, rate_limit, project, chosen))
+    options = ServerOptions(_place(db, root), name, read_only, rate_limit, project, chosen, tools)
+    service = Service(options)
     if http:
         _serve_http(service, _USUAL_PORT if port is None else port, token_file, hosts or [])
         return

@@ -10,13 +10,12 @@ from provalume.model.enums import EventType, LinkType, MemoryType, Source, Trust
 from provalume.model.memories import Memory
 from provalume.model.metadata import Link
 from provalume.model.payloads.facts import LineagePayload
+from provalume.model.payloads.fava import EXTRA_KEY, REVIEW_KEYS, FavaDetails
 from provalume.model.payloads.proposals import AdvicePayload
 from provalume.model.payloads.verdicts import SupersessionPayload, VerdictPayload
 from provalume.model.values import Json
 from provalume.transfer.from_fava.files import Thought
 from provalume.transfer.importer import Importer, whole_text
-
-_REVIEW_KEYS = ("trust_gate", "approval")
 
 
 def proposal(importer: Importer, thought: Thought, filing: Json) -> PendingEvent:
@@ -121,8 +120,8 @@ def filing(
         "scope": re.sub(r"[\s\\*?\[\]]", "-", thought.scope),
         "tags": metadata.tags,
         "links": links[:MOST_LINKS],
-        "extra": {name: it for name, it in metadata.extra.items() if name not in _REVIEW_KEYS}
-        | {"fava": _kept(thought, unlinked)},
+        "extra": {name: it for name, it in metadata.extra.items() if name not in REVIEW_KEYS}
+        | {EXTRA_KEY: _kept(thought, unlinked)},
     }
     return validate_metadata(importer.project, given) | lineage.stored()
 
@@ -135,13 +134,12 @@ def _is_second_attempt(thought: Thought, parent: Memory) -> bool:
 def _kept(thought: Thought, unlinked: list[str]) -> Json:
     """What has no counterpart here. FAVA's branch is free text, and places nothing in git."""
     fields, metadata = thought.fields, thought.fields.metadata
-    kept = {
-        "thought_id": thought.id,
-        "source_type": fields.source_type,
-        "confidence": fields.confidence,
-        "preference": thought.namespace.partition("preferences/")[2],
-        "project": metadata.project,
-        "branch": metadata.branch,
-        "unlinked": unlinked,
-    }
-    return {name: value for name, value in kept.items() if value not in (None, "", [])}
+    return FavaDetails(
+        thought_id=thought.id,
+        source_type=fields.source_type,
+        confidence=fields.confidence,
+        preference=thought.namespace.partition("preferences/")[2],
+        project=metadata.project,
+        branch=metadata.branch,
+        unlinked=tuple(unlinked),
+    ).stored()

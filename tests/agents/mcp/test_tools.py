@@ -245,7 +245,7 @@ def test_a_read_only_server_adds_nothing_but_its_refusals(tracked):
         ("propose", {"text": "T.", "content": {"a": ["b" * 99] * 99}}, "too-large"),
         ("propose", {}, "bad-argument"),
         ("propose", {"text": "T.", "memory_type": TOKEN}, "bad-argument"),
-        ("recall", {"limit": 51}, "bad-argument"),
+        ("recall", {"limit": 0}, "bad-argument"),
         ("recall", {"char_budget": 10}, "bad-argument"),
         ("recall", {"min_trust": "rejected"}, "bad-argument"),
     ],
@@ -406,3 +406,23 @@ def test_brief_gives_what_a_hook_would_tell(repo, tracked):
 
     assert answer.text == tracked.brief().text
     assert "make test" in answer.data["briefing"]
+
+
+def test_a_trail_name_is_read_as_the_scope(tracked):
+    for scope in ("acme/shop", "acme/bank", "other"):
+        tracked.record_fact(statement=f"Kept in {scope}.", scope=scope)
+
+    draft = ask(server(), "propose", text="Carts expire.", trail_name="acme/shop").data
+
+    assert texts(server(), trail_name="acme/shop") == ["Kept in acme/shop."]
+    assert len(texts(server(), trail_name="other", trail_names=["acme/*"])) == 3
+    assert tracked.memories.get(draft["memory_id"]).scope_path == "acme/shop"
+    assert server().call("recall", {"trail_name": 7}).data["rule"] == "bad-argument"
+
+
+def test_a_limit_that_is_too_large_gives_the_most(tracked):
+    for number in range(51):
+        tracked.propose(text=f"Claim {number}.", agent=SHARED_AGENT)
+
+    assert len(texts(server(), limit=1_000, min_trust="quarantined")) == 50
+    assert ask(server(), "drafts", limit=1_000).data["count"] == 50

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import anyio
 import pytest
-from mcp import Client
+from mcp import Client, StdioServerParameters, stdio_client
 
 from provalume import DIGEST_BANNER
 from provalume._project import locate
@@ -122,6 +122,39 @@ def test_stdout_holds_only_json_rpc_and_the_server_ends_with_its_input(repo, sta
     assert all(json.loads(line)["jsonrpc"] == "2.0" for line in rest.splitlines())
     assert server.process.returncode == 0
     assert (tmp_path / "stderr").read_text()
+
+
+def test_a_line_that_is_not_json_gets_one_parse_error_and_the_server_carries_on(repo, start):
+    server = start()
+    server.greet()
+
+    for line in (b'{"id": 1, "method": "ping"', b"\n\xff", b"[" * 100_000):
+        server.process.stdin.write(line + b"\n")
+        server.process.stdin.flush()
+        reply = json.loads(server.process.stdout.readline())
+        assert (reply["id"], reply["error"]["code"]) == (None, -32700)
+    assert server.ask("ping", {}) == {}
+
+
+def test_other_programs_tools_are_served_on_stdio_and_at_a_url(repo, start):
+    words = [*map(str, PROGRAM), "serve-mcp", "--tools", "0.1"]
+    launch = StdioServerParameters(command=words[0], args=words[1:], env=dict(os.environ))
+    at_url = start("--tools", "fava", "--http", "--port", 0)
+
+    async def record():
+        with Path(os.devnull).open("w") as errors:
+            async with Client(stdio_client(launch, errors)) as client:
+                return await client.call_tool("record_observation", {"text": "Carts expire."})
+
+    held = anyio.run(record).structured_content["event_id"]
+    url, _, token = (at_url.process.stdout.readline().split()[1].decode() for _ in range(3))
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+    body = json.dumps(request(1, *calling("get_thought", thought_id=held)))
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:
+        connection.request("POST", "/mcp", body, headers | {"Accept": "application/json"})
+        found = json.load(connection.getresponse())["result"]["structuredContent"]
+
+    assert found["thought"]["content"] == "Carts expire."
 
 
 def test_two_servers_lose_no_acknowledged_record_when_one_is_killed(repo, start):

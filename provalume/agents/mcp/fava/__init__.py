@@ -1,0 +1,1 @@
+"""FAVA Trails' agent tools, as translations onto the default ones. None can raise trust."""
