@@ -106,7 +106,7 @@ class FavaView:
         else:
             shared = self._pv.submit(draft, agent=self._agent).memory_id
         memory = required_memory(self._project, shared)
-        message = _WAITS if memory.awaits_approval else "It was approved before this call."
+        message = _WAITS if memory.awaits_approval else "It no longer waits: see its label."
         if memory.advisory:
             message += " On a model's advice, other agents already see it, labelled advisory."
         if asked.approval == "human":
