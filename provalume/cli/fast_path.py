@@ -55,7 +55,13 @@ def dispatch(arguments: Sequence[str]) -> int | None:
         rest = list(arguments[1:])
         db = rest.pop(rest.index("--db") + 1) if "--db" in rest[:-1] else None
         client = next((word for word in rest if not word.startswith("-")), "")
-        return hook(client, hold="--hold" in rest, db=db)
+        return hook(
+            client,
+            hold="--hold" in rest,
+            db=db,
+            shared="--shared" in rest,
+            plugin="--plugin" in rest,
+        )
     parsed = _parse(list(arguments[1:]), OPTIONS[name]) if name in commands else None
     if parsed is None or bool(parsed[1]) != (name == "run"):
         return None
@@ -81,11 +87,15 @@ def _parse(words: list[str], known: dict[str, str]) -> tuple[dict[str, Any], lis
     return options, words
 
 
-def hook(client: str, *, hold: bool, db: str | None) -> int:
+def hook(
+    client: str, *, hold: bool, db: str | None, shared: bool = False, plugin: bool = False
+) -> int:
     with suppress(Exception, KeyboardInterrupt):
         from provalume.agents.hooks.runner import respond
 
-        if reply := respond(client, hold=hold, db=db):
+        if reply := respond(
+            client, hold=hold, db=db, wiring="plugin" if plugin else "shared" if shared else "local"
+        ):
             os.write(1, json.dumps(reply).encode() + b"\n")
     return OK
 

@@ -69,6 +69,10 @@ class Traces:
         """Leave a value for a later hook of the same conversation."""
         self._write(_note(name), value)
 
+    def has(self, name: str) -> bool:
+        """Whether a value was left under `name`, and has not been taken or swept."""
+        return _note(name) in (self._in_memory or ()) or (self._folder / _note(name)).exists()
+
     def take(self, name: str) -> str:
         if self._in_memory is not None:
             return self._in_memory.pop(_note(name), "")

@@ -21,13 +21,13 @@ def recorded(client, name, root):
     return json.loads(text.replace("/home/dev/shop", root.as_posix()))
 
 
-def send(client, payload, *, hold=False):
+def send(client, payload, *, hold=False, wiring="local"):
     """Run the hook in this process, which is what `provalume hook` does after parsing."""
     stdin = io.TextIOWrapper(io.BytesIO(json.dumps(payload).encode()))
     handlers = {number: signal.getsignal(number) for number in (signal.SIGTERM, signal.SIGALRM)}
     try:
         with mock.patch.object(sys, "stdin", stdin):
-            return respond(client, hold=hold)
+            return respond(client, hold=hold, wiring=wiring)
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)

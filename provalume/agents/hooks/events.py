@@ -1,9 +1,12 @@
 """What happens in an agent's conversation, in terms that no client owns."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from provalume.model.values import Json
+
+# Where a hook is written: in a user's own settings, in a team's, or in the Claude Code plugin.
+Wiring = Literal["local", "shared", "plugin"]
 
 
 class SessionStart(NamedTuple):

@@ -23,6 +23,7 @@ from provalume.agents.hooks.events import (
     HookEvent,
     SessionStart,
     UserPrompt,
+    Wiring,
 )
 from provalume.capture.waiting import WaitingRecords, waiting_records, without_store
 from provalume.capture.waiting_folders import WaitingFolders
@@ -54,15 +55,19 @@ _Line = TypeVar("_Line", BeforeCommand, AfterCommand)
 _MOVES = lazy(r"\b(?:cd|pushd|popd)\b")
 
 
-def respond(name: str, *, hold: bool = False, db: str | None = None) -> Json | None:
+def respond(
+    name: str, *, hold: bool = False, db: str | None = None, wiring: Wiring = "local"
+) -> Json | None:
     """The reply to the payload on stdin, if there is anything to say. Never raises."""
     run = _Run(hold=hold, db=db)
     try:
-        return run.respond(name) or run.fallback
+        return run.respond(name, wiring) or run.fallback
     except Overdue:
         run.log(name, _LATE)
     except Exception as error:
         run.log(name, describe(error))
+    finally:
+        run.start_due_sync(name)
     return run.fallback
 
 
@@ -78,21 +83,24 @@ class _Run:
         self._hold, self._db = hold, db
         self._location: ProjectLocation | None = None
         self._started = time.monotonic()
+        self._sync_is_due = False
         self._ruled = SILENCE
         # The reply if nothing more comes of this run: what the rules say is told in any case.
         self.fallback: Json | None = None
         self._waiting: WaitingRecords | None = None
 
-    def respond(self, name: str) -> Json | None:
+    def respond(self, name: str, wiring: Wiring) -> Json | None:
         if name not in CLIENTS:
             raise ValidationError("There is no such client: run `provalume setup` again.")
         with within(_seconds(DEADLINE_SECONDS)):
-            delivery = Delivery.of(CLIENTS[name], _payload())
+            delivery = Delivery.of(CLIENTS[name], _payload(), wiring, hold=self._hold)
             client, payload = delivery.client, delivery.payload
             self._location = location = self._with_a_store(self._locate(text(payload, "cwd")))
             if not location.database or not location.has_store:
                 return None
+            self._sync_is_due = delivery.starts_or_ends_conversation
             event = delivery.event(location)
+            self._hold = delivery.holds(location)
             if isinstance(event, BeforeCommand | AfterCommand):
                 self._check_rules(client, payload, event, location)
         if event is None or self._ruled.deny or Traces(location.database).paused:
@@ -221,6 +229,19 @@ class _Run:
             else:
                 advice = _tell(talk, event, call_id)
         return _reply(client, payload, joined(self._ruled, advice))
+
+    def start_due_sync(self, client: str) -> None:
+        """Last of all, so that it takes neither time nor the store's lock from the briefing."""
+        if not (self._sync_is_due and self._location):
+            return
+        from provalume.agents.hooks.background_sync import start_sync
+
+        try:
+            start_sync(self._location)
+        except ValidationError:
+            pass  # `doctor` names a fault in the user's config.
+        except Exception as error:
+            self.log(client, describe(error))
 
     def log(self, client: str, problem: str) -> None:
         with suppress(Exception):

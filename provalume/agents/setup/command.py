@@ -2,20 +2,34 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from provalume._project import ProjectLocation, open_project
 from provalume.agents.mcp import sdk
-from provalume.agents.setup import entries, file_changes, git_excludes, plan, targets
+from provalume.agents.setup import (
+    entries,
+    file_changes,
+    git_excludes,
+    path_search,
+    plan,
+    portable,
+    targets,
+)
 from provalume.agents.setup.settings_files import SettingsFile, settings_files
 from provalume.agents.setup.targets import Target
+from provalume.agents.setup.team_ledger import ledger_notice
 from provalume.audit.doctor import Diagnosis
 from provalume.errors import ValidationError
 from provalume.git import home
 from provalume.model.values import Json, Value
 from provalume.text.plain_text import clean
 from provalume.text.secrets.redaction import redact
+
+_COMMIT = (
+    "Commit {}. In each clone, `provalume init` then turns capture on, and `provalume setup {}`"
+    " adds the MCP server."
+)
 
 
 @dataclass(frozen=True)
@@ -52,11 +66,14 @@ class SetupReport(Value):
         return all(check.ok for check in self.checks)
 
 
-def found_targets(*, removing: bool) -> list[Target]:
+def found_targets(*, removing: bool, shared: bool = False) -> list[Target]:
     """The clients that `setup` deals with when it is given none."""
     if removing:
-        return [it for it in targets.TARGETS.values() if it.servers_file]
-    if found := [it for it in targets.installed_targets() if it.hooks_file or not sdk.problem()]:
+        return [
+            it for it in targets.TARGETS.values() if (it.hooks_file if shared else it.servers_file)
+        ]
+    serves = not shared and not sdk.problem()
+    if found := [it for it in targets.installed_targets() if it.hooks_file or serves]:
         return found
     raise ValidationError(f"No agent client was found: name one of {', '.join(targets.TARGETS)}.")
 
@@ -69,9 +86,11 @@ def set_up(
     config: Path | None = None,
     write: bool = True,
     verify: bool = False,
+    shared: bool = False,
 ) -> SetupReport:
     """Wire a client. With `hold` None, hooks that are already there keep their mode."""
     _check_request(location, target, hold=bool(hold))
+    target = targets.shared_target(target) if shared else target
     found = settings_files(location, target, config)
     hold = plan.is_held(found) if hold is None else hold
     changes = [plan.plan_setup(location, file, hold=hold) for file in found]
@@ -81,6 +100,7 @@ def set_up(
         open_project(location).store.close()
         copies = file_changes.apply(location, changes, removing=False)
         git_excludes.hide(location, hidden)
+        git_excludes.reveal(location, [it.real for it in found if shared])
         hidden = [it for it in hidden if not git_excludes.is_visible(location, it)]
     wired = [change.file._replace(raw=change.after) for change in changes]
     server = _server(location, target, wired)
@@ -94,22 +114,35 @@ def set_up(
         hold=hold,
         mcp=bool(server),
         entry=None if found else listed,
-        notes=tuple(plan.cautions(location, changes, hidden)),
-        next_step=target.trust_step if target.name != targets.OTHER or not found else "",
+        notes=tuple(plan.cautions(location, changes, hidden, written=write)),
+        next_step=_next_step(target, found),
         checks=_verify(location, target, config) if verify else (),
     )
 
 
+def with_ledger_notice(location: ProjectLocation, report: SetupReport) -> SetupReport:
+    """The report, with word of a team's ledger that this store has yet to sync with."""
+    notice = ledger_notice(location)
+    return replace(report, notes=(*report.notes, notice)) if notice else report
+
+
 def take_out(
-    location: ProjectLocation, target: Target, *, config: Path | None = None, write: bool = True
+    location: ProjectLocation,
+    target: Target,
+    *,
+    config: Path | None = None,
+    write: bool = True,
+    shared: bool = False,
 ) -> SetupReport:
-    """Undo `set_up`. What has been remembered stays."""
+    """Undo `set_up`, or with `shared` only a team's hooks. What has been remembered stays."""
     if location.checkout and location.database and location.has_store:
         # Backups that came with a clone would be written into the user's settings.
         home.refuse_if_tracked(location.database, location.checkout)
-    changes = [
-        plan.plan_removal(location, file) for file in settings_files(location, target, config)
-    ]
+    found = [] if shared else settings_files(location, target, config)
+    if shared or target.shared_hooks_file:
+        teams = settings_files(location, targets.shared_target(target))
+        found += [it for it in teams if it.has_shared_hooks()]
+    changes = [plan.plan_removal(location, file) for file in found]
     copies = {}
     if write:
         file_changes.check(changes)
@@ -129,6 +162,12 @@ def _check_request(location: ProjectLocation, target: Target, *, hold: bool) -> 
         sdk.require()
 
 
+def _next_step(target: Target, found: Sequence[SettingsFile]) -> str:
+    if target.shared:
+        return _COMMIT.format(target.hooks_file, target.name)
+    return target.trust_step if target.name != targets.OTHER or not found else ""
+
+
 def _server(location: ProjectLocation, target: Target, found: Sequence[SettingsFile]) -> list[str]:
     if sdk.problem():
         return []
@@ -143,7 +182,8 @@ def _verify(
     from provalume.agents.setup.round_trips import round_trips
 
     found = settings_files(location, target, config)
-    return tuple(round_trips(target, found, _server(location, target, found)))
+    server = portable.server_to_verify(location, _server(location, target, found))
+    return tuple(round_trips(location, target, found, server))
 
 
 def _reports(
@@ -164,7 +204,7 @@ def _reports(
 def _describe(file: SettingsFile) -> Iterator[str]:
     if hooks := file.hooks():
         yield f"On {', '.join(it.event for it in hooks)}:"
-        yield f"  {hooks[0].hook.line}"
+        yield f"  {path_search.without_search(hooks[0].hook.line)}"
     if words := file.server_words():
         yield f"MCP server {file.server}:"
         yield f"  {shlex.join(words)}"

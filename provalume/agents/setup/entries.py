@@ -3,10 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from provalume.agents.hooks.events import Wiring
 from provalume.agents.setup import launch
 from provalume.agents.setup.documents import SettingsDocument
 from provalume.agents.setup.targets import Target, hook_events
 from provalume.model.values import Json
+
+# Codex allows this hook no longer, and warns of one that asks for more.
+_LIMITS = {("codex", "SessionEnd"): {"timeout": 3}}
 
 
 class FoundHook(NamedTuple):
@@ -39,14 +43,14 @@ def _field(value: object, name: str) -> Any:
     return value.get(name) if isinstance(value, dict) else None
 
 
-def hook_handler(target: Target, *, hold: bool) -> Json:
+def hook_handler(target: Target, *, hold: bool, wiring: Wiring = "local") -> Json:
     """The entry that starts our hook, in the form that the client takes on this system."""
-    windows = launch.on_windows()
+    windows = launch.on_windows() and wiring == "local"
     # Claude Code's shell on Windows may be Bash or PowerShell, and no line suits both.
     if target.hooks_layout == "plugin" or (windows and target.name == "claude-code"):
-        started = server_entry(launch.hook_words(target.name, hold=hold))
+        started = server_entry(launch.hook_words(target.name, hold=hold, wiring=wiring))
         return {"type": "command", **started, "timeout": target.timeout}
-    line = launch.hook_line(target.name, hold=hold)
+    line = launch.hook_line(target.name, hold=hold, wiring=wiring)
     if target.name == "copilot":
         shell = "powershell" if windows else "bash"
         return {"type": "command", shell: line, "timeoutSec": target.timeout}
@@ -68,10 +72,11 @@ def put_hooks(document: SettingsDocument, target: Target, handler: Json) -> None
         if not isinstance(groups, list):
             raise document.misshapen(f"hooks.{event}", "a list")
         group: Json = {} if matcher is None else {"matcher": matcher}
-        group |= {"hooks": [handler]} if target.hooks_layout == "grouped" else handler
+        entry = handler | _LIMITS.get((target.name, event), {})
+        group |= {"hooks": [entry]} if target.hooks_layout == "grouped" else entry
         old = kept.get(event)
         if old and not old.alone and old.position is not None:
-            document.put(("hooks", event, old.group, "hooks", old.position), handler)
+            document.put(("hooks", event, old.group, "hooks", old.position), entry)
         else:
             document.put(("hooks", event, old.group if old else len(groups)), group)
     _drop(document, surplus)

@@ -34,6 +34,12 @@ def read(path: Path) -> bytes | None:
         return path.read_bytes()
     except FileNotFoundError:
         return None
+    except NotADirectoryError:
+        # Some releases of Codex left an empty `.codex` behind.
+        file = next((it for it in path.parents if it.exists()), path.parent)
+        raise ValidationError(
+            f"{file} is a file where a folder is needed: remove it, or rename it."
+        ) from None
     except OSError as error:
         raise ValidationError(f"Cannot read {path} ({error.strerror}): check it.") from None
 

@@ -10,11 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from provalume.agents.hooks.events import Wiring
+from provalume.agents.setup import path_search
+
 HOLD = "--hold"
+_SHARED = "--shared"
 SERVE = "serve-mcp"
 # A client reads some exit statuses as "block this command", and a missing program gives one.
 _NEVER_FAILING = " || true"
 _NEVER_FAILING_IN_POWERSHELL = "; exit 0"
+# PowerShell can parse this too, and an older release's complaint is not shown.
+_SILENT = " 2>/dev/null; exit 0"
 _POWERSHELL_WORD = re.compile(r"'((?:[^']|'')*+)'|([^\s']+)")
 _SCRIPT = re.compile(r"(?:.*[/\\])?provalume(?:\.exe)?", re.IGNORECASE | re.DOTALL)
 
@@ -27,6 +33,8 @@ class Hook(NamedTuple):
     hold: bool
     # What starts it: "sh", "powershell", or "" for a program and its arguments with no shell.
     shell: str = "sh"
+    # Whether it holds no path, and looks for the program on PATH.
+    shared: bool = False
 
 
 def program() -> list[str]:
@@ -36,7 +44,7 @@ def program() -> list[str]:
     with suppress(OSError):
         # Another project's script has the same name.
         if os.access(script, os.X_OK) and b"from provalume.cli import main" in script.read_bytes():
-            return [script.as_posix()]
+            return [path_search.stable_name(script).as_posix()]
     # Without -P, a folder named provalume in the agent's directory would be run instead.
     return [Path(sys.executable).as_posix(), "-P", "-m", "provalume"]
 
@@ -45,15 +53,24 @@ def on_windows() -> bool:
     return sys.platform == "win32"
 
 
-def hook_words(client: str, *, hold: bool) -> list[str]:
-    return [*program(), "hook", client, *([HOLD] if hold else [])]
+def hook_words(client: str, *, hold: bool, wiring: Wiring = "local") -> list[str]:
+    arguments = ["hook", client, *([HOLD] if hold else [])]
+    if wiring == "local":
+        return [*program(), *arguments]
+    return [*path_search.SHELL_WORDS, *arguments, f"--{wiring}"]
 
 
-def hook_line(client: str, *, hold: bool) -> str:
+def hook_line(client: str, *, hold: bool, wiring: Wiring = "local") -> str:
     """The line for this system's shell. It exits 0 even if the program is gone."""
-    words = hook_words(client, hold=hold)
+    words = hook_words(client, hold=hold, wiring=wiring)
+    if wiring != "local":
+        return shlex.join(words) + _SILENT
     if not on_windows():
-        return shlex.join(words) + _NEVER_FAILING
+        line = shlex.join(words)
+        if path_search.is_versioned(words[0]):
+            # A hook that starts exits 0, so the search runs only once an upgrade has removed it.
+            line += f" || {path_search.search_line(words[len(program()) :])}"
+        return line + _NEVER_FAILING
     # Windows PowerShell has no `||`. It takes curly quotes for straight ones.
     path = re.sub("['‘’‚‛]", r"\g<0>\g<0>", words[0])
     return f"& '{path}' {' '.join(words[1:])}{_NEVER_FAILING_IN_POWERSHELL}"
@@ -65,7 +82,8 @@ def read_handler(handler: object) -> Hook | None:
         return None
     if isinstance(handler.get("args"), list):
         words = [str(it) for it in (handler.get("command"), *handler["args"])]
-        return _hook_of(words, shlex.join(words), "")
+        bare = shlex.split(path_search.without_search(shlex.join(words)))
+        return _hook_of(bare, shlex.join(words), "")
     return read_hook(handler.get("command") or handler.get("bash") or handler.get("powershell"))
 
 
@@ -77,18 +95,17 @@ def read_hook(line: object) -> Hook | None:
         found = _POWERSHELL_WORD.findall(line[2:].removesuffix(_NEVER_FAILING_IN_POWERSHELL))
         words = [bare or re.sub("(['‘’‚‛])\\1", r"\1", quoted) for quoted, bare in found]
         return _hook_of(words, line, "powershell")
+    bare = line.removesuffix(_NEVER_FAILING).removesuffix(_SILENT)
     try:
-        return _hook_of(shlex.split(line.removesuffix(_NEVER_FAILING)), line, "sh")
+        return _hook_of(shlex.split(path_search.without_search(bare)), line, "sh")
     except ValueError:
         return None
 
 
 def _hook_of(words: Sequence[str], line: str, shell: str) -> Hook | None:
     match _after_program(words):
-        case ["hook", _]:
-            return Hook(line, words[0], hold=False, shell=shell)
-        case ["hook", _, "--hold"]:
-            return Hook(line, words[0], hold=True, shell=shell)
+        case ["hook", _, *flags] if set(flags) <= {HOLD, _SHARED}:
+            return Hook(line, words[0], HOLD in flags, shell, _SHARED in flags)
     return None
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from provalume._project import ProjectLocation
 from provalume.agents.setup.health import hook_faults
 from provalume.agents.setup.rehearsal import Rehearsal, environment
 from provalume.agents.setup.settings_files import SettingsFile
@@ -28,9 +29,11 @@ _REMEDY = "run `provalume doctor`, or install Provalume again and repeat the set
 
 
 def round_trips(
-    target: Target, found: Sequence[SettingsFile], server: Sequence[str]
+    location: ProjectLocation, target: Target, found: Sequence[SettingsFile], server: Sequence[str]
 ) -> Iterator[Diagnosis]:
-    if target.hooks_file:
+    if fault := next(hook_faults(location, target, found), None):
+        yield Diagnosis("hooks", fault[0], fault[1] or _REMEDY)
+    elif target.hooks_file:
         check = _hooks(target, found)
         # A hook gives up at its deadline, which a first start with cold caches can miss.
         yield check if check.ok else _hooks(target, found)
@@ -39,8 +42,6 @@ def round_trips(
 
 
 def _hooks(target: Target, found: Sequence[SettingsFile]) -> Diagnosis:
-    if fault := next(hook_faults(target, found), None):
-        return Diagnosis("hooks", fault[0], fault[1] or _REMEDY)
     with _repository() as root:
         client = Rehearsal(target.name, [it for file in found for it in file.hooks()], root)
         try:

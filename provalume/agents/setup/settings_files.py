@@ -32,6 +32,9 @@ class SettingsFile(NamedTuple):
     def hooks(self) -> list[entries.FoundHook]:
         return list(entries.our_hooks(self.document())) if self.holds_hooks else []
 
+    def has_shared_hooks(self) -> bool:
+        return any(it.hook.shared for it in self.hooks())
+
     def server_words(self) -> list[str]:
         return entries.our_server(self.document(), self.target, self.server) if self.server else []
 

@@ -47,6 +47,10 @@ class Target(NamedTuple):
     # Signs that the client is installed: its programs on the PATH, and its folder in the home.
     programs: tuple[str, ...] = ()
     home_folder: str = ""
+    # Where a team's hooks go, if not in the same file as one user's.
+    shared_hooks_file: str = ""
+    # Whether it stands for `setup --shared`.
+    shared: bool = False
 
 
 TARGETS = {
@@ -60,6 +64,7 @@ TARGETS = {
             ".mcp.json",
             programs=("claude",),
             home_folder=".claude",
+            shared_hooks_file=".claude/settings.json",
         ),
         Target(
             "codex",
@@ -150,6 +155,17 @@ def target_named(name: str) -> Target:
     if target := TARGETS.get(_ALIASES.get(name.lower(), name.lower())):
         return target
     raise ValidationError(f"There is no client {name[:60]!r}: use one of {', '.join(TARGETS)}.")
+
+
+def shared_target(target: Target) -> Target:
+    """The client as a team wires it: hooks only, as a missing server would show as an error."""
+    if not target.hooks_file:
+        raise ValidationError(f"{target.name} gets no hooks: leave out --shared.")
+    return target._replace(
+        shared=True,
+        hooks_file=target.shared_hooks_file or target.hooks_file,
+        servers_file=target.servers_file if target.servers_file == target.hooks_file else "",
+    )
 
 
 def installed_targets() -> list[Target]:

@@ -18,13 +18,15 @@ def hook(
     hold: Annotated[
         bool, Option("--hold", help="Hold a command that is likely to fail, once.")
     ] = False,
+    shared: Annotated[bool, Option("--shared", help="The call is in a team's settings.")] = False,
+    plugin: Annotated[bool, Option("--plugin", help="The call is in the plugin.")] = False,
     db: Db = None,
 ) -> int:
     """Handle one hook payload from stdin. `setup` writes the calls. Always exits 0.
 
     Example: provalume hook claude-code < payload.json
     """
-    return fast_path.hook(client, hold=hold, db=db)
+    return fast_path.hook(client, hold=hold, db=db, shared=shared, plugin=plugin)
 
 
 def pause(db: Db = None) -> None:

@@ -43,6 +43,9 @@ def setup(
     only_print: Annotated[bool, Option("--print", help="Show the changes; make none.")] = False,
     verify: Annotated[bool, Option("--verify", help="Then prove it with a round trip.")] = False,
     remove: Annotated[bool, Option("--remove", help="Undo it. The memories stay.")] = False,
+    shared: Annotated[
+        bool, Option("--shared", help="Write hooks with no local path, for a team to commit.")
+    ] = False,
     config: Config = None,
     as_json: AsJson = False,
 ) -> int:
@@ -50,28 +53,40 @@ def setup(
 
     Example: provalume setup claude-code --verify
     """
-    from provalume.agents.setup.command import found_targets, set_up, take_out
+    from provalume.agents.setup.command import found_targets, set_up, take_out, with_ledger_notice
     from provalume.agents.setup.targets import target_named
 
     if verify and (only_print or remove):
         raise ValidationError("--verify tests what setup writes: leave out --print and --remove.")
     if config and client is None:
         raise ValidationError("--config is one client's file: name the client.")
+    if config and shared:
+        raise ValidationError("--shared writes no MCP server: leave out --config.")
     location, config = locate(), config and config.expanduser().absolute()
-    chosen = found_targets(removing=remove) if client is None else [target_named(client)]
+    chosen = (
+        found_targets(removing=remove, shared=shared) if client is None else [target_named(client)]
+    )
 
     def carry_out(target: "Target", *, write: bool) -> "SetupReport":
         if remove:
-            return take_out(location, target, config=config, write=write)
+            return take_out(location, target, config=config, write=write, shared=shared)
         held = hold if client or target.hooks_file else None
         return set_up(
-            location, target, hold=held, config=config, write=write, verify=verify and write
+            location,
+            target,
+            hold=held,
+            config=config,
+            write=write,
+            verify=verify and write,
+            shared=shared,
         )
 
     # One client's malformed file must stop setup before another's is written.
     for target in chosen[1:]:
         carry_out(target, write=False)
     reports = [carry_out(target, write=not only_print) for target in chosen]
+    if not (remove or only_print):
+        reports[-1] = with_ledger_notice(location, reports[-1])
     ok = all(it.ok for it in reports)
     if as_json:
         print_json(reports[0] if client else {"clients": reports, "ok": ok})

@@ -87,9 +87,9 @@ def test_every_event_gets_one_hook_that_cannot_fail(repo, client, timeout):
     assert {event: group.get("matcher") for event, (group,) in hooks.items()} == dict(
         CLIENTS[client].events
     )
-    for (group,) in hooks.values():
+    for event, (group,) in hooks.items():
         (hook,) = group["hooks"]
-        assert hook["timeout"] == timeout
+        assert hook["timeout"] == (3 if (client, event) == ("codex", "SessionEnd") else timeout)
         assert hook["command"].endswith(f" hook {client} || true")
         assert Path(shlex.split(hook["command"])[0]).is_absolute()
     assert locate().has_store

@@ -91,6 +91,7 @@ CLIENT = Client(
     "claude-code",
     {
         "SessionStart": None,
+        "SessionEnd": None,
         "SubagentStart": None,
         "UserPromptSubmit": None,
         "PreToolUse": "|".join(SHELL_TOOLS),

@@ -94,6 +94,7 @@ CLIENT = Client(
     "codex",
     {
         "SessionStart": None,
+        "SessionEnd": None,
         "SubagentStart": None,
         "UserPromptSubmit": None,
         "PreToolUse": "Bash",

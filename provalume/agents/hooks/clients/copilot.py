@@ -115,6 +115,7 @@ CLIENT = Client(
     # Events that are named in Claude Code's style take its matchers and its tools' names.
     {
         "SessionStart": None,
+        "SessionEnd": None,
         "UserPromptSubmit": None,
         "PreCompact": None,
         "PreToolUse": "Bash|PowerShell",

@@ -69,6 +69,7 @@ CLIENT = Client(
     "cursor",
     {
         "sessionStart": None,
+        "sessionEnd": None,
         "preCompact": None,
         "preToolUse": "Shell",
         "postToolUse": "|".join(("Shell", "Read", *_EDIT_TOOLS)),

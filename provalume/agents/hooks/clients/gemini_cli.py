@@ -105,6 +105,7 @@ CLIENT = Client(
     "gemini-cli",
     {
         "SessionStart": None,
+        "SessionEnd": None,
         "BeforeAgent": None,
         "PreCompress": "manual",
         "BeforeTool": SHELL_TOOL,
