@@ -106,7 +106,8 @@ def _record_run(project: Project, pending: PendingEvent) -> Event:
     return record_reported_result(project, pending, placement.line, output, placement)
 
 
-def _record_claim(project: Project, pending: PendingEvent) -> Event:
+def _filed_and_cited(project: Project, pending: PendingEvent) -> Json:
+    """A statement's payload, with its metadata checked and what it cites fingerprinted."""
     payload = validate_metadata(project, pending.payload)
     if cited := validation.text_list(payload.pop("cite", None), "cite"):
         if len(cited) > MOST_CITATIONS:
@@ -114,6 +115,11 @@ def _record_claim(project: Project, pending: PendingEvent) -> Event:
                 f"A claim may have {MOST_CITATIONS} citations: keep the main ones."
             )
         payload |= SupportPayload(citations=tuple(cite(project, typed) for typed in cited)).stored()
+    return payload
+
+
+def _record_claim(project: Project, pending: PendingEvent) -> Event:
+    payload = _filed_and_cited(project, pending)
     if command := validation.text(payload.pop("check_command", None), "check").strip():
         payload |= SupportPayload(check_command=validate_check(project, command)).stored()
     if pending.kind not in _SUCCESSORS:
@@ -146,9 +152,7 @@ def _write_claim(project: Project, pending: PendingEvent) -> Event:
 
 
 def _record_decision(project: Project, pending: PendingEvent) -> Event:
-    return _record_plain(
-        project, replace(pending, payload=validate_metadata(project, pending.payload))
-    )
+    return _record_plain(project, replace(pending, payload=_filed_and_cited(project, pending)))
 
 
 def _record_completion(project: Project, pending: PendingEvent) -> Event:

@@ -332,6 +332,7 @@ class Provalume:
         authority: str = "",
         question: str = "",
         consequences: str = "",
+        cite: Iterable[StrPath] = (),
         scope: str = "",
         tags: Iterable[str] = (),
         links: Links = (),
@@ -348,7 +349,7 @@ class Provalume:
             question=question,
             consequences=consequences,
         )
-        filing = {"scope": scope, "tags": tags, "links": links, "extra": extra}
+        filing = {"scope": scope, "tags": tags, "links": links, "extra": extra, "cite": cite}
         return self._record(EventType.HUMAN_DECISION, Source.HUMAN, fields, **said, **filing)
 
     def forbid(
@@ -671,11 +672,30 @@ class Provalume:
 
     # Audit, sync, erasure, export and import
 
-    def audit(self, *, deep: bool = True) -> AuditReport:
-        """Verify every hash and pin and, if `deep`, replay and compare. Changes nothing."""
-        from provalume.audit.auditor import audit_store
+    def audit(
+        self,
+        *,
+        deep: bool = True,
+        claims: bool = False,
+        run_checks: bool = False,
+        base: str | None = None,
+        remote: str | None = None,
+        timeout: float = 120,
+    ) -> AuditReport:
+        """Verify every hash and pin and, if `deep`, replay and compare. Changes nothing.
 
-        return audit_store(self._project, deep=deep)
+        `claims` adds what this branch puts in doubt against `base`. So does `run_checks`, which
+        allows each check that the base lists `timeout` seconds. `remote` audits the ledger there.
+        """
+        from provalume.audit.auditor import audit_remote, audit_store
+        from provalume.audit.claims.results import ClaimsRequest
+
+        wanted = claims or run_checks
+        asked = ClaimsRequest(run_checks, validation.seconds(timeout)) if wanted else None
+        base = validation.text(base, "base") or None
+        if remote := validation.text(remote, "remote"):
+            return audit_remote(self._project, remote, None, base, claims=asked)
+        return audit_store(self._project, deep=deep, base=base, claims=asked)
 
     def rebuild(self, *, check_only: bool = False) -> ProjectionStats:
         """Fold the journal again. With `check_only`, only report what would differ."""

@@ -25,6 +25,7 @@ if hasattr(signal, "SIGHUP"):
 
 FOREIGN_PREFIXES = (
     "AI_AGENT",
+    "CI_MERGE_REQUEST_",
     "CLAUDE",
     "CODEX_",
     "CURSOR_",

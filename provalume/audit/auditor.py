@@ -1,7 +1,7 @@
 """`audit`: check a store and its pins, or a remote ledger with no store at all."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Literal
 from provalume._project import Project
 from provalume.audit import journal_audit
 from provalume.audit.base_branch import Base, local_base, remote_base
+from provalume.audit.claims.results import ClaimsRequest
 from provalume.audit.report import AuditReport, Finding
 from provalume.errors import StoreError, ValidationError
 from provalume.git.ledger import LedgerRef
@@ -27,7 +28,12 @@ from provalume.track.policy import policy_in
 
 
 def audit_store(
-    project: Project, *, deep: bool, base: str | None = None, progress: Progress = no_progress
+    project: Project,
+    *,
+    deep: bool,
+    base: str | None = None,
+    claims: ClaimsRequest | None = None,
+    progress: Progress = no_progress,
 ) -> AuditReport:
     report = journal_audit.audit_journal(project, deep=deep, progress=progress)
     if not report.ok:
@@ -35,7 +41,8 @@ def audit_store(
     # The pins in a worktree are about the project's store, and a scratch store is not that.
     branch = local_base(project, base) if project.store.path else None
     found = _pin_findings(project, branch, report, complete=False)
-    return _extend_report(report, [], list(found), ["pins"])
+    report = _extend_report(report, [], list(found), ["pins"])
+    return _with_claims(report, project, claims, base, lambda name: local_base(project, name))
 
 
 def audit_remote(
@@ -44,6 +51,9 @@ def audit_remote(
     name: str | None,
     base: str | None,
     progress: Progress = no_progress,
+    *,
+    claims: ClaimsRequest | None = None,
+    allow_empty: bool = False,
 ) -> AuditReport:
     """Read the whole ledger into a temporary store. `project`'s own is asked only for defaults."""
     at = membership.address(project, remote, name)
@@ -55,21 +65,58 @@ def audit_remote(
         findings = _adopt(fresh, branch)
         findings += _read(fresh, ledger, at, progress)
         _adopt(fresh, branch)  # A revoked key counts only once its true head is here.
-        report = journal_audit.audit_journal(fresh, deep=True, progress=progress)
-        pinned = list(_pin_findings(fresh, branch, report, complete=True))
-        if not ledger.files and not any(it.severity == "error" for it in pinned):
-            raise StoreError(
+        report = _audit_received(fresh, branch, findings, progress)
+        if not ledger.files and report.ok:
+            absent = (
                 f"There is nothing to audit: {at.remote} has no {at.ref}. Run `provalume sync`."
             )
-        with store.reading():
-            ours = sum(store.heads()[it][0] for it in own_writers(store))
-            stats = report.stats | {"events": report.stats["events"] - ours, "chain_head": None}
-            untrusted = sorted(untrusted_writers(store))
+            if not allow_empty:
+                raise StoreError(absent)
+            # With no ledger there is nothing to pin, either.
+            return replace(report, findings=(*findings, Finding("segments", "warning", absent)))
+
+        def base_named(name: str | None) -> Base | None:
+            same = branch and name in (None, branch.name)
+            return branch if same else remote_base(project, at.remote, name, Path(folder, "code"))
+
+        return _with_claims(report, fresh, claims, base, base_named)
+
+
+def _audit_received(
+    fresh: Project, branch: Base | None, findings: list[Finding], progress: Progress
+) -> AuditReport:
+    store, report = fresh.store, journal_audit.audit_journal(fresh, deep=True, progress=progress)
+    pinned = list(_pin_findings(fresh, branch, report, complete=True))
+    with store.reading():
+        ours = sum(store.heads()[it][0] for it in own_writers(store))
+        stats = report.stats | {"events": report.stats["events"] - ours, "chain_head": None}
+        untrusted = sorted(untrusted_writers(store))
     if untrusted:
         message = f"No enrolled key stands behind {listed(untrusted, 3)}: held at `observed`."
         pinned.append(Finding("signatures", "info", message))
     report = replace(report, stats=stats, chain_head=None)
     return _extend_report(report, findings, pinned, ["segments", "signatures", "pins"])
+
+
+def _with_claims(
+    report: AuditReport,
+    project: Project,
+    asked: ClaimsRequest | None,
+    base: str | None,
+    base_named: Callable[[str | None], Base | None],
+) -> AuditReport:
+    """A request's target branch is what the claims are held against. It never names the signers."""
+    if asked is None or not report.ok:
+        return report
+    from provalume.audit.claims.comparison import target_branch
+    from provalume.audit.claims.review import review_claims
+
+    claims = review_claims(project, base_named(base or target_branch()), asked)
+    found = [
+        Finding("claims", it.severity, it.headline, {"path": it.path, "line": it.line})
+        for it in claims.doubts
+    ]
+    return replace(_extend_report(report, [], found, ["claims"]), claims=claims)
 
 
 def _extend_report(

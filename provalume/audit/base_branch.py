@@ -8,6 +8,7 @@ from provalume._project import Project
 from provalume.config.settings import SETTINGS_NAME
 from provalume.errors import RemoteError, ValidationError
 from provalume.git import refs
+from provalume.git.clones import is_whole, lend_objects
 from provalume.git.process import Git, GitUnknown, if_known, required
 from provalume.git.remotes import NETWORK_SECONDS, Remote, RemoteCache
 from provalume.sync.membership import is_the_codes_remote
@@ -17,9 +18,12 @@ from provalume.track.policy import SIGNERS_NAME, files_at
 
 class Base(NamedTuple):
     name: str
+    tip: str
     files: dict[str, bytes]
     # The lock file where the worktree's branch left this one. None if that cannot be told.
     parted: Callable[[], bytes | None]
+    # Fetches the whole history of the base and of HEAD. None if there is nowhere to get them.
+    history: Callable[[], Git | None] = lambda: None
 
     def inherited_pins(self) -> set[Pin]:
         lock = self.parted()
@@ -31,7 +35,8 @@ def local_base(project: Project, chosen: str | None) -> Base | None:
     trunk = required(refs.find_trunk(git, chosen or project.chosen_trunk())) if git else None
     if not git or not trunk:
         return _missing(chosen)
-    return Base(trunk.name, _files(git, trunk.tip), lambda: _lock_between(git, "HEAD", trunk.tip))
+    files = _files(git, trunk.tip)
+    return Base(trunk.name, trunk.tip, files, lambda: _lock_between(git, "HEAD", trunk.tip))
 
 
 def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Path) -> Base | None:
@@ -52,20 +57,33 @@ def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Pa
     else:
         files = _files(cache.git(), cache.fetch(ref, "refs/base", "--depth=1") or tip)
 
+    def history() -> Git | None:
+        return _history(RemoteCache(folder.with_name("history"), remote, project.checkout), ref)
+
     def parted() -> bytes | None:
         here = Git(git.directory)
         if (lock := _lock_between(here, "HEAD", tip)) is not None:
             return lock
         # Only now is a shallow clone's missing history worth fetching.
-        whole = RemoteCache(folder.with_name("history"), remote, project.checkout)
-        try:
-            base = whole.fetch(ref, "refs/base")
-            head = whole.fetch(required(refs.resolve(here, "HEAD")) or ref, "refs/head")
-        except RemoteError:
-            return None
-        return _lock_between(whole.git(), head, base) if head and base else None
+        head, whole = required(refs.resolve(here, "HEAD")), history()
+        return _lock_between(whole, head, tip) if head and whole else None
 
-    return Base(name, files, parted)
+    return Base(name, tip, files, parted, history)
+
+
+def _history(cache: RemoteCache, ref: str) -> Git | None:
+    """The cache, once it has all of `ref` and of the worktree's HEAD."""
+    here = Git(cache.git().directory)
+    if is_whole(here):
+        lend_objects(here, cache.folder)
+    head = required(refs.resolve(here, "HEAD"))
+    try:
+        if not (head and cache.fetch(ref, "refs/base")):
+            return None
+        held = required(refs.resolve(cache.git(), head)) or cache.fetch(head, "refs/head")
+    except RemoteError:
+        return None
+    return cache.git() if held else None
 
 
 def _missing(chosen: str | None) -> Base | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from provalume.audit.claims.results import ClaimsReport
 from provalume.model.sentences import counted
 from provalume.model.values import Json, Value
 
@@ -21,8 +22,15 @@ class AuditReport(Value):
     checks_run: tuple[str, ...]
     stats: Json
     chain_head: str | None
+    # Set when the claims were asked for, and the store or ledger is sound. Each doubt is a finding.
+    claims: ClaimsReport | None = None
 
     _derived = ("ok",)
+
+    @property
+    def ledger_findings(self) -> list[Finding]:
+        """Those about the store or the ledger itself, not about the branch."""
+        return [finding for finding in self.findings if finding.check != "claims"]
 
     @property
     def errors(self) -> list[Finding]:

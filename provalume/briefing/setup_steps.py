@@ -67,10 +67,14 @@ def _merit(setup: Setup, runs: int) -> tuple[int, ...]:
     return whole, from_nothing, runs, -len(setup.steps)
 
 
+def manifests(setup: Setup) -> list[str]:
+    """The manifests and lock files that it read, from the root. Not all of them need exist."""
+    return [locate(work.directory, it) for work in setup.works for it in manifests_read(work)]
+
+
 def doubts(setup: Setup, workspace: Workspace) -> list[str]:
     """The manifests and lock files that it read, and that have changed since."""
-    paths = (locate(work.directory, it) for work in setup.works for it in manifests_read(work))
-    return workspace.changed_since(setup.check, paths)
+    return workspace.changed_since(setup.check, manifests(setup))
 
 
 def environments(setup: Setup) -> list[str]:

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from provalume._version import __version__
-from provalume.cli import check, follow_git
+from provalume.cli import audit, check, follow_git
 from provalume.cli.ask import brief, queries, report, serve_mcp, vectors
 from provalume.cli.capture import forbid, hooks, records
 from provalume.cli.govern import duplicates, erase, feedback, trust
@@ -37,7 +37,7 @@ _SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
         *(ledger.sync, ledger.enrol, ledger.pin),
         *(transfer.export, transfer.import_, transfer.replay),
     ),
-    "Check": (check.audit, check.rebuild, check.recover, check.evaluate),
+    "Check": (audit.audit, check.rebuild, check.recover, check.evaluate),
 }
 _RENAMED = {"import_": "import", "evaluate": "eval", "serve_mcp": "serve-mcp"}
 

@@ -106,6 +106,13 @@ def verify(
     timeout: Annotated[
         float, Option(metavar="SECONDS", help="Time allowed for each check.")
     ] = fact_checks.CHECK_SECONDS,
+    strict: Annotated[bool, Option("--strict", help="Fail if a check was not run, too.")] = False,
+    write_checks: Annotated[
+        bool,
+        Option(
+            "--write-checks", help="Run none: add the accepted ones to provalume.checks, for CI."
+        ),
+    ] = False,
     db: Db = None,
     project: Label = None,
     as_json: AsJson = False,
@@ -116,14 +123,36 @@ def verify(
     """
     if accept:
         operator_only("accept a check")
+    if write_checks:
+        operator_only("list the checks that CI may run")
     with open_store(db, project, missing="refuse") as found:
         _accept(found, ids or [], accept or [], ask=not as_json and not accept)
+        if write_checks:
+            return _write_checks(found, ids or [], as_json=as_json)
         report = Provalume(found).verify(ids or (), timeout=timeout)
+    unrun = sum(it.outcome in ("not_accepted", "skipped") for it in report.results)
+    ok = report.ok and not (strict and unrun)
     if as_json:
-        print_json(report)
+        print_json(report.as_dict() | {"ok": ok})
     else:
         _show_checks(report)
-    return OK if report.ok else FAILED
+        if report.ok and not ok:
+            show(f"Failed: --strict needs every check to run, and {unrun:,} did not.", "red")
+    return OK if ok else FAILED
+
+
+def _write_checks(project: Project, ids: list[str], *, as_json: bool) -> int:
+    from provalume.audit.claims.accepted_checks import CHECKS_NAME, write_checks
+
+    written = write_checks(project, ids)
+    if as_json:
+        print_json(written)
+        return OK
+    added = f"Added {counted(len(written.added), 'check')} to {CHECKS_NAME}: commit and land it."
+    show(added if written.added else f"There is no accepted check to add to {CHECKS_NAME}.")
+    if written.not_accepted:
+        show(f"{counted(written.not_accepted, 'check')} left out: {_HOW_TO_ACCEPT}")
+    return OK
 
 
 def _accept(project: Project, ids: list[str], given: list[str], *, ask: bool) -> None:

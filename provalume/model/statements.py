@@ -46,6 +46,7 @@ def statement_of(event: Event) -> Json:
         content = _proposal(event)
     elif kind == EventType.HUMAN_DECISION:
         content = DecisionContent(**vars(DecisionPayload.of(event))).stored()
+        content |= StatementContent(citations=SupportPayload.of(event).citations).stored()
     elif kind in REVIEWS:
         review, verdict = ReviewPayload.of(event), kind.partition(".")[2]
         content = LessonContent(

@@ -28,7 +28,7 @@ MOST_CITATIONS = 20
 _RANGE = re.compile(r"(.+):L?(\d{1,9})(?:[-:]L?(\d{1,9}))?", re.DOTALL)
 
 
-def _lines(content: bytes) -> list[bytes]:
+def lines_of(content: bytes) -> list[bytes]:
     """Line ends, trailing spaces and a byte order mark are no part of what a file says."""
     return [line.rstrip() for line in content.removeprefix(codecs.BOM_UTF8).splitlines()]
 
@@ -37,14 +37,17 @@ def _digest(lines: Sequence[bytes]) -> str:
     return blake3(b"\n".join(lines)).hexdigest(16)
 
 
-def _count(lines: Sequence[bytes], citation: Citation) -> int:
-    """How many times the cited content stands in a file."""
+def starts_of(lines: Sequence[bytes], citation: Citation) -> list[int]:
+    """Each line of a file, from 1, at which the cited content stands."""
     size, digest = citation.lines, citation.digest
     if size is None:
-        return int(_digest(lines) == digest)
-    first = citation.first_line
-    starts = (index for index, line in enumerate(lines) if _digest([line]) == first)
-    return sum(_digest(lines[start : start + size]) == digest for start in starts)
+        return [1] if _digest(lines) == digest else []
+    starts = (index for index, line in enumerate(lines) if _digest([line]) == citation.first_line)
+    return [start + 1 for start in starts if _digest(lines[start : start + size]) == digest]
+
+
+def stands_in(lines: Sequence[bytes], citation: Citation) -> bool:
+    return len(starts_of(lines, citation)) >= (citation.copies or 1)
 
 
 def _read(root: Path, path: str) -> bytes | None:
@@ -73,7 +76,7 @@ def cite(project: Project, typed: str) -> Citation:
         raise (PathConfinementError if outside else ValidationError)(
             f"Cannot cite {path!r}: name a file in this worktree, of 2 MiB at most."
         )
-    lines = _lines(content)
+    lines = lines_of(content)
     if not ranged:
         return Citation(path, _digest(lines))
     first, last = int(ranged[2]), int(ranged[3] or ranged[2])
@@ -84,7 +87,7 @@ def cite(project: Project, typed: str) -> Citation:
         )
     citation = Citation(path, _digest(cited), first, len(cited), _digest(cited[:1]))
     # A line such as `return True` must not pass for unchanged because a twin of it still stands.
-    return replace(citation, copies=_count(lines, citation))
+    return replace(citation, copies=len(starts_of(lines, citation)))
 
 
 def citations_of(memory: Memory) -> list[Citation]:
@@ -114,7 +117,7 @@ class Files(NamedTuple):
             contents = {path: if_known(content) for path, content in files.items()}
             if None in contents.values():
                 return None
-        return {path: _lines(it) for path, it in contents.items() if it is not None}
+        return {path: lines_of(it) for path, it in contents.items() if it is not None}
 
     def new_homes(self, paths: Iterable[str], since: str) -> dict[str, set[str]]:
         """Where each missing file may have gone: along its renames, or to an uncommitted file."""
@@ -150,9 +153,9 @@ def stale_reasons(files: Files, memories: Iterable[Memory]) -> dict[str, str]:
         contents |= files.read(path for places in homes.values() for path in places) or {}
     reasons: dict[str, str] = {}
     for memory, citation in cited:
-        path, copies = citation.path, citation.copies or 1
+        path = citation.path
         places = [contents[it] for it in homes.get(path, [path]) if it in contents]
-        if not any(_count(lines, citation) >= copies for lines in places):
+        if not any(stands_in(lines, citation) for lines in places):
             what = "is gone" if path in homes else "has changed"
             reasons.setdefault(memory.memory_id, f"the cited {describe(citation)} {what}")
     return reasons

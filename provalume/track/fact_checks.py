@@ -156,7 +156,7 @@ def _run(project: Project, memory: Memory, seconds: float) -> Event:
         project, envelope(project, EventType.CHECK_PASSED, Source.KERNEL, {}), tree=True
     )
     decisive = _is_decisive(project, memory, pending)
-    status, printed = _execute(command, project.location.root, seconds)
+    status, printed = execute(command, project.location.root, seconds)
     kind, said = EventType.CHECK_PASSED, CheckPayload(command, status)
     if status is None:
         kind = EventType.CHECK_TIMED_OUT
@@ -209,7 +209,7 @@ def _shell() -> str:
     raise ValidationError(f"Checks run in {SHELL}, which is not on PATH: install it.")
 
 
-def _execute(command: str, root: Path, seconds: float) -> tuple[int | None, bytes]:
+def execute(command: str, root: Path, seconds: float) -> tuple[int | None, bytes]:
     """Run a line in `SHELL`. The status is None if time ran out."""
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(

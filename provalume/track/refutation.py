@@ -36,8 +36,13 @@ def excuse(git: Git, fact: Memory, tip: str, status: int, causes: Iterable[str])
     for path in sorted(lost):
         if path in cited or is_named_by(check, path):
             return f"{labels.name(path, 200)} has been moved or deleted: state the fact afresh"
+    return "it could not run as written" if could_not_run(status, causes) else ""
+
+
+def could_not_run(status: int, causes: Iterable[str]) -> bool:
+    """Whether a check failed for want of a program, a file or a service, and so gave no answer."""
     unable = any(is_environmental(it) or _NOTHING_TO_CHECK.search(it) for it in causes)
-    return "it could not run as written" if unable or not 0 < status < _NOT_STARTED else ""
+    return unable or not 0 <= status < _NOT_STARTED
 
 
 def _lost_files(git: Git, fact: Memory, tip: str) -> set[str] | None:
@@ -54,7 +59,11 @@ def _lost_files(git: Git, fact: Memory, tip: str) -> set[str] | None:
 
 def is_named_by(check: str, path: str) -> bool:
     """Whether a word of a check may mean a file."""
-    return any(_names(word, path) for word in _WORD.findall(check))
+    return any(_names(word, path) for word in words_of(check))
+
+
+def words_of(check: str) -> list[str]:
+    return _WORD.findall(check)
 
 
 def _names(word: str, path: str) -> bool:

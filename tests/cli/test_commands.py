@@ -61,7 +61,7 @@ def test_reading_never_creates_a_store(repo, arguments, status):
 @pytest.mark.parametrize(
     ("arguments", "status"),
     [
-        (["audit"], 2),
+        (["audit", "--strict"], 2),
         (["recall", "--trust", "high"], 2),
         (["recall", "--digest", "5"], 1),
         (["events", "--type", "made.up"], 2),

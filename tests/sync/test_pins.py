@@ -1,14 +1,10 @@
 import json
 import os
-import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from provalume.sync.pins import pin, read_pins
-from tests.support import CHECKOUT, TOKEN, cli, cli_json, tamper
+from tests.support import TOKEN, cli, cli_json, tamper
 from tests.sync.team import REF
 from tests.sync.test_bad_segments import fact, forged
 
@@ -205,17 +201,13 @@ def test_a_linked_lock_file_is_never_written_through(north, pinned, tmp_path):
     assert not (tmp_path / "outside").exists()
 
 
-def test_the_workflow_example_annotates_a_rollback(team, pinned):
-    workflow = (CHECKOUT / "docs" / "examples" / "audit.yml").read_text()
-    (step,) = re.findall(r"run: (provalume audit.*)", workflow)
-    env = {"GITHUB_ACTIONS": "true", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+def test_a_rollback_is_annotated_in_a_shallow_clone(team, pinned):
     job = team.checkout("job", "--depth=1", "--no-tags")
     job.git("switch", "--quiet", "--detach")
 
     def play():
-        return subprocess.run(
-            step, shell=True, cwd=job.path, env=os.environ | env, capture_output=True, text=True
-        )
+        arguments = "audit", "--remote", "origin", "--strict"
+        return cli(*arguments, cwd=job.path, env={"GITHUB_ACTIONS": "true"})
 
     assert play().returncode == 0
     team.remote.git("update-ref", REF, pinned)

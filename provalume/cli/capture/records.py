@@ -163,6 +163,7 @@ def decide(
     question: Annotated[str, Option(help="The question that this settles.")] = "",
     consequences: Annotated[str, Option(help="What follows from it.")] = "",
     authority: Annotated[str, Option(help="Who decided.")] = "",
+    cite: Cite = None,
     scope: InScope = "",
     tags: Tags = None,
     links: Links = None,
@@ -183,7 +184,7 @@ def decide(
         "consequences": consequences,
         "authority": authority,
     }
-    filing = _filing(scope, tags, links, extra)
+    filing = _filing(scope, tags, links, extra) | {"cite": _support(cite, "")["cite"]}
     with open_store(db, project, missing="create") as found:
         pv = Provalume(found)
         if agent_shell():
