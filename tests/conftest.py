@@ -28,6 +28,8 @@ FOREIGN_PREFIXES = (
     "CI_MERGE_REQUEST_",
     "CLAUDE",
     "CODEX_",
+    "COPILOT_",
+    "CRUSH",
     "CURSOR_",
     "FORCE_COLOR",
     "GEMINI_",

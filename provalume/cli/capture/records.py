@@ -11,6 +11,7 @@ from provalume._project import Project
 from provalume.cli import fast_path
 from provalume.cli.govern.trust import show_standing
 from provalume.cli.shared.exits import note, print_json
+from provalume.cli.shared.operator import agent_shell_after_asking
 from provalume.cli.shared.options import AsJson, Db, Label, MemoryId, Reason, RunId, Subject
 from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import show
@@ -88,7 +89,11 @@ def record(
 
     Example: provalume record --junit report.xml
     """
-    told = {"source": Source.AGENT, "agent_profile": shell} if (shell := agent_shell()) else {}
+    told = (
+        {"source": Source.AGENT, "agent_profile": shell}
+        if (shell := agent_shell_after_asking())
+        else {}
+    )
     with open_store(db, project, missing="create") as found:
         reports = [Provalume(found).record_junit(path, **told).as_dict() for path in junit]
     counts = {name: sum(report[name] for report in reports) for name in reports[0]}
@@ -134,7 +139,7 @@ def fact(
     support = _support(cite, check) | _filing(scope, tags, links, extra)
     with open_store(db, project, missing="create") as found:
         pv = Provalume(found)
-        if agent_shell():
+        if agent_shell_after_asking():
             event = _proposed_instead(
                 pv, text, MemoryType.SEMANTIC, {"subject": subject}, **support
             )
@@ -187,7 +192,7 @@ def decide(
     filing = _filing(scope, tags, links, extra) | {"cite": _support(cite, "")["cite"]}
     with open_store(db, project, missing="create") as found:
         pv = Provalume(found)
-        if agent_shell():
+        if agent_shell_after_asking():
             said = sentence(MemoryType.DECISION, decision)
             event = _proposed_instead(
                 pv, said, MemoryType.DECISION, {"subject": question}, **filing
