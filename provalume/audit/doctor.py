@@ -28,6 +28,7 @@ from provalume.proposals.model_review.questions import FIELDS
 from provalume.proposals.model_review.reviewer import configured_reviewer
 from provalume.store import inspection, queries
 from provalume.store.writer import lost_tail
+from provalume.track.scan_progress import scan_backlog
 
 OLDEST_SQLITE = (3, 35)
 OLDEST_GIT = (2, 31)
@@ -225,6 +226,10 @@ def _audited(project: Project) -> Diagnosis:
 def _unfinished(project: Project) -> Iterator[Diagnosis]:
     with project.store.writing(wait=_LOCK_WAIT):
         unscrubbed, (_, lost) = project.store.setting(UNSCRUBBED), lost_tail(project.store)
+        backlog = scan_backlog(project.store)
+    if backlog:
+        detail = f"behind by {counted(backlog, 'event')}, so landings and reverts may be missing"
+        yield Diagnosis("scan", detail, "run `provalume scan`.", False)
     if unscrubbed:
         detail = "erased text may still be in the store's files"
         yield Diagnosis("erasure", detail, "run `provalume erase --finish`.", False)

@@ -26,7 +26,8 @@ from provalume.preflight.rejections import reminder_before
 from provalume.preflight.shown_warnings import Audience
 from provalume.store.forks import ForkGuard
 
-SCAN_SECONDS = 1.0
+# What is new since the last scan may take the first. What earlier scans left gets only the second.
+SCAN_SECONDS, BACKLOG_SECONDS = 1.0, 0.25
 PYTHON = "python"
 
 
@@ -216,7 +217,9 @@ class Conversation:
             self._traces.take(self._compaction_note)
         project = self._here
         with suppress(ValidationError):  # There is no repository.
-            scan(project, SCAN_SECONDS)
+            scan(project, SCAN_SECONDS, backlog_seconds=BACKLOG_SECONDS)
+        if project.journal.is_upgrading:
+            return SILENCE
         return Advice(audience.brief(brief(project, cwd=self._folder(None)), resumed=resumed))
 
     def _before(self, audience: Audience, command: str, cwd: str) -> Advice:

@@ -1,11 +1,13 @@
 """The integration branch's first-parent history, read only as far back as it is needed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.git.objects import look_up
 from provalume.git.process import Git, Unanswered, if_known, required
+from provalume.git.refs import in_history
 from provalume.git.trees import DELETED, blob_or_deleted, is_object_id
 
 _COMMIT_LINE = re.compile(r"[0-9a-f]{40,64}")
@@ -38,13 +40,16 @@ class TrunkHistory:
         self._diffs: dict[str, Diff] = {}
         self._before: dict[str, int] = {}
         self._whole = False
+        self._entries: dict[str, Commit | None] = {}
+        # The positions at which each path changed, among those after `_indexed_after`.
+        self._changed_at: dict[str, list[int]] = {}
         self._commits: dict[int, Commit] = {}
         self._positions: dict[str, int] = {}
         # Whether the history only grew. If not, it was rewritten or this is the first reading.
         self.continues = seen is not None and self._extend(*seen)
         if not self.continues:
             self._read_all()
-        self.length = self._positions[tip]
+        self.length = self._indexed_after = self._positions[tip]
 
     def _extend(self, seen: str, position: int) -> bool:
         listed = self._since(seen, "--first-parent", "--parents")
@@ -94,9 +99,32 @@ class TrunkHistory:
         """The first commit on the branch whose history holds `commit`: itself, or a merge."""
         if position := self.position_of(commit):
             return self.at(position)
-        descendants = self._since(commit, "--ancestry-path")
-        positions = [self._positions[it] for it in descendants.split() if it in self._positions]
-        return self.at(min(positions)) if positions else None
+        if commit not in self._entries:
+            descendants = self._since(commit, "--ancestry-path").split()
+            positions = [self._positions[it] for it in descendants if it in self._positions]
+            self._entries[commit] = self.at(min(positions)) if positions else None
+        return self._entries[commit]
+
+    def expect(self, commits: Iterable[str]) -> None:
+        """Find out, all at once, which of these commits have no entry."""
+        if asked := {it for it in commits if not self.position_of(it)} - self._entries.keys():
+            held = in_history(self._git, asked, self.tip)
+            self._entries |= {it: None for it in held if not held[it]}
+
+    def touching(self, paths: Iterable[str], after: int) -> list[Commit]:
+        """The commits after a position that change one of these paths, oldest first."""
+        if after < self._indexed_after:
+            commits = self.after(after)[: self._indexed_after - after]
+            earlier: dict[str, list[int]] = {}
+            for commit, diff in zip(commits, self.diffs(commits), strict=True):
+                for path in diff.blobs:
+                    earlier.setdefault(path, []).append(commit.position)
+            for path, positions in earlier.items():
+                self._changed_at[path] = positions + self._changed_at.get(path, [])
+            self._indexed_after = after
+        lists = (self._changed_at.get(path, []) for path in paths)
+        found = {position for it in lists for position in it[bisect_right(it, after) :]}
+        return [self._commits[it] for it in sorted(found)]
 
     def fork_of(self, base: str | None) -> int:
         """The last position at which a change that was made on `base` cannot yet be present."""

@@ -6,7 +6,7 @@ drivers and write objects.
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -42,6 +42,7 @@ class ScratchRepository:
         self._outer = git
         self._folder: tempfile.TemporaryDirectory[str] | None = None
         self._known: dict[tuple[str, ...], str | None] = {}
+        self._held: dict[str, bool] = {}
 
     def close(self) -> None:
         if self._folder:
@@ -56,6 +57,8 @@ class ScratchRepository:
         """
         if commit and not changes:
             return self._remembered("rev-parse", "--verify", "--quiet", f"{commit}^{{tree}}")
+        if not self._holds({*changes.values()} - {DELETED}):
+            return None
         modes: dict[str, str] = {}
         for source in filter(None, (commit, like) if changes else ()):
             listed = self._remembered("ls-tree", "-z", source, "--", *changes) or ""
@@ -68,8 +71,7 @@ class ScratchRepository:
         ]
         recipe = (commit or "--empty", *entries)
         if recipe not in self._known:
-            laid = self._holds({*changes.values()} - {DELETED})
-            laid = laid and self._run("read-tree", recipe[0]) is not None
+            laid = self._run("read-tree", recipe[0]) is not None
             feed = os.fsencode("".join(f"{entry}\0" for entry in entries))
             laid = laid and self._run("update-index", "-z", "--index-info", feed=feed) is not None
             # A partial clone lacks most of the commit's own blobs, and a merge needs few of them.
@@ -94,9 +96,16 @@ class ScratchRepository:
             return Merged.UNKNOWN
         return Merged.UNCHANGED if merged.strip() == target.encode() else Merged.CHANGED
 
+    def look_for(self, blobs: Iterable[str]) -> None:
+        """Find out, all at once, which of the blobs that trees will need are here."""
+        if asked := set(blobs) - {DELETED} - self._held.keys():
+            with self._git() as git:
+                held = if_known(held_blobs(git, asked))
+            self._held |= {} if held is None else {it: it in held for it in asked}
+
     def _holds(self, blobs: set[str]) -> bool:
-        with self._git() as git:
-            return if_known(held_blobs(git, blobs)) == blobs
+        self.look_for(blobs)
+        return all(map(self._held.get, blobs))
 
     def _remembered(self, *arguments: str) -> str | None:
         if arguments not in self._known:

@@ -162,7 +162,7 @@ class Journal:
             event = self._last = read_event(header, stored, self.store.project_id)
             projector = Projector(self.store, in_order=True)
             projector.apply(event, self.store.append(event))
-            projector.finish()
+            projector.finish(event)
         return event
 
     def adopt(self, policy: Policy, context: Json) -> bool:

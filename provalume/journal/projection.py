@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from operator import itemgetter
 from typing import NamedTuple
 
+from provalume.journal.judged_runs import fold_judgement
 from provalume.model.aggregates import Aggregate, judged_aggregates, may_judge, own_aggregates
 from provalume.model.events import Event
 from provalume.model.fold import FOLD_VERSION, advance, derive
@@ -87,9 +88,12 @@ class Projector:
         if len(self._links) > _MOST_LINKS_HELD:
             self._save_links()
 
-    def finish(self) -> None:
+    def finish(self, appended: Event | None = None) -> None:
+        """`appended` is the event applied, if it is the only one and the journal's last."""
         self._save_links()
         self._save_advanced()
+        if appended and self._unsettled:
+            self._unsettled -= fold_judgement(self._store, appended)
         # A verdict or a late event may change what came before it.
         settle(self._store, self._unsettled)
         self._unsettled.clear()

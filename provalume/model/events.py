@@ -24,7 +24,7 @@ _HEADER = re.compile(
     r" (human|kernel|adapter|agent|import) (shared|private) ([0-9a-f]{64})((?: [0-9a-f]{64})*)",
     re.ASCII,
 )
-_WORDS_BEFORE_TARGETS = 10
+_WORDS_BEFORE_WALL_TIME, _WORDS_BEFORE_TARGETS = 5, 10
 _KNOWN_KINDS: dict[str, str] = {kind.value: kind for kind in EventType}
 _SOURCES = {source.value: source for source in Source}
 
@@ -241,6 +241,11 @@ def read_event(
         "signed_by": signer.name if signer else None,
     }
     return assemble(Event, fields)
+
+
+def wall_ms_in(header: str) -> int:
+    """A stored header's wall time, without the cost of reading its event."""
+    return int(header.split(" ", _WORDS_BEFORE_WALL_TIME + 1)[_WORDS_BEFORE_WALL_TIME])
 
 
 def targets_in(header: str) -> frozenset[str]:

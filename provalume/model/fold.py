@@ -1,7 +1,7 @@
 """State is a fold over an aggregate's events. Live writes, late events and `rebuild` all use it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from blake3 import blake3
 
@@ -10,6 +10,7 @@ from provalume.model import rules
 from provalume.model.aggregates import Aggregate, judged_aggregates, own_aggregates
 from provalume.model.content import content_after, content_after_fix
 from provalume.model.contents.fates import Ending, LastLanding
+from provalume.model.contents.procedures import ProcedureContent
 from provalume.model.contents.statements import StatementContent, is_proposal
 from provalume.model.enums import (
     FAILURES,
@@ -26,6 +27,7 @@ from provalume.model.enums import (
 from provalume.model.events import Event, journal_order
 from provalume.model.memories import Memory, memory_of
 from provalume.model.metadata import FULL_ID
+from provalume.model.payloads.commands import CommandPayload
 from provalume.model.payloads.landings import LandingPayload
 from provalume.model.payloads.proposals import AdvicePayload
 from provalume.model.payloads.verdicts import verdict_of
@@ -83,6 +85,50 @@ def advance(
     if live and event.event_type in FIXES and live.source_event_ids[-1] in event.targets:
         return _apply_fix(live, live.source_event_ids[-1], event)
     return None
+
+
+def rejudge(
+    live: Memory, leader: Case, named: Sequence[Case], *, has_purposes: bool
+) -> Memory | None:
+    """A procedure after the last verdict of each `named` case, found without its other runs.
+
+    `leader` is the member that led it so far, and `has_purposes` says whether any member states a
+    purpose. None means that the others must be read.
+    """
+    if any(rules.withdrawal(it) or it.was_submitted for it in named):
+        return None
+    if _merit(_alone(leader, {})) < _merit(live):
+        return None
+    best = max((leader, *named), key=lambda it: (_merit(_alone(it, {})), journal_order(it.claim)))
+    content = live.content
+    if has_purposes:
+        # A leader with no purpose of its own inherits one from those that led before it.
+        if not (purpose := _own_purpose(live, best.claim)):
+            return None
+        content = content | {"purpose": purpose}
+    earlier = (replace(it, verdicts=it.verdicts[:-1]) for it in named)
+    return replace(
+        _alone(best, content),
+        memory_id=live.memory_id,
+        source_event_ids=live.source_event_ids,
+        lamport=live.lamport,
+        first_ms=live.first_ms,
+        last_ms=live.last_ms,
+        refusals=live.refusals + _count_refusals(named) - _count_refusals(earlier),
+    )
+
+
+def _own_purpose(procedure: Memory, passed: Event) -> str:
+    """The purpose that a pass is sure to have given its procedure, or ""."""
+    ran = CommandPayload.of(passed)
+    counted = (
+        passed.event_type != EventType.OUTPUT_PASSED or ProcedureContent.of(procedure).how_read
+    )
+    return ran.purpose if counted and not ran.masked else ""
+
+
+def _count_refusals(cases: Iterable[Case]) -> int:
+    return sum(1 for case in cases for _ in rules.refusals(case))
 
 
 def memory_id(case: Case) -> str:
@@ -147,6 +193,7 @@ def _alone(case: Case, content: Json) -> Memory:
         "content": content,
         "context": _brief(claim.context),
         "source_event_ids": (claim.event_id,),
+        "leader_id": claim.event_id,
         "lamport": claim.lamport,
         "first_ms": claim.wall_ms,
         "last_ms": claim.wall_ms,

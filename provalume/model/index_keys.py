@@ -124,6 +124,21 @@ def watched_commit_key(commit_sha: str) -> bytes:
     return key("watched-commit", commit_sha)
 
 
+def judgements_key(event_id: str) -> bytes:
+    """The reviews, landings, withdrawals and other judgements that name an event."""
+    return key("judgements", event_id)
+
+
+def counted_key(kind: str) -> bytes:
+    """The events of a kind that `status` counts, each noted with the characters that it told."""
+    return key("counted", kind)
+
+
+def purposes_key(aggregate: bytes) -> bytes:
+    """The passes of a procedure that say what it is for."""
+    return key("purposes", aggregate.hex())
+
+
 def fate_key(identity: str) -> bytes:
     """The landings, reverts and doubts of a claim or of a noted change."""
     return key("fate", identity)

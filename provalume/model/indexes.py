@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from provalume.model.aggregates import WITHDRAWALS, claim_aggregate, claim_type
+from provalume.model.aggregates import VERDICTS, WITHDRAWALS, claim_aggregate, claim_type
 from provalume.model.enums import (
     AGENT_CLAIMS,
     AUTHORITIES,
@@ -11,6 +11,7 @@ from provalume.model.enums import (
     FAILURES,
     FEEDBACK,
     LANDINGS,
+    PASSES,
     PRIVATE,
     RUNS,
     WITNESSES,
@@ -30,6 +31,7 @@ from provalume.model.index_keys import (
     attempts_key,
     branch_watches_key,
     claims_key,
+    counted_key,
     drafts_key,
     edits_key,
     erased_id_key,
@@ -40,7 +42,9 @@ from provalume.model.index_keys import (
     first_uses_key,
     installs_key,
     joined_key,
+    judgements_key,
     key,
+    purposes_key,
     steps_key,
     submitted_key,
     told_key,
@@ -67,11 +71,22 @@ from provalume.text.shell import Role, Work
 
 _ERROR_BYTES = 8
 LONGEST_ID = 100
+# The kinds that put text before a model.
+TELLING = (
+    EventType.HOOK_BRIEFED,
+    EventType.HOOK_OFFERED,
+    EventType.HOOK_HELPED,
+    EventType.WARNING_SHOWN,
+)
 
 
 def event_keys(event: Event) -> dict[bytes, bytes | None]:
     """The lists that an event is on, besides those of its aggregates, with its note on each."""
-    keys: dict[bytes, bytes | None] = dict.fromkeys(_ledger_keys(event))
+    keys: dict[bytes, bytes | None] = dict.fromkeys((*_ledger_keys(event), *_fold_keys(event)))
+    kind = event.event_type
+    if event.body is not None and (kind in TELLING or kind.startswith("warning.")):
+        chars = ToldPayload.of(event).chars
+        keys[counted_key(kind)] = b"%d" % chars if chars > 0 else None
     if event.is_own or not event.private:
         keys |= dict.fromkeys(_listings(event))
         keys |= _run_keys(event)
@@ -88,6 +103,15 @@ def _ledger_keys(event: Event) -> Iterator[bytes]:
         # What was erased must not come back when its transcript is imported again.
         forgotten = TombstonePayload.of(event).digest if event.is_own else ()
         yield from (erased_id_key(digest) for digest in forgotten)
+
+
+def _fold_keys(event: Event) -> Iterator[bytes]:
+    """The lists by which a judgement is folded without reading a command's other runs."""
+    kind = event.event_type
+    if kind in VERDICTS or kind == EventType.DRAFT_SUBMITTED:
+        yield from map(judgements_key, event.targets)
+    elif kind in PASSES and CommandPayload.of(event).purpose and (group := claim_aggregate(event)):
+        yield purposes_key(group.key)
 
 
 def _listings(event: Event) -> Iterator[bytes]:

@@ -68,6 +68,8 @@ class Memory(HasContext):
     private: bool = False
     awaits_approval: bool = False
     refusals: int = 0
+    # The member from which it has its trust.
+    leader_id: str = ""
     # How a memory in a final state ended: the rule, the event, its time and the reason given.
     ending: Json = field(default_factory=dict)
     # These two are set for a reader, and never stored. `flagged`: contradicted, or stale here.
@@ -81,6 +83,7 @@ class Memory(HasContext):
         "first_ms",
         "last_ms",
         "refusals",
+        "leader_id",
         "ending",
         "landing",
         "project_id",

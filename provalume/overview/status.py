@@ -6,22 +6,18 @@ from provalume._project import Project
 from provalume.git import refs
 from provalume.git.process import Unanswered, if_known
 from provalume.model.enums import EventType, TrustState
+from provalume.model.index_keys import counted_key
+from provalume.model.indexes import TELLING
 from provalume.model.memories import Memory
 from provalume.model.values import Json, iso_time
 from provalume.proposals.queue import waiting_ids
 from provalume.recall.specs import rungs_from
-from provalume.store import index_view, queries
+from provalume.store import index_view
 from provalume.store.database import SCHEMA_VERSION
 from provalume.store.places import LANDED, Wanted
 from provalume.store.tables import Store
 from provalume.store.writer import stored_writer
-
-_TELLING = (
-    EventType.HOOK_BRIEFED,
-    EventType.HOOK_OFFERED,
-    EventType.HOOK_HELPED,
-    EventType.WARNING_SHOWN,
-)
+from provalume.track.scan_progress import scan_backlog
 
 
 def awaiting_review(project: Project, most: int) -> list[Memory]:
@@ -54,27 +50,28 @@ def status(project: Project) -> Json:
     with store.reading():
         writer = stored_writer(store)
         head = store.head(writer.id) if writer else None
-        kinds = queries.count_events(store)
-        told = queries.characters_told(store, _TELLING)
+        told = {kind: store.sum_notes(counted_key(kind)) for kind in TELLING}
         outcomes = ("shown", "heeded", "ignored", "false_positive")
-        warned = queries.count_readable(store, [f"warning.{name}" for name in outcomes])
         return {
             "project_id": store.project_id,
             "repository_id": project.repository_id,
             "database": str(store.path or ":memory:"),
             "schema_version": SCHEMA_VERSION,
-            "events": sum(kinds.values()),
+            "events": store.last_row(),
             "chain_head": head[1] if head else None,
             "chain_seq": head[0] if head else 0,
-            "projection_seq": queries.count_folded(store),
+            "projection_seq": sum(seq for seq, _ in store.heads().values()),
             **_upgrade(project),
             "memories_by_trust": _counts_by(store, "trust"),
             "memories_by_type": _counts_by(store, "kind"),
             "awaiting_review": sum(index_view.count_partitions(store, LANDED).values()),
             "drafts_waiting": drafts,
-            "warnings": {name: warned.get(f"warning.{name}", 0) for name in outcomes},
-            "fixes_offered": told.get(EventType.HOOK_OFFERED, (0, 0))[0],
-            "digests_given": told.get(EventType.HOOK_BRIEFED, (0, 0))[0],
+            "scan_backlog": scan_backlog(store),
+            "warnings": {
+                name: store.count_linked(counted_key(f"warning.{name}")) for name in outcomes
+            },
+            "fixes_offered": told[EventType.HOOK_OFFERED][0],
+            "digests_given": told[EventType.HOOK_BRIEFED][0],
             "characters_injected": sum(chars for _, chars in told.values()),
             "git_available": bool(git) and not isinstance(head_commit, Unanswered),
             "branch": project.branch(),

@@ -22,7 +22,7 @@ from provalume.recall.specs import (
     terms_of,
 )
 from provalume.store.index_view import IndexView, memory_at
-from provalume.store.places import EVERY, Wanted, partitions
+from provalume.store.places import EVERY, Wanted, lamport_of, partitions
 from provalume.store.tables import Store
 from provalume.text.search.index_terms import Asked
 from provalume.track.as_of import PastView
@@ -96,7 +96,7 @@ class Search:
         excluded = terms_of(ScopeLevel, self._query.exclude_scopes, "A scope")
         then: dict[Aggregate, list[Memory]] = {}
         matched: dict[Aggregate, float] = {}
-        matches = self._every_match()
+        matches = self._matches_until(past.last_lamport())
         while len(found) < self._most and (some := list(islice(matches, _REFOLDED_AT_ONCE))):
             fresh: dict[Aggregate, float] = {}
             for memory, weight in some:
@@ -112,12 +112,14 @@ class Search:
             ]
         return _relative(found), [memory for memories in then.values() for memory in memories]
 
-    def _every_match(self) -> Iterator[tuple[Memory, float]]:
+    def _matches_until(self, lamport: int) -> Iterator[tuple[Memory, float]]:
+        """Every match that had begun by a Lamport time, the best first."""
         seen: set[bytes] = set()
         for depth in count():
             weights, complete = self._weights(_DEEPER**depth)
             for place in self._ranked(weights):
-                if place not in seen and (memory := memory_at(self._store, place)):
+                fresh = place not in seen and lamport_of(place) <= lamport
+                if fresh and (memory := memory_at(self._store, place)):
                     seen.add(place)
                     yield memory, weights[place]
             if complete:

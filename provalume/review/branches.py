@@ -51,7 +51,9 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
         if tested.partial or (not tested.uncommitted and reached.get(tested.commit or "")):
             return not tested.partial
         # It was uncommitted, or the branch has been rebased since.
-        change = measure(git, project.guard, tested._replace(base=tested.base or tested.commit))
+        change = measure(
+            inspector.trees, project.guard, tested._replace(base=tested.base or tested.commit)
+        )
         if not change or not change.blobs:
             return False
         if inspector.arrival(change, tip) is Presence.PRESENT:
@@ -61,7 +63,9 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
 
     try:
         with closing(Inspector(checkout, git)) as inspector:
-            standing = {tested for tested in set(trees.values()) if tested and stands(tested)}
+            distinct = set(filter(None, trees.values()))
+            inspector.expect_trees((it for it in distinct if not it.partial), tip)
+            standing = set(filter(stands, distinct))
     except GitUnknown as unknown:
         raise ValidationError(
             f"Nothing was reviewed, because {unknown.reason}: try again."

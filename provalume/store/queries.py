@@ -11,7 +11,7 @@ from provalume.model.events import Event
 from provalume.model.memories import Memory
 from provalume.model.metadata import ANYWHERE, MetadataFilter, in_scopes
 from provalume.store.index_view import count_scopes
-from provalume.store.schema import DIALECT, events, heads, memories
+from provalume.store.schema import DIALECT, events, memories
 from provalume.store.tables import Store
 
 _scope = func.json_extract(memories.c.document, "$.content.scope")
@@ -117,28 +117,9 @@ def count_events(store: Store) -> dict[str, int]:
     return dict(_rows(store, select(events.c.kind, func.count()).group_by(events.c.kind)))
 
 
-def count_readable(store: Store, kinds: Sequence[str]) -> dict[str, int]:
-    """Count events of some kinds, less the bare headers that a teammate's private events are."""
-    query = select(events.c.kind, func.count(events.c.body)).where(events.c.kind.in_(kinds))
-    return dict(_rows(store, query.group_by(events.c.kind)))
-
-
-def characters_told(store: Store, kinds: Sequence[str]) -> dict[str, tuple[int, int]]:
-    """For each kind of event, how many put text before a model, and how much in all."""
-    chars = func.json_extract(events.c.body, "$.payload.chars")
-    query = select(events.c.kind, func.count(), func.sum(chars))
-    query = query.where(events.c.kind.in_(kinds), chars > 0).group_by(events.c.kind)
-    return {kind: (count, int(total)) for kind, count, total in _rows(store, query)}
-
-
 def statements(store: Store) -> list[Memory]:
     """Every current fact, decision and proposal."""
     proposed = func.json_extract(memories.c.document, "$.content.text").is_not(None)
     stated = memories.c.type.in_(["semantic", "decision"])
     rows = _rows(store, _memories([], LADDER, {}).where(stated | proposed))
     return [store.read_memory(document) for (document,) in rows]
-
-
-def count_folded(store: Store) -> int:
-    """How many events the projections have seen."""
-    return int(_rows(store, select(func.coalesce(func.sum(heads.c.seq), 0)))[0][0])

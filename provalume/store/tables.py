@@ -12,7 +12,7 @@ from typing import cast
 
 from provalume.errors import IntegrityError
 from provalume.model.enums import LADDER
-from provalume.model.events import Event, read_event, targets_in
+from provalume.model.events import Event, read_event, targets_in, wall_ms_in
 from provalume.model.lookups import memory_keys
 from provalume.model.memories import Memory, from_document, to_document
 from provalume.model.policy import SUSPECT, Policy, read_policy
@@ -39,8 +39,9 @@ SQL = {
     "signed": "SELECT n FROM events WHERE origin IN (SELECT value FROM json_each(?))",
     "event_row": "SELECT n FROM events WHERE id = ?",
     "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
-    "after": "SELECT n, header, body, origin FROM events WHERE n > ? ORDER BY n LIMIT ?",
+    "arrived": f"{_NUMBERED} WHERE n > ? AND n <= ? ORDER BY n DESC",
     "lamport": "SELECT max(lamport) FROM events",
+    "newest_headers": "SELECT lamport, header FROM events ORDER BY lamport DESC",
     "last_row": "SELECT max(n) FROM events",
     "ahead": "SELECT lamport FROM events WHERE lamport > ? ORDER BY lamport LIMIT 1 OFFSET ?",
     "count": "SELECT count(*) FROM events WHERE lamport <= ?",
@@ -50,7 +51,8 @@ SQL = {
     "link": "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)",
     "unlink": "DELETE FROM links WHERE key = ?",
     "unlink_one": "DELETE FROM links WHERE key = ? AND lamport = ? AND n = ?",
-    "count_linked": "SELECT count(*) FROM links WHERE key = ?",
+    "count_linked": "SELECT count(*) FROM links WHERE key = ? AND lamport > ?",
+    "sum_notes": "SELECT count(note), total(CAST(note AS INTEGER)) FROM links WHERE key = ?",
     "headers": "SELECT n, header FROM links JOIN events USING (n) WHERE key = ?",
     "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
@@ -147,13 +149,18 @@ class Store(Database):
         query = f"{_NUMBERED} WHERE lamport > ? AND lamport <= ? ORDER BY lamport, header"
         return ((n, self.read_event(*stored)) for n, *stored in self._run(query, (after, until)))
 
-    def arrivals(self, after: int, most: int) -> list[tuple[int, Event]]:
-        """The events that reached this store after row `after`, with their row numbers."""
-        rows = self._run(SQL["after"], (after, most))
-        return [(n, self.read_event(*stored)) for n, *stored in rows]
+    def newest_arrivals(self, after: int, until: int) -> Iterator[tuple[int, Event]]:
+        """The events between two row numbers, last first. Each is read only when it is reached."""
+        rows = self._run(SQL["arrived"], (after, until))
+        return ((n, self.read_event(*stored)) for n, *stored in rows)
 
     def last_lamport(self) -> int:
         return self._run(SQL["lamport"]).fetchone()[0] or 0
+
+    def last_lamport_until(self, wall_ms: int) -> int:
+        """The Lamport time after which every event has a later wall time than this."""
+        rows = self._run(SQL["newest_headers"])
+        return next((lamport for lamport, header in rows if wall_ms_in(header) <= wall_ms), -1)
 
     def last_row(self) -> int:
         """How many events there are, found without counting them."""
@@ -192,8 +199,13 @@ class Store(Database):
     def unlink(self, rows: Iterable[Link]) -> None:
         self.connection.executemany(SQL["unlink_one"], (it[:3] for it in rows))
 
-    def count_linked(self, key: bytes) -> int:
-        return int(self._run(SQL["count_linked"], (key,)).fetchone()[0])
+    def count_linked(self, key: bytes, *, after: int = -1) -> int:
+        return int(self._run(SQL["count_linked"], (key, after)).fetchone()[0])
+
+    def sum_notes(self, key: bytes) -> tuple[int, int]:
+        """How many of a key's events have a note, and the sum of those notes, which are numbers."""
+        count, total = self._run(SQL["sum_notes"], (key,)).fetchone()
+        return count, int(total)
 
     def targets_on(self, key: bytes) -> Iterator[tuple[int, frozenset[str]]]:
         """The row number of each of a key's events, with the ids that it names."""

@@ -35,6 +35,11 @@ class PastView:
         self._until = until
         self._at = at if at and at.tip else None
 
+    def last_lamport(self) -> int:
+        """No memory that began after this time stood then. Expects the caller's transaction."""
+        store, until = self._store, self._until
+        return store.last_lamport() if until is None else store.last_lamport_until(until)
+
     def memories(self, aggregates: Iterable[Aggregate]) -> dict[Aggregate, list[Memory]]:
         """Each aggregate's memories as they stood. Expects the caller's transaction."""
         store, until = self._store, self._until

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from provalume.git.objects import entries_at, look_up
-from provalume.git.process import Git, GitUnknown, required
-from provalume.git.trees import DELETED, UNKNOWN, diff_blobs, is_object_id
+from provalume.git.tree_reader import TreeReader
+from provalume.git.trees import DELETED, UNKNOWN, is_object_id
 from provalume.journal.admission import Guard
 from provalume.model.content import changes_of
 from provalume.model.events import Event
@@ -67,21 +66,17 @@ def read_change(watch: Event) -> Change | None:
     return Change(tested, by_path, said.exact) if tested else None
 
 
-def measure(git: Git, guard: Guard, tested: Tested) -> Change | None:
+def measure(trees: TreeReader, guard: Guard, tested: Tested) -> Change | None:
     """Work out a change's paths and blobs. None if the commits that it needs are gone."""
     commit, base = tested.commit, tested.base
     if commit and not base:
         return None
-    blobs = diff_blobs(git, base, commit) if base and commit and base != commit else {}
+    blobs = trees.diff(base, commit) if base and commit and base != commit else {}
     if blobs is None:
-        # They are gone only if git says so.
-        ends = {f"{it}^{{commit}}" for it in (base, commit)}
-        if required(look_up(git, ends)).keys() == ends:
-            raise GitUnknown(git.unanswered("diff-tree").reason)
         return None
     paths = [*sorted(blobs)[:MOST_PATHS], *(path for path, _ in tested.uncommitted)]
-    before = required(entries_at(git, base, paths)) if base else {}
-    after = required(entries_at(git, commit, paths)) if commit and blobs else {}
+    before = trees.entries(base, paths) if base else {}
+    after = trees.entries(commit, paths) if commit and blobs else {}
     # Blob ids show neither a change of mode alone nor a submodule's new commit.
     exact = all(old != new for old, new in blobs.values())
     exact = exact and all(it.kind != "commit" for it in (*before.values(), *after.values()))

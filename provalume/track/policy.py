@@ -28,6 +28,10 @@ def adopt_policy(project: Project, git: Git, trunk: Trunk) -> list[str]:
         files = files_at(git, trunk.tip, SETTINGS_NAME, SIGNERS_NAME)
     except GitUnknown as unknown:
         return [unread_policy(unknown.reason)]
+    with project.store.reading():
+        policy, notes = policy_in(project, files, trunk.name)
+        if policy == project.store.policy():
+            return notes
     with project.journal.writing():
         before = project.store.policy()
         policy, notes = policy_in(project, files, trunk.name)

@@ -1,22 +1,33 @@
 """Whether a change is in a commit. Blob ids are the short cut, and a merge settles the rest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from enum import Enum
+from typing import NamedTuple
 
 from provalume.git.checkout import Checkout
 from provalume.git.file_merges import Merged
 from provalume.git.history import Diff
 from provalume.git.merges import ScratchRepository
-from provalume.git.objects import Entry, entries_at, read_blobs
-from provalume.git.process import Git, required
+from provalume.git.objects import read_blobs
+from provalume.git.process import Git, GitUnknown, required
+from provalume.git.tree_reader import TreeReader
 from provalume.git.trees import DELETED
-from provalume.track.changes import Change
+from provalume.track.changes import Change, Tested
 
 Lines = Counter[bytes]
+# A file's blob before and after.
+Pair = tuple[str, str]
 # Stands among a file's lines for the file itself, so that creating or deleting it is a change.
 _THE_FILE = b"\0"
-_MOST_CACHED = 500
+_PAIRS_AT_ONCE = 100
+_MOST_LINES_KEPT = 1_000_000
+
+
+class _Delta(NamedTuple):
+    added: frozenset[bytes]
+    removed: frozenset[bytes]
 
 
 class Presence(Enum):
@@ -33,8 +44,10 @@ class Inspector:
     def __init__(self, checkout: Checkout, git: Git) -> None:
         self._git = git
         self._workshop = ScratchRepository(checkout, git)
-        self._lines: dict[str, Lines | None] = {}
-        self._deltas: dict[tuple[str, str], tuple[Lines, Lines]] = {}
+        self.trees = TreeReader(git)
+        # None where a blob cannot be read.
+        self._deltas: dict[Pair, _Delta | None] = {}
+        self._lines_kept = 0
 
     def close(self) -> None:
         self._workshop.close()
@@ -75,17 +88,27 @@ class Inspector:
 
     def missing(self, paths: Sequence[str], commit: str) -> list[str]:
         """The paths at which a commit has nothing."""
-        entries = self._entries(paths, commit)
+        entries = self.trees.entries(commit, paths)
         return [path for path in paths if path not in entries]
 
-    def _entries(self, paths: Iterable[str], commit: str) -> dict[str, Entry]:
-        return required(entries_at(self._git, commit, paths))
+    def expect_trees(self, trees: Iterable[Tested], commit: str) -> None:
+        """Load, all at once, what holding these uncommitted trees against a commit will need."""
+        paths: dict[str, set[str]] = defaultdict(set)
+        blobs: set[str] = set()
+        for tested in trees:
+            blobs.update(blob for _, blob in tested.uncommitted)
+            for it in filter(None, (commit, tested.base, tested.commit)):
+                paths[it].update(path for path, _ in tested.uncommitted)
+        self._workshop.look_for(blobs)
+        for it, wanted in paths.items():
+            with suppress(GitUnknown):  # A commit may be gone, which `measure` finds out.
+                self.trees.entries(it, wanted)
 
     def _states(self, change: Change, commit: str) -> set[str]:
         """For each path, whether the commit has its `old` blob, its `new` one or an `other`."""
         if not change.exact:
             return {"other"}
-        entries, states = self._entries(change.blobs, commit), set()
+        entries, states = self.trees.entries(commit, change.blobs), set()
         for path, (old, new) in change.blobs.items():
             entry = entries.get(path)
             found = entry.id if entry else DELETED
@@ -104,49 +127,48 @@ class Inspector:
         One that shares none cannot have brought it or undone it, which spares most merges.
         """
         paths = change.blobs.keys() & diff.blobs.keys()
-        pairs = [pair for path in paths for pair in (change.blobs[path], diff.blobs[path])]
-        self._read(blob for pair in pairs for blob in pair)
+        self._load(pair for path in paths for pair in (change.blobs[path], diff.blobs[path]))
         for path in paths:
             if diff.blobs[path][1] == change.blobs[path][not backwards]:
                 return True
-            ours, theirs = self._delta(*change.blobs[path]), self._delta(*diff.blobs[path])
+            ours, theirs = self._deltas[change.blobs[path]], self._deltas[diff.blobs[path]]
             if ours is None or theirs is None or not any(ours):
                 return True
             added, removed = reversed(ours) if backwards else ours
-            if added & theirs[0] or removed & theirs[1]:
+            if added & theirs.added or removed & theirs.removed:
                 return True
         return not change.exact
 
-    def _delta(self, old: str, new: str) -> tuple[Lines, Lines] | None:
-        before, after = (Lines() if it == DELETED else self._lines[it] for it in (old, new))
-        if before is None or after is None:
-            return None
-        if (old, new) not in self._deltas:
-            self._deltas[old, new] = after - before, before - after
-        return self._deltas[old, new]
-
     def expect(self, changes: Sequence[Change], diffs: Sequence[Diff]) -> None:
-        """Load, all at once, the blobs that comparing these changes and commits will need."""
+        """Load, all at once, what comparing these changes and commits will need."""
         watched, touched = ({path for it in side for path in it.blobs} for side in (changes, diffs))
         both = watched & touched
-        pairs = [
-            it.blobs[path]
-            for side in (changes, diffs)
-            for it in side
-            for path in both & it.blobs.keys()
-        ]
-        self._read(blob for pair in pairs[: _MOST_CACHED // 2] for blob in pair)
+        sides = [it.blobs for it in changes] + [it.blobs for it in diffs]
+        self._load(blobs[path] for blobs in sides for path in both & blobs.keys())
 
-    def _read(self, blobs: Iterable[str]) -> None:
-        wanted = set(blobs) - {DELETED}
-        if wanted <= self._lines.keys():
+    def _load(self, pairs: Iterable[Pair]) -> None:
+        wanted = dict.fromkeys(pairs)
+        if wanted.keys() <= self._deltas.keys():
             return
-        if len(self._lines) > _MOST_CACHED:
-            self._lines = {it: self._lines[it] for it in wanted & self._lines.keys()}
-            self._deltas.clear()
-        unread = wanted - self._lines.keys()
-        contents = required(read_blobs(self._git, unread))
-        for blob in unread:
-            content = contents.get(blob)
-            lines = None if content is None else filter(bytes.strip, content.splitlines())
-            self._lines[blob] = None if lines is None else Lines([_THE_FILE, *lines])
+        if self._lines_kept > _MOST_LINES_KEPT:
+            self._deltas, self._lines_kept = {}, 0
+        unread = [it for it in wanted if it not in self._deltas]
+        for start in range(0, len(unread), _PAIRS_AT_ONCE):
+            some = unread[start : start + _PAIRS_AT_ONCE]
+            lines = self._read({blob for pair in some for blob in pair})
+            for old, new in some:
+                delta = self._deltas[old, new] = _delta(lines.get(old), lines.get(new))
+                self._lines_kept += sum(map(len, delta or ()))
+
+    def _read(self, blobs: set[str]) -> dict[str, Lines]:
+        contents = required(read_blobs(self._git, blobs - {DELETED}))
+        return {DELETED: Lines()} | {
+            blob: Lines([_THE_FILE, *filter(bytes.strip, content.splitlines())])
+            for blob, content in contents.items()
+        }
+
+
+def _delta(before: Lines | None, after: Lines | None) -> _Delta | None:
+    if before is None or after is None:
+        return None
+    return _Delta(frozenset(after - before), frozenset(before - after))

@@ -1,60 +1,48 @@
 """`scan`: find out from git what has landed, been reverted or been abandoned, and journal it."""
 
-import json
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing
+from itertools import islice
 
 from provalume._project import Project
-from provalume.capture.claims import complete_supersessions
 from provalume.errors import ValidationError
 from provalume.git import refs
-from provalume.git.history import TrunkHistory, reviewers_of
+from provalume.git.history import TrunkHistory
 from provalume.git.process import Git, GitUnknown, Unanswered
-from provalume.git.trees import DELETED
-from provalume.journal.admission import PendingEvent
 from provalume.model import labels
-from provalume.model.enums import EventType, Source
-from provalume.model.events import Event
 from provalume.model.index_keys import (
     WATCHES_KEY,
     branch_watches_key,
-    fate_key,
     watched_commit_key,
     watched_path_key,
 )
-from provalume.model.payloads.landings import LandingPayload, RenamingPayload
+from provalume.model.payloads.landings import RenamingPayload
+from provalume.store.database import LOCK_WAIT_SECONDS, StoreLockedError
 from provalume.track import untracked_files, watches
+from provalume.track.follower import Follower
 from provalume.track.policy import adopt_policy
-from provalume.track.presence import Inspector, Presence
+from provalume.track.presence import Inspector
 from provalume.track.report import Findings, ScanReport
-from provalume.track.trunk_walk import ABANDONED, LANDED, REVERTED, UNCERTAIN, TrunkWalk, Turn
-from provalume.track.watches import Watch, WatchBuilder
+from provalume.track.scan_progress import ScanProgress
+from provalume.track.watches import Batch, Watch, WatchBuilder
 
 SCAN_SECONDS = 30.0
-_BATCH = 2_000
+_WATCHES_AT_ONCE = 50
+# Even past its deadline, a scan waits this many seconds to save what it has found.
+_SHORTEST_WAIT = 0.1
+_OUT_OF_TIME = "there was more to follow than could be done in time"
 _UNREADABLE = "git did not answer, or cannot read this repository: run `provalume doctor`."
-_LOST = (
-    "its tree cannot be followed: a commit is missing, or it had uncommitted files that are links,"
-    " too large or too many (see `git status`)"
-)
 
 
-@dataclass
-class _Cursor:
-    """How far scanning has got. Losing it costs time and nothing else."""
+def scan(
+    project: Project, seconds: float = SCAN_SECONDS, *, backlog_seconds: float | None = None
+) -> ScanReport:
+    """Follow the newest evidence first, for about `seconds`. The next scan goes on from there.
 
-    # The last event row whose claims have watches, and the last watch that has caught up.
-    noted: int = 0
-    caught_up: int = 0
-    tip: str = ""
-    position: int = 0
-    shallow: str = ""
-    # The branches with watches, so that one's deletion is noticed.
-    branches: list[str] = field(default_factory=list)
-
-
-def scan(project: Project, seconds: float = SCAN_SECONDS) -> ScanReport:
+    Evidence that an earlier scan left is taken up only within the first `backlog_seconds`.
+    """
+    started = time.monotonic()
     git = project.git()
     if git is None or project.checkout is None:
         raise ValidationError("There is no git repository to scan here: run this inside one.")
@@ -67,7 +55,10 @@ def scan(project: Project, seconds: float = SCAN_SECONDS) -> ScanReport:
     git = Git(git.directory, seconds)
     try:
         with closing(Inspector(project.checkout, git)) as inspector:
-            _Scan(project, git, inspector, trunk, findings).run()
+            scanner = _Scan(project, git, inspector, trunk, findings, started + seconds)
+            scanner.run(started + (seconds if backlog_seconds is None else backlog_seconds))
+    except StoreLockedError:
+        return findings.report(trunk, "the store is busy: scan again.")
     except GitUnknown as unknown:
         remedy = "scan again, with a longer --timeout if need be."
         return findings.report(trunk, f"{unknown.reason}: {remedy}")
@@ -88,233 +79,180 @@ class _Scan:
         inspector: Inspector,
         trunk: refs.Trunk,
         findings: Findings,
+        deadline: float,
     ) -> None:
+        self._deadline = deadline
+        self._strays: set[str] = set()
         self._project, self._store = project, project.store
         self._git, self._inspector, self._trunk, self._findings = git, inspector, trunk, findings
-        self._cursor = cursor = self._saved()
+        self._progress = progress = self._saved()
         # Deepening a shallow clone renumbers its history.
         self._shallow = project.checkout.shallow_edge() if project.checkout else ""
-        same = cursor.tip and cursor.shallow == self._shallow
+        same = progress.tip and progress.shallow == self._shallow
         self._history = TrunkHistory(
-            git, trunk.tip, (cursor.tip, cursor.position) if same else None
+            git, trunk.tip, (progress.tip, progress.position) if same else None
+        )
+        self._follower = Follower(
+            project, git, inspector, self._history, trunk, findings, self._writing
         )
 
-    def run(self) -> None:
-        cursor, history = self._cursor, self._history
+    def run(self, backlog_deadline: float) -> None:
         self._findings.notes += adopt_policy(self._project, self._git, self._trunk)
-        if cursor.tip and not history.continues:
-            for watch in self._watches([WATCHES_KEY]):
-                self._follow_afresh(watch)
-        elif cursor.tip and cursor.tip != history.tip:
+        if self._project.journal.is_upgrading:
+            raise StoreLockedError("The store is being folded under a new policy.")
+        finished = False
+        try:
+            self._follow_history()
+            self._catch_up()
+            self._follow_new_claims(backlog_deadline)
+            self._look_for_deleted_branches()
+            finished = True
+        finally:
+            self._progress.unfinished = not finished
+            self._save()
+            if self._strays:
+                where = f"Evidence from {labels.name(self._trunk.name)} has not landed"
+                why = untracked_files.explain(self._strays)
+                self._findings.notes.append(f"{where}, because {why}.")
+
+    def _follow_history(self) -> None:
+        """Bring the watches that have caught up to the branch's tip."""
+        progress, history = self._progress, self._history
+        if progress.tip and not history.continues:
+            self._aim_at(history.tip)
+            for watch in self._watches([WATCHES_KEY], before=progress.followed_from):
+                self._follower.follow_afresh(watch)
+                self._passed(watch)
+        elif progress.tip and progress.tip != history.tip:
+            self._findings.commits = history.length - progress.position
+            # An interrupted scan's stretch is finished first, so that new commits never reset it.
+            goal = history.position_of(progress.goal) if progress.goal else None
+            if goal and progress.position < goal < history.length:
+                self._follow_new_commits()
+                progress.tip, progress.position = progress.goal, goal
+            self._aim_at(history.tip)
             self._follow_new_commits()
-        cursor.tip, cursor.position, cursor.shallow = history.tip, history.length, self._shallow
+        progress.tip, progress.position = history.tip, history.length
+        progress.shallow = self._shallow
+        self._aim_at("")
         self._save()
-        self._note_new_claims()
-        self._catch_up()
-        self._look_for_deleted_branches()
+
+    def _aim_at(self, commit: str) -> None:
+        if self._progress.goal != commit:
+            self._progress.goal, self._progress.followed_from = commit, None
+
+    def _passed(self, watch: Watch) -> None:
+        self._progress.followed_from = watch.lamport
+        self._check_time(self._deadline)
 
     def _follow_new_commits(self) -> None:
-        history, cursor = self._history, self._cursor
-        commits = history.after(cursor.position)
-        self._findings.commits = len(commits)
-        paths = {
-            self._project.guard.safe(it) for diff in history.diffs(commits) for it in diff.blobs
-        }
+        history, progress = self._history, self._progress
+        diffs = history.diffs(history.after(progress.position))
+        paths = {self._project.guard.safe(it) for diff in diffs for it in diff.blobs}
         keys = [watched_path_key(path) for path in paths]
-        keys += [watched_commit_key(commit) for commit in history.merged_since(cursor.tip)]
-        touched = self._watches(keys, until=cursor.caught_up)
-        self._inspector.expect([watch.change for watch in touched], history.diffs(commits))
-        for watch in touched:
-            self._follow(watch, cursor.position)
+        keys += [watched_commit_key(commit) for commit in history.merged_since(progress.tip)]
+        touched = self._watches(keys, until=progress.caught_up, before=progress.followed_from)
+        while some := list(islice(touched, _WATCHES_AT_ONCE)):
+            self._inspector.expect([watch.change for watch in some], diffs)
+            for watch in some:
+                self._follower.follow(watch, progress.position)
+                self._passed(watch)
 
-    def _note_new_claims(self) -> None:
-        cursor = self._cursor
-        noter = WatchBuilder(self._project, self._git, self._history, self._trunk.name)
-        while True:
-            with self._store.reading():
-                arrivals = self._store.arrivals(cursor.noted, _BATCH)
-            if not arrivals:
-                return
-            pending_events = noter.pending_events(event for _, event in arrivals)
-            with self._project.journal.writing():
-                # Another scan may have noted these while this one was asking git.
-                if (theirs := self._saved().noted) > cursor.noted:
-                    cursor.noted, noter.unfollowable = theirs, []
-                    continue
-                for pending in pending_events:
+    def _follow_new_claims(self, backlog_deadline: float) -> None:
+        """Give claims their watches and follow those, a batch at a time, the newest first."""
+        trees, name = self._inspector.trees, self._trunk.name
+        builder = WatchBuilder(self._project, self._git, trees, self._history, name)
+        with self._store.reading():
+            last_row = self._store.last_row()
+        left_over = max((after for after, _ in self._progress.noted_above), default=0)
+        while gaps := self._progress.gaps(last_row):
+            after, until = gaps[0]
+            if until < last_row:
+                self._check_time(backlog_deadline if until <= left_over else self._deadline)
+            batch = builder.newest_batch(after, until)
+            self._note(batch)
+            if batch.interruption:
+                raise batch.interruption
+            self._catch_up()
+
+    def _note(self, batch: Batch) -> None:
+        if batch.after == batch.until:
+            return
+        with self._writing():
+            progress = self._saved()
+            # Another scan may have noted these while this one was asking git.
+            if not progress.has_noted_any(batch.after, batch.until):
+                for pending in batch.watches:
                     self._project.journal.append(pending)
-                self._doubt(noter.unfollowable)
-                cursor.noted, noter.unfollowable = arrivals[-1][0], []
-                self._save()
-
-    def _doubt(self, claims: Sequence[str]) -> None:
-        if claims:
-            pending = PendingEvent(
-                UNCERTAIN, Source.KERNEL, {"reason": _LOST}, {"scanned": True}, tuple(claims), True
-            )
-            self._findings.add(self._project.journal.append(pending))
+                self._follower.doubt(batch.unfollowable)
+                progress.note(batch.after, batch.until)
+                progress.save(self._store)
+        self._progress.take_noted(progress)
 
     def _catch_up(self) -> None:
         """Follow each new watch from where its change left the branch."""
-        cursor = self._cursor
+        progress = self._progress
         with self._store.reading():
-            noted = list(self._store.linked(WATCHES_KEY, after=cursor.caught_up))
-        in_the_way: set[str] = set()
-        try:
-            for event in noted:
-                with self._store.reading():
-                    renames = RenamingPayload.of(event).watch
-                    fresh = [] if renames else watches.load(self._store, [event])
-                for watch in fresh:
-                    self._follow(watch, None)
-                    in_the_way.update(self._only_strays(watch))
-                    branch = watch.change.tested.branch
-                    if branch and branch != self._trunk.name and branch not in cursor.branches:
-                        cursor.branches.append(branch)
-                cursor.caught_up = event.lamport
-        finally:
-            self._save()
-            if in_the_way:
-                where = f"Evidence from {labels.name(self._trunk.name)} has not landed"
-                self._findings.notes.append(
-                    f"{where}, because {untracked_files.explain(in_the_way)}."
-                )
-
-    def _only_strays(self, watch: Watch) -> list[str]:
-        """The files of a change that is nothing else. No commit will ever bring it to notice."""
-        change = watch.change
-        if change.tested.branch != self._trunk.name or change.tested.commit != change.tested.base:
-            return []
-        if any(old != DELETED for old, _ in change.blobs.values()):
-            return []
-        missing = self._inspector.missing(list(change.blobs), self._history.tip)
-        return missing if len(missing) == len(change.blobs) else []
-
-    def _follow(self, watch: Watch, after: int | None) -> None:
-        if watch.change.blobs:
-            after = self._history.fork_of(watch.change.tested.base) if after is None else after
-            # An interrupted scan may have journalled part of this stretch already.
-            told = [
-                self._history.position_of(it.commit_sha or "")
-                for it in watch.fate[-1:]
-                if self._is_recent(it, after)
-            ]
-            after = max([after, *filter(None, told)])
-        walk = TrunkWalk(
-            watch.change, self._inspector, watch.renamed, [it.event_type for it in watch.fate]
-        )
-        self._journal(watch, list(walk.over(self._history, after or 0)), walk.renamed)
-
-    def _is_recent(self, told: Event, after: int) -> bool:
-        position = LandingPayload.of(told).position or after + 1
-        return position > after and told.event_type != ABANDONED
-
-    def _follow_afresh(self, watch: Watch) -> None:
-        """After a rewrite, positions mean something else, so the journal's own order must serve."""
-        history, change, last = self._history, watch.change, watch.landing
-        walk = TrunkWalk(change, self._inspector, frozenset(), [])
-        turns = list(walk.over(history, history.fork_of(change.tested.base) if change.blobs else 0))
-        if (
-            not any(it.kind in (LANDED, REVERTED) for it in turns)
-            and last
-            and last.event_type == LANDED
-        ):
-            gone = (
-                change.blobs
-                and self._inspector.departure(change, history.tip, moved=False) is Presence.REVERSED
-            )
-            reason = "the branch's history was rewritten without it"
-            turns = [Turn(REVERTED if gone else UNCERTAIN, history.at(history.length), reason)]
-        if turns and watch.fate:
-            ours, told = turns[-1], watch.fate[-1]
-            unchanged = ours.kind == told.event_type and (
-                ours.kind is not LANDED or ours.commit.id == told.commit_sha
-            )
-            turns = [] if unchanged else turns
-        self._journal(watch, turns, walk.renamed, renumbered=True)
+            noted = list(self._store.linked(WATCHES_KEY, after=progress.caught_up))
+        for start in range(0, len(noted), _WATCHES_AT_ONCE):
+            some = noted[start : start + _WATCHES_AT_ONCE]
+            firsts = [it for it in some if not RenamingPayload.of(it).watch]
+            fresh = list(watches.load(self._store, firsts))[::-1]
+            self._follower.expect([watch.change for watch in fresh if watch.change.blobs])
+            for watch in fresh:
+                self._follower.follow(watch, None)
+                self._strays.update(self._follower.only_strays(watch))
+                branch = watch.change.tested.branch
+                if branch and branch != self._trunk.name and branch not in progress.branches:
+                    progress.branches.append(branch)
+                progress.caught_up = watch.lamport
+                if watch.lamport < noted[-1].lamport:
+                    self._check_time(self._deadline)
+            progress.caught_up = some[-1].lamport
+        self._save()
 
     def _look_for_deleted_branches(self) -> None:
-        cursor = self._cursor
+        progress = self._progress
         existing = (
             set(map(self._project.label, refs.branch_names(self._git)))
-            if cursor.branches
+            if progress.branches
             else set()
         )
-        for branch in [it for it in cursor.branches if it not in existing]:
-            theirs = self._watches([branch_watches_key(branch)])
-            changed = [watch for watch in theirs if watch.change.blobs]
-            # Once any of its work has landed, the rest is just earlier states of that work.
-            if not any(watch.landing for watch in changed):
-                for watch in (it for it in theirs if not it.fate):
-                    self._journal(watch, [self._end_of(watch)], set())
-            cursor.branches.remove(branch)
+        for branch in [it for it in progress.branches if it not in existing]:
+            theirs = list(self._watches([branch_watches_key(branch)]))[::-1]
+            self._follower.follow_deletion(theirs)
+            progress.branches.remove(branch)
             self._save()
 
-    def _end_of(self, watch: Watch) -> Turn:
-        tip = self._history.at(self._history.length)
-        found = (
-            self._inspector.arrival(watch.change, tip.id) if watch.change.blobs else Presence.ABSENT
-        )
-        if found is Presence.PARTLY:
-            return Turn(UNCERTAIN, tip, found.value)
-        if found is Presence.PRESENT:
-            return Turn(LANDED, tip, "this commit holds its change")
-        return Turn(ABANDONED, tip, "its branch was deleted without landing")
-
-    def _journal(
-        self, watch: Watch, turns: Sequence[Turn], renamed: set[str], *, renumbered: bool = False
-    ) -> None:
-        pending_events = [
-            self._pending_event(watch, turn, numbered=not (renumbered or self._shallow))
-            for turn in turns
-        ]
-        if moved := sorted(renamed - watch.renamed):
-            payload = RenamingPayload(watch.id, tuple(moved)).stored()
-            pending_events.append(PendingEvent(EventType.CHANGE_NOTED, Source.KERNEL, payload))
-        if not pending_events:
-            return
-        with self._project.journal.writing():
-            # Another scan may have journalled the same meanwhile.
-            if sum(1 for _ in self._store.linked(fate_key(watch.id))) == len(watch.fate):
-                for event in map(self._project.journal.append, pending_events):
-                    self._findings.add(event, watch.change.tested.branch)
-                    if event.event_type == LANDED:
-                        complete_supersessions(self._project, event)
-
-    def _pending_event(self, watch: Watch, turn: Turn, *, numbered: bool) -> PendingEvent:
-        commit = turn.commit
-        position = commit.position if numbered else None
-        said = LandingPayload(
-            self._trunk.name, reason=turn.reason, watch=watch.id, position=position
-        )
-        if turn.kind is LANDED:
-            reviewers = tuple(reviewers_of(self._git, [commit.id, *commit.parents[1:2]])[:10])
-            carried = bool(watch.change.blobs)
-            said = replace(said, target="user", carried=carried, reviewed_by=reviewers)
-        payload = said.stored()
-        context = {"branch": self._trunk.name, "commit_sha": commit.id, "scanned": True}
-        return PendingEvent(turn.kind, Source.KERNEL, payload, context, watch.claims, watch.private)
-
-    def _watches(self, keys: Iterable[bytes], until: int | None = None) -> list[Watch]:
-        """The watches on these lists, less any that have yet to catch up."""
+    def _watches(
+        self, keys: Iterable[bytes], until: int | None = None, before: int | None = None
+    ) -> Iterator[Watch]:
+        """The watches on these lists, newest first, less any that have yet to catch up."""
         with self._store.reading():
             noted = {event for it in keys for event in self._store.linked(it)}
-            ready = [
-                it
-                for it in noted
-                if until is None or it.lamport <= until or RenamingPayload.of(it).watch
-            ]
-            return watches.load(self._store, sorted(ready, key=lambda event: event.lamport))
+        ready = [
+            it
+            for it in noted
+            if until is None or it.lamport <= until or RenamingPayload.of(it).watch
+        ]
+        return watches.load(self._store, ready, before=before)
 
-    def _saved(self) -> _Cursor:
+    def _check_time(self, deadline: float) -> None:
+        """Call this between pieces of work, so that each scan finishes at least one."""
+        now = time.monotonic()
+        self._git.seconds_left = min(self._git.seconds_left, self._deadline - now)
+        if now >= deadline:
+            raise GitUnknown(_OUT_OF_TIME)
+
+    def _writing(self) -> AbstractContextManager[None]:
+        left = max(self._deadline - time.monotonic(), _SHORTEST_WAIT)
+        return self._project.journal.writing(wait=left if left < LOCK_WAIT_SECONDS else None)
+
+    def _saved(self) -> ScanProgress:
         with self._store.reading():
-            try:
-                return _Cursor(**json.loads(self._store.setting("scan") or "{}"))
-            except (ValueError, TypeError):
-                return _Cursor()
+            return ScanProgress.load(self._store)
 
     def _save(self) -> None:
-        if self._saved() != self._cursor:
-            with self._store.writing():
-                self._cursor.noted = max(self._cursor.noted, self._saved().noted)
-                self._store.set("scan", json.dumps(asdict(self._cursor)))
+        if self._saved() != self._progress:
+            with self._writing():
+                self._progress.save(self._store)

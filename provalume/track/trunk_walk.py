@@ -44,15 +44,28 @@ class TrunkWalk:
             if entry and not self._landed:
                 yield Turn(LANDED, entry, "its commit is on the branch, and it has no change")
             return
-        commits = history.after(after)
-        for commit, diff in zip(commits, history.diffs(commits), strict=True):
-            paths = (change.blobs.keys() | self.renamed) & diff.blobs.keys()
-            self.renamed.update(diff.renames[path] for path in paths & diff.renames.keys())
-            # A change too large to list, or with an odd path, may lie anywhere in a commit.
-            if (paths or not change.exact) and (turn := self._at(commit, diff)):
+        for commit, diff in self._stops(history, after):
+            if turn := self._at(commit, diff):
                 self._doubted = turn.kind is UNCERTAIN
                 self._landed = self._landed if self._doubted else turn.kind is LANDED
                 yield turn
+
+    def _stops(self, history: TrunkHistory, after: int) -> Iterator[tuple[Commit, Diff]]:
+        """The commits that may bear on the change. It follows the change's files as they move."""
+        change = self._change
+        paths: set[str] = set()
+        while paths != (paths := change.blobs.keys() | self.renamed):
+            # A change too large to list, or with an odd path, may lie anywhere in a commit.
+            commits = history.touching(paths, after) if change.exact else history.after(after)
+            diffs = history.diffs(commits)
+            self._inspector.expect([change], diffs)
+            for commit, diff in zip(commits, diffs, strict=True):
+                moved = {diff.renames[path] for path in paths & diff.renames.keys()}
+                self.renamed |= moved
+                yield commit, diff
+                after = commit.position
+                if moved - paths:
+                    break
 
     def _at(self, commit: Commit, diff: Diff) -> Turn | None:
         change, inspector = self._change, self._inspector

@@ -109,6 +109,8 @@ def status(db: Db = None, project: Label = None, as_json: AsJson = False) -> Non
         show_awaiting(found, report["awaiting_review"])
         if drafts := report["drafts_waiting"]:
             show(f"{counted(drafts, 'draft')} waiting: run `provalume review`.")
+        if backlog := report["scan_backlog"]:
+            show(f"The scan is behind by {counted(backlog, 'event')}: run `provalume scan`.")
         if found.location.database and Traces(found.location.database).paused:
             show("Note: the hooks are paused until `provalume resume`.")
 
