@@ -1,6 +1,7 @@
 """Measure this release as one store grows to 10,000, 100,000 and 1,000,000 events.
 
-From the second size on, the store also holds one failure repeated 10,000 times.
+From the second size on, the store also holds one failure repeated up to 10,000 times.
+Another table has the jobs of growth.py.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import growth
 import timing
 import workload
 
@@ -23,7 +25,7 @@ REPEATS = 10_000
 def grow(folder: Path, start: int, size: int) -> None:
     where = workload.repository(folder)
     with Provalume.open(root=folder, project_id="bench") as pv:
-        repeats = 10 if not start else REPEATS - 10 if start <= REPEATS else 0
+        repeats = 10 if not start else min(REPEATS, size // 10) - 10 if start <= REPEATS else 0
         with pv._project.journal.writing():
             workload.repeat_one_failure(pv, repeats, where)
         workload.fill(pv, range(start + repeats, size), where)
@@ -73,15 +75,22 @@ def measure(filled: Path, size: int) -> dict[str, str]:
     return calls | figures | {"Bytes per event": f"{stored / size:,.0f}"}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
-    parser.add_argument("--keep", type=Path, help="keep the filled stores here, for the next run")
-    options = parser.parse_args()
+def print_growth(divisor: int) -> None:
+    print("| Job | Sizes | At the first | At the second |\n| --- | --- | --- | --- |")
+    for case, unit, *full in growth.CASES:
+        sizes = [max(1, it // divisor) for it in full]
+        with tempfile.TemporaryDirectory() as scratch:
+            small, large = (case(Path(scratch, str(at)), it) for at, it in enumerate(sizes))
+        for name in small:
+            told = f"{sizes[0]:,} and {sizes[1]:,} {unit}"
+            print(f"| {name} | {told} | {small[name]} | {large[name]} |", flush=True)
+
+
+def print_store(sizes: list[int], keep: Path | None) -> None:
     columns = []
     with tempfile.TemporaryDirectory() as scratch:
-        home = (options.keep or Path(scratch)).absolute()
-        for start, size in zip([0, *options.sizes], options.sizes, strict=False):
+        home = (keep or Path(scratch)).absolute()
+        for start, size in zip([0, *sizes], sizes, strict=False):
             if not (home / str(size)).exists():
                 if start:
                     shutil.copytree(home / str(start), home / "growing")
@@ -89,10 +98,24 @@ def main() -> None:
                 (home / "growing").rename(home / str(size))
             columns.append(measure(home / str(size), size))
             print(f"{size:,}: {columns[-1]}", file=sys.stderr)
-    print(f"| Events | {' | '.join(f'{it:,}' for it in options.sizes)} |")
+    print(f"| Events | {' | '.join(f'{it:,}' for it in sizes)} |")
     print("| --- " * (len(columns) + 1) + "|")
     for name in columns[0]:
         print(f"| {name} | {' | '.join(it[name] for it in columns)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[10_000, 100_000, 1_000_000])
+    parser.add_argument("--keep", type=Path, help="keep the filled stores here, for the next run")
+    parser.add_argument("--smaller", type=int, default=1, metavar="N", help="divide all sizes by N")
+    parser.add_argument("--only", choices=["store", "growth"], help="print one of the two tables")
+    options = parser.parse_args()
+    if options.only != "store":
+        print_growth(options.smaller)
+        print()
+    if options.only != "growth":
+        print_store([it // options.smaller for it in options.sizes], options.keep)
 
 
 if __name__ == "__main__":

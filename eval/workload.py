@@ -67,11 +67,11 @@ def failure(bout: int, fault: int, dice: random.Random) -> str:
     return _REPORT.format(**names, **varying, error=error, kind=error.partition(":")[0])
 
 
-def write(pv, number: int, where: dict) -> None:
-    """Record the history's event with this number."""
+def write(pv, number: int, where: dict, **work) -> None:
+    """Record the history's event with this number. `work` may name another run."""
     bout, step = divmod(number, BOUT)
     dice = random.Random(number)
-    work = {"run_id": f"run-{bout // 5}", "agent_profile": f"agent-{bout % 3}"}
+    work = {"run_id": f"run-{bout // 5}", "agent_profile": f"agent-{bout % 3}"} | work
     fields = where if BARE else where | work
     if step == 9 and bout % 10 == 0:
         pv.record_decision(
