@@ -1,7 +1,6 @@
 """What one model has been told unasked, so that nothing is said twice, and what came of it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from provalume._dataclass import replace
@@ -51,9 +50,17 @@ class Audience:
         self.run_id = project.label(text(fields, "run_id"))
         self.is_subagent = bool(subagent)
         self._name = key(self.run_id, subagent).hex()
+        self._known: list[Event] | None = None
 
-    @cached_property
+    @property
     def _told(self) -> list[Event]:
+        # On Python 3.11 `cached_property` takes a lock for the whole class. A thread that held it
+        # while waiting for the store would deadlock with one that asked this while writing.
+        if self._known is None:
+            self._known = self._read_told()
+        return self._known
+
+    def _read_told(self) -> list[Event]:
         """Newest first, back to the last time that the model started afresh."""
         told = []
         with self._store.reading():
@@ -157,7 +164,7 @@ class Audience:
             files=tuple(map(_file_id, files)),
         )
         with self._project.journal.writing():
-            vars(self).pop("_told", None)
+            self._known = None
             if any(map(self.was_told, memory_ids)):
                 return ""
             self._record(EventType.HOOK_HELPED, memory_ids, told)
@@ -198,8 +205,8 @@ class Audience:
         pending = envelope(self._project, kind, Source.ADAPTER, self._fields | cause)
         said = replace(told, audience=self._name).stored()
         event = self._project.journal.append(replace(pending, payload=said, targets=tuple(targets)))
-        if "_told" in vars(self):
-            self._told.insert(0, event)
+        if self._known is not None:
+            self._known.insert(0, event)
 
 
 def _file_id(path: str) -> str:
