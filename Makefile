@@ -64,9 +64,9 @@ eval: $(READY) $(PEER)
 	$(BIN)/python eval/syncing.py
 	$(BIN)/provalume eval
 
+# STORE=small or STORE=large times only that store.
 bench: $(READY) $(PEER)
-	$(BIN)/python eval/speed.py $(if $(PEER),--peer $(PEER))
-	WORKLOAD=bare $(BIN)/python eval/speed.py $(if $(PEER),--peer $(PEER))
+	$(BIN)/python eval/speed.py $(if $(PEER),--peer $(PEER)) $(if $(STORE),--store $(STORE))
 
 scale: $(READY)
 	$(BIN)/python eval/scale.py
