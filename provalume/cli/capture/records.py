@@ -89,11 +89,8 @@ def record(
 
     Example: provalume record --junit report.xml
     """
-    told = (
-        {"source": Source.AGENT, "agent_profile": shell}
-        if (shell := agent_shell_after_asking())
-        else {}
-    )
+    shell = agent_shell_after_asking()
+    told = {"source": Source.AGENT, "agent_profile": shell} if shell else {}
     with open_store(db, project, missing="create") as found:
         reports = [Provalume(found).record_junit(path, **told).as_dict() for path in junit]
     counts = {name: sum(report[name] for report in reports) for name in reports[0]}
