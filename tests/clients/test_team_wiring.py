@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.drivers import CLIENTS
+from tests.clients.drivers import CLIENTS, Copilot, OpenCode
 from tests.support import CHECKOUT, cli_json
 
 
@@ -21,11 +21,11 @@ def plugin(tmp_path):
     return tmp_path / "plugin"
 
 
-@pytest.mark.parametrize("name", CLIENTS)
-def test_shared_hooks_record_where_provalume_is_installed_and_harm_none(repo, tmp_path, name):
+@pytest.mark.parametrize("driver", [*CLIENTS.values(), Copilot, OpenCode])
+def test_shared_hooks_record_where_provalume_is_installed_and_harm_none(repo, tmp_path, driver):
     repo.commit({"Makefile": "test:\n\t@echo 'KeyError: coupon'; exit 1\n"})
-    cli_json("setup", name, "--shared")
-    agent = CLIENTS[name](repo.path, tmp_path / name)
+    cli_json("setup", driver.name, "--shared")
+    agent = driver(repo.path, tmp_path / driver.name)
 
     agent.converse(agent.shell("make test"))
     assert failures() == 1
