@@ -1,7 +1,7 @@
 """The briefing: what a model is told as it starts, the most useful first, within a budget."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -18,6 +18,7 @@ from provalume.briefing.statements import find_statements
 from provalume.briefing.traps import Trap, find_traps
 from provalume.briefing.usual_commands import find_usual_commands
 from provalume.journal.command_rules import read_rules
+from provalume.model import labels
 from provalume.model.sentences import counted
 from provalume.model.values import Value
 from provalume.store.tables import Store
@@ -106,31 +107,39 @@ def _fitted(
 ) -> Briefing:
     """Take from each section in turn, so that none is starved, and tell them in their order."""
     everything = [item for section in sections for item in section.items]
+    if not everything:
+        return Briefing()
+    if len(whole := text_of(everything, short_id) + _left_out(Counter(), unread=unread)) <= budget:
+        return Briefing(whole, tuple(everything))
+    places = {item: place for place, item in enumerate(everything)}
     assured = chain(*zip_longest(*(it.items[: it.assured] for it in sections)))
     others = chain(*zip_longest(*(it.items[it.assured :] for it in sections)))
+    shown: list[Item] = []
+    body, rest = text_of(shown, short_id), _kinds(everything)
+    for item in dict.fromkeys(filter(None, chain(assured, others))):
+        fewer = rest - _kinds([item])
+        room = budget - len(_left_out(fewer, unread=unread))
+        # Most items come when it is full, and laying each out would cost more than all else.
+        if len(body) + len("".join(labels.quoted(item.text))) > room:
+            continue
+        more = sorted([*shown, item], key=places.__getitem__)
+        if len(longer := text_of(more, short_id)) <= room:
+            shown, body, rest = more, longer, fewer
+    taken = set(shown)
+    text = body + _left_out(_kinds(it for it in everything if it not in taken), unread=unread)
+    if len(text) > budget:
+        return Briefing(left_out=len(everything))
+    return Briefing(text, tuple(shown), len(everything) - len(shown))
 
-    def told(chosen: set[Item]) -> Briefing:
-        shown = tuple(it for it in everything if it in chosen)
-        rest = [it for it in everything if it not in chosen]
-        text = text_of(shown, short_id) + _left_out(rest, unread=unread)
-        return Briefing(text, shown, len(rest))
 
-    whole = told(set(everything))
-    if not everything or len(whole.text) <= budget:
-        return whole if everything else Briefing()
-    chosen: set[Item] = set()
-    for item in filter(None, chain(assured, others)):
-        if len(told(chosen | {item}).text) <= budget:
-            chosen.add(item)
-    fitted = told(chosen)
-    return fitted if len(fitted.text) <= budget else Briefing(left_out=len(everything))
+def _kinds(items: Iterable[Item]) -> Counter[str]:
+    return Counter(item.heading.lower() for item in items)
 
 
-def _left_out(items: Sequence[Item], *, unread: bool) -> str:
-    kinds = Counter(item.heading.lower() for item in items)
+def _left_out(kinds: Counter[str], *, unread: bool) -> str:
     said = [counted(count, kind) for kind, count in kinds.items()]
     said += ["older records"] if unread else []
-    ways = ["`provalume brief --all`"] * bool(items) + ["`provalume recall WORDS`"] * unread
+    ways = ["`provalume brief --all`"] * bool(kinds) + ["`provalume recall WORDS`"] * unread
     return f"\nLeft out: {', '.join(said)}. Ask {' or '.join(ways)}." if said else ""
 
 

@@ -1,12 +1,13 @@
 """Counting the traps that briefings foretold, and how many of them a run then did not meet."""
 
+from itertools import islice
+
 from provalume._project import Project
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.model.enums import EventType
-from provalume.model.index_keys import activity_key
+from provalume.model.index_keys import activity_key, counted_key
 from provalume.model.payloads.bookkeeping import ToldPayload
 from provalume.model.result_lists import tag
-from provalume.store import queries
 
 COUNTED_BRIEFINGS = 500
 
@@ -19,10 +20,8 @@ def count_foretold(project: Project) -> dict[str, int]:
     store, history = project.store, RunHistory(project.store)
     met: dict[tuple[str, frozenset[bytes]], bool] = {}
     with store.reading():
-        briefings = queries.list_events(
-            store, kinds=[EventType.HOOK_BRIEFED], ascending=False, limit=COUNTED_BRIEFINGS
-        )
-        for briefing in briefings:
+        briefings = store.linked_newest(counted_key(EventType.HOOK_BRIEFED))
+        for briefing in list(islice(briefings, COUNTED_BRIEFINGS)):
             run = briefing.run_id or ""
             if not briefing.is_own or not store.linked_since(activity_key(run), briefing.lamport):
                 continue

@@ -7,7 +7,7 @@ from provalume.errors import IntegrityError, UnknownId, ValidationError
 from provalume.model.aggregates import WITHDRAWALS, Aggregate, claim_aggregate, own_aggregates
 from provalume.model.contents.fates import Ending
 from provalume.model.drafts import is_from_home
-from provalume.model.enums import EventType
+from provalume.model.enums import PASSES, EventType
 from provalume.model.events import Event
 from provalume.model.fold import generations, memory_id
 from provalume.model.index_keys import submitted_key
@@ -124,6 +124,21 @@ def cases_of(store: Store, memory: Memory) -> list[Case]:
     aggregate = aggregate_of(store, memory)
     for cases in memories_in(store, aggregate):
         if memory_id(cases[0]) == memory.memory_id:
+            return cases
+    raise _out_of_step()
+
+
+def judged_cases_of(store: Store, memory: Memory) -> list[Case]:
+    """As `cases_of`, but it may leave out passes that are not judged, leading or the last."""
+    leader = store.event(memory.leader_id)
+    aggregate = aggregate_of(store, memory)
+    if leader is None or leader.event_type not in PASSES or aggregate.tally:
+        return cases_of(store, memory)
+    verdicts = list(store.linked_but(aggregate.key, PASSES))
+    ids = {memory.source_event_ids[-1], *(it for verdict in verdicts for it in verdict.targets)}
+    events = {leader, *verdicts, *filter(None, map(store.event, ids))}
+    for cases in generations(aggregate, events, store.policy()):
+        if any(it.claim == leader for it in cases):
             return cases
     raise _out_of_step()
 

@@ -8,7 +8,7 @@ from provalume.capture.claims import complete_supersessions
 from provalume.capture.context import add_git_context, already_recorded, record
 from provalume.errors import UnknownId, ValidationError
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import cases_of, memories_in, require_memory
+from provalume.journal.memory_lookup import cases_of, judged_cases_of, memories_in, require_memory
 from provalume.model import rules
 from provalume.model.aggregates import WITHDRAWALS, claim_aggregate, claim_type, judgement_kind
 from provalume.model.contexts import Context
@@ -70,7 +70,7 @@ def record_judgement(project: Project, pending: PendingEvent, memory: Memory) ->
     if memory.private:
         (claim,) = share_if_approved(project, pending, [cases_of(store, memory)[0].claim])
         memory = require_memory(store, claim.event_id)
-    cases = cases_of(store, memory)
+    cases = (cases_of if pending.kind in WITHDRAWALS else judged_cases_of)(store, memory)
     verdict = project.journal.append(target_memory(pending, memory, cases))
     resolve_lessons(project, verdict, (it for case in cases for it in case.verdicts))
     complete_correction(project, verdict)

@@ -55,6 +55,7 @@ SQL = {
     "sum_notes": "SELECT count(note), total(CAST(note AS INTEGER)) FROM links WHERE key = ?",
     "headers": "SELECT n, header FROM links JOIN events USING (n) WHERE key = ?",
     "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
+    "linked_but": f"{_LINKED} AND kind NOT IN (SELECT value FROM json_each(?))",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
     "notes": "SELECT n, note FROM links WHERE key = ? ORDER BY lamport DESC LIMIT ?",
     "at": "SELECT header, body, origin FROM events WHERE n = ?",
@@ -221,6 +222,10 @@ class Store(Database):
     def linked(self, key: bytes, *, after: int = -1) -> Iterator[Event]:
         """A key's events, oldest first. `after` is a Lamport time."""
         return self._events("linked", key, after)
+
+    def linked_but(self, key: bytes, kinds: Iterable[str]) -> Iterator[Event]:
+        """A key's events of other kinds than these, in no order."""
+        return self._events("linked_but", key, json.dumps(list(kinds)))
 
     def linked_newest(self, key: bytes) -> Iterator[Event]:
         return self._events("linked_newest", key)

@@ -6,8 +6,10 @@ import pytest
 
 from provalume import EventType
 from provalume.journal.admission import PendingEvent
+from provalume.journal.memory_lookup import cases_of, judged_cases_of
 from provalume.journal.projection import refold
 from provalume.model.enums import Source
+from provalume.review.judgements import target_memory
 from provalume.store.inspection import dump
 from tests.counting import events_read
 from tests.support import COMMIT, scratch, succeed, trust
@@ -55,6 +57,11 @@ def test_each_judgement_leaves_what_a_rebuild_would(purposes, proved):
                 with store.writing():
                     refold(store)
                 assert live == dump(store), seed
+            for memory in pv.memory_records():
+                with store.reading():
+                    every, some = cases_of(store, memory), judged_cases_of(store, memory)
+                review = PendingEvent(EventType.REVIEW_APPROVED, Source.HUMAN)
+                assert target_memory(review, memory, some) == target_memory(review, memory, every)
 
 
 def reads_to_review_and_land(runs, **fields):
@@ -64,9 +71,11 @@ def reads_to_review_and_land(runs, **fields):
                 succeed(pv, agent_profile="builder", **fields)
         passed = succeed(pv, agent_profile="builder", task_id="t", **fields)
         succeed(pv, agent_profile="builder", **fields)
+        memory_id = pv.explain(passed.event_id).memory_id
         with events_read() as count:
             pv.record_review(reviewer="critic", approved=True, task_id="t")
             pv.record_event("integration.landed", commit_sha=COMMIT, task_id="t")
+            pv.record_review(reviewer="other", approved=True, memory_id=memory_id)
         assert trust(pv, passed) == "integrated"
         return count.call_count
 
