@@ -18,6 +18,7 @@ from provalume.briefing.statements import find_statements
 from provalume.briefing.traps import Trap, find_traps
 from provalume.briefing.usual_commands import find_usual_commands
 from provalume.journal.command_rules import read_rules
+from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.sentences import counted
 from provalume.model.values import Value
@@ -46,7 +47,9 @@ def brief(
 ) -> Briefing:
     """At most `budget` characters, by default the project's setting, and then help with `task`."""
     project = project.at(cwd)
-    rules = [rule_item(it) for it in read_rules(project.store)]
+    binding = read_rules(project.store)
+    with project.store.reading():
+        rules = [rule_item(it, signer_of(project.store, it.memory)) for it in binding]
     ruling = {it.memory_id for it in rules}
     asked = _for_task(project, task, ruling) if task.strip() else []
     statements = find_statements(project)

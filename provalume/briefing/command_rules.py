@@ -2,6 +2,7 @@
 
 from provalume.briefing.items import LONGEST_STATEMENT, Item, may_be_told
 from provalume.journal.command_rules import decisions_against, rules_against
+from provalume.model import labels
 from provalume.model.command_rules import CommandRule, statement_of
 from provalume.store.tables import Store
 from provalume.text.plain_text import one_line, shorten
@@ -12,9 +13,10 @@ from provalume.text.shell.model import Place
 RULE = "Rule"
 
 
-def rule_item(rule: CommandRule) -> Item:
+def rule_item(rule: CommandRule, signer: str = "") -> Item:
     said = shorten(one_line(statement_of(rule.terms)), LONGEST_STATEMENT)
-    return Item(RULE, "vouched", rule.memory.memory_id, said)
+    trust = ", ".join(filter(None, ["vouched", labels.signed(signer)]))
+    return Item(RULE, trust, rule.memory.memory_id, said)
 
 
 def is_ruled_out(store: Store, line: str) -> bool:
