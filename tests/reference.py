@@ -6,8 +6,9 @@ from contextlib import redirect_stdout
 
 from typer.main import get_command
 
-from provalume.cli.app import app
+from provalume.cli.app import build_app
 
+APP = build_app()
 WIDTH = 96
 INTRODUCTION = """\
 # Command line
@@ -27,14 +28,14 @@ def paths(command, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
 def help_of(path: tuple[str, ...]) -> str:
     with redirect_stdout(io.StringIO()) as printed:
         # A fixed width, so that the page does not depend on the terminal that made it.
-        app([*path, "--help"], prog_name="provalume", standalone_mode=False, terminal_width=WIDTH)
+        APP([*path, "--help"], prog_name="provalume", standalone_mode=False, terminal_width=WIDTH)
     return "\n".join(line.rstrip() for line in printed.getvalue().strip().splitlines())
 
 
 def reference() -> str:
     sections = (
         f"## {' '.join(path) or 'provalume'}\n\n```text\n{help_of(path)}\n```\n"
-        for path in paths(get_command(app))
+        for path in paths(get_command(APP))
     )
     return "\n".join([INTRODUCTION, *sections])
 

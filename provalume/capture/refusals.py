@@ -6,7 +6,6 @@ from provalume.capture.context import envelope
 from provalume.model import labels
 from provalume.model.enums import EventType, Source
 from provalume.model.payloads.bookkeeping import RefusedCallPayload
-from provalume.store import queries
 
 REFUSALS_AN_HOUR = 20
 HOUR_SECONDS = 3_600
@@ -16,6 +15,8 @@ _JOURNAL_WAIT = 0.5
 
 def record_refusal(project: Project, agent: str, tool: str, rule: str) -> None:
     """The tool and the rule are kept. The arguments, which were refused, are not."""
+    from provalume.store import queries
+
     who = {"agent_profile": agent, "adapter": "mcp"}
     pending = envelope(project, EventType.MCP_REFUSED, Source.KERNEL, who)
     said = RefusedCallPayload(labels.name(project.guard.safe(tool[:1_000])), rule).stored()

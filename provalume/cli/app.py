@@ -1,7 +1,8 @@
 """The commands, in the order in which `--help` lists them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from itertools import chain
 from typing import Annotated, Any
 
@@ -9,63 +10,61 @@ import typer
 from typer.core import TyperGroup
 
 from provalume._version import __version__
-from provalume.cli import audit, check, follow_git
-from provalume.cli.ask import brief, queries, report, serve_mcp, vectors
-from provalume.cli.capture import forbid, hooks, records
-from provalume.cli.govern import duplicates, erase, feedback, trust
-from provalume.cli.share import ledger, transfer
 from provalume.cli.shared.exits import OK, UNUSABLE, note
 from provalume.cli.shared.usage import PlainUsageCommand
-from provalume.cli.start import project, setup
 
-_SECTIONS: dict[str, tuple[Callable[..., object], ...]] = {
-    "Start": (project.init, project.demo, setup.setup, project.doctor, project.status),
+# Under each heading, modules of `cli` with the commands that they define. A module is loaded only
+# when one of its commands is run.
+_SECTIONS = {
+    "Start": (
+        ("start.project", "init demo"),
+        ("start.setup", "setup"),
+        ("start.project", "doctor status"),
+    ),
     "Capture": (
-        *(records.run, records.record, records.fact, records.decide, forbid.forbid),
-        *(records.propose, records.submit, hooks.hook, hooks.pause, hooks.resume),
+        ("capture.records", "run record fact decide"),
+        ("capture.forbid", "forbid"),
+        ("capture.records", "propose submit"),
+        ("capture.hooks", "hook pause resume"),
     ),
     "Ask": (
-        *(brief.brief, queries.preflight, queries.recall, queries.explain, queries.memories),
-        *(queries.scopes, queries.events, report.report, serve_mcp.serve_mcp, vectors.vectors),
+        ("ask.brief", "brief"),
+        ("ask.queries", "preflight recall explain memories scopes events"),
+        ("ask.report", "report"),
+        ("ask.serve_mcp", "serve-mcp"),
+        ("ask.vectors", "vectors"),
     ),
     "Govern": (
-        *(trust.review, trust.promote, trust.invalidate, trust.supersede),
-        *(trust.reject, duplicates.duplicates, feedback.feedback, erase.erase),
+        ("govern.trust", "review promote invalidate supersede reject"),
+        ("govern.duplicates", "duplicates"),
+        ("govern.feedback", "feedback"),
+        ("govern.erase", "erase"),
     ),
-    "Follow git": (follow_git.scan, follow_git.verify),
-    "Share": (
-        *(ledger.sync, ledger.enrol, ledger.pin),
-        *(transfer.export, transfer.import_, transfer.replay),
-    ),
-    "Check": (audit.audit, check.rebuild, check.recover, check.evaluate),
+    "Follow git": (("follow_git", "scan verify"),),
+    "Share": (("share.ledger", "sync enrol pin"), ("share.transfer", "export import replay")),
+    "Check": (("audit", "audit"), ("check", "rebuild recover eval")),
 }
-_RENAMED = {"import_": "import", "evaluate": "eval", "serve_mcp": "serve-mcp"}
+_MODULES = {name: module for module, names in chain(*_SECTIONS.values()) for name in names.split()}
+_FUNCTIONS = {"import": "import_", "eval": "evaluate", "serve-mcp": "serve_mcp"}
 
 
-def _name(command: Callable[..., object]) -> str:
-    return _RENAMED.get(command.__name__, command.__name__)
+def _load(name: str) -> Callable[..., object]:
+    module = import_module(f"provalume.cli.{_MODULES[name]}")
+    command: Callable[..., object] = getattr(module, _FUNCTIONS.get(name, name))
+    return command
 
 
 class _Sectioned(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         """Each command's whole first sentence, under a heading."""
         width = max(map(len, self.commands))
-        for heading, commands in _SECTIONS.items():
-            said = {_name(it): re.split(r"(?<=\.)\s", it.__doc__ or "")[0] for it in commands}
+        for heading, modules in _SECTIONS.items():
+            names = [name for _, listed in modules for name in listed.split()]
+            said = {it: re.split(r"(?<=\.)\s", _load(it).__doc__ or "")[0] for it in names}
             with formatter.section(heading):
                 formatter.write_dl([(name.ljust(width), it) for name, it in said.items()])
 
 
-app = typer.Typer(
-    cls=_Sectioned, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
-)
-for _command in chain(*_SECTIONS.values()):
-    # What follows the program's name in `run` is the program's, even if it looks like an option.
-    _settings = {"allow_interspersed_args": _command is not records.run}
-    app.command(_name(_command), cls=PlainUsageCommand, context_settings=_settings)(_command)
-
-
-@app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", "-V", help="Print the version.")] = False,
@@ -82,7 +81,22 @@ def _root(
         raise typer.Exit(UNUSABLE)
 
 
+def build_app(names: Iterable[str] = _MODULES) -> typer.Typer:
+    """The program with these commands, or with all."""
+    app = typer.Typer(
+        cls=_Sectioned, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+    )
+    for name in names:
+        # What follows the program's name in `run` is its own, even if it looks like an option.
+        settings = {"allow_interspersed_args": name != "run"}
+        app.command(name, cls=PlainUsageCommand, context_settings=settings)(_load(name))
+    helping = {"help_option_names": ["-h", "--help"]}
+    app.callback(invoke_without_command=True, context_settings=helping)(_root)
+    return app
+
+
 def dispatch(arguments: Sequence[str]) -> int:
+    app = build_app(arguments[:1]) if arguments and arguments[0] in _MODULES else build_app()
     try:
         status = app(args=list(arguments), prog_name="provalume", standalone_mode=False)
     except typer.Abort:

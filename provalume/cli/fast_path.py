@@ -1,21 +1,19 @@
-"""`preflight`, `run` and `hook`, without Typer, Rich or SQLAlchemy.
+"""The commands that agents run most, without Typer, Rich or SQLAlchemy.
 
 Typer declares the same options, and takes over for `--help` and for mistakes.
 """
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
-from provalume._project import locate
+from provalume._version import __version__
 from provalume.cli.shared.exits import FAILED, OK, note, print_json
-from provalume.cli.shared.stores import open_store
-from provalume.client import Provalume
-from provalume.config.settings import agent_session, agent_shell
 from provalume.errors import StoreError, ValidationError, describe
 from provalume.text.file_input import read_at_most
 
@@ -33,7 +31,13 @@ OPTIONS = {
     },
     "run": {**_COMMON, "--purpose": "purpose", "--task-id": "task_id", "--agent": "agent"},
 }
-_SWITCHES = ("as_json", "block")
+_STORE = {"--db": "db", "--project": "project", "--json": "as_json"}
+# Typer reads a line that has any other option of these commands.
+USUAL_OPTIONS = {
+    "brief": _STORE,
+    "recall": {**_STORE, "--explain": "explained", "--limit": "limit", "-n": "limit"},
+}
+_SWITCHES = ("as_json", "block", "explained")
 _LARGEST_ERROR = 64 << 20
 NOTHING_KNOWN = "Nothing is known against this."
 _WAITING = "The command has ended. Waiting to record it: another process has the store locked."
@@ -62,11 +66,36 @@ def dispatch(arguments: Sequence[str]) -> int | None:
             shared="--shared" in rest,
             plugin="--plugin" in rest,
         )
+    if list(arguments) in (["--version"], ["-V"]):
+        print(f"provalume {__version__}")
+        return OK
+    if name in USUAL_OPTIONS:
+        return _answer(name, list(arguments[1:]))
     parsed = _parse(list(arguments[1:]), OPTIONS[name]) if name in commands else None
     if parsed is None or bool(parsed[1]) != (name == "run"):
         return None
     options, rest = parsed
     return commands[name](*([rest] if rest else []), **options)
+
+
+def _answer(name: str, words: list[str]) -> int | None:
+    """`brief` or `recall`, whose options may stand on either side of the words."""
+    options: dict[str, Any] = {}
+    operands: list[str] = []
+    while words:
+        if "--" in words or (parsed := _parse(words, USUAL_OPTIONS[name])) is None:
+            return None
+        options |= parsed[0]
+        operands, words = operands + parsed[1][:1], parsed[1][1:]
+    if "limit" in options:
+        if not re.fullmatch("[1-9][0-9]{0,8}", options["limit"]):
+            return None
+        options["limit"] = int(options["limit"])
+    if name == "recall" and operands[1:]:
+        return None
+    from provalume.cli.ask import answers
+
+    return (answers.recall if name == "recall" else answers.brief)(*operands, **options)
 
 
 def _parse(words: list[str], known: dict[str, str]) -> tuple[dict[str, Any], list[str]] | None:
@@ -113,6 +142,10 @@ def preflight(
     project: str | None = None,
     as_json: bool = False,
 ) -> int:
+    from provalume._project import locate
+    from provalume.cli.shared.stores import open_store
+    from provalume.client import Provalume
+    from provalume.config.settings import agent_session
     from provalume.preflight.results import PreflightResult
 
     if not (command.strip() or error_file or subsystem or files):
@@ -148,6 +181,7 @@ def _read(name: str) -> bytes:
 
 
 def _check_rules(program: Sequence[str], db: str | None) -> None:
+    from provalume._project import locate
     from provalume.preflight.command_rules import check_program
 
     # A store that cannot be used at all is reported with the command's result.
@@ -169,6 +203,8 @@ def run(
 ) -> int:
     from provalume.capture.process import execute
     from provalume.capture.run import RunResult, program_of, run
+    from provalume.cli.shared.stores import open_store
+    from provalume.config.settings import agent_session, agent_shell
 
     program = program_of(command)
     _check_rules(program, db)

@@ -23,7 +23,7 @@ from provalume.model.topics import normalise
 from provalume.model.values import milliseconds
 from provalume.recall.contradictions import Contradictions
 from provalume.recall.specs import EventFilter, MemoryFilter, filing_asked, rungs_from, terms_of
-from provalume.store import index_view, queries
+from provalume.store import index_view
 from provalume.store.places import EVERY, Wanted
 from provalume.store.tables import Store
 from provalume.track.freshness import stale_reasons_by_id
@@ -39,6 +39,8 @@ def _wanted(project: Project, spec: object, names: Iterable[str]) -> dict[str, s
 
 
 def events(project: Project, spec: EventFilter) -> list[Event]:
+    from provalume.store import queries
+
     since, until = (None if it is None else milliseconds(it) for it in (spec.since, spec.until))
     named = validation.text_list(spec.event_types, "event_types")
     with project.store.reading():
@@ -78,6 +80,8 @@ def memories(project: Project, spec: MemoryFilter, *, bare_episodes: bool = True
 def _list_memories(
     store: Store, spec: MemoryFilter, wanted: Wanted, context: dict[str, str | None]
 ) -> list[Memory]:
+    from provalume.store import queries
+
     by_subject = spec.subject_key is not None
     if not by_subject and not any(context.values()):
         newest = index_view.IndexView(store, wanted).places(EVERY, spec.offset + spec.limit)

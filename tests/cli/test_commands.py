@@ -9,7 +9,7 @@ import typer
 
 from provalume import DIGEST_BANNER, Provalume
 from provalume.cli import fast_path
-from provalume.cli.app import app
+from provalume.cli.app import build_app
 from tests.support import REDIS, TOKEN, cli, cli_json, fail, tamper, trust
 
 AGENT = {"CLAUDECODE": "1"}
@@ -225,7 +225,7 @@ def test_the_quick_commands_load_nothing_heavy(tracked, arguments):
     spy += "import provalume.__main__"
     loaded = subprocess.run([sys.executable, "-c", spy, *arguments], capture_output=True, text=True)
 
-    assert "provalume.client" in loaded.stdout.split()
+    assert "provalume.journal.journal" in loaded.stdout.split()
     assert not {
         "sqlalchemy",
         "pydantic",
@@ -239,7 +239,7 @@ def test_the_quick_commands_load_nothing_heavy(tracked, arguments):
 
 @pytest.mark.parametrize("name", fast_path.OPTIONS)
 def test_the_quick_parser_knows_the_options_that_help_lists(name):
-    parameters = typer.main.get_command(app).commands[name].params
+    parameters = typer.main.get_command(build_app()).commands[name].params
     declared = {flag: it.name for it in parameters for flag in it.opts if flag.startswith("-")}
 
     assert declared == fast_path.OPTIONS[name]

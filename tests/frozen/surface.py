@@ -15,7 +15,7 @@ from pathlib import Path
 from typer.main import get_command
 
 from provalume.agents.mcp.toolsets import TOOLSETS
-from provalume.cli.app import app, dispatch
+from provalume.cli.app import build_app, dispatch
 from tests.support import REDIS, Repo, fail, succeed
 
 PINNED = Path(__file__).with_name("surface.txt")
@@ -89,7 +89,7 @@ def python_names():
 
 
 def commands():
-    for name, command in get_command(app).commands.items():
+    for name, command in get_command(build_app()).commands.items():
         flags = [flag for it in command.params for flag in (*it.opts, *it.secondary_opts)]
         yield from (f"cli {name} {flag}".rstrip() for flag in ("", *flags) if flag[:1] in "-")
 

@@ -6,16 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from provalume._project import Project
-from provalume.cli.shared.exits import note, print_json
+from provalume.cli.ask import answers
 from provalume.cli.shared.options import AsJson, Db, Label
-from provalume.cli.shared.stores import open_store
 from provalume.cli.shared.terminal import show
 from provalume.client import Provalume
 from provalume.config.settings import LEAST_BUDGET
 from provalume.errors import ValidationError
 
 _ROOM_FOR_ALL = 1_000_000
-_NOTHING = "Nothing is known yet: one run that gets the tests to pass is enough."
 
 Task = Annotated[
     list[str] | None,
@@ -41,15 +39,8 @@ def brief(
     """
     if whole and budget:
         raise ValidationError("--all has no budget: give one of --all and --budget.")
-    with open_store(db, project, missing="empty") as found:
-        room = _ROOM_FOR_ALL if whole else budget
-        briefing = Provalume(found).brief(" ".join(task or ()), cwd=Path.cwd(), budget=room)
-    if as_json:
-        print_json(briefing)
-    elif briefing.text:
-        show(briefing.text)
-    else:
-        note(_NOTHING)
+    room = _ROOM_FOR_ALL if whole else budget
+    answers.brief(*task or (), budget=room, db=db, project=project, as_json=as_json)
 
 
 def show_preview(project: Project) -> None:
@@ -57,4 +48,4 @@ def show_preview(project: Project) -> None:
         show("\nThe next agent will be told:", "bold")
         show(text)
     else:
-        show(f"{_NOTHING} `provalume brief` shows what the next agent will be told.")
+        show(f"{answers.NOTHING_YET} `provalume brief` shows what the next agent will be told.")

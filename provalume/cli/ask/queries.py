@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from provalume.cli import fast_path
+from provalume.cli.ask import answers
 from provalume.cli.shared.exits import print_json
 from provalume.cli.shared.options import (
     AsJson,
@@ -28,8 +29,6 @@ from provalume.model.events import Event
 from provalume.model.gists import gist_of
 from provalume.model.values import milliseconds
 from provalume.recall import lists
-from provalume.recall.digest import heading
-from provalume.recall.results import RecallResult
 from provalume.recall.specs import MemoryFilter, override_spec
 from provalume.text.plain_text import one_line, shorten
 
@@ -118,43 +117,25 @@ def recall(
     """
     if as_of is not None:
         milliseconds(as_of, "--as-of")  # The SDK's error would name its own argument.
-    with open_store(db, project, missing="empty") as found:
-        response = Provalume(found).recall(
-            query,
-            memory_types=types or (),
-            min_trust=trust,
-            limit=limit,
-            branch=branch,
-            commit_sha=at,
-            as_of=as_of,
-            include_terminal=withdrawn,
-            scopes=scopes or (),
-            tags=tags or (),
-            follow_links=follow_links,
-            use_vectors=vectors,
-        )
-    if digest is not None:
-        brief = response.digest(char_budget=digest, include_reasons=explained)
-        print_json(brief) if as_json else show(brief.text)
-    elif as_json:
-        print_json(response.results)
-    else:
-        show_results(response, explained=explained)
-
-
-def show_results(results: Iterable[RecallResult], *, explained: bool = False) -> None:
-    blocks = []
-    for result in results:
-        why = result.explanation
-        lines = [heading(result), *labels.quoted(result.text)]
-        lines += [f"Note: {warning}." for warning in why.warnings]
-        if explained:
-            lines.append(f"Why: {'; '.join(why.reasons)}.")
-            rows = [row for row in why.breakdown.as_table() if row[2]]
-            lines += [f"  {name:<14}{part:+.4f}" for name, _, part in rows]
-            lines.append(f"  {'total':<14}{result.score: .4f}")
-        blocks.append("\n".join(lines))
-    show("\n\n".join([labels.DIGEST_BANNER, *blocks]) if blocks else "Nothing found.")
+    answers.recall(
+        query,
+        memory_types=types or (),
+        min_trust=trust,
+        limit=limit,
+        branch=branch,
+        commit_sha=at,
+        as_of=as_of,
+        include_terminal=withdrawn,
+        scopes=scopes or (),
+        tags=tags or (),
+        follow_links=follow_links,
+        use_vectors=vectors,
+        explained=explained,
+        digest=digest,
+        db=db,
+        project=project,
+        as_json=as_json,
+    )
 
 
 def explain(

@@ -8,9 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from provalume import errors
-from provalume.model.values import plain
-from provalume.text.plain_text import clean, one_line, shorten
-from provalume.text.secrets.redaction import redact
 
 OK = 0
 FAILED = 1  # a failed check, or a refusal
@@ -29,12 +26,17 @@ _FAILURES = (
 
 
 def print_json(value: object) -> None:
+    from provalume.model.values import plain
+
     # The same JSON, spelt so that a CI runner finds no `##[command]` in it.
     print(json.dumps(plain(value), indent=2).replace("##", "#\\u0023"))
 
 
 def note(message: str) -> None:
     """One line on stderr. It may repeat what the user typed, so it is redacted too."""
+    from provalume.text.plain_text import clean, one_line, shorten
+    from provalume.text.secrets.redaction import redact
+
     with suppress(OSError):
         if sys.stderr:
             safe = shorten(one_line(redact(clean(message))[0]), 600).replace("##", "# #")

@@ -1,16 +1,20 @@
 """Printing for people. Stored text is only ever plain text here, never markup."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from provalume.model.labels import DIGEST_BANNER, inert
 from provalume.text.plain_text import clean, one_line
 
+if TYPE_CHECKING:
+    from rich.console import Console
+
+# With one of these, Rich may write styles to what is no terminal.
+_FORCING = ("FORCE_COLOR", "TTY_COMPATIBLE")
 _COLOURS = {
     "quarantined": "red",
     "observed": "yellow",
@@ -40,7 +44,9 @@ _STYLES = {
 }
 
 
-def console() -> Console:
+def console() -> "Console":
+    from rich.console import Console
+
     return Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -49,8 +55,19 @@ def _plain(text: str) -> str:
     return re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", inert(clean(text)))
 
 
+def _is_unstyled() -> bool:
+    """Whether Rich, which is slow to load, would add nothing but to expand tabs."""
+    return not (sys.stdout and sys.stdout.isatty()) and not any(it in os.environ for it in _FORCING)
+
+
 def show(text: str, style: str = "") -> None:
-    styled = Text(_plain(text), style=style)
+    said = _plain(text)
+    if _is_unstyled() and "\t" not in said:
+        print(said, flush=True)
+        return
+    from rich.text import Text
+
+    styled = Text(said, style=style)
     for pattern, colour in _STYLES.items():
         styled.highlight_regex(f"(?m){pattern}", colour)
     console().print(styled)
@@ -58,6 +75,8 @@ def show(text: str, style: str = "") -> None:
 
 def show_table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
     """Aligned columns. On a terminal a listing's last column is cut to fit."""
+    from rich.text import Text
+
     out = console()
     cells = [[one_line(_plain(cell)) for cell in row] for row in (header, *rows) if row]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -90,6 +109,7 @@ def progress(doing: str) -> Iterator[Callable[[], None]]:
     if not sys.stderr.isatty():
         yield lambda: None
         return
+    from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TextColumn
 
     columns = SpinnerColumn(), TextColumn("{task.description} {task.completed:,.0f}")

@@ -5,10 +5,6 @@ from typing import Annotated
 from typer import Option
 
 from provalume._project import locate
-from provalume.agents.hooks.health import hook_diagnoses
-from provalume.agents.setup import setup_diagnoses
-from provalume.audit.doctor import diagnose
-from provalume.audit.project_ids import project_id_diagnoses
 from provalume.cli.govern.review_queue import show_awaiting
 from provalume.cli.govern.trust import operator_only
 from provalume.cli.shared.exits import FAILED, OK, print_json
@@ -76,6 +72,11 @@ def doctor(db: Db = None, project: Label = None, as_json: AsJson = False) -> int
 
     Example: provalume doctor
     """
+    from provalume.agents.hooks.health import hook_diagnoses
+    from provalume.agents.setup import setup_diagnoses
+    from provalume.audit.doctor import diagnose
+    from provalume.audit.project_ids import project_id_diagnoses
+
     location = locate(db)
     checks = [*diagnose(location), *project_id_diagnoses(location)]
     checks += [*hook_diagnoses(location), *setup_diagnoses(location)]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from provalume._project import locate, open_project
 from provalume.audit.scenarios import without_user_config
-from provalume.cli.ask.queries import show_results
+from provalume.cli.ask.answers import show_results
 from provalume.cli.ask.report import destination, write
 from provalume.cli.follow_git import show_scan
 from provalume.cli.shared.terminal import console, show
