@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import timing
 import workload
@@ -147,11 +148,20 @@ def briefings(folder: Path, events: int) -> Figures:
     return figures
 
 
-# Each case with what its size counts, and its two sizes.
-CASES: list[tuple[Callable[[Path, int], Figures], str, int, int]] = [
-    (backlog, "runs of one command", 500, 5_000),
-    (judgements, "runs of one command", 500, 5_000),
-    (branches, "branches", 30, 300),
-    (whole_store, "events", 10_000, 100_000),
-    (briefings, "events", 1_000, 100_000),
+class Case(NamedTuple):
+    measure: Callable[[Path, int], Figures]
+    # What its sizes count.
+    unit: str
+    sizes: tuple[int, int]
+    # A smaller run goes no lower.
+    least: int = 1
+
+
+CASES = [
+    Case(backlog, "runs of one command", (500, 5_000)),
+    Case(judgements, "runs of one command", (500, 5_000)),
+    Case(branches, "branches", (30, 300)),
+    Case(whole_store, "events", (10_000, 100_000), least=100),
+    # The second must take under twice as long as the first.
+    Case(briefings, "events", (1_000, 100_000), least=1_000),
 ]

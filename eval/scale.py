@@ -77,8 +77,8 @@ def measure(filled: Path, size: int) -> dict[str, str]:
 
 def print_growth(divisor: int) -> None:
     print("| Job | Sizes | At the first | At the second |\n| --- | --- | --- | --- |")
-    for case, unit, *full in growth.CASES:
-        sizes = [max(1, it // divisor) for it in full]
+    for case, unit, full, least in growth.CASES:
+        sizes = [max(least, it // divisor) for it in full]
         with tempfile.TemporaryDirectory() as scratch:
             small, large = (case(Path(scratch, str(at)), it) for at, it in enumerate(sizes))
         for name in small:

@@ -139,6 +139,22 @@ class Inspector:
                 return True
         return not change.exact
 
+    def lacks_a_line(self, change: Change, diff: Diff, ahead: Iterable[Diff] = ()) -> bool:
+        """Whether a file that a commit wrote is sure to lack a line that a change adds to it.
+
+        What the commits `ahead` will need is loaded at the same time.
+        """
+
+        def pairs_in(commit: Diff) -> list[tuple[Pair, Pair]]:
+            written = {it: commit.blobs[it][1] for it in change.blobs.keys() & commit.blobs.keys()}
+            # Against no file, every line counts as added.
+            kept = (it for it in written if written[it] != DELETED)
+            return [(change.blobs[it], (DELETED, written[it])) for it in kept]
+
+        self._load(pair for it in (diff, *ahead) for both in pairs_in(it) for pair in both)
+        deltas = ((self._deltas[ours], self._deltas[whole]) for ours, whole in pairs_in(diff))
+        return any(ours and whole and ours.added - whole.added for ours, whole in deltas)
+
     def expect(self, changes: Sequence[Change], diffs: Sequence[Diff]) -> None:
         """Load, all at once, what comparing these changes and commits will need."""
         watched, touched = ({path for it in side for path in it.blobs} for side in (changes, diffs))

@@ -13,6 +13,7 @@ LANDED = EventType.INTEGRATION_LANDED
 REVERTED = EventType.INTEGRATION_REVERTED
 UNCERTAIN = EventType.INTEGRATION_UNCERTAIN
 ABANDONED = EventType.INTEGRATION_ABANDONED
+_MOST_AHEAD = 100
 
 
 class Turn(NamedTuple):
@@ -35,6 +36,8 @@ class TrunkWalk:
         self.renamed = set(renamed)
         self._landed = [it for it in told if it in (LANDED, REVERTED)][-1:] == [LANDED]
         self._doubted = list(told[-1:]) == [UNCERTAIN]
+        # The commits whose files are read together, should the change come into doubt.
+        self._ahead: list[Diff] = []
 
     def over(self, history: TrunkHistory, after: int) -> Iterator[Turn]:
         change = self._change
@@ -59,6 +62,7 @@ class TrunkWalk:
             commits = history.touching(paths, after) if change.exact else history.after(after)
             diffs = history.diffs(commits)
             self._inspector.expect([change], diffs)
+            self._ahead = diffs[:_MOST_AHEAD]
             for commit, diff in zip(commits, diffs, strict=True):
                 moved = {diff.renames[path] for path in paths & diff.renames.keys()}
                 self.renamed |= moved
@@ -72,6 +76,12 @@ class TrunkWalk:
         sure = self._doubted or self.renamed
         if not sure and not inspector.may_move(change, diff, backwards=self._landed):
             return None
+        # Only its arrival can end the doubt about a change that has not landed.
+        awaited = self._doubted and not self._landed and not self.renamed
+        if awaited:
+            ahead, self._ahead = self._ahead, []
+            if inspector.lacks_a_line(change, diff, ahead):
+                return None
         if self._landed:
             found = inspector.departure(change, commit.id, moved=bool(self.renamed))
             # Later work on the same lines is how code goes on. It is not a revert.

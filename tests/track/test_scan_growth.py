@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from provalume.git.merges import ScratchRepository
 from provalume.git.process import Git
 from provalume.track import scan as scanning
 from provalume.track import watches
@@ -106,6 +107,21 @@ def test_a_change_is_held_only_against_the_commits_that_touch_its_files(repo, tr
         tracked.scan()
 
     assert landed(tracked, [fact]) == [True] and stops.call_count == 1
+
+
+def test_a_change_in_conflict_is_not_merged_with_each_later_commit(repo, tracked):
+    repo.commit({"rate.py": "rate = 0\n"})
+    repo.switch("side", create=True)
+    repo.commit({"rate.py": "rate = 50\n"})
+    fact = tracked.record_fact(statement="The rate is fifty.", source="human")
+    repo.switch("main")
+    for rate in (1, 2, 3, 4, 50):
+        repo.commit({"rate.py": f"rate = {rate}\n"})
+
+    with calls_of(ScratchRepository, "merge") as merges:
+        tracked.scan()
+
+    assert landed(tracked, [fact]) == [True] and merges.call_count == 1
 
 
 def test_reviewing_a_branch_asks_git_no_more_for_more_tested_trees(repo, tracked):
