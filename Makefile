@@ -26,7 +26,7 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n auto
 
-# The long versions of the tests that kill, damage and fuzz. See docs/recovery.md.
+# The long versions of the tests that kill, damage and fuzz. See docs/reference/recovery.md.
 stress: $(READY)
 	PROVALUME_STRESS=1 $(BIN)/pytest -q -rP tests/stress tests/hostile $(GIT_TESTS) $(SAFETY_TESTS)
 
@@ -50,7 +50,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 docs: $(READY)
-	$(BIN)/python -m tests.reference > docs/cli.md
+	$(BIN)/python -m tests.reference > docs/reference/cli.md
 
 eval: $(READY) $(PEER)
 	$(BIN)/python eval/compare.py $(if $(PEER),--peer $(PEER)) $(if $(AGENT_RUNS),--agent-runs $(AGENT_RUNS))

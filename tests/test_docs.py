@@ -68,7 +68,7 @@ def run_examples(page):
     reason="Each version of Typer lays out help in its own way.",
 )
 def test_the_command_reference_is_what_help_prints():
-    assert read("docs/cli.md") == reference(), "Run `make docs`."
+    assert read("docs/reference/cli.md") == reference(), "Run `make docs`."
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")])
@@ -91,7 +91,7 @@ def test_the_readme_opens_with_what_the_demo_prints():
 
 def test_the_quickstart_prints_what_it_shows(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    transcript = "".join(blocks("docs/quickstart.md", "console"))
+    transcript = "".join(blocks("docs/start.md", "console"))
     steps = re.findall(r"^\$ (.+)\n((?:(?!\$ ).*\n)*)", transcript, re.MULTILINE)
 
     assert steps

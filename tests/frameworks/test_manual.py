@@ -13,7 +13,7 @@ from tests.frameworks.drivers import ChatModel, SmolModel
 from tests.frameworks.shop import run_command
 from tests.test_docs import blocks, read
 
-PAGE = "docs/frameworks.md"
+PAGE = "docs/reference/frameworks.md"
 PACKAGES = ["claude-agent-sdk", "openai-agents", "pydantic-ai-slim", "pydantic-ai-harness"]
 PACKAGES += ["langchain", "langgraph", "smolagents"]
 

@@ -4,8 +4,8 @@ import re
 
 from tests.support import CHECKOUT
 
-PAGE = CHECKOUT / "docs/threat-model.md"
-CITED = re.compile(r"\[(\w+)\]\((\.\./tests/[\w/]+\.py)\)")
+PAGE = CHECKOUT / "docs/reference/security.md"
+CITED = re.compile(r"\[(\w+)\]\((\.\./\.\./tests/[\w/]+\.py)\)")
 
 
 def test_every_threat_names_a_test_that_exists():

@@ -47,7 +47,7 @@ WITHOUT_MEMORY = ["Do it.", [], *[None] * 7]
 
 
 def test_the_manuals_agent_loop_prints_what_the_manual_says():
-    page = (CHECKOUT / "docs/orchestrators.md").read_text(encoding="utf-8")
+    page = (CHECKOUT / "docs/reference/orchestrators.md").read_text(encoding="utf-8")
     program, promised = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
 
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -1,4 +1,4 @@
-"""docs/payloads.md, the typed payloads and what releases have stored all name the same keys."""
+"""docs/reference/payloads.md, the typed payloads and what releases have stored all name the same keys."""
 
 import importlib
 import json
@@ -22,7 +22,7 @@ for module in pkgutil.iter_modules(payloads.__path__):
     importlib.import_module(f"{payloads.__name__}.{module.name}")
 
 TYPED = [it for it in Payload.__subclasses__() if it.__module__.startswith(payloads.__name__)]
-SECTIONS = (CHECKOUT / "docs/payloads.md").read_text(encoding="utf-8").split("\n## ")[1:]
+SECTIONS = (CHECKOUT / "docs/reference/payloads.md").read_text(encoding="utf-8").split("\n## ")[1:]
 # These hold only keys of ours. The other families keep whatever else a caller gives.
 CLOSED = [
     *(CommandPayload, EditPayload, DeclaredFixPayload),
@@ -32,7 +32,7 @@ CLOSED = [
 
 def section_of(kind):
     found = [it for it in SECTIONS if f"`{kind.__name__}`" in it.partition("\n|")[0]]
-    assert len(found) == 1, f"Give `{kind.__name__}` one section of docs/payloads.md."
+    assert len(found) == 1, f"Give `{kind.__name__}` one section of docs/reference/payloads.md."
     return found[0]
 
 

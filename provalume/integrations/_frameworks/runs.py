@@ -18,7 +18,7 @@ _Value = TypeVar("_Value")
 
 
 class Options(TypedDict, total=False):
-    """What every adapter takes. docs/frameworks.md describes them."""
+    """What every adapter takes. docs/reference/frameworks.md describes them."""
 
     pv: Provalume
     cwd: str | Path

@@ -1,1 +1,1 @@
-"""What each kind of event says, as typed values: one module a family. See docs/payloads.md."""
+"""What each kind of event says, as typed values: one module a family. See docs/reference/payloads.md."""
