@@ -89,7 +89,7 @@ def test_the_readme_opens_with_what_the_demo_prints():
     assert shows(f"...\n{struggle}...\n{briefing}...\n", printed)
 
 
-def test_the_quickstart_prints_what_it_shows(monkeypatch):
+def test_the_tour_prints_what_it_shows(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     transcript = "".join(blocks("docs/start.md", "console"))
     steps = re.findall(r"^\$ (.+)\n((?:(?!\$ ).*\n)*)", transcript, re.MULTILINE)

@@ -9,7 +9,8 @@ CITED = re.compile(r"\[(\w+)\]\((\.\./\.\./tests/[\w/]+\.py)\)")
 
 
 def test_every_threat_names_a_test_that_exists():
-    controls = PAGE.read_text(encoding="utf-8").partition("## Out of scope")[0]
+    controls = PAGE.read_text(encoding="utf-8").partition("## Threat model")[2]
+    controls = controls.partition("### Out of scope")[0]
     rows = [it for it in controls.splitlines() if it.startswith("| ")]
     threats = [it for it in rows if not it.startswith(("| Threat ", "| --- "))]
 
