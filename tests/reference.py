@@ -1,4 +1,4 @@
-"""Generates docs/cli.md from `--help`. `make docs` runs this."""
+"""Generates docs/reference/cli.md from `--help`. `make docs` runs this."""
 
 import io
 from collections.abc import Iterator

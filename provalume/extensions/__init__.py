@@ -1,4 +1,4 @@
-"""Plug-ins that may veto or annotate a proposal, and reorder a recall. See docs/reference/extensions.md.
+"""Plug-ins that may veto or annotate a proposal, and reorder a recall.
 
-Only `config` is loaded until the user has enabled one.
+Only `config` is loaded until the user has enabled one. See docs/reference/extensions.md.
 """

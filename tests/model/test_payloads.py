@@ -1,4 +1,4 @@
-"""docs/reference/payloads.md, the typed payloads and what releases have stored all name the same keys."""
+"""The manual, the typed payloads and what releases have stored all name the same keys."""
 
 import importlib
 import json
