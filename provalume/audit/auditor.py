@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from provalume._project import Project
 from provalume.audit import journal_audit
@@ -19,12 +19,13 @@ from provalume.journal.journal import Journal
 from provalume.journal.progress import Progress, no_progress
 from provalume.model.sentences import counted, listed
 from provalume.store.tables import Store
-from provalume.sync import membership, pins
-from provalume.sync.faults import describe_fork, untrusted_writers
+from provalume.sync import pins
 from provalume.sync.pins import LOCK_NAME, Pin
-from provalume.sync.publisher import own_writers
-from provalume.sync.receiver import Receiver, SetAside
 from provalume.track.policy import policy_in
+
+# The rest of `sync` loads pydantic and cryptography, which the audit of a store does without.
+if TYPE_CHECKING:
+    from provalume.sync.membership import Address
 
 
 def audit_store(
@@ -56,6 +57,8 @@ def audit_remote(
     allow_empty: bool = False,
 ) -> AuditReport:
     """Read the whole ledger into a temporary store. `project`'s own is asked only for defaults."""
+    from provalume.sync import membership
+
     at = membership.address(project, remote, name)
     with tempfile.TemporaryDirectory() as folder, closing(Store(None, spill=True)) as store:
         ledger = LedgerRef(RemoteCache(Path(folder, "ledger"), at.remote, project.checkout), at.ref)
@@ -85,6 +88,9 @@ def audit_remote(
 def _audit_received(
     fresh: Project, branch: Base | None, findings: list[Finding], progress: Progress
 ) -> AuditReport:
+    from provalume.sync.faults import untrusted_writers
+    from provalume.sync.publisher import own_writers
+
     store, report = fresh.store, journal_audit.audit_journal(fresh, deep=True, progress=progress)
     pinned = list(_pin_findings(fresh, branch, report, complete=True))
     with store.reading():
@@ -141,8 +147,11 @@ def _adopt(fresh: Project, base: Base | None) -> list[Finding]:
 
 
 def _read(
-    fresh: Project, ledger: LedgerRef, at: membership.Address, progress: Progress
+    fresh: Project, ledger: LedgerRef, at: "Address", progress: Progress
 ) -> Iterator[Finding]:
+    from provalume.sync import membership
+    from provalume.sync.receiver import Receiver, SetAside
+
     if not ledger.files:
         return
     if membership.read_cover(ledger) is None:
@@ -172,7 +181,10 @@ def _pin_findings(
         forked = [it.detail["writer"] for it in report.findings if it.check == "forks"]
         forks = pins.open_forks(project.store, here | there, forked)
     yield from sorted(found, key=lambda it: it.severity)
-    yield from (Finding("event_chain", "error", describe_fork(it)) for it in forks)
+    if forks:
+        from provalume.sync.faults import describe_fork
+
+        yield from (Finding("event_chain", "error", describe_fork(it)) for it in forks)
     # A branch that is merely behind its base has removed nothing.
     if (
         base
@@ -193,6 +205,8 @@ def _unmet(store: Store, pin: Pin, complete: bool) -> Iterator[Finding]:
     event = store.event(pin.head)
     if event and (event.writer, event.seq) == pin[:2]:
         return
+    from provalume.sync.publisher import own_writers
+
     named = f"Event number {pin.seq} of writer {pin.writer} is pinned"
     if event or pin.seq <= (store.head(pin.writer) or (0,))[0]:
         yield _at_lock("error", f"{named}, but another stands in its place: restore the original.")

@@ -11,7 +11,6 @@ from provalume.git import refs
 from provalume.git.clones import is_whole, lend_objects
 from provalume.git.process import Git, GitUnknown, if_known, required
 from provalume.git.remotes import NETWORK_SECONDS, Remote, RemoteCache
-from provalume.sync.membership import is_the_codes_remote
 from provalume.sync.pins import LOCK_NAME, Pin, read_pins
 from provalume.track.policy import SIGNERS_NAME, files_at
 
@@ -41,6 +40,8 @@ def local_base(project: Project, chosen: str | None) -> Base | None:
 
 def remote_base(project: Project, ledger: Remote, chosen: str | None, folder: Path) -> Base | None:
     """The branch as the code's remote has it now. A clone's own refs may be a pull request's."""
+    from provalume.sync.membership import is_the_codes_remote
+
     git = project.git()
     remotes = git.require("remote").split() if git else []
     remote = ledger if is_the_codes_remote(project, ledger) else Remote("origin", is_named=True)

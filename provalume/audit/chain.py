@@ -1,11 +1,11 @@
 """Verifying the journal itself: every hash, every link, and that no secret got in."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from provalume.audit.report import Finding
 from provalume.errors import StoreError
-from provalume.journal.admission import Guard, secret_notice, secrets_in
+from provalume.journal.admission import Guard, Leaks, secret_notice, secrets_in
 from provalume.model.enums import EventType
 from provalume.model.erasure import may_erase
 from provalume.model.events import Event, body_hash, chain_problem
@@ -25,7 +25,7 @@ class ChainCheck:
         self._last: dict[str, Event] = {}
         self._bodiless: dict[str, Event] = {}
         self._tombstones: list[Event] = []
-        self._noticed: list[str] = []
+        self._leaks: dict[str, Leaks] = {}
         # For each writer whose chain has forked, the first event of the second side.
         self.forks: dict[str, Event] = {}
 
@@ -46,19 +46,10 @@ class ChainCheck:
             if problem := self._problem(event, indexed=indexed):
                 yield _fault(stored_id, f"(number {event.seq} of writer {event.writer}) {problem}")
             self._note(event)
-            if self._guard:
-                yield from self._secrets(event, self._guard)
+            if self._guard and any(leaks := secrets_in(event, self._guard)):
+                self._leaks[event.event_id] = leaks
         yield from self._missing_bodies()
-        # One finding, and the last, so that notices cannot crowd a fault out of the report.
-        if noticed := self._noticed:
-            yield Finding("credential_scan", "info", secret_notice(noticed), {"event_ids": noticed})
-
-    def _secrets(self, event: Event, guard: Guard) -> Iterator[Finding]:
-        leaks = secrets_in(event, guard)
-        if leaks.refused:
-            yield _leak(event, leaks.refused)
-        elif leaks.noticed:
-            self._noticed.append(event.event_id)
+        yield from leak_findings(self._leaks)
 
     def _problem(self, event: Event, *, indexed: bool) -> str | None:
         if not indexed:
@@ -105,14 +96,22 @@ class ChainCheck:
                 yield Finding("missing_body", "error", message, {"event_id": event_id})
 
 
-def _leak(event: Event, families: set[str]) -> Finding:
+def leak_findings(leaks: Mapping[str, Leaks]) -> Iterator[Finding]:
+    """`leaks` has the events that hold a secret, by id."""
+    yield from (_leak(event_id, it.refused) for event_id, it in leaks.items() if it.refused)
+    # One finding, and the last, so that notices cannot crowd a fault out of the report.
+    if noticed := [event_id for event_id, it in leaks.items() if not it.refused]:
+        yield Finding("credential_scan", "info", secret_notice(noticed), {"event_ids": noticed})
+
+
+def _leak(event_id: str, families: set[str]) -> Finding:
     # A pattern may have joined the settings after the event was written.
     return Finding(
         "credential_scan",
         "warning" if families == {"project"} else "error",
-        f"Event {event.event_id[:12]} holds what looks like a secret"
+        f"Event {event_id[:12]} holds what looks like a secret"
         f" ({', '.join(sorted(families))}): revoke it, then `provalume erase` the event.",
-        {"event_id": event.event_id},
+        {"event_id": event_id},
     )
 
 

@@ -1,5 +1,6 @@
 """Folding the journal again: to repair the projections, or on a copy to check them."""
 
+from collections.abc import Iterable
 from contextlib import closing
 from itertools import islice
 
@@ -11,18 +12,19 @@ from provalume.journal.progress import Progress, no_progress
 from provalume.journal.projection import refold
 from provalume.model.enums import TrustState, rung
 from provalume.recall.contradictions import Contradictions
-from provalume.store import inspection, queries
-from provalume.store.tables import Store
+from provalume.store import inspection
+from provalume.store.tables import Link, Store
 
 _AT_ONCE = 2_000
 
 
-def replay(store: Store, progress: Progress) -> tuple[int, list[tuple[str, str]]]:
+def replay(
+    store: Store, progress: Progress, listings: Iterable[list[Link]] | None = None
+) -> tuple[int, list[tuple[str, str]]]:
     """Refold in the caller's transaction. Returns the events read, and what came out otherwise."""
     before = inspection.fingerprints(store)
-    return refold(store, progress), list(
-        inspection.differences(before, inspection.fingerprints(store))
-    )
+    events = refold(store, progress, listings)
+    return events, list(inspection.differences(before, inspection.fingerprints(store)))
 
 
 def rebuild(
@@ -52,7 +54,7 @@ def _rebuild(project: Project, store: Store, progress: Progress) -> ProjectionSt
 def summarise(
     store: Store, branch: str | None, events: int, differences: tuple[str, ...] = ()
 ) -> ProjectionStats:
-    states = queries.count_memories(store, "trust")
+    states = inspection.count_memories(store, "trust")
     memories, contradicted, refusals = store.all_memories(), 0, 0
     while batch := list(islice(memories, _AT_ONCE)):
         # It keeps every topic that it has read, so one must not serve the whole store.

@@ -44,5 +44,5 @@ def _fold(
     has_purposes = store.linked_since(purposes_key(aggregate.key))
     memory = rejudge(live, case_of(leader), [*map(case_of, passes)], has_purposes=has_purposes)
     if memory:
-        store.save(aggregate.key, memory)
+        store.save([(aggregate.key, memory)])
     return memory is not None

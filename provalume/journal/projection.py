@@ -30,11 +30,14 @@ class EventLinks(NamedTuple):
         return {*self.own, *self.judged}
 
 
-def links_of(store: Store, event: Event, n: int) -> EventLinks:
-    """Where the event at row `n` belongs. A target that is not yet here gets a waiting list."""
+def links_of(store: Store, event: Event, n: int, *, listed: bool = True) -> EventLinks:
+    """Where the event at row `n` belongs. A target that is not yet here gets a waiting list.
+
+    Unless `listed`, the lists of `event_keys` are left out. Folding reads none of them.
+    """
     own = own_aggregates(event)
     judged: set[Aggregate] = set()
-    keys = event_keys(event)
+    keys = event_keys(event) if listed else {}
     # A warning or a tombstone names events too, and changes no memory by that.
     for target_id in event.targets if may_judge(event) else ():
         if target := store.event(target_id):
@@ -54,10 +57,11 @@ def settle(store: Store, aggregates: Iterable[Aggregate]) -> None:
 class Projector:
     """Folds events inside the caller's transaction. Nothing is complete until `finish`."""
 
-    def __init__(self, store: Store, *, in_order: bool = False) -> None:
+    def __init__(self, store: Store, *, in_order: bool = False, listed: bool = True) -> None:
         """`in_order` promises rising Lamport times, and that no later event is yet folded."""
         self._store = store
         self._in_order = in_order
+        self._listed = listed
         self._lamport = -1
         self._advanced: dict[Aggregate, Memory] = {}
         self._unsettled: set[Aggregate] = set()
@@ -70,7 +74,7 @@ class Projector:
         self._lamport = event.lamport
         if may_be_late:
             self._save_links()
-        own, judged, links = links_of(self._store, event, n)
+        own, judged, links = links_of(self._store, event, n, listed=self._listed)
         for aggregate in {*own, *judged}:
             late = may_be_late and self._store.linked_since(aggregate.key, event.lamport)
             if late or (aggregate in own and aggregate in judged):
@@ -78,8 +82,9 @@ class Projector:
             else:
                 self._advance(aggregate, event, member=aggregate in own)
         self._links += links
-        head = self._heads.get(event.writer, event)
-        self._heads[event.writer] = max(head, event, key=lambda it: (it.seq, it.event_id))
+        head = self._heads.get(event.writer)
+        if head is None or (head.seq, head.event_id) < (event.seq, event.event_id):
+            self._heads[event.writer] = event
         if not self._in_order:
             self._save_links()
             self._release_waiting(event)
@@ -122,9 +127,8 @@ class Projector:
             self._unsettled.add(aggregate)
 
     def _save_advanced(self) -> None:
-        for aggregate, memory in self._advanced.items():
-            if aggregate not in self._unsettled:
-                self._store.save(aggregate.key, memory)
+        settled = (it for it in self._advanced.items() if it[0] not in self._unsettled)
+        self._store.save((aggregate.key, memory) for aggregate, memory in settled)
         self._advanced.clear()
 
 
@@ -145,15 +149,24 @@ def fold_between(store: Store, after: int, until: int) -> None:
     projector.finish()
 
 
-def refold(store: Store, progress: Callable[[], None] | None = None) -> int:
-    """Throw the projections away and fold the whole journal again. Returns the events read."""
+def refold(
+    store: Store,
+    progress: Callable[[], None] | None = None,
+    listings: Iterable[list[Link]] | None = None,
+) -> int:
+    """Throw the projections away and fold the whole journal again. Returns the events read.
+
+    `listings` has every event's `event_keys`, if they are worked out elsewhere. It is read last.
+    """
     projection_tables.reset(store.connection)
-    projector, count = Projector(store, in_order=True), 0
+    projector, count = Projector(store, in_order=True, listed=listings is None), 0
     for n, event in store.all_events():
         projector.apply(event, n)
         count += 1
         if progress:
             progress()
     projector.finish()
+    for links in listings or ():
+        store.link(links)
     store.set("fold", str(FOLD_VERSION))
     return count

@@ -5,12 +5,12 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, Literal
 
 from blake3 import blake3
 
 from provalume.model.events import Event
-from provalume.store import full_text, schema
+from provalume.store import full_text, projection_tables
 from provalume.store.tables import Store
 
 # Each projection without its row numbers, which depend on the order of arrival. A row that points
@@ -80,7 +80,7 @@ def fingerprints(store: Store) -> Fingerprints:
 def _in_stored_order(store: Store, query: str) -> int:
     """One hash of many rows. A replay keeps the events' row numbers, so links need no joining."""
     rows, hasher = store.connection.execute(query), blake3()
-    while batch := rows.fetchmany(10_000):
+    while batch := rows.fetchmany(256):
         hasher.update(marshal.dumps(batch, 2))  # Later versions depend on reference counts.
     return int.from_bytes(hasher.digest(16))
 
@@ -109,6 +109,21 @@ def raw_events(store: Store) -> Iterator[tuple[Any, ...]]:
     return store.connection.execute(
         "SELECT id, lamport, kind, header, body, origin FROM events ORDER BY lamport, header"
     )
+
+
+def numbered_events(store: Store) -> sqlite3.Cursor:
+    """Row number, header, body and origin as stored, in journal order."""
+    return store.connection.execute(
+        "SELECT n, header, body, origin FROM events ORDER BY lamport, header"
+    )
+
+
+def count_events(store: Store) -> int:
+    return int(store.connection.execute("SELECT count(*) FROM events").fetchone()[0])
+
+
+def count_memories(store: Store, by: Literal["type", "trust"]) -> dict[str, int]:
+    return dict(store.connection.execute(f"SELECT {by}, count(*) FROM memories GROUP BY 1"))
 
 
 def private_events(store: Store) -> Iterator[Event]:
@@ -143,7 +158,8 @@ _Objects = dict[tuple[str, str], str]
 
 def _expected() -> _Objects:
     with closing(sqlite3.connect(":memory:")) as model:
-        schema.create(model)
+        projection_tables.create(model, projection_tables.JOURNAL)
+        projection_tables.reset(model)
         return _objects(model)
 
 

@@ -1,7 +1,7 @@
 """Creating and dropping the tables that the fold fills. It expects the caller's transaction.
 
 `schema.py` defines them. Loading SQLAlchemy would take much of a hook's deadline, so the statements
-that it compiles are kept in `projections.sql`.
+that it compiles are kept in `projections.sql`. So are the journal's, which an audit compares.
 """
 
 import sqlite3
@@ -10,6 +10,7 @@ from pathlib import Path
 
 STATEMENTS = Path(__file__).with_name("projections.sql")
 
+JOURNAL = ("meta", "events", "segments")
 # An earlier release that folds the store again drops these names alone. A table with a new name
 # would be left behind, with erased text in it.
 HEADS = ("heads",)
@@ -31,7 +32,7 @@ def create(connection: sqlite3.Connection, names: Iterable[str]) -> None:
     sections = STATEMENTS.read_text(encoding="utf-8").split("\n-- table ")[1:]
     definitions = dict(section.split("\n", 1) for section in sections)
     for name in names:
-        for statement in definitions[name].rstrip(";\n").split(";"):
+        for statement in definitions[name].rstrip(";\n").split(";\n"):
             connection.execute(statement)
 
 

@@ -108,11 +108,6 @@ def list_memories(
     return [store.read_memory(row[0]) for row in _rows(store, query.limit(limit).offset(offset))]
 
 
-def count_memories(store: Store, by: str) -> dict[str, int]:
-    """How many memories there are of each `type`, or of each `trust`."""
-    return dict(_rows(store, select(memories.c[by], func.count()).group_by(memories.c[by])))
-
-
 def count_events(store: Store) -> dict[str, int]:
     return dict(_rows(store, select(events.c.kind, func.count()).group_by(events.c.kind)))
 

@@ -147,8 +147,7 @@ def migrations(found: int, wanted: int) -> list[Migration]:
 
 def create(connection: sqlite3.Connection) -> None:
     """Create the tables inside the caller's transaction."""
-    for statement in (*_definitions(meta, events, segments), *_TRIGGERS):
-        connection.execute(statement)
+    projection_tables.create(connection, projection_tables.JOURNAL)
     projection_tables.reset(connection)
 
 
@@ -158,8 +157,9 @@ def create_vectors(connection: sqlite3.Connection) -> None:
 
 def projection_statements() -> str:
     """The text of `projections.sql`."""
-    tables = (heads, links, memories, lookups, vocabulary)
+    tables = (meta, events, segments, heads, links, memories, lookups, vocabulary)
     sections = {it.name: ";\n".join(map(str.strip, _definitions(it))) for it in tables}
+    sections["events"] = ";\n".join((sections["events"], *_TRIGGERS))
     sections["postings"] = str(postings.compile(dialect=DIALECT))
     lines = ["-- Written from schema.py by `python -m provalume.store.schema`."]
     for name, statements in sections.items():

@@ -2,6 +2,7 @@
 
 import sqlite3
 from binascii import crc32
+from collections import Counter
 from typing import NamedTuple
 
 from provalume.model.chores import is_chore
@@ -20,7 +21,7 @@ _COUNT = (
 _FORGET = "DELETE FROM vocabulary WHERE label = ? AND partition = ? AND memories = 0"
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """All that decides a memory's row."""
 
     place: bytes
@@ -28,21 +29,33 @@ class _Entry(NamedTuple):
     labels: list[str]
 
 
-def update(connection: sqlite3.Connection, old: Memory | None, new: Memory | None) -> None:
-    """Follow a change to a memory."""
-    before, after = old and _entry(old), new and _entry(new)
-    if before != after:
-        if before:
-            _remove(connection, before)
-        if after:
-            _add(connection, after)
+def update(connection: sqlite3.Connection, gone: list[Entry], come: list[Entry]) -> None:
+    """Take some memories' rows out, and put others in."""
+    counts: Counter[tuple[str, int]] = Counter()
+    lengths: Counter[tuple[str, int]] = Counter()
+
+    def count(entry: Entry, sign: int, length: int) -> None:
+        for label in entry.labels:
+            counts[label, entry.place[0]] += sign
+            lengths[label, entry.place[0]] += sign * length
+
+    # FTS5 writes a new segment whenever row ids fall, and they rise with the places.
+    for entry in sorted(gone):
+        count(entry, -1, full_text.delete(connection, entry.place))
+    for entry in sorted(come):
+        terms = text_terms(entry.said)
+        full_text.insert(connection, entry.place, terms, entry.labels, checksum(entry.said))
+        count(entry, 1, terms.length)
+    connection.executemany(_COUNT, [(*it, change, lengths[it]) for it, change in counts.items()])
+    if gone:
+        connection.executemany(_FORGET, counts)
 
 
 def checksum(said: str) -> int:
     return crc32(said.encode(errors="replace"))
 
 
-def _entry(memory: Memory) -> _Entry:
+def entry_of(memory: Memory) -> Entry:
     content = memory.content
     labels = [TAG + tag for tag in memory.tags] if "tags" in content else []
     if "scope" in content and memory.scope_path:
@@ -51,16 +64,4 @@ def _entry(memory: Memory) -> _Entry:
         labels.append(UNAPPROVED)
     if memory.is_landed and memory.trust_state is TrustState.VERIFIED and not is_chore(memory):
         labels.append(LANDED)
-    return _Entry(place_of(memory), search_text(memory), [EVERY, *dict.fromkeys(labels)])
-
-
-def _add(connection: sqlite3.Connection, entry: _Entry) -> None:
-    terms, partition = text_terms(entry.said), entry.place[0]
-    full_text.insert(connection, entry.place, terms, entry.labels, checksum(entry.said))
-    connection.executemany(_COUNT, [(it, partition, 1, terms.length) for it in entry.labels])
-
-
-def _remove(connection: sqlite3.Connection, entry: _Entry) -> None:
-    length, partition = full_text.delete(connection, entry.place), entry.place[0]
-    connection.executemany(_COUNT, [(it, partition, -1, -length) for it in entry.labels])
-    connection.executemany(_FORGET, [(it, partition) for it in entry.labels])
+    return Entry(place_of(memory), search_text(memory), [EVERY, *dict.fromkeys(labels)])

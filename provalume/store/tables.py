@@ -8,16 +8,15 @@ import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import cast
 
-from provalume.errors import IntegrityError
 from provalume.model.enums import LADDER
 from provalume.model.events import Event, read_event, targets_in, wall_ms_in
-from provalume.model.lookups import memory_keys
-from provalume.model.memories import Memory, from_document, to_document
+from provalume.model.memories import Memory
 from provalume.model.policy import SUSPECT, Policy, read_policy
-from provalume.store import search_index
 from provalume.store.database import Database
+from provalume.store.memory_rows import MemoryRows, read_document
 
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
 _LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
@@ -65,15 +64,9 @@ SQL = {
     "memory_ids": "SELECT id FROM memories WHERE id BETWEEN ? AND ? LIMIT 2",
     "live": f"SELECT document FROM memories WHERE subject = ? AND trust IN ({_LIVE})",
     "of_aggregate": "SELECT m, document FROM memories WHERE subject = ?",
-    "row": "SELECT m, document FROM memories WHERE id = ?",
     "looked_up": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?",
     "ranked": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?"
     " ORDER BY rank DESC",
-    "put": "INSERT INTO memories VALUES (?, ?, ?, ?, ?, ?)"
-    " ON CONFLICT (m) DO UPDATE SET trust = excluded.trust, document = excluded.document",
-    "drop": "DELETE FROM memories WHERE m = ?",
-    "index": "INSERT INTO lookups VALUES (?, ?, ?)",
-    "unindex": "DELETE FROM lookups WHERE key = ? AND rank = ? AND m = ?",
 }
 
 
@@ -265,37 +258,25 @@ class Store(Database):
         """A key's memories, those that matter most first. Each is read only when it is reached."""
         return self._memories("ranked", key)
 
-    def save(self, aggregate: bytes, memory: Memory) -> None:
-        """Write a memory, and bring its look-up keys and search terms in line."""
-        identity = bytes.fromhex(memory.memory_id)
-        m, stored = self._run(SQL["row"], (identity,)).fetchone() or (None, None)
-        document = to_document(memory)
-        if document != stored:
-            row = m, identity, aggregate, memory.memory_type, memory.trust_state, document
-            added = self._run(SQL["put"], row).lastrowid or 0
-            self._reindex(m or added, self.read_memory(stored) if stored else None, memory)
+    def save(self, memories: Iterable[tuple[bytes, Memory]]) -> None:
+        """Write memories, each with its aggregate's key, and bring their indexes in line."""
+        self._rows.save(self.connection, memories)
 
     def replace(self, aggregate: bytes, memories: list[Memory]) -> None:
         """Make these the only memories of an aggregate."""
         kept = {memory.memory_id for memory in memories}
-        for m, stored in self._run(SQL["of_aggregate"], (aggregate,)).fetchall():
-            if (old := self.read_memory(stored)).memory_id not in kept:
-                self._run(SQL["drop"], (m,))
-                self._reindex(m, old, None)
-        for memory in memories:
-            self.save(aggregate, memory)
+        held = self._run(SQL["of_aggregate"], (aggregate,)).fetchall()
+        self._rows.drop(
+            self.connection, [it for it in held if self.read_memory(it[1]).memory_id not in kept]
+        )
+        self.save((aggregate, memory) for memory in memories)
 
-    def _reindex(self, m: int, old: Memory | None, new: Memory | None) -> None:
-        old_keys, new_keys = (memory_keys(it) if it else set() for it in (old, new))
-        self.connection.executemany(SQL["unindex"], [(*it, m) for it in old_keys - new_keys])
-        self.connection.executemany(SQL["index"], [(*it, m) for it in new_keys - old_keys])
-        search_index.update(self.connection, old, new)
+    @cached_property
+    def _rows(self) -> MemoryRows:
+        return MemoryRows()
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
         return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))
 
     def read_memory(self, document: str) -> Memory:
-        try:
-            return from_document(document, self.project_id)
-        except (ValueError, TypeError, AttributeError, KeyError):
-            raise IntegrityError("A stored memory is damaged: run `provalume rebuild`.") from None
+        return read_document(document, self.project_id)

@@ -15,8 +15,7 @@ from provalume.model.sentences import counted
 from provalume.model.values import Value
 from provalume.store import segments
 from provalume.store.tables import Store
-from provalume.sync import committed_files, publisher
-from provalume.sync.segments import ancestry, names_of
+from provalume.sync import committed_files
 from provalume.text.plain_text import clean
 
 LOCK_NAME = "provalume.lock"
@@ -63,6 +62,10 @@ def pinned_here(project: Project) -> set[Pin]:
 
 def pin(project: Project, *, accept_forks: bool) -> PinReport:
     """Pin the heads that the ledger is known to hold, or with no ledger those of the store."""
+    # These load pydantic and cryptography, which an audit of the pins does without.
+    from provalume.sync import publisher
+    from provalume.sync.segments import names_of
+
     store, path, before = project.store, project.location.root / LOCK_NAME, pinned_here(project)
     with store.reading():
         published = names_of([it.path for it in segments.held_segments(store).values() if it.blob])
@@ -88,6 +91,8 @@ def pin(project: Project, *, accept_forks: bool) -> PinReport:
 
 
 def _local_heads(store: Store) -> set[Pin]:
+    from provalume.sync import publisher
+
     tips = [tip for it in publisher.own_writers(store) for tip in publisher.tips(store, it)]
     last = (next(publisher.unsealed_events(store, tip, set()), None) for tip in tips)
     return {Pin(it.writer, it.seq, it.event_id) for it in last if it}
@@ -107,6 +112,8 @@ def _furthest(store: Store, pins: set[Pin]) -> set[Pin]:
 
 
 def _history(store: Store, heads: Iterable[str]) -> set[str]:
+    from provalume.sync.segments import ancestry
+
     return {it.event_id for head in heads if store.event(head) for it in ancestry(store, head)}
 
 

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from provalume import Provalume, SchemaVersionError, StoreError
-from provalume.store import projection_tables, schema
-from provalume.store.tables import SQL, Store
+from provalume.store import memory_rows, projection_tables, schema, tables
+from provalume.store.tables import Store
 from tests.support import fail
 
 
@@ -89,6 +89,9 @@ def test_the_project_id_is_a_label_and_no_filter(tmp_path):
     with Provalume.open(path) as same, Provalume.open(path, project_id="renamed") as renamed:
         assert (same.project_id, renamed.project_id) == ("shop", "renamed")
         assert renamed.preflight(command="pytest").matched
+
+
+SQL = tables.SQL | memory_rows.SQL
 
 
 @pytest.mark.parametrize("name", SQL)
