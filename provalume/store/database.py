@@ -181,16 +181,21 @@ class Database:
             raise self._explained(error) from None
         except UnicodeDecodeError:  # SQLite's complaint quotes the damaged schema.
             raise self._damaged("its schema cannot be read") from None
-        from provalume.store import schema
-
         # One transaction, so that an interruption leaves the file as it was.
         with self.writing():
             # Another process may have done this while this one waited for the lock.
             found = self._format()
             if not found and self._was_written():
                 raise self._damaged("it has been emptied")
-            for step in schema.migrations(found, SCHEMA_VERSION):
-                step(self.connection)
+            if not found:
+                from provalume.store import projection_tables
+
+                projection_tables.create_store(self.connection)
+            elif found != SCHEMA_VERSION:
+                from provalume.store import schema
+
+                for older in range(found, SCHEMA_VERSION):
+                    schema.MIGRATIONS[older](self.connection)
             self.connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             self.connection.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
 

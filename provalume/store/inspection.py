@@ -158,8 +158,7 @@ _Objects = dict[tuple[str, str], str]
 
 def _expected() -> _Objects:
     with closing(sqlite3.connect(":memory:")) as model:
-        projection_tables.create(model, projection_tables.JOURNAL)
-        projection_tables.reset(model)
+        projection_tables.create_store(model)
         return _objects(model)
 
 

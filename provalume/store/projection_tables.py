@@ -1,7 +1,7 @@
 """Creating and dropping the tables that the fold fills. It expects the caller's transaction.
 
 `schema.py` defines them. Loading SQLAlchemy would take much of a hook's deadline, so the statements
-that it compiles are kept in `projections.sql`. So are the journal's, which an audit compares.
+that it compiles are kept in `projections.sql`. So are the journal's, for a new store.
 """
 
 import sqlite3
@@ -18,6 +18,11 @@ RECORDS = ("links", "memories", "lookups")
 SEARCH = ("postings", "vocabulary")
 # Earlier releases fill this one, and make it again when they fold the store.
 RETIRED = ("leaders",)
+
+
+def create_store(connection: sqlite3.Connection) -> None:
+    """Create every table in an empty database."""
+    create(connection, (*JOURNAL, *HEADS, *RECORDS, *SEARCH))
 
 
 def reset(connection: sqlite3.Connection) -> None:

@@ -1,4 +1,4 @@
-"""The tables, and how a store is created or brought up to this release's format."""
+"""The tables, and how a store is brought up to this release's format."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -138,17 +138,6 @@ Migration = Callable[[sqlite3.Connection], None]
 # From each format to the next. A step never rewrites an event's bytes, and needs no care for the
 # projections: raising FOLD_VERSION makes those again.
 MIGRATIONS: dict[int, Migration] = {}
-
-
-def migrations(found: int, wanted: int) -> list[Migration]:
-    """What brings a store from one format to another. An empty file's format is 0."""
-    return [MIGRATIONS[it] for it in range(found, wanted)] if found else [create]
-
-
-def create(connection: sqlite3.Connection) -> None:
-    """Create the tables inside the caller's transaction."""
-    projection_tables.create(connection, projection_tables.JOURNAL)
-    projection_tables.reset(connection)
 
 
 def create_vectors(connection: sqlite3.Connection) -> None:

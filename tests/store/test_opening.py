@@ -92,14 +92,17 @@ def test_the_project_id_is_a_label_and_no_filter(tmp_path):
 
 
 SQL = tables.SQL | memory_rows.SQL
+# One runs only when the trust in a key changes, and the other is read only as far as it is needed.
+WALKS = ("signed", "newest_headers")
 
 
-@pytest.mark.parametrize("name", SQL)
+@pytest.mark.parametrize("name", [it for it in SQL if it not in WALKS])
 def test_no_fixed_statement_scans_or_sorts_a_table(pv, name):
     database = pv._project.store.connection
     plan = database.execute(f"EXPLAIN QUERY PLAN {SQL[name]}", [b""] * SQL[name].count("?"))
+    steps = [row[3] for row in plan if "json_each" not in row[3]]
 
-    assert [row[3] for row in plan if row[3].startswith(("SCAN", "USE TEMP"))] == []
+    assert [it for it in steps if it.startswith(("SCAN", "USE TEMP"))] == []
 
 
 def test_the_kept_statements_are_those_of_the_schema():
