@@ -1,6 +1,7 @@
 """Generates docs/reference/cli.md from `--help`. `make docs` runs this."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 
@@ -14,7 +15,17 @@ INTRODUCTION = """\
 # Command line
 
 Generated from `--help` by `make docs`. Exit codes are in [Settings](settings.md#exit-codes).
+
+Every command takes `--help`. These options are described here, and only named below:
+
+| Option | Effect |
+| --- | --- |
 """
+COMMON = {
+    "--db FILE": "Use this store, not the project's own.",
+    "--project NAME": "The project's label.",
+    "--json": "Print JSON.",
+}
 
 
 def paths(command, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
@@ -32,12 +43,20 @@ def help_of(path: tuple[str, ...]) -> str:
     return "\n".join(line.rstrip() for line in printed.getvalue().strip().splitlines())
 
 
+def section(path: tuple[str, ...]) -> str:
+    """A command's help, with the options that most commands share only named."""
+    text, common = re.sub(r"\n  -h, --help .*", "", help_of(path)), []
+    for option, effect in COMMON.items():
+        text, found = re.subn(rf"\n  {option} +{re.escape(effect)}(?=\n|$)", "", text)
+        common += [f"`{option.split()[0]}`"] * found
+    text = text.removesuffix("\n\nOptions:")
+    also = f"\nTakes {', '.join(common)}.\n" if common else ""
+    return f"## {' '.join(path) or 'provalume'}\n\n```text\n{text}\n```\n{also}"
+
+
 def reference() -> str:
-    sections = (
-        f"## {' '.join(path) or 'provalume'}\n\n```text\n{help_of(path)}\n```\n"
-        for path in paths(get_command(APP))
-    )
-    return "\n".join([INTRODUCTION, *sections])
+    table = "".join(f"| `{option}` | {effect} |\n" for option, effect in COMMON.items())
+    return "\n".join([INTRODUCTION + table, *map(section, paths(get_command(APP)))])
 
 
 if __name__ == "__main__":
