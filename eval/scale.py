@@ -1,6 +1,6 @@
 """Measure this release as one store grows to 10,000, 100,000 and 1,000,000 events.
 
-From the second size on, the store also holds one failure repeated up to 10,000 times.
+From the second size on, the store also holds one failure repeated 10,000 times.
 Another table has the jobs of growth.py.
 """
 
@@ -25,7 +25,7 @@ REPEATS = 10_000
 def grow(folder: Path, start: int, size: int) -> None:
     where = workload.repository(folder)
     with Provalume.open(root=folder, project_id="bench") as pv:
-        repeats = 10 if not start else min(REPEATS, size // 10) - 10 if start <= REPEATS else 0
+        repeats = 10 if not start else REPEATS - 10 if start <= REPEATS else 0
         with pv._project.journal.writing():
             workload.repeat_one_failure(pv, repeats, where)
         workload.fill(pv, range(start + repeats, size), where)
@@ -115,7 +115,10 @@ def main() -> None:
         print_growth(options.smaller)
         print()
     if options.only != "growth":
-        print_store([it // options.smaller for it in options.sizes], options.keep)
+        # The workload needs a first size that is no smaller than the repeats.
+        least = min(REPEATS, *options.sizes)
+        sizes = {max(least, it // options.smaller) for it in options.sizes}
+        print_store(sorted(sizes), options.keep)
 
 
 if __name__ == "__main__":
