@@ -7,6 +7,13 @@ the rows is in `tests/data/verdicts.jsonl`.
 from typing import Literal, NamedTuple
 
 
+class Shortfall(NamedTuple):
+    """How a runner says that coverage is too low, though its summary says that all passed."""
+
+    sample: str = "FAIL Required test coverage of 90%"
+    reach: int = 4  # the shortest `tail` that shows it
+
+
 class Dialect(NamedTuple):
     """One tool's closing statements, and what else is needed to read them safely."""
 
@@ -21,13 +28,16 @@ class Dialect(NamedTuple):
     repeats: bool = False  # it gives a statement for each package, suite or finding
     sums_up: bool = True  # a failure anywhere in the run shows in its last lines
     silent: str = ""  # matches its words when it prints nothing on success
+    gagged: str = ""  # matches its words when it prints nothing on failure either
     chatter: str = ""  # lines that do not break its silence
     on_stdout: bool = False  # every failure shows on standard output
+    shortfall: Shortfall = Shortfall()
     # It runs other tools, and ends with a line of its own whenever one fails, or only sometimes.
     runs: Literal["", "announcing", "quietly"] = ""
 
 
 _ALWAYS = "."
+_TWICE_QUIET = r" (?:-qq|(?:-q|--quiet) (?:-q|--quiet))"
 _N = r"[1-9]\d*"
 _COUNTS = r"(?:\d+ [a-z]+(?: [a-z]+)?, ){0,8}"
 _PYTEST_END = r"(?:, \d+ [a-z]+(?: [a-z]+)?){0,8} in [\d.]+ ?s(?:econds)?(?: \([\d:]+\))?(?: =+)?$"
@@ -78,11 +88,13 @@ _PIP = Dialect(
     opens=r"(?:Collecting|Obtaining|Looking in|Processing) ",
     repeats=True,
     silent=r" (?:-q+|--quiet)\b",
+    gagged=r" (?:-qqq|(?:(?:-q+|--quiet) ){2}(?:-q|--quiet))",
     chatter=r"WARNING: |DEPRECATION: |\[notice\] ",
 )
 _UV = Dialect(
     passed=r"(?:Installed|Audited|Checked) \d+ packages? in \d",
     spoils=r"error: | *× ",
+    gagged=_TWICE_QUIET,
     silent=r" (?:-q+|--quiet)\b",
 )
 _NPM_ERROR = r"npm (?:ERR!|error) "
@@ -152,7 +164,10 @@ _ROWS: dict[str, Dialect] = {
     ),
     "ruff format,black": _REFORMATS,
     "flake8,pycodestyle": Dialect(
-        failed=r"\S+\.py:\d+:\d+: [A-Z]+\d{3} ", repeats=True, silent=_ALWAYS
+        failed=r"\S+\.py:\d+:\d+: [A-Z]+\d{3} ",
+        repeats=True,
+        silent=_ALWAYS,
+        gagged=rf" --output-file|{_TWICE_QUIET}",
     ),
     "isort": Dialect(
         failed=r"ERROR: .* Imports are incorrectly sorted",
@@ -186,6 +201,7 @@ _ROWS: dict[str, Dialect] = {
         spoils=_THRESHOLD,
         red=("Test Suites: 1 failed, 1 total", "Tests:       1 failed, 1 total"),
         opens=r" ?(?:PASS|FAIL) +\S+\.[cm]?[jt]sx?\b",
+        shortfall=Shortfall('Jest: "global" coverage threshold for lines (90%) not met: 50%', 8),
     ),
     "vitest": Dialect(
         passed=rf" *Test Files +{_N} passed.*\n *Tests +{_N} passed.*",
@@ -194,6 +210,7 @@ _ROWS: dict[str, Dialect] = {
         spoils=rf" *(?:Type )?Errors +{_N} |{_THRESHOLD}",
         red=(" Test Files  1 failed (1)", "     Errors  1 error"),
         opens=r" RUN +v\d",
+        shortfall=Shortfall("ERROR: Coverage for lines (50%) does not meet global threshold (90%)"),
     ),
     "mocha": Dialect(
         passed=rf" +{_N} passing \(\w+\)$(?!(?:\n +\d+ pending)?\n +\d+ failing)",
@@ -248,6 +265,7 @@ _ROWS: dict[str, Dialect] = {
         failed=rf"✖ \d+ problems? \({_N} error",
         spoils=r"ESLint found too many warnings|Oops! Something went wrong",
         silent=_ALWAYS,
+        gagged=r" (?:-o|--output-file)\b",
     ),
     "prettier": Dialect(
         passed=r"All matched files use Prettier code style!",
@@ -320,6 +338,7 @@ _ROWS: dict[str, Dialect] = {
         red=("1 issues:",),
         also=_GO_FINDING,
         silent=_ALWAYS,
+        gagged=r" --(?:output\.[\w-]+\.path|out-format[= ][\w,-]+:)",
     ),
     # Rust
     "cargo test": Dialect(
@@ -353,6 +372,7 @@ _ROWS: dict[str, Dialect] = {
         red=("[INFO] BUILD FAILURE",),
         counts=rf"(?:\[\w+\] )?Tests run: {_N}",
         opens=r"\[INFO\] Scanning for projects",
+        gagged=r" (?:-l|--log-file)\b",
         on_stdout=True,
         silent=r" (?:-q|--quiet)\b",
     ),

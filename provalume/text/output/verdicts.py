@@ -1,11 +1,12 @@
 """Read the verdict of each check in one section of an output."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.text.output.causes.finder import shows_failure
 from provalume.text.output.dialects import SCRIPT, TURBO, Dialect
 from provalume.text.output.markers import Section
+from provalume.text.output.printed import says
 from provalume.text.output.speakers import Kind, dialect_for
 from provalume.text.output.turns import TROUBLE, Run, Turn
 from provalume.text.patterns import lazy
@@ -17,7 +18,7 @@ EPILOGUE = 4
 
 # A script in Python is taken for the test runner itself, whose buffered output may come last.
 _RUNS_IN_PROCESS = lazy(r"(?:^|/)python[\d.]*$|\.py$")
-_COVERAGE = lazy(r"--cov|^(?:c8|nyc)$")
+_COVERAGE = lazy(r"--cov|--collect-?[cC]overage|(?:c8|nyc|test:cov\w*)$")
 _KEEPS_GOING = lazy(r" (?:--workspaces|-ws|--no-bail)\b|^bun (?:run )?(?:--filter|-F)")
 _HUSHED = lazy(r"(?:pnpm|bun) (?:\S+ ){0,3}(?:-s|--silent)\b")
 
@@ -47,6 +48,11 @@ def verdicts(run: Run, section: Section) -> Iterator[Verdict]:
             if turn.found and verdict.passed is not None and not turn.repeats:
                 stop = turn.found[-1].start
                 settled.add(place)
+
+
+def _is_gagged(dialect: Dialect, words: Sequence[str]) -> bool:
+    """Whether a tool is told to write its findings to a file, or to keep them to itself."""
+    return bool(dialect.gagged) and says(f".*(?:{dialect.gagged})", " ".join(words))
 
 
 class _Judge(Turn):
@@ -135,8 +141,9 @@ class _Judge(Turn):
     def _lets_failures_through(self) -> bool:
         me, last = self.speaker, self.found[-1]
         if any(map(_COVERAGE.match, self.words)):
-            short = me.view.tail is not None and me.view.tail < EPILOGUE
-            if short or not me.view.lets_through(["FAIL Required test coverage of 90%"]):
+            sample, reach = last.dialect.shortfall
+            short = me.view.tail is not None and me.view.tail < reach
+            if short or not me.view.lets_through([sample]):
                 return False
         if me.dialect is SCRIPT or last.dialect is TURBO:
             return me.view.lets_through(last.dialect.red)
@@ -163,6 +170,8 @@ class _Judge(Turn):
         me = self.speaker
         if me.kind is not Kind.CHECK or not (self._may_be_silent() or me.dialect.chatter):
             return False
+        if _is_gagged(me.dialect, self.words):
+            return False
         if not (me.errors_shown and self._has_ended() and self.run.ran(me.part)):
             return False
         chatter = self.printed.find(me.dialect.chatter, self.span)
@@ -183,7 +192,11 @@ class _Judge(Turn):
         rows = [
             dialect_for(it, step.words) for it, step in zip(line.parts, line.steps, strict=True)
         ]
-        silent = [it for it in rows if it and it.silent == "."]
+        silent = [
+            row
+            for row, step in zip(rows, line.steps, strict=True)
+            if row and row.silent == "." and not _is_gagged(row, step.words)
+        ]
         return silent if len(silent) == len(rows) and all(it.proved for it in line.steps) else []
 
     def _is_quiet_elsewhere(self, rows: list[Dialect]) -> bool:

@@ -6,6 +6,10 @@ from provalume.text.shell import read_line
 GREEN, RED = "3 passed in 0.12s", "FAILED tests/test_a.py::test_a - KeyError\n1 failed in 0.12s"
 OK_A, OK_B = "ok  \texample.test/a\t0.1s", "ok  \texample.test/b\t(cached)"
 UNUSED = '# example.test/a\na/a.go:2:8: "os" imported and not used'
+JEST = (
+    "Test Suites: 1 passed, 1 total\nTests:       1 passed, 1 total\nSnapshots:   0 total\n"
+    "Time:        1.5 s\nRan all test suites."
+)
 BANNER = "> shop@1.0.0 {}\n> {}\n"
 
 
@@ -70,6 +74,17 @@ def test_a_summary_that_can_only_be_the_steps_own_is_read(command, output):
         ("test -f go.mod && go vet ./... 2>&1 | head; true", ""),
         ("cd api && go vet ./... 2>&1 | head; true", "bash: cd: api: No such file or directory"),
         ("go vet ./... 2>&1 | head", None),
+        ("npx eslint . -o report.txt 2>&1 | tail", ""),
+        ("npm run lint 2>&1 | tail -20", BANNER.format("lint", "eslint --output-file r.txt .")),
+        ("flake8 --output-file=report.txt 2>&1 | tail", ""),
+        ("flake8 -qq 2>&1 | tail", ""),
+        ("golangci-lint run --out-format json:report.json 2>&1 | tail", ""),
+        ("mvn -q -l build.log verify 2>&1 | tail", ""),
+        ("pip install -qqq redis 2>&1 | tail", ""),
+        ("uv sync -qq 2>&1 | tail", ""),
+        ("npx jest --coverage 2>&1 | tail -5", JEST),
+        ("npm run test:coverage 2>&1 | tail -5", JEST),
+        ("npx jest --coverage 2>&1 | grep -E 'FAIL|^Test|^Snap|^Time|^Ran'", JEST),
         ("ls || set -o pipefail; go vet ./... 2>&1 | tail", UNUSED),
         ("npm run types 2>&1 | tail", "> tsc 'unclosed"),
     ],
@@ -82,6 +97,8 @@ def test_what_may_hide_a_failure_or_be_anothers_words_is_no_pass(command, output
     ("command", "output", "expected"),
     [
         ("go vet . 2>&1 | head", "(Bash completed with no output)", {"go vet .": "silence"}),
+        ("gcc a.c -o a 2>&1 | head", "", {"gcc a.c -o a": "silence"}),
+        ("npx jest --coverage 2>&1 | tail -20", JEST, {"npx jest --coverage": "summary"}),
         ('./build.sh; echo "exit: $?"', "exit: 0", {"./build.sh": "status"}),
         ('./build.sh; echo "exit: $?"', "exit: 3", {"./build.sh": "failed"}),
         ("./build.sh | tail -1; echo rc=${PIPESTATUS[0]}", "x\nrc=0", {"./build.sh": "status"}),
