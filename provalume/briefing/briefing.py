@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from provalume.model.values import Value
 from provalume.store.tables import Store
 
 _SHORTEST_ID = 6
+_FROM_THE_ROOT = "\nThese commands start at the project's root, not in your folder."
 
 
 @dataclass(frozen=True)
@@ -57,14 +58,20 @@ def brief(
     taken = ruling | {it.memory_id for it in asked}
     others = [it for it in stated if it.memory_id not in taken]
     room = (budget or project.settings.briefing_budget) + sum(len(it.block()) + 1 for it in asked)
+    folder = project.directory(cwd)
     with project.store.reading():
         sections = [
             _Section(rules, len(rules)),
-            *_from_runs(project, project.directory(cwd)),
+            *_from_runs(project, folder),
             _Section(asked, len(asked)),
             _Section([statement_item(project.store, memory) for memory in others], 4),
         ]
-        return _fitted(sections, room, _short_ids(project.store), unread=statements.more)
+        fit = partial(_fitted, sections, short_id=_short_ids(project.store), unread=statements.more)
+        if not folder:
+            return fit(room)
+        told = fit(room - len(_FROM_THE_ROOT))
+    has_commands = any(it.runs for it in told.items)
+    return replace(told, text=told.text + _FROM_THE_ROOT) if has_commands else told
 
 
 def _for_task(project: Project, task: str, told: set[str]) -> list[Item]:

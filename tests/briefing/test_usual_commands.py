@@ -105,3 +105,10 @@ def test_unittests_discovery_is_a_run_of_everything(pv):
     play(pv, "run", "python -m unittest discover -s tests")
 
     assert commands(pv) == ["python -m unittest discover -s tests"]
+
+
+def test_a_reader_in_a_package_is_told_where_the_commands_start(pv):
+    play(pv, "run", "cd web && npm test")
+
+    assert "start at the project's root" in pv.brief(cwd="web").text
+    assert "root" not in pv.brief().text
