@@ -54,6 +54,11 @@ class Fix(Record):
     commit_sha: str = ""
     dirty: bool = False
 
+    @property
+    def advised(self) -> tuple[str, ...]:
+        """The lines that whoever follows this fix would run, besides the one that failed."""
+        return (*self.steps, self.command) if self.kind in WORKAROUNDS else self.steps
+
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
         """Read a fix that any release, or any other store, wrote."""

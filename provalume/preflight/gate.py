@@ -17,7 +17,7 @@ from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contexts import is_capped
 from provalume.model.enums import Applicability, EventType, MemoryType, Source, rung
 from provalume.model.events import text, texts
-from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
+from provalume.model.fixes import Fix, FixKind
 from provalume.model.memories import Memory
 from provalume.model.payloads.bookkeeping import ToldPayload
 from provalume.model.records import stored_fields
@@ -257,9 +257,8 @@ def _match(
 
 
 def _is_ruled_out(project: Project, fix: Fix) -> bool:
-    lines = [*fix.steps, *([fix.command] if fix.kind in WORKAROUNDS else [])]
     with project.store.reading():
-        return any(is_ruled_out(project.store, line) for line in lines)
+        return any(is_ruled_out(project.store, line) for line in fix.advised)
 
 
 def _since_the_fix(project: Project, gotcha: Memory, viewpoint: Viewpoint) -> str:

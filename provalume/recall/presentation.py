@@ -4,17 +4,26 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume._project import Project
+from provalume.journal.command_rules import rules_against
 from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.contents.fates import LastLanding
 from provalume.model.contents.gotchas import GotchaContent
-from provalume.model.enums import Applicability, IntegrationState, ReviewState, TrustState
+from provalume.model.contents.procedures import ProcedureContent
+from provalume.model.enums import (
+    Applicability,
+    IntegrationState,
+    MemoryType,
+    ReviewState,
+    TrustState,
+)
 from provalume.model.memories import Memory
 from provalume.model.search_terms import search_text
 from provalume.recall.corrections import CORRECTION_WAITING, awaiting_correction
 from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
 from provalume.text.search.index_terms import Asked, text_terms
+from provalume.text.shell.model import Place
 from provalume.track import freshness
 from provalume.track.outdated_passes import out_of_date
 from provalume.track.viewpoint import Viewpoint
@@ -69,7 +78,9 @@ def present(
             filters,
             stale.get(it.memory.memory_id, ""),
             [word for word, ids in remarks.items() if it.memory.memory_id in ids],
-            [] if query.as_of else [*_undone_fixes(viewpoint, it.memory)],
+            []
+            if query.as_of
+            else [*_undone_fixes(viewpoint, it.memory), *_forbidden(project, it.memory)],
         )
         for rank, it in enumerate(top, 1)
     ]
@@ -92,10 +103,10 @@ def _result(
     filters: list[str],
     stale: str,
     remarks: Sequence[str],
-    undone: list[_Flag],
+    unusable: list[_Flag],
 ) -> RecallResult:
     memory, rivals, applies, parts = scored
-    flags = [*_standing(memory, stale), *_relations(memory, rivals, applies), *undone]
+    flags = [*_standing(memory, stale), *_relations(memory, rivals, applies), *unusable]
     holds = applies is Applicability.CURRENT and not flags and _OUT_OF_DATE not in remarks
     truth = memory.presentable_as_current_truth and holds
     label = [labels.trust_label(memory), *(flag.word for flag in flags if flag.word)]
@@ -162,6 +173,21 @@ def _undone_fixes(viewpoint: Viewpoint, memory: Memory) -> Iterator[_Flag]:
     if any(viewpoint.of_fix(fix) is Applicability.HISTORICAL for fix in fixes):
         said = "what later worked has since been reverted or withdrawn, so it may fail again"
         yield _Flag("fix undone", said)
+
+
+def _forbidden(project: Project, memory: Memory) -> Iterator[_Flag]:
+    """The rule, if any, that denies a command which the memory says has worked."""
+    lines = [line for fix in GotchaContent.of(memory).fixes for line in fix.advised]
+    if memory.memory_type is MemoryType.PROCEDURAL:
+        lines.append(ProcedureContent.of(memory).command)
+    broken = (
+        it for line in filter(None, lines) for it in rules_against(project.store, line, Place())
+    )
+    if rule := next((it for it in broken if not it.terms.warn), None):
+        said = (
+            f"rule {rule.memory.memory_id[:12]} forbids a command that worked here: do not run it"
+        )
+        yield _Flag("forbidden", said)
 
 
 def _relations(memory: Memory, rivals: Sequence[Memory], applies: Applicability) -> Iterator[_Flag]:

@@ -247,3 +247,20 @@ def test_a_rejected_command_is_told_once_and_not_denied(repo, client, hold):
     assert agent.run("git reset --hard") == ""
     assert "Ask a person" in Agent(repo, "next", client).run("npm install moment")
     assert context(Agent(repo, "third").before("git reset --hard"))
+
+
+def test_recall_flags_what_worked_once_it_is_forbidden(pv):
+    error = "E   ModuleNotFoundError: No module named 'shop._gen'"
+    pv.observe(command="pytest", exit_code=1, output=error, run_id="run")
+    pv.observe(command="make gen", exit_code=0, run_id="run")
+    pv.observe(command="pytest", exit_code=0, run_id="run")
+
+    def flagged():
+        found = pv.recall("make gen pytest").results
+        return sorted(it.memory_type for it in found if "forbidden" in it.trust_label)
+
+    rule = pv.forbid("make gen")
+    assert flagged() == ["gotcha", "procedural"]
+
+    pv.invalidate(rule.event_id)
+    assert flagged() == []
