@@ -24,7 +24,13 @@ from provalume.model.tree_doubts import TreeDoubt
 from provalume.model.values import Json
 from provalume.text.shell import Line, Role, Work, read_line
 from provalume.text.shell.edits import written_paths
-from provalume.text.shell.rewrites import Rewrites, rewrites, switches_branch, takes_back
+from provalume.text.shell.rewrites import (
+    Rewrites,
+    deferred_steps,
+    rewrites,
+    switches_branch,
+    takes_back,
+)
 from provalume.text.shell.words import is_anchored
 
 MOST_FILES = 50
@@ -158,12 +164,13 @@ class _Site:
         # A formatter is run for what it writes. A script may write what it then goes on to check.
         writers = [it for it in earlier if it not in own or parts[it].role is not Role.SCRIPT]
         switches = [parts[it] for it in later if switches_branch(parts[it])]
-        switched = bool(switches) or self._was_switched(ran)
+        deferred = [step for it in ran for step in deferred_steps(parts[it])]
+        switched = bool(switches) or any(map(switches_branch, deferred)) or self._was_switched(ran)
+        before = [it for it in earlier if it not in own]
+        put_back = self._was_put_back(before, later) or (before and any(map(rewrites, deferred)))
         left = self._branch_left_by(switches)
         # On no known branch, a pass would answer the failures of every branch.
-        if self._was_put_back([it for it in earlier if it not in own], later) or (
-            switches and not left
-        ):
+        if put_back or (switches and not left):
             doubt = TreeDoubt.OTHER
         elif switched or self._changed_by(later, own) or self._changed_meanwhile(writers):
             doubt = TreeDoubt.UNKNOWN

@@ -61,6 +61,7 @@ def lands(repo, pv):
         "sh check.sh && git checkout -qb other && git reset -q",
         "echo 'total = 1 # new' > cart.py && sh check.sh",
         "git stash -q && git stash pop -q && sh check.sh",
+        "trap 'echo done' EXIT; echo 'total = 1 # new' > cart.py && sh check.sh",
         "sh check.sh > run.log && rm run.log && mkdir -p out",
         "sh check.sh && sh -c 'true' && python3 -c 'print(1)'",
     ],
@@ -80,6 +81,7 @@ def test_a_pass_on_the_tree_that_is_left_becomes_current_truth(repo, tracked, li
         "git stash -q && sh check.sh && git stash pop -q",
         "git commit -qam Break && git checkout -q main && sh check.sh && git checkout -q -",
         "cp cart.py kept && echo 'total = 1' > cart.py && sh check.sh && mv kept cart.py",
+        "git stash -q; trap 'git stash pop -q' EXIT; sh check.sh",
     ],
 )
 def test_a_pass_on_another_tree_closes_nothing_and_never_lands(repo, tracked, line, route):

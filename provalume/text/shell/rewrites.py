@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from provalume.text.patterns import lazy
 from provalume.text.shell.model import Role, Work
+from provalume.text.shell.parse import read_line
 from provalume.text.shell.purposes import Purpose, is_task, purpose_of
 
 
@@ -54,6 +55,13 @@ def rewrites(work: Work) -> Rewrites:
 def switches_branch(work: Work) -> bool:
     names_paths = " -- " in work.text or work.targets == (".",)
     return bool(_SWITCHES.match(work.action)) and not names_paths and not _keeps_content(work)
+
+
+def deferred_steps(work: Work) -> tuple[Work, ...]:
+    """The steps that a `trap` leaves for the shell to run when the line ends."""
+    if work.action != "trap" or not work.targets:
+        return ()
+    return read_line(work.targets[0]).parts
 
 
 def takes_back(work: Work) -> bool:
