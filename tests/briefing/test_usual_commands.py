@@ -112,3 +112,13 @@ def test_a_reader_in_a_package_is_told_where_the_commands_start(pv):
 
     assert "start at the project's root" in pv.brief(cwd="web").text
     assert "root" not in pv.brief().text
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["cargo test --no-run", "npm test -- --listTests", "make -i test", "ruff check --show-files ."],
+)
+def test_a_check_that_checks_nothing_is_no_usual_command(pv, line):
+    play(pv, "run", line)
+
+    assert commands(pv) == []

@@ -28,6 +28,7 @@ _DISABLES = verbose(r"""(?x)
     | --(?:skip-?(?:tests?|checks?|lint|validation)|skipLibCheck|noCheck|no-check|no-lint)\b
     | --(?:deselect|ignore(?:-glob)?|exclude|disable)[\ =] | \ -[km]\ ['"]?not\  | \ -vet=off
     | --(?:passWithNoTests|exit-zero|ignore-missing-imports|no-cov|issues-exit-code)\b
+    | --(?:no-run|listTests|show-files)\b | \bmake\ (?:[^"']*\ )?(?:-[it]|--ignore-errors|--touch)\b
     | --(?:updateSnapshot|update-snapshots?|snapshot-update|cov-fail-under|cap-lints)\b
     | \b(?:jest|vitest)\ (?:.*\ )?(?:-u|--update)\b | -Wno-error | \ -W\ ?ignore
     | --(?:insecure|trusted-host|no-check-certificate|allow-unauthenticated|nogpgcheck)\b
