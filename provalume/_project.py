@@ -1,10 +1,16 @@
-"""Finding a project, and opening its store, its settings and its repository as one `Project`."""
+"""Finding a project, and opening its store, its settings and its repository as one `Project`.
+
+A hook that has nothing to do only finds the project, so all else is loaded when it is first used.
+"""
+
+from __future__ import annotations
 
 import math
 import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from provalume._dataclass import dataclass, field, replace
 from provalume.config.settings import Settings, load_settings
@@ -12,14 +18,15 @@ from provalume.errors import StoreError, ValidationError
 from provalume.git import home
 from provalume.git.checkout import STORE_FOLDER, Checkout, find_checkout
 from provalume.git.process import Git, Unanswered, if_known, required
-from provalume.git.refs import USUAL_TRUNKS, Trunk, find_trunk, resolve
-from provalume.journal.admission import Guard
-from provalume.journal.journal import Journal
 from provalume.store.database import LOCK_WAIT_SECONDS
-from provalume.store.tables import Store
 from provalume.text.plain_text import one_line, shorten
-from provalume.text.shell import Line, read_line
-from provalume.text.shell.content import strip_content
+
+if TYPE_CHECKING:
+    from provalume.git.refs import Trunk
+    from provalume.journal.admission import Guard
+    from provalume.journal.journal import Journal
+    from provalume.store.tables import Store
+    from provalume.text.shell import Line
 
 SCRATCH = ":memory:"
 _GIVEN_LABELS = "given_project_ids"
@@ -122,6 +129,8 @@ class Project:
 
     def configure(self, *, label: str | None, integration_branch: str | None) -> None:
         """Keep what the operator gave to `init`."""
+        from provalume.git.refs import find_trunk, resolve
+
         git = self.git()
         if (
             integration_branch
@@ -143,18 +152,22 @@ class Project:
             return self.store.setting("integration_branch")
 
     def trunk(self, git: Git | None) -> Trunk | Unanswered | None:
+        from provalume.git.refs import find_trunk
+
         return find_trunk(git, self.chosen_trunk()) if git else None
 
     def is_trunk(self, branch: str) -> bool:
+        from provalume.git.refs import USUAL_TRUNKS
+
         trunk = if_known(self.trunk(self.git()))
         named = trunk.name if trunk else self.chosen_trunk()
         return branch == named if named else branch in USUAL_TRUNKS
 
-    def at(self, cwd: StrPath | None) -> "Project":
+    def at(self, cwd: StrPath | None) -> Project:
         """The same project, seen from the linked worktree that holds `cwd`, if one does."""
         return (self.holding(cwd) if cwd else None) or self
 
-    def holding(self, directory: StrPath) -> "Project | None":
+    def holding(self, directory: StrPath) -> Project | None:
         """Like `at`, but None if the directory is in none of the project's worktrees.
 
         A submodule is part of the worktree around it. Any other repository is not.
@@ -171,7 +184,7 @@ class Project:
         location = replace(self.location, root=there.root, checkout=there)
         return replace(self, location=location, checkout=self.checkout and there)
 
-    def for_line(self, command: str, cwd: StrPath | None) -> "tuple[Project, StrPath | None]":
+    def for_line(self, command: str, cwd: StrPath | None) -> tuple[Project, StrPath | None]:
         """The project as seen from the worktree in which a line ends, and `cwd` from there."""
         start = self.at(cwd)
         parts = start.read_line(command, cwd).parts
@@ -180,10 +193,14 @@ class Project:
 
     def storable(self, command: str) -> str:
         """A shell line without its secrets, and without the content that it writes to files."""
+        from provalume.text.shell.content import strip_content
+
         return strip_content(self.guard.safe(command)).line
 
     def read_line(self, command: str, cwd: StrPath | None = None) -> Line:
         """Parse a command as it would be stored, so that no secret shapes a key."""
+        from provalume.text.shell import read_line
+
         return read_line(self.storable(command), self.directory(cwd), self.location.root.as_posix())
 
     def directory(self, cwd: StrPath | None) -> str:
@@ -206,8 +223,13 @@ def open_project(
     threshold: float = 0.5,
     lock_wait: float = LOCK_WAIT_SECONDS,
     hurried: bool = False,
+    store: Store | None = None,
 ) -> Project:
-    """Open the store at a location, creating it if there is none."""
+    """Open the store at a location, creating it if there is none, or take over the open `store`."""
+    from provalume.journal.admission import Guard
+    from provalume.journal.journal import Journal
+    from provalume.store.tables import Store
+
     settings = location.settings()
     guard = Guard(settings.redaction_patterns, threshold)
     if location.database:
@@ -217,7 +239,7 @@ def open_project(
             raise StoreError(f"{location.database} is a folder: name the store's file instead.")
         if not location.has_store or location.database.parent.name == STORE_FOLDER:
             home.make_home(location.database, _checkout_around(location))
-    store = Store(location.database, wait=lock_wait)
+    store = store or Store(location.database, wait=lock_wait)
     try:
         journal = Journal(store, guard, hurried=hurried)
         _label(store, guard, project_id, location.main_root.name)

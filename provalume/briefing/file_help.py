@@ -10,6 +10,7 @@ from provalume._project import Project
 from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
 from provalume.model import labels
 from provalume.model.enums import Applicability
+from provalume.text.look_ups import FILE_READERS
 from provalume.text.shell import Line, Role
 from provalume.track.mentions import Mention, mentions_of
 
@@ -22,8 +23,6 @@ MOST_FILES = 20
 _LONGEST = 300
 _MOST_JUDGED = 24
 _MORE = "\nThere is more: see `provalume preflight --file FILE`."
-# The commands that show a file. A search only shows that the file has some word.
-_READERS = frozenset({"cat", "tac", "nl", "bat", "less", "more", "head", "tail", "sed", "awk"})
 
 
 class TouchedFile(NamedTuple):
@@ -104,7 +103,7 @@ def files_touched_by(project: Project, line: Line) -> list[TouchedFile]:
 def _operands(line: Line) -> Iterator[TouchedFile]:
     for part in line.parts:
         edits = part.role is Role.EDIT
-        for target in part.targets if edits or part.action in _READERS else ():
+        for target in part.targets if edits or part.action in FILE_READERS else ():
             yield TouchedFile(posixpath.normpath(posixpath.join(part.directory, target)), edits)
     yield from (TouchedFile(path, True) for step in line.steps for path in step.writes)
 

@@ -14,24 +14,18 @@ from provalume.recall.lexical import MOST_TERMS, Matches
 from provalume.store.index_view import IndexView, memory_at
 from provalume.store.places import EVERY, Wanted, partitions
 from provalume.store.tables import Store
-from provalume.text.patterns import lazy
-from provalume.text.plain_text import clean, clip
 from provalume.text.search.index_terms import Asked
-from provalume.text.search.relevance import Sentence, relevance, sentences
+from provalume.text.search.relevance import Sentence, relevance
+from provalume.text.search.tasks import read_task
 
 BUDGET = 900
 MOST_ITEMS = 3
-# What is asked for stands at the start or the end. The middle of a long prompt is pasted matter.
-_LONGEST_TASK = 4_000
 _CANDIDATES = 20
 _MOST_JUDGED = 12
 # Beside the best match, one with less than this share of its relevance is a distraction.
 _RIVAL_SHARE = 0.7
 # A word that no more than this many statements have is rare, in a store of any size.
 _RARE = 3
-_SLASH_COMMAND = lazy(r"\s*/[\w:-]+(?:\s|\Z)")
-# Reading errors is slow to load, so it waits for a sign of one.
-_TROUBLE = lazy(r"(?i)err|exception|fail|fatal|panic|cannot|not found|no such|denied|refused")
 _KINDS = (MemoryType.SEMANTIC, MemoryType.DECISION, MemoryType.PROCEDURAL, MemoryType.GOTCHA)
 _WANTED = Wanted(LADDER[1:], _KINDS)
 
@@ -41,11 +35,9 @@ def task_help(project: Project, task: str, was_told: Callable[[str], bool]) -> M
 
     `was_told` knows the ids of the memories, and of the fixes, that need not be told again.
     """
-    if _SLASH_COMMAND.match(task):
-        return Message()
-    task = clean(clip(task, _LONGEST_TASK))
-    items = [*_quoted_error(project, task)]
-    items += [statement_item(project.store, it) for it in _bearing_on(project, task)]
+    trouble, asked = read_task(task)
+    items = [*_quoted_error(project, trouble)]
+    items += [statement_item(project.store, it) for it in _bearing_on(project, asked)]
     # What was told keeps its place, so that asking again does not bring up weaker matches.
     best = items[:MOST_ITEMS]
     return render(
@@ -54,16 +46,15 @@ def task_help(project: Project, task: str, was_told: Callable[[str], bool]) -> M
 
 
 def _quoted_error(project: Project, task: str) -> list[Item]:
-    if not _TROUBLE.search(task):
+    if not task:
         return []
     from provalume.briefing.quoted_errors import known_error
 
     return [item] if (item := known_error(project, task)) else []
 
 
-def _bearing_on(project: Project, task: str) -> list[Memory]:
-    asked = sentences(task)
-    if all(len(set(sentence)) < 2 for sentence in asked):
+def _bearing_on(project: Project, asked: Sequence[Sentence]) -> list[Memory]:
+    if not asked:
         return []
     with project.store.reading():
         matches = _matches(project.store, asked)

@@ -14,7 +14,7 @@ from provalume.conversation import recorder
 from provalume.conversation.exclusions import Exclusions
 from provalume.conversation.help import help_with_command, help_with_paths, help_with_task
 from provalume.conversation.rulings import told_of
-from provalume.conversation.traces import Traces
+from provalume.conversation.traces import Traces, compaction_note
 from provalume.errors import ValidationError, describe
 from provalume.model.enums import FAILURES, Source
 from provalume.model.events import Event
@@ -315,7 +315,7 @@ class Conversation:
 
     @property
     def _compaction_note(self) -> str:
-        return f"{self._who.run_id} {self._who.subagent} compacted"
+        return compaction_note(self._who.run_id, self._who.subagent)
 
     def _folder(self, cwd: StrPath | None) -> str:
         """A command's directory as an absolute path."""

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from blake3 import blake3
 
 from provalume._project import Project
-from provalume.capture.observe import Keep, observe, observe_edits
-from provalume.capture.results import append_results
 from provalume.conversation.exclusions import Exclusions
 from provalume.model.enums import Source
 from provalume.model.events import Event
 from provalume.model.values import Json
 from provalume.text.patterns import lazy
 from provalume.text.plain_text import clip
+
+if TYPE_CHECKING:
+    from provalume.capture.observe import Keep
 
 # Reading more output than this would not fit in a hook's deadline.
 LONGEST_OUTPUT = 300_000
@@ -50,8 +51,11 @@ def result(
     ran: CommandResult,
     fields: Json,
     started_ns: int | None = None,
-    keep: Keep = append_results,
+    keep: "Keep | None" = None,
 ) -> list[Event]:
+    from provalume.capture.observe import observe
+    from provalume.capture.results import append_results
+
     output = clip(ran.output, LONGEST_OUTPUT) if isinstance(ran.output, str) else ran.output
     return observe(
         project,
@@ -61,17 +65,20 @@ def result(
         cwd=ran.cwd,
         fields=fields,
         started_ns=started_ns,
-        keep=keep,
+        keep=keep or append_results,
     )
 
 
 def edits(
-    project: Project, edited: Sequence[str], cwd: str, fields: Json, keep: Keep = append_results
+    project: Project, edited: Sequence[str], cwd: str, fields: Json, keep: "Keep | None" = None
 ) -> list[Event]:
+    from provalume.capture.observe import observe_edits
+    from provalume.capture.results import append_results
+
     paths = [str(Path(cwd, it)) for it in edited[:MOST_EDITED] if it and "\0" not in it]
     inside = [it for it in paths if not Path(project.at(it).directory(it)).is_absolute()]
     if paths and not inside:
         return []
     # An excluded file goes unnamed, but a pass after it must not be called flaky.
     named = [path for path in inside if not Exclusions(project).path(path)]
-    return observe_edits(project, named, fields, keep)
+    return observe_edits(project, named, fields, keep or append_results)

@@ -128,6 +128,11 @@ class Traces:
             return ""
 
 
+def compaction_note(run_id: str, subagent: str) -> str:
+    """The name of the note that says that a model is owed its briefing again."""
+    return f"{run_id} {subagent} compacted"
+
+
 def _note(name: str) -> str:
     return f"note-{blake3(name.encode(errors='replace')).hexdigest(12)}"
 

@@ -14,13 +14,11 @@ from provalume.model.index_keys import RULES_KEY, alternative_key
 from provalume.model.memories import Memory
 from provalume.model.payloads.command_rules import Prohibition
 from provalume.store.tables import Store
-from provalume.text.search.words import keywords
+from provalume.text.search.words import command_words
 from provalume.text.shell.model import Place
 
 _CLAIMS = (EventType.HUMAN_DECISION, EventType.AGENT_PROPOSAL, EventType.DRAFT_SUBMITTED)
 _VERDICTS = (*WITHDRAWALS, *APPROVALS, EventType.DRAFT_SUBMITTED)
-_MOST_WORDS = 300
-_LONGEST_READ = 20_000
 
 
 def read_rules(store: Store) -> list[CommandRule]:
@@ -57,9 +55,7 @@ def rules_against(store: Store, line: str, place: Place) -> list[CommandRule]:
 
 def decisions_against(store: Store, line: str, place: Place) -> list[Memory]:
     """The plain decisions that rejected a command of a line. Expects the caller's transaction."""
-    words = list(dict.fromkeys(keywords(line[:_LONGEST_READ])))[:_MOST_WORDS]
-    # `pip3` is found under `pip`.
-    names = dict.fromkeys(it for word in words for it in (word, word.rstrip("0123456789.")))
+    names = command_words(line)
     listed = {it.memory_id: it for name in names for it in store.looked_up(alternative_key(name))}
     for rule in read_rules(store) if listed else ():
         listed.pop(rule.memory.memory_id, None)

@@ -15,6 +15,10 @@ from provalume.errors import IntegrityError, SchemaVersionError
 from provalume.model.enums import EventType, Source
 from provalume.model.policy import SUSPECT, UNSIGNED, Policy
 from provalume.model.values import CONTEXT_FIELDS, HasContext, Json, canonical, iso_time
+from provalume.model.values import mapping as mapping
+from provalume.model.values import number as number
+from provalume.model.values import text as text
+from provalume.model.values import texts as texts
 
 FORMAT = 1
 NO_PREVIOUS = "-"
@@ -149,25 +153,6 @@ def chain_problem(before: Event | None, event: Event) -> str | None:
 
 
 # A body may come from any release or program, so the fold reads it through these and never fails.
-
-
-def mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def text(source: Mapping[str, Any], name: str) -> str:
-    value = source.get(name)
-    return value if isinstance(value, str) else ""
-
-
-def texts(source: Mapping[str, Any], name: str) -> list[str]:
-    value = source.get(name)
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
-
-
-def number(source: Mapping[str, Any], name: str) -> int | None:
-    value = source.get(name)
-    return value if isinstance(value, int) and not isinstance(value, bool) else None
 
 
 class Position(NamedTuple):

@@ -25,6 +25,7 @@ from provalume.model.enums import (
     rung,
 )
 from provalume.model.events import Event, journal_order
+from provalume.model.fold_version import FOLD_VERSION as FOLD_VERSION
 from provalume.model.memories import Memory, memory_of
 from provalume.model.metadata import FULL_ID
 from provalume.model.payloads.commands import CommandPayload
@@ -35,10 +36,6 @@ from provalume.model.policy import Policy
 from provalume.model.rules import Case, TrustChange
 from provalume.model.values import Json
 from provalume.model.witnesses import can_answer
-
-# Raise this whenever the same events would give other projections, be it through a key, a rule,
-# the matcher or the search terms. A store that another version folded is rebuilt when opened.
-FOLD_VERSION = 10
 
 _RECENT_MEMBERS = 7
 

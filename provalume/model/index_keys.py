@@ -104,6 +104,19 @@ def alternative_key(word: str) -> bytes:
     return key("alternative", word)
 
 
+def cited_key(path: str) -> bytes:
+    """The statements that cite a file."""
+    return key("cites", path)
+
+
+def named_key(name: str) -> bytes:
+    """The statements that name a file or a folder.
+
+    `name` is a path or its last parts, as a text spells it. A folder's ends with a slash.
+    """
+    return key("names", name)
+
+
 # Changes that are followed through git.
 
 WATCHES_KEY = key("watches")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import is_capped
 from provalume.model.enums import MemoryType, rung
-from provalume.model.index_keys import key
+from provalume.model.index_keys import cited_key, named_key
 from provalume.model.memories import Memory, is_made_of_runs
 from provalume.text.patterns import lazy
 
@@ -21,18 +21,6 @@ def is_statement(memory: Memory) -> bool:
     """Whether someone wrote it, as opposed to its being a count of runs."""
     lasting = memory.memory_type not in (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
     return lasting and not is_made_of_runs(memory)
-
-
-def cited_key(path: str) -> bytes:
-    return key("cites", path)
-
-
-def named_key(name: str) -> bytes:
-    """The index key of the statements that name a file or a folder.
-
-    `name` is a path or its last parts, as a text spells it. A folder's ends with a slash.
-    """
-    return key("names", name)
 
 
 def mention_keys(memory: Memory) -> Iterator[tuple[bytes, int]]:

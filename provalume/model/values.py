@@ -113,3 +113,22 @@ class HasContext(Value):
     commit_sha = ContextField()
     causal_parent_event_id = ContextField()
     occurred_at = ContextField()
+
+
+def mapping(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def text(source: Mapping[str, Any], name: str) -> str:
+    value = source.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def texts(source: Mapping[str, Any], name: str) -> list[str]:
+    value = source.get(name)
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def number(source: Mapping[str, Any], name: str) -> int | None:
+    value = source.get(name)
+    return value if isinstance(value, int) and not isinstance(value, bool) else None

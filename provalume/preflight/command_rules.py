@@ -67,16 +67,43 @@ def check_rules(
     Raises only if that store came with a clone.
     """
     if store is None:
+        with closing(EarlyStore(location, _WAIT_SECONDS)) as early:
+            return early.check_rules(line, cwd)
+    try:
+        return Ruling(rules_against(store, line, place_of(location, cwd)))
+    except Exception as error:
+        return Ruling(problem=describe(error))
+
+
+class EarlyStore:
+    """A store that is opened for its rules alone, and that `open_project` may then take over."""
+
+    def __init__(self, location: ProjectLocation, wait: float) -> None:
+        self._location, self._wait = location, wait
+        self._store: Store | None = None
+        self._is_taken = False
+
+    def check_rules(self, line: str, cwd: StrPath | None) -> Ruling:
+        """Raises only if the store came with a clone."""
+        location = self._location
         if not (location.database and location.has_store):
             return Ruling()
         location.refuse_tracked_store()
-    try:
-        if store:
-            return Ruling(rules_against(store, line, place_of(location, cwd)))
-        with closing(Store(location.database, wait=_WAIT_SECONDS)) as opened:
-            return Ruling(rules_against(opened, line, place_of(location, cwd)))
-    except Exception as error:
-        return Ruling(problem=describe(error))
+        try:
+            self._store = self._store or Store(location.database, wait=self._wait)
+        except Exception as error:
+            return Ruling(problem=describe(error))
+        return check_rules(location, line, cwd, self._store)
+
+    def take(self) -> Store | None:
+        """The store, if it was opened, and only once: a project closes its store."""
+        store = None if self._is_taken else self._store
+        self._is_taken = True
+        return store
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
 
 
 def check_program(

@@ -10,9 +10,8 @@ from provalume.model.enums import Source, rung
 from provalume.model.events import Event
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload
-from provalume.preflight.forecast import Forecaster
 from provalume.preflight.shown_warnings import HELD, Audience, Notice
-from provalume.text.shell import Work
+from provalume.text.shell import Role, Work
 
 if TYPE_CHECKING:
     from provalume.briefing.lessons import Lesson
@@ -24,8 +23,12 @@ def warning_before(
     project: Project, audience: Audience, command: str, cwd: str, *, late: bool = False
 ) -> Notice | None:
     """A `late` warning comes with the result, when a retry has already spoken for itself."""
+    from provalume.preflight.forecast import Forecaster
+
     project, start = project.for_line(command, cwd)
     line = project.read_line(command, start)
+    if all(part.role is Role.PROBE for part in line.parts):
+        return None
     with project.store.reading():
         forecast = Forecaster(project, line, audience.run_id).forecast()
     if forecast is None:

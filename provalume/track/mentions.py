@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.git.process import if_known
+from provalume.model.index_keys import cited_key, named_key
 from provalume.model.memories import Memory
-from provalume.model.mentions import cited_key, named_key
 
 _MOST_READ = 12
 _MOST_FOLDERS = 12

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from provalume.agents.hooks import runner
+from provalume.agents.hooks import responder
 from provalume.agents.hooks.deadline import Overdue
 from provalume.capture import observe, waiting
 from provalume.conversation import conversation
@@ -34,7 +34,7 @@ LINES = [
 
 @pytest.fixture(autouse=True)
 def store(repo, monkeypatch):
-    monkeypatch.setattr(runner, "LOCK_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(responder, "LOCK_WAIT_SECONDS", 0.01)
     with repo.open() as pv:
         pv.record_fact(statement="Totals are in cents.")
 

@@ -4,11 +4,21 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+
+DEADLINE_SECONDS = 2.5
+LATE = "Stopped at its deadline: if this recurs, raise PROVALUME_HOOK_SECONDS."
 
 
 class Overdue(BaseException):
     """A hook's time is up. It is no `Exception`, so that no handler on the way swallows it."""
+
+
+def seconds_allowed(usual: float) -> float:
+    with suppress(ValueError):
+        if 0 < (chosen := float(os.environ.get("PROVALUME_HOOK_SECONDS", ""))) < 600:
+            return chosen
+    return usual
 
 
 def _interrupt(*_: object) -> None:

@@ -14,8 +14,7 @@ from provalume.agents.hooks.events import (
     Wiring,
 )
 from provalume.conversation.traces import Traces
-from provalume.model.events import text
-from provalume.model.values import Json
+from provalume.model.values import Json, text
 
 # What one hook notes for the others of its conversation.
 _RIVALS, _HOLDS = "has several wirings", "holds"

@@ -18,6 +18,7 @@ _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:\+\+|#(?!\w))?")
 _SIGNS = "\u0900-\u0963\u0966-\u0dff\u0f71-\u0fbc"
 _ANY_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_SIGNS}])+(?:\+\+|#(?!\w))?)"
 _CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_MOST_WORDS, _LONGEST_COMMAND = 300, 20_000
 
 STOP_WORDS = frozenset(
     """a about an and any are as at be been but by can could did do does for from had has have how
@@ -54,3 +55,9 @@ def _spelled(word: str) -> list[str]:
 def keywords(text: str) -> list[str]:
     """The distinct terms of a text that carry meaning."""
     return [term for term in dict.fromkeys(terms(text)) if term not in STOP_WORDS]
+
+
+def command_words(line: str) -> list[str]:
+    """The keywords of a shell line, each also without its version: `pip3` is found under `pip`."""
+    words = keywords(line[:_LONGEST_COMMAND])[:_MOST_WORDS]
+    return list(dict.fromkeys(it for word in words for it in (word, word.rstrip("0123456789."))))

@@ -10,8 +10,7 @@ from provalume.agents.hooks.clients import (
     vscode,
 )
 from provalume.agents.hooks.events import Client
-from provalume.model.events import text
-from provalume.model.values import Json
+from provalume.model.values import Json, text
 
 CLIENTS = {
     it.CLIENT.name: it.CLIENT

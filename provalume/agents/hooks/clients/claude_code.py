@@ -12,9 +12,7 @@ from provalume.agents.hooks.events import (
     UserPrompt,
     denied_tool_use,
 )
-from provalume.model.events import mapping, text
-from provalume.model.values import Json
-from provalume.text.output.causes.finder import shows_failure
+from provalume.model.values import Json, mapping, text
 from provalume.text.patterns import lazy
 
 SHELL_TOOLS = ("Bash", "PowerShell")
@@ -81,6 +79,8 @@ def failure(error: str) -> tuple[int | None, str]:
     output = error[found.end() :] if found else ""
     if not found or not int(found[1]) or output.startswith("Command timed out"):
         return None, ""
+    from provalume.text.output.causes.finder import shows_failure
+
     cut = _CUT.search(output)
     # Two faults would look alike if they were known only by the chatter that came before them.
     chatter = cut and len(output) + int(cut[1]) >= _WINDOW and not shows_failure(output)

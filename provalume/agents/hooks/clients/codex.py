@@ -16,8 +16,7 @@ from provalume.agents.hooks.events import (
     UserPrompt,
     denied_tool_use,
 )
-from provalume.model.events import mapping, number, text
-from provalume.model.values import Json
+from provalume.model.values import Json, mapping, number, text
 from provalume.text.patterns import lazy
 
 _SEARCHED_BYTES = (256 << 10, 32 << 20)

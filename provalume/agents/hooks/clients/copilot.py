@@ -13,8 +13,7 @@ from provalume.agents.hooks.events import (
     SessionStart,
     UserPrompt,
 )
-from provalume.model.events import mapping, text
-from provalume.model.values import Json
+from provalume.model.values import Json, mapping, text
 from provalume.text.patterns import lazy
 
 # Each tool has a name of its own, and Claude Code's name in a hook that is written in its style.

@@ -13,8 +13,7 @@ from provalume.agents.hooks.events import (
     HookEvent,
     SessionStart,
 )
-from provalume.model.events import number, text, texts
-from provalume.model.values import Json
+from provalume.model.values import Json, number, text, texts
 
 _EDIT_TOOLS = ("Write", "Delete")
 

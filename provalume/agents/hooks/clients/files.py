@@ -5,8 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from provalume.model.events import mapping
-from provalume.model.values import Json
+from provalume.model.values import Json, mapping
 
 
 def json_object(value: object) -> Json:

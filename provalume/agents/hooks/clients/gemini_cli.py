@@ -14,8 +14,7 @@ from provalume.agents.hooks.events import (
     SessionStart,
     UserPrompt,
 )
-from provalume.model.events import mapping, text
-from provalume.model.values import Json
+from provalume.model.values import Json, mapping, text
 from provalume.text.patterns import lazy
 
 SHELL_TOOL = "run_shell_command"

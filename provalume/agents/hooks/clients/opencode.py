@@ -14,8 +14,7 @@ from provalume.agents.hooks.events import (
     UserPrompt,
     denied_tool_use,
 )
-from provalume.model.events import mapping, number, text
-from provalume.model.values import Json
+from provalume.model.values import Json, mapping, number, text
 
 _SHELL = "bash"
 _EDIT_TOOLS = ("edit", "write", "apply_patch")

@@ -12,8 +12,7 @@ from provalume.agents.hooks.events import (
     SessionStart,
     denied_tool_use,
 )
-from provalume.model.events import mapping, text, texts
-from provalume.model.values import Json
+from provalume.model.values import Json, mapping, text, texts
 
 # The documentation and the editor do not name the tools alike.
 _SHELL_TOOLS = ("run_in_terminal", "runTerminalCommand")
