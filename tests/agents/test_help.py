@@ -184,9 +184,9 @@ def test_an_approved_how_to_is_told(repo, tracked):
 
 
 def test_an_error_never_quotes_the_prompt(repo, tracked, monkeypatch):
-    monkeypatch.setattr(task_help, "sentences", int)
+    monkeypatch.setattr(task_help, "read_task", int)
 
-    assert Agent(repo, "one").prompt("Wilhelmina") == ""
+    assert Agent(repo, "one").prompt("Greet Wilhelmina warmly") == ""
 
     (logged,) = Traces(locate().database).errors()
     assert "ValueError" in logged and "Wilhelmina" not in logged

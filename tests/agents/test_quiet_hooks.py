@@ -110,8 +110,7 @@ def test_a_hook_with_work_to_do_opens_the_store_once(repo, store):
     assert connect.call_count == 1
 
 
-def test_a_hook_with_nothing_to_do_loads_neither_the_parser_nor_the_journal(repo, store):
-    agent, line = Agent(repo, "one"), "grep -n 'x =' free.py | head -3"
+def loaded_by(payloads):
     code = (
         "import io, json, sys; from provalume.cli import fast_path\n"
         "for payload in json.load(sys.stdin):\n"
@@ -119,16 +118,29 @@ def test_a_hook_with_nothing_to_do_loads_neither_the_parser_nor_the_journal(repo
         "    fast_path.dispatch(['hook', 'claude-code'])\n"
         "print(*sys.modules)"
     )
+    said = subprocess.check_output(
+        [sys.executable, "-c", code], input=json.dumps(payloads).encode()
+    )
+    return {it.removeprefix("provalume.") for it in said.decode().split()}
+
+
+def test_a_hook_with_nothing_to_do_loads_neither_the_parser_nor_the_journal(repo, store):
+    agent, line = Agent(repo, "one"), "grep -n 'x =' free.py | head -3"
     payloads = [
         agent.payload("PreToolUse", tool_name="Bash", tool_input={"command": line}),
         agent.result(line),
         agent.payload("PostToolUse", tool_name="Read", tool_input={"file_path": "free.py"}),
         agent.payload("UserPromptSubmit", prompt="yes"),
     ]
-    said = subprocess.check_output(
-        [sys.executable, "-c", code], input=json.dumps(payloads).encode()
-    )
-    loaded = {it.removeprefix("provalume.") for it in said.decode().split()}
+    loaded = loaded_by(payloads)
 
     assert "store.listings" in loaded
     assert not loaded & {"journal", "model.enums", "text.shell", "text.secrets", "subprocess"}
+
+
+def test_a_hook_before_a_command_loads_nothing_that_reads_its_result(repo, store):
+    given = {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
+    loaded = loaded_by([Agent(repo, "one").payload("PreToolUse", **given)])
+
+    assert "preflight.forecast" in loaded
+    assert not loaded & {"capture.observe", "text.output.dialects", "briefing.file_help", "client"}

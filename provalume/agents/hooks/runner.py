@@ -75,7 +75,7 @@ class _Run:
             if event is None or has_nothing_to_do(payload, event, location):
                 return None
             hold = delivery.holds(location)
-        # Loading cannot be stopped half way and tried again, so no deadline counts it.
+        # Nothing could be recorded if this were cut short, so no deadline counts it.
         spent = time.monotonic() - self._started
         from provalume.agents.hooks.responder import Responder
 
