@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import groupby
 from typing import NamedTuple
 
 from provalume._dataclass import replace
@@ -72,7 +73,8 @@ def prepare_result(
     line: Sequence[Work] = (),
 ) -> Result:
     """Cut a command and its output down to what is kept. It does not use the store."""
-    parts = parts[:MOST_PARTS]
+    # A loop gives the same step several times in a row, and the result is that one step's.
+    parts = [next(same) for _, same in groupby(parts, lambda part: part.text)][:MOST_PARTS]
     told = CommandPayload.of(pending)
     command, secrets = project.guard.redact(told.command)
     command, content = strip_content(command)

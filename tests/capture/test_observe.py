@@ -35,6 +35,13 @@ def test_probes_quotations_scripts_and_unknown_results_leave_no_memory(pv, comma
     assert remembered(pv) == []
 
 
+@pytest.mark.parametrize("line", ["for i in 1 2; do pytest; done", "pytest && pytest"])
+def test_a_step_that_is_repeated_fails_under_its_own_name(pv, line):
+    pv.observe(command=line, exit_code=1, output=FAILED_RUN)
+
+    assert [(kind, command) for kind, _, command in remembered(pv)] == [("gotcha", "pytest")]
+
+
 @pytest.mark.parametrize("line", ["pytest | tail -5", "pytest || true", "pytest; echo done"])
 def test_a_masked_status_is_never_a_pass(pv, line):
     fail(pv)
