@@ -113,7 +113,7 @@ else:
         return lambda cls: _freeze(cls, eq=eq)
 
     def replace(value, /, **changes):
-        names, old = field_names(value), value.__dict__
+        names, old = type(value).__dict__.get("_specs") or field_names(value), value.__dict__
         # A cached property's value must not outlive the fields that it came from.
         values = (old if len(old) == len(names) else {it: old[it] for it in names}) | changes
         if len(values) != len(names):

@@ -34,10 +34,11 @@ OPTIONS = {
 _STORE = {"--db": "db", "--project": "project", "--json": "as_json"}
 # Typer reads a line that has any other option of these commands.
 USUAL_OPTIONS = {
+    "audit": {**_STORE, "--strict": "strict"},
     "brief": _STORE,
     "recall": {**_STORE, "--explain": "explained", "--limit": "limit", "-n": "limit"},
 }
-_SWITCHES = ("as_json", "block", "explained")
+_SWITCHES = ("as_json", "block", "explained", "strict")
 _LARGEST_ERROR = 64 << 20
 NOTHING_KNOWN = "Nothing is known against this."
 _WAITING = "The command has ended. Waiting to record it: another process has the store locked."
@@ -79,7 +80,7 @@ def dispatch(arguments: Sequence[str]) -> int | None:
 
 
 def _answer(name: str, words: list[str]) -> int | None:
-    """`brief` or `recall`, whose options may stand on either side of the words."""
+    """A command of `USUAL_OPTIONS`, whose options may stand on either side of the words."""
     options: dict[str, Any] = {}
     operands: list[str] = []
     while words:
@@ -91,8 +92,12 @@ def _answer(name: str, words: list[str]) -> int | None:
         if not re.fullmatch("[1-9][0-9]{0,8}", options["limit"]):
             return None
         options["limit"] = int(options["limit"])
-    if name == "recall" and operands[1:]:
+    if (name == "recall" and operands[1:]) or (name == "audit" and operands):
         return None
+    if name == "audit":
+        from provalume.cli.audit_answer import audit
+
+        return audit(**options)
     from provalume.cli.ask import answers
 
     return (answers.recall if name == "recall" else answers.brief)(*operands, **options)

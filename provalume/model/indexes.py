@@ -143,17 +143,17 @@ def _claim_keys(claim: Event) -> Iterator[bytes]:
     for name in ("attempt_id", "task_id", "branch", "commit_sha"):
         if value := text(claim.context, name):
             yield claims_key(name, value)
-    # Results are most of the claims, and are neither checked nor filed.
-    stated = claim.event_type not in RUNS
-    if stated and SupportPayload.of(claim).check_command:
+    # Results are most of the claims, and are neither checked nor filed. Few of the others are.
+    stated = () if claim.event_type in RUNS else claim.payload
+    if "check_command" in stated and SupportPayload.of(claim).check_command:
         yield CHECKS_KEY
-    if stated and RulePayload.of(claim).forbids:
+    if "forbids" in stated and RulePayload.of(claim).forbids:
         yield RULES_KEY
     if claim.is_own and is_agents_claim(claim):
         yield drafts_key(claim.agent_profile or "")
     if topic := claim_topic(claim):
         yield topic_key(topic)
-    for tag in FilingPayload.of(claim).tags[:32] if stated else ():
+    for tag in FilingPayload.of(claim).tags[:32] if "tags" in stated else ():
         extra = FilingPayload.of(claim).extra
         named = sorted(name for name in extra if name.endswith("_id"))[:8]
         yield tag_key(tag)

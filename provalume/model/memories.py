@@ -161,7 +161,8 @@ class Memory(HasContext):
     @property
     def corrects(self) -> str | None:
         """What it set out to replace, even if its writer had no right to."""
-        return self.supersedes_id or StatementContent.of(self).corrects or None
+        said = StatementContent.of(self)
+        return said.replaces or said.corrects or None
 
     @property
     def superseded_by_id(self) -> str | None:

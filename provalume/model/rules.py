@@ -61,6 +61,8 @@ class Case:
         return replace(self, verdicts=self.verdicts[: self.verdicts.index(verdict)])
 
     def counted(self, *kinds: str) -> list[Event]:
+        if not self.verdicts:  # As for most claims.
+            return []
         return [v for v in self.verdicts if plain_kind(v) in kinds and self.heeds(v)]
 
     def heeds(self, verdict: Event) -> bool:
@@ -234,7 +236,7 @@ def to_verified(case: Case) -> TrustChange | None:
 
 def to_reviewed(case: Case) -> TrustChange | None:
     state = TrustState.REVIEWED
-    if changes_wanted(case):
+    if not (case.verdicts or case.is_operators_word) or changes_wanted(case):
         return None
     if approved := tuple(it for it in approvals(case, state) if not _is_own_say(case, it)):
         return TrustChange(state, "independent-review", approved)

@@ -23,6 +23,7 @@ from provalume.model.payloads.facts import (
 )
 from provalume.model.payloads.proposals import ProposalPayload, SubmissionPayload
 from provalume.model.payloads.verdicts import ReviewPayload
+from provalume.model.records import stored_fields
 from provalume.model.values import Json
 
 _OTHERS = (
@@ -86,4 +87,6 @@ def _fact(event: Event) -> Json:
         # What another program approved comes as a fact, and may have been a second attempt.
         kept |= StatementContent(revises=LineagePayload.of(event).revises).stored()
     fact = FactPayload.of(event)
-    return kept | FactContent(fact.statement or fact.text, fact.subject).stored()
+    return kept | stored_fields(
+        FactContent, statement=fact.statement or fact.text, subject=fact.subject
+    )

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from provalume.errors import IntegrityError, SchemaVersionError, StoreError
@@ -254,6 +255,7 @@ class Database:
         return self.path is not None and os.path.lexists(mark_of(self.path))
 
 
+@lru_cache(8)  # Every write asks twice.
 def mark_of(database: Path) -> Path:
     """The file that names the last event written. See writer.py."""
     return Path(f"{database}-mark")

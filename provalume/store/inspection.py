@@ -2,9 +2,10 @@
 
 import marshal
 import sqlite3
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from operator import methodcaller
 from typing import Any, Literal
 
 from blake3 import blake3
@@ -39,7 +40,7 @@ def private_copy(store: Store) -> Store:
         copy.close()
         raise
     # A damaged text must be reported as one event's fault, and not stop the audit.
-    copy.connection.text_factory = lambda raw: raw.decode(errors="replace")
+    copy.connection.text_factory = methodcaller("decode", "utf-8", "replace")
     return copy
 
 
@@ -60,7 +61,7 @@ def fingerprints(store: Store) -> Fingerprints:
     """
     found: Fingerprints = {}
     for name, query in _CANONICAL.items():
-        sums: Counter[str] = Counter()
+        sums: dict[str, int] = defaultdict(int)
         try:
             if name == "links":
                 found[name] = {

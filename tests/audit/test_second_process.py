@@ -92,9 +92,9 @@ def test_the_audit_does_the_work_itself_if_the_second_process_fails(
 
 
 def test_an_audit_of_a_store_loads_no_heavy_library(path):
-    program = (
-        "import sys, provalume; assert provalume.Provalume.open(sys.argv[1]).audit().ok;"
-        " print(*{'sqlalchemy', 'pydantic', 'cryptography'} & sys.modules.keys())"
-    )
+    line = [sys.executable, "-X", "importtime", "-m", "provalume", "audit", "--db", path]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    loaded = {it.rpartition("|")[2].strip() for it in done.stderr.splitlines()}
 
-    assert subprocess.check_output([sys.executable, "-c", program, path], text=True).strip() == ""
+    assert done.stdout.startswith("Audit passed") and "sqlite3" in loaded
+    assert not loaded & {"sqlalchemy", "pydantic", "cryptography", "typer", "rich"}

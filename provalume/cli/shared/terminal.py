@@ -75,6 +75,8 @@ def show(text: str, style: str = "") -> None:
 
 def show_table(rows: Sequence[Sequence[str]], header: Sequence[str] = ()) -> None:
     """Aligned columns. On a terminal a listing's last column is cut to fit."""
+    if not rows and not header:
+        return
     from rich.text import Text
 
     out = console()
