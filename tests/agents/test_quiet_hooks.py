@@ -20,7 +20,7 @@ COMMANDS = [
     *("tail 'docs/a b.md'", "cat link/cart.py", "cat cart.py", "wc -l free.py", "ls > free.py"),
     *("echo $(make)", "make", "sed -i s/a/b/ free.py", "find . -exec rg a {} +"),
 ]
-FILES = ["src/cart.py", "lib/tax.py", "docs/a b.md", "free.py", "link/cart.py"]
+FILES = ["src/cart.py", "lib/tax.py", "docs/a b.md", "free.py", "link/cart.py", "../outer/tax.py"]
 PROMPTS = ["yes", "/clear", "go on", "How does the cart keep totals in cents?"]
 
 
@@ -28,12 +28,14 @@ PROMPTS = ["yes", "/clear", "go on", "How does the cart keep totals in cents?"]
 def store(repo):
     repo.write(dict.fromkeys(FILES[:4], "x = 1\n"))
     (repo.path / "link").symlink_to("src")
+    (repo.path.parent / "outer").symlink_to(repo.path / "lib")
     with repo.open() as pv:
         for said in ("cart.py keeps totals in cents.", "lib/ is vendored.", "docs/* is generated."):
             pv.record_fact(statement=said)
         pv.record_decision(selected="ls -R", rejected=["tree"])
         pv.forbid("rg", instead="grep")
         pv.forbid("git log", warn=True)
+        pv.forbid("/usr/bin/du")  # No word of a line finds this one in the index.
     return repo.path / ".provalume/provalume.db"
 
 
@@ -66,7 +68,7 @@ def random_payload(rng, agent):
 
 def test_whenever_a_hook_leaves_early_nothing_would_have_been_said_or_recorded(repo, store):
     rng, early, spoken = random.Random(5), 0, 0
-    for number in range(150):
+    for number in range(250):
         payload = random_payload(rng, Agent(repo, f"run-{number}"))
         if rng.random() < 0.05:
             Traces(store).keep(compaction_note(f"run-{number}", ""), "yes")
