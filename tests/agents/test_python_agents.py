@@ -99,7 +99,7 @@ def test_an_excluded_command_is_not_recorded(repo):
         assert pv.events() == []
 
 
-@pytest.mark.parametrize("fault", ["closed", "locked", "damaged"])
+@pytest.mark.parametrize("fault", ["closed", "damaged"])
 def test_a_failing_store_is_logged_and_never_raised(repo, caplog, fault):
     place = locate()
     with (
@@ -110,12 +110,28 @@ def test_a_failing_store_is_logged_and_never_raised(repo, caplog, fault):
         if fault == "closed":
             pv.close()
         else:
-            other.execute("BEGIN IMMEDIATE" if fault == "locked" else "DROP TABLE events")
+            other.execute("DROP TABLE events")
 
         said = [str(it) for it in everything(talk) if it]
 
-    assert said == ([] if fault == "locked" else [UNCHECKED])
+    assert said == [UNCHECKED]
     assert fault in caplog.text and fault in Traces(place.database).errors()[-1]
+
+
+def test_a_locked_store_is_no_fault_and_the_next_writer_takes_the_failure_in(repo, caplog):
+    place = locate()
+    with (
+        Provalume(open_project(place, lock_wait=0.01)) as pv,
+        closing(sqlite3.connect(place.database, isolation_level=None)) as other,
+    ):
+        other.execute("BEGIN IMMEDIATE")
+        assert not any(everything(pv.conversation()))
+        assert other.execute("SELECT count(*) FROM events").fetchone() == (0,)
+
+    with repo.open() as pv:
+        pv.record_decision(selected="integer cents")
+        assert pv.preflight(command="pytest").matched
+    assert not caplog.text
 
 
 def test_a_wrong_argument_is_logged_with_its_name(pv, caplog):
