@@ -202,7 +202,8 @@ class Provalume:
         record: bool = True,
     ) -> PreflightResult:
         """All that is known about a command. With no `cwd`: as run from here, or from the root."""
-        from provalume.preflight.gate import PreflightRequest, preflight
+        from provalume.preflight.gate import preflight
+        from provalume.preflight.request import PreflightRequest
 
         request = PreflightRequest(
             command=validation.text(command, "command"),

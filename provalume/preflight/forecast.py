@@ -9,7 +9,6 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from provalume._project import Project
-from provalume.capture.fixes import tree_changed
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import FAILURES
 from provalume.model.events import Event
@@ -109,11 +108,7 @@ class Forecaster:
         if last.event_type not in FAILURES or not idle or any(self._following(last, activity_key)):
             return None
         gotcha = self._standing(last)
-        if (
-            gotcha is None
-            or not GotchaContent.of(gotcha).stands
-            or tree_changed(self._project, last)
-        ):
+        if gotcha is None or not GotchaContent.of(gotcha).stands or self._tree_changed(last):
             return None
         reason = "it failed in this run, and nothing has changed since"
         return Forecast(gotcha, reason, CommandPayload.of(last).command)
@@ -158,7 +153,12 @@ class Forecaster:
         if done:
             for failure in agreeing:
                 done -= self._steps_before(failure, listings)
-        return bool(done or (in_code and tree_changed(self._project, latest)))
+        return bool(done or (in_code and self._tree_changed(latest)))
+
+    def _tree_changed(self, failure: Event) -> bool | None:
+        from provalume.capture.fixes import tree_changed
+
+        return tree_changed(self._project, failure)
 
     def _outlasts_edits(self, agreeing: Sequence[Event]) -> bool:
         """Whether several other runs each edited the code, and then met the error all the same."""
