@@ -5,11 +5,13 @@ projections, so changing one means raising `FOLD_VERSION`.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal
 
 from blake3 import blake3
 
 KEY_BYTES = 12
+_LONGEST_KEPT = 500
 
 # What claims are listed by: four fields of their context, and their topic.
 ClaimField = Literal["attempt_id", "task_id", "branch", "commit_sha", "topic"]
@@ -17,9 +19,18 @@ ClaimField = Literal["attempt_id", "task_id", "branch", "commit_sha", "topic"]
 RunList = Callable[[str], bytes]
 
 
+def _digest(text: str) -> bytes:
+    return blake3(text.encode(errors="replace")).digest(KEY_BYTES)
+
+
+# A write asks for some thirty keys, and most were asked for by the one before.
+_kept_digest = lru_cache(4_096)(_digest)
+
+
 def key(*parts: str) -> bytes:
     """Hash some names. To read a list, use its function below."""
-    return blake3("\0".join(parts).encode(errors="replace")).digest(KEY_BYTES)
+    text = "\0".join(parts)
+    return _kept_digest(text) if len(text) <= _LONGEST_KEPT else _digest(text)
 
 
 # The journal and the ledger.

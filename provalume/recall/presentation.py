@@ -59,6 +59,7 @@ def present(
     with project.store.reading():
         current = (it.memory for it in top if query.as_of is None)
         corrected = awaiting_correction(project.store, current)
+        signers = [signer_of(project.store, it.memory) for it in top]
     remarks = {_OUT_OF_DATE: dated, CORRECTION_WAITING: corrected}
     filters = [f"trust is {query.min_trust} or more"]
     if not query.include_terminal:
@@ -72,7 +73,7 @@ def present(
     return [
         _result(
             it,
-            labels.origin(it.memory, signer_of(project.store, it.memory)),
+            labels.origin(it.memory, signer),
             rank,
             asked,
             filters,
@@ -82,7 +83,7 @@ def present(
             if query.as_of
             else [*_undone_fixes(viewpoint, it.memory), *_forbidden(project, it.memory)],
         )
-        for rank, it in enumerate(top, 1)
+        for rank, (it, signer) in enumerate(zip(top, signers, strict=True), 1)
     ]
 
 

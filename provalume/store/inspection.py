@@ -39,6 +39,8 @@ def private_copy(store: Store) -> Store:
     except BaseException:
         copy.close()
         raise
+    # The whole file is about to be thrown away, so its freed pages need no overwriting.
+    copy.connection.executescript("PRAGMA secure_delete = 0; PRAGMA cache_size = -64000")
     # A damaged text must be reported as one event's fault, and not stop the audit.
     copy.connection.text_factory = methodcaller("decode", "utf-8", "replace")
     return copy

@@ -62,6 +62,7 @@ class Viewpoint:
         Only `of_fix` needs the `fates` of their fixes.
         """
         places: list[Where] = []
+        fated: list[Fix] = []
         for memory in memories:
             fixes = GotchaContent.of(memory).fixes
             away = [
@@ -72,8 +73,11 @@ class Viewpoint:
             if away:
                 places += [*away, memory.landing]
             if fates:
-                places += [self._fate_of(fix) for fix in fixes]
-                self._expected += fixes
+                fated += fixes
+        if fated:
+            with self._project.store.reading():  # One transaction for them all.
+                places += map(self._fate_of, fated)
+            self._expected += fated
         self.look_up(text(place, "commit_sha") for place in places)
 
     def look_up(self, commits: Iterable[str]) -> None:
