@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 
@@ -6,6 +5,7 @@ import pytest
 
 from provalume import Provalume
 from provalume.audit import second_process
+from provalume.config.secret_patterns import read_pattern
 from provalume.journal import admission
 from tests.audit.test_audit import audit, fill
 from tests.support import TOKEN, tamper
@@ -61,7 +61,7 @@ def test_it_finds_secrets_by_our_rules_and_by_the_projects(path, share, monkeypa
         with monkeypatch.context() as unguarded:
             unguarded.setattr(admission, "redact", lambda text, _: (text, ()))
             pv.record_fact(statement=f"Deploy with {TOKEN}.")
-        pv._project.journal.guard = admission.Guard((re.compile("Coupons"),))
+        pv._project.journal.guard = admission.Guard((read_pattern("Coupons", "a test"),))
         alone, statuses = pv.audit(), share()
 
         assert pv.audit() == alone
