@@ -87,8 +87,9 @@ def test_a_fault_of_ours_never_changes_the_result(repo, broken):
     done = cli(*python("print('out'); exit(3)"))
 
     assert (done.returncode, done.stdout) == (3, "out\n")
-    assert done.stderr.startswith("provalume: Not recorded.")
-    assert done.stderr.count("\n") == 1
+    notes = [line.split(".")[0] for line in done.stderr.splitlines()]
+    unread = ["provalume: Not checked against the rules"] if broken.endswith(".db") else []
+    assert notes == [*unread, "provalume: Not recorded"]
 
 
 def test_an_unexpected_error_while_recording_is_reported_not_raised(pv, monkeypatch):

@@ -551,7 +551,8 @@ def test_doctor_tells_unwired_from_partly_wired(repo):
     assert health().ok and "nothing captured yet" in health().detail
     Agent(repo, "one").run("pytest")
     details = [it.detail for it in setup_diagnoses(locate())]
-    assert details == ["wired (hooks and MCP)", "not wired: codex, gemini-cli"]
+    others = "codex, gemini-cli, copilot, opencode, cursor, vscode"
+    assert details == ["wired (hooks and MCP)", f"not wired: {others}"]
 
     settings = load(LOCAL)
     del settings["hooks"]["PostToolUseFailure"]
