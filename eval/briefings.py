@@ -105,7 +105,7 @@ class Project:
         offered = [it for it in quoted if " failed" not in it and not TRAP.search(it)]
         traps = [trap for trap in met if self.traps[trap] >= 2]
         tests = [tool for tool in passed if self.tests[tool] >= 2]
-        words = set(re.findall(r"[\w.-]+", "\n".join(quoted)))
+        words = set(re.findall(r"[\w.-]*\w", "\n".join(quoted)))
         noisy = words & self.scripts or any(map(ONE_OFF.search, quoted))
         return Counter(
             traps=len(traps),

@@ -16,7 +16,7 @@ from provalume.model.enums import Applicability, TrustState, rung
 from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
 from provalume.model.index_keys import gotchas_of_error_key
 from provalume.model.memories import Memory
-from provalume.model.result_lists import errors_in
+from provalume.model.result_lists import errors_in, run_of
 from provalume.model.runs import main_parts, work_key
 from provalume.model.sentences import what_worked
 from provalume.text.output.causes.failure_signs import is_environmental
@@ -84,11 +84,15 @@ class Lessons:
         )
         listed = (islice(self._store.ranked(place), _MOST_READ) for place in places)
         for gotcha in {it.memory_id: it for best in listed for it in best}.values():
-            same = work_key(GotchaContent.of(gotcha).parts) == work
+            parts = GotchaContent.of(gotcha).parts
+            same = work_key(parts) == work
             # Anyone who can push could otherwise put words before every agent of the team.
             for fix in GotchaContent.of(gotcha).fixes if may_be_told(gotcha) else ():
                 if _helps(fix, gotcha, cause, same=same) and _is_safe(self.history, fix, gotcha):
                     passed = self._store.event(fix.event_id)
+                    # No later run has the script that this one mended.
+                    if passed and self.workspace.are_own_scripts(run_of(passed), parts, fix.files):
+                        continue
                     proved = passed and passed.is_evidence and rung(gotcha.trust_state) > 1
                     trust = TrustState.VERIFIED if proved else TrustState.OBSERVED
                     yield Lesson(gotcha, cause, fix, trust)

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from provalume._project import Project
@@ -59,6 +59,16 @@ class Workspace:
         loose = bool(paths) and all(posixpath.dirname(it) == work.directory for it in paths)
         made = loose and self._made_by(step.run).issuperset(paths)
         return made and not any(map(self._is_tracked, paths))
+
+    def are_own_scripts(self, run: str, parts: Sequence[Work], files: Sequence[str]) -> bool:
+        """Whether files are only what a run wrote at the top to try something, and then ran."""
+        ran = {script_path(work) for work in parts}
+        ran |= {
+            locate(work.directory, it.partition("::")[0]) for work in parts for it in work.targets
+        }
+        if ran.isdisjoint(files) or any("/" in it for it in ran.intersection(files)):
+            return False
+        return self._made_by(run).issuperset(files) and not any(map(self._is_tracked, ran))
 
     def names_own_file(self, step: RunStep, said: str) -> bool:
         """Whether some words name a file or a folder at the top that a step's run made."""

@@ -184,3 +184,17 @@ def test_a_missing_wrapper_is_not_warned_of_before_a_command_without_it(pv):
 
     assert pv.conversation().before("timeout 60 pytest")
     assert not pv.conversation().before("pytest")
+
+
+@pytest.mark.parametrize(("mended", "said"), [("test_idea.py", False), ("tests/conftest.py", True)])
+def test_mending_a_script_that_the_run_wrote_is_no_way_out(pv, mended, said):
+    unset = (
+        'File "test_idea.py"\nImproperlyConfigured: settings are not configured, see conftest.py'
+    )
+    for run in "abc":
+        play(pv, run, "cat > test_idea.py <<'EOF'\n1\nEOF", ("python test_idea.py", unset))
+    play(pv, "c", f"cat > {mended} <<'EOF'\n2\nEOF", "python test_idea.py")
+
+    after = pv.conversation("d").after("python test_idea.py", exit_code=1, output=unset)
+
+    assert (f"changes to {mended}" in f"{texts(pv, 'Trap')} {after}") is said
