@@ -17,7 +17,7 @@ from provalume.errors import IntegrityError, SchemaVersionError, StoreError
 from provalume.git import home
 from provalume.journal.intake import UNSCRUBBED, BadBody, Intake
 from provalume.journal.progress import Progress, no_progress
-from provalume.journal.projection import mark_stale
+from provalume.journal.upgrade import mark_stale
 from provalume.model.aggregates import WITHDRAWALS, plain_kind
 from provalume.model.enums import EventType, Source
 from provalume.model.events import Event, body_hash, chain_problem, header_hash, read_event

@@ -21,9 +21,9 @@ def rule_item(rule: CommandRule, signer: str = "") -> Item:
 
 def is_ruled_out(store: Store, line: str) -> bool:
     """Whether a rule or a decision is against a stored line. Expects the caller's transaction."""
-    if rules_against(store, line, Place()):
+    if rules_against(store, line, Place):
         return True
-    return any(map(may_be_told, decisions_against(store, line, Place())))
+    return any(map(may_be_told, decisions_against(store, line, Place)))
 
 
 def may_offer(store: Store, step: Work, instead_of: Work | None = None) -> bool:

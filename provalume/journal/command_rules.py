@@ -1,15 +1,14 @@
 """Reading the rules in force, and the decisions that rejected a command. Nothing here writes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import cast
 
-from provalume.journal.projection import is_current
+from provalume.journal.upgrade import is_current
 from provalume.model.aggregates import WITHDRAWALS, claim_aggregate
 from provalume.model.command_rules import CommandRule, binding_rule, is_broken_by
 from provalume.model.contents.statements import DecisionContent
 from provalume.model.enums import APPROVALS, EventType
 from provalume.model.events import Event
-from provalume.model.fold import derive
 from provalume.model.index_keys import RULES_KEY, alternative_key
 from provalume.model.memories import Memory
 from provalume.model.payloads.command_rules import Prohibition
@@ -37,6 +36,7 @@ def _projected(store: Store) -> Iterator[tuple[Event, Memory | None]]:
 
 def _folded(store: Store) -> Iterator[tuple[Event, Memory]]:
     """The projections are half built, or another release's, so each rule is folded afresh."""
+    from provalume.model.fold import derive
     from provalume.store.rule_events import events_holding, events_naming
 
     claims = events_holding(store, _CLAIMS, '"forbids":')
@@ -47,19 +47,19 @@ def _folded(store: Store) -> Iterator[tuple[Event, Memory]]:
             yield from ((claim, it) for it in derive(aggregate, events, store.policy()))
 
 
-def rules_against(store: Store, line: str, place: Place) -> list[CommandRule]:
+def rules_against(store: Store, line: str, place: Callable[[], Place]) -> list[CommandRule]:
     """The rules that a line breaks, those that deny first. Give the line exactly as it will run."""
-    broken = (it for it in read_rules(store) if is_broken_by(it.terms, line, place))
+    broken = (it for it in read_rules(store) if is_broken_by(it.terms, line, place()))
     return sorted(broken, key=lambda it: it.terms.warn)
 
 
-def decisions_against(store: Store, line: str, place: Place) -> list[Memory]:
+def decisions_against(store: Store, line: str, place: Callable[[], Place]) -> list[Memory]:
     """The plain decisions that rejected a command of a line. Expects the caller's transaction."""
     names = command_words(line)
     listed = {it.memory_id: it for name in names for it in store.looked_up(alternative_key(name))}
     for rule in read_rules(store) if listed else ():
         listed.pop(rule.memory.memory_id, None)
-    return [it for it in listed.values() if _rejects(DecisionContent.of(it), line, place)]
+    return [it for it in listed.values() if _rejects(DecisionContent.of(it), line, place())]
 
 
 def _rejects(decision: DecisionContent, line: str, place: Place) -> bool:

@@ -10,7 +10,8 @@ from dataclasses import replace
 from provalume.errors import IntegrityError
 from provalume.journal.admission import DEEPEST_NESTING, LARGEST_BODY, is_suspect
 from provalume.journal.partial_refold import refolding
-from provalume.journal.projection import Projector, mark_stale
+from provalume.journal.projection import Projector
+from provalume.journal.upgrade import mark_stale
 from provalume.model.enums import EventType
 from provalume.model.erasure import may_erase
 from provalume.model.events import Event, body_hash, header_hash

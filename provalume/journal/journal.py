@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Protocol
 
 from provalume.errors import StoreError, ValidationError
 from provalume.journal.admission import LARGEST_BODY, Guard, PendingEvent, admit
-from provalume.journal.projection import Projector, is_current, mark_stale, refold
 from provalume.journal.upgrade import (
     UpgradeProgress,
     begin_upgrade,
+    is_current,
     is_short,
+    mark_stale,
     upgrade,
     upgrade_if_stale,
     upgrade_progress,
@@ -137,6 +138,8 @@ class Journal:
 
     def _refold_if_stale(self) -> None:
         if not self.is_upgrading and not is_current(self.store):
+            from provalume.journal.projection import refold
+
             refold(self.store)
 
     def _appended(self) -> Event | None:
@@ -144,6 +147,9 @@ class Journal:
 
     def append(self, pending: PendingEvent) -> Event:
         """Admit a pending event, chain it and fold it, all or nothing."""
+        # A reader, such as a hook with nothing to say, never loads the fold.
+        from provalume.journal.projection import Projector
+
         body = admit(pending, self.guard)
         with self.writing():
             writer = current_writer(self.store)

@@ -95,8 +95,10 @@ def require_event(store: Store, typed: str) -> Event:
 
 def signer_of(store: Store, memory: Memory) -> str:
     """The enrolled name of whoever signed for a statement. Empty for this store's own."""
+    if is_made_of_runs(memory):
+        return ""
     with store.reading():
-        claim = None if is_made_of_runs(memory) else store.event(memory.memory_id)
+        claim = store.event(memory.memory_id)
     return (claim.signed_by if claim else None) or ""
 
 

@@ -7,7 +7,8 @@ a `rebuild` would leave them. Everything here expects the caller's transaction.
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from provalume.journal.projection import is_current, links_of, mark_stale, settle
+from provalume.journal.projection import links_of, settle
+from provalume.journal.upgrade import is_current, mark_stale
 from provalume.model.aggregates import Aggregate, own_aggregates
 from provalume.store.tables import Link, Store
 

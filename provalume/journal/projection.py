@@ -132,15 +132,6 @@ class Projector:
         self._advanced.clear()
 
 
-def mark_stale(store: Store) -> None:
-    """Have the journal fold everything again before the caller's transaction commits."""
-    store.set("fold", "")
-
-
-def is_current(store: Store) -> bool:
-    return store.setting("fold") == str(FOLD_VERSION)
-
-
 def fold_between(store: Store, after: int, until: int) -> None:
     """Fold the events between two Lamport times, onto projections that hold no later one."""
     projector = Projector(store, in_order=True)

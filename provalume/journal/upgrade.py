@@ -10,8 +10,7 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from provalume.journal.projection import fold_between, is_current, refold
-from provalume.model.fold import FOLD_VERSION
+from provalume.model.fold_version import FOLD_VERSION
 from provalume.store import projection_tables
 from provalume.store.database import StoreLockedError
 from provalume.store.tables import Store
@@ -28,6 +27,15 @@ SHORT_JOURNAL = 1_000
 class UpgradeProgress(NamedTuple):
     folded: int
     events: int
+
+
+def mark_stale(store: Store) -> None:
+    """Have the journal fold everything again before the caller's transaction commits."""
+    store.set("fold", "")
+
+
+def is_current(store: Store) -> bool:
+    return store.setting("fold") == str(FOLD_VERSION)
 
 
 def upgrade_progress(store: Store) -> UpgradeProgress | None:
@@ -84,6 +92,8 @@ def take_step(store: Store, size: int) -> bool:
 
     Returns whether the upgrade is over.
     """
+    from provalume.journal.projection import fold_between, refold
+
     if is_current(store):
         return True
     if is_short(store):

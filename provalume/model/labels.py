@@ -1,5 +1,7 @@
 """The labels that stand beside stored text. They are ours, and no stored text can forge one."""
 
+from functools import lru_cache
+
 from provalume.model.contexts import Context
 from provalume.model.enums import WITNESSES, Source, TrustState
 from provalume.model.memories import Memory
@@ -28,6 +30,7 @@ def name(stored: str, limit: int = 60) -> str:
     return shorten(one_line(clean(stored)).translate(_BRACKETS), limit)
 
 
+@lru_cache(256)
 def who(stored: str, limit: int = 60) -> str:
     """A name among the commas of a label. One that could be read as our words is in quotes."""
     safe = name(stored, limit)

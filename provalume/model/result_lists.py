@@ -5,6 +5,7 @@ Each entry carries a short note, so that runs can be counted without reading the
 
 import struct
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from provalume.model.enums import FAILURES, PASSES, WITNESSES
@@ -27,6 +28,8 @@ _FORM_BYTES = 4
 _DAY_MS = 86_400_000
 _PURPOSES = (None, *Purpose)
 _FIXED = struct.Struct(f">Q?B{_TAG_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s")
+# Every question about a tool reads the same latest notes.
+_MOST_UNPACKED = 1_024
 
 
 class ResultNote(NamedTuple):
@@ -59,12 +62,13 @@ class ResultNote(NamedTuple):
         purpose = _PURPOSES.index(self.purpose)
         return _FIXED.pack(self.wall_ms, self.passed, purpose, *self[3:7]) + b"".join(self.errors)
 
-    @classmethod
-    def unpacked(cls, note: bytes) -> "ResultNote":
+    @staticmethod
+    @lru_cache(_MOST_UNPACKED)
+    def unpacked(note: bytes) -> "ResultNote":
         wall_ms, passed, purpose, run, family, shape, exact = _FIXED.unpack_from(note)
         starts = range(_FIXED.size, len(note), _TAG_BYTES)
         errors = tuple(note[at : at + _TAG_BYTES] for at in starts)
-        return cls(wall_ms, passed, _PURPOSES[purpose], run, family, shape, exact, errors)
+        return ResultNote(wall_ms, passed, _PURPOSES[purpose], run, family, shape, exact, errors)
 
 
 def tag(*names: str) -> bytes:

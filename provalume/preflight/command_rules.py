@@ -2,8 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,9 +51,12 @@ class Ruling(NamedTuple):
         return text_of([replace(first, note=_DENIED if self.denies else _DISCOURAGED), *rest])
 
 
-def place_of(location: ProjectLocation, cwd: StrPath | None) -> Place:
-    """Where a line starts, for matching its paths. A relative `cwd` is from the root."""
-    root = location.root
+def place_of(location: ProjectLocation, cwd: StrPath | None) -> Callable[[], Place]:
+    """Where a line starts, found only if a rule asks. A relative `cwd` is from the root."""
+    return cache(lambda: _place(location.root, cwd))
+
+
+def _place(root: Path, cwd: StrPath | None) -> Place:
     start = Path(os.path.realpath(root / (cwd or "")))
     inside = "/".join(start.relative_to(root).parts) if start.is_relative_to(root) else None
     home = Path(os.path.expanduser("~")).as_posix()  # noqa: PTH111

@@ -49,7 +49,8 @@ def report(project: Project, request: PreflightRequest, found: Findings) -> Pref
     best = hits[:MOST_MATCHES]
     viewpoint = Viewpoint(project, request.branch)
     viewpoint.prepare(hit.memory for hit in best)
-    matches = tuple(_match(project, hit, viewpoint, found.causes) for hit in best)
+    with project.store.reading():
+        matches = tuple(_match(project, hit, viewpoint, found.causes) for hit in best)
     matches = _with_reverts(project, matches, best) if viewpoint.is_worktree else matches
     matches = (*(_with_lesson(project, viewpoint, it, best[0]) for it in matches[:1]), *matches[1:])
     blocks = request.may_block and (forbidden or any(map(_would_block, matches)))

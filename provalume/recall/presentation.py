@@ -182,7 +182,7 @@ def _forbidden(project: Project, memory: Memory) -> Iterator[_Flag]:
     if memory.memory_type is MemoryType.PROCEDURAL:
         lines.append(ProcedureContent.of(memory).command)
     broken = (
-        it for line in filter(None, lines) for it in rules_against(project.store, line, Place())
+        it for line in filter(None, lines) for it in rules_against(project.store, line, Place)
     )
     if rule := next((it for it in broken if not it.terms.warn), None):
         said = (

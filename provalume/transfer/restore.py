@@ -19,7 +19,7 @@ from provalume.errors import (
 from provalume.journal.admission import secret_notice, secrets_in
 from provalume.journal.intake import Intake, read_foreign_event
 from provalume.journal.progress import Progress
-from provalume.journal.projection import mark_stale
+from provalume.journal.upgrade import mark_stale
 from provalume.model.enums import EventType
 from provalume.model.events import Event, chain_problem
 from provalume.model.policy import SUSPECT, UNSIGNED

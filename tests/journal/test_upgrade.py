@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from provalume._project import locate, open_project
-from provalume.journal import upgrade
+from provalume.journal import projection, upgrade
 from provalume.journal.journal import Journal
 from provalume.store.inspection import dump
 from tests.agents.hooks import Agent
@@ -20,7 +20,7 @@ FACTS = 40
 KILLED_UPGRADE = """
 import os, sys
 from provalume import Provalume
-from provalume.journal import upgrade
+from provalume.journal import projection, upgrade
 
 upgrade.SHORT_JOURNAL = 0
 take_step, left = upgrade.take_step, [int(sys.argv[1])]
@@ -174,13 +174,13 @@ def test_a_kill_loses_one_step_and_nothing_else(stale, steps):
 
 
 def test_steps_start_small_and_stay_bounded_however_quick_they_are(stale, monkeypatch):
-    spans, fold_between = [], upgrade.fold_between
+    spans, fold_between = [], projection.fold_between
 
     def noting(store, after, until):
         spans.append(until - max(0, after))
         fold_between(store, after, until)
 
-    monkeypatch.setattr(upgrade, "fold_between", noting)
+    monkeypatch.setattr(projection, "fold_between", noting)
     for name, value in {"FIRST_STEP_EVENTS": 2, "MOST_STEP_EVENTS": 10, "STEP_SECONDS": 60}.items():
         monkeypatch.setattr(upgrade, name, value)
     stale.open().close()

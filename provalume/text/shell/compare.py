@@ -119,7 +119,7 @@ def _runs_all_of(failed: Work, passed: Work) -> bool:
 def _contains(tool: Tool, outer: str, inner: str) -> bool:
     if inner == outer or inner.startswith((f"{outer}::", f"{outer}[")):
         return True
-    if re.fullmatch(rf"{re.escape(outer)}(:\d+)+", inner):
+    if inner.startswith(outer) and re.fullmatch(r"(:\d+)+", inner[len(outer) :]):
         return True
     path = re.sub(r"::.*|(:\d+)+$", "", inner)
     if tool.recursion:
