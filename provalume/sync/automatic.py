@@ -8,7 +8,7 @@ from pathlib import Path
 
 from provalume._project import Project, ProjectLocation, open_project
 from provalume.errors import StoreError, ValidationError, describe
-from provalume.git.process import Git
+from provalume.git.process import Git, Unanswered
 from provalume.git.remotes import error_line
 from provalume.model.values import iso_time
 from provalume.store.segments import file_lock
@@ -44,7 +44,7 @@ def team_has_ledger(project: Project, seconds: float) -> bool:
         return False
     git = Git(project.location.root, seconds, NO_PROMPTS)
     listing = git.text("ls-remote", "--", at.remote.where, at.ref)
-    if listing is None:
+    if isinstance(listing, Unanswered):
         raise ValidationError(f"The remote {at.remote} cannot be reached ({error_line(git)}).")
     return bool(listing)
 
