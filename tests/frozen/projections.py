@@ -16,7 +16,7 @@ from provalume.store.inspection import dump
 
 PINNED = Path(__file__).with_name("projections.json")
 # Users' stores were folded under these, and are folded again only for another number.
-RELEASED_FOLD_VERSIONS = {9}
+RELEASED_FOLD_VERSIONS = {9, 10}
 
 
 def digests():
