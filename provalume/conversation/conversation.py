@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from provalume import validation
 from provalume._dataclass import dataclass
+from provalume._forks import ForkGuard
 from provalume._project import Project, StrPath
 from provalume.capture.waiting import waiting_records
 from provalume.conversation import recorder
@@ -24,7 +25,6 @@ from provalume.preflight.command_rules import check_rules
 from provalume.preflight.hook_warnings import fix_after, warning_before
 from provalume.preflight.rejections import reminder_before
 from provalume.preflight.shown_warnings import Audience
-from provalume.store.forks import ForkGuard
 
 # What is new since the last scan may take the first. What earlier scans left gets only the second.
 SCAN_SECONDS, BACKLOG_SECONDS = 1.0, 0.25

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
 
+from provalume._forks import ForkGuard
 from provalume.errors import ValidationError
 from provalume.git.programs import environment, program
 
@@ -106,6 +107,11 @@ class Git:
 
     def call(self, *arguments: str, feed: bytes | None = None) -> Reply:
         """`feed` is all that git will read. It never has our stdin."""
+        # A child that was forked meanwhile would keep git's pipes open, and neither end would stop.
+        with ForkGuard():
+            return self._run(arguments, feed)
+
+    def _run(self, arguments: tuple[str, ...], feed: bytes | None) -> Reply:
         import subprocess  # Most questions need no git, and this import is slow.
 
         if self.seconds_left <= 0:

@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
+from provalume._forks import ForkGuard
 from provalume.errors import StoreError
-from provalume.store.forks import ForkGuard
 
 # With a write-ahead log, NORMAL survives a killed process. A power cut may lose the last commits
 # but leaves the store whole. What must outlast one is followed by `flush`.

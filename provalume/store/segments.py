@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from provalume._forks import ForkGuard
 from provalume.errors import StoreError
-from provalume.store.forks import ForkGuard
 from provalume.store.tables import Store
 
 

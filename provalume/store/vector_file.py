@@ -10,11 +10,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+from provalume._forks import ForkGuard
 from provalume.errors import EmbedderUnavailable, StoreError
 from provalume.model.enums import TrustState
 from provalume.store import full_text
 from provalume.store.database import LOCK_WAIT_SECONDS
-from provalume.store.forks import ForkGuard
 from provalume.store.index_view import IndexView
 from provalume.store.places import Wanted, id_start
 from provalume.store.tables import Store

@@ -3,13 +3,16 @@
 import multiprocessing
 import os
 import shutil
+import subprocess
 import threading
+import time
 from contextlib import closing
 
 import pytest
 
 from provalume import Provalume
 from provalume.errors import StoreError
+from provalume.git.process import Git
 from provalume.integrations.worker import Worker
 from tests.stress.harness import forks_knowingly, needs_fork, scaled
 
@@ -60,6 +63,29 @@ def test_a_child_goes_on_recording_after_its_parent_has_closed(repo, handle):
 
     assert succeeded(child)
     assert count(repo, "verification.failed") == writes + 3
+
+
+def test_a_child_never_keeps_the_pipes_of_another_threads_git_open(repo, monkeypatch):
+    started, over, replies = threading.Event(), multiprocessing.get_context("fork").Event(), []
+    communicate = subprocess.Popen.communicate
+
+    def slowly(*arguments, **options):
+        started.set()
+        time.sleep(0.2)
+        return communicate(*arguments, **options)
+
+    def ask():
+        replies.append(Git(repo.path, 10).call("hash-object", "--stdin", feed=b"text"))
+
+    monkeypatch.setattr(subprocess.Popen, "communicate", slowly)
+    thread = threading.Thread(target=ask)
+    thread.start()
+    assert started.wait(60)
+    child = in_child(over.wait)
+    thread.join()
+    over.set()
+
+    assert succeeded(child) and replies[0].status == 0
 
 
 def pooled(number):
