@@ -16,15 +16,17 @@ PEER ?= .peer/bin/python
 GITS ?= 2.31 2.34 2.56
 GITS_HOME ?= $(CURDIR)/.venv/gits
 GIT_TESTS := tests/git tests/track tests/preflight/test_reverted_fixes.py
-SAFETY_TESTS := tests/sync/test_allowed_signers.py tests/capture/test_sandbox_refusals.py
+SAFETY_TESTS := tests/sync/test_allowed_signers.py tests/capture/test_sandbox_refusals.py \
+	tests/sync/test_convergence.py tests/journal/test_histories.py
 
 .PHONY: demo test stress test-gits test-clients test-frameworks lint docs eval bench scale clean
 
 demo: $(READY)
 	@$(BIN)/provalume demo
 
+# Many tests wait for a process or a lock, so there is one worker more than there are cores.
 test: $(READY)
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q --dist worksteal -n $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 # The long versions of the tests that kill, damage and fuzz. See docs/reference/recovery.md.
 stress: $(READY)

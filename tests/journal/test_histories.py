@@ -14,6 +14,7 @@ from provalume.journal.admission import PendingEvent
 from provalume.model.enums import ADVICE, FINAL, LADDER, Source, rung
 from provalume.store.inspection import dump
 from provalume.store.writer import start_writer
+from tests.stress.harness import scaled
 from tests.support import COMMIT, ORDER, REDIS, WRONG_TOTAL, receive, records, scratch
 
 writers = st.integers(0, 2)
@@ -235,5 +236,5 @@ class Histories(RuleBasedStateMachine):
 
 TestLiveProjectionsEqualARebuildInAnyArrivalOrder = Histories.TestCase
 TestLiveProjectionsEqualARebuildInAnyArrivalOrder.settings = settings(
-    max_examples=40, stateful_step_count=40
+    max_examples=scaled(20, 200), stateful_step_count=40
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tests.stress.harness import scaled
 from tests.support import REDIS, YAML, fail, succeed
 from tests.sync.team import Team
 
@@ -48,7 +49,7 @@ moves = st.tuples(
 )
 
 
-@settings(max_examples=10)
+@settings(max_examples=scaled(4, 40))
 @given(st.lists(moves, min_size=12, max_size=30))
 @example([(0, "fact", 0), *((n, m, 0) for m in ("sync", "erase", "sync") for n in range(3))])
 def test_three_clones_always_converge_to_identical_shared_state(script):
