@@ -2,7 +2,6 @@
 
 import random
 from contextlib import suppress
-from unittest import mock
 
 import pytest
 
@@ -79,7 +78,11 @@ def assert_as_rebuilt(pv):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_partial_refold_leaves_what_a_rebuild_would(seed, monkeypatch):
     dice = random.Random(seed)
-    monkeypatch.setattr(journal, "refold", mock.Mock(side_effect=AssertionError("it refolded all")))
+
+    def never_stale(self):
+        assert upgrade.is_current(self.store), "it would refold all"
+
+    monkeypatch.setattr(journal.Journal, "_refold_if_stale", never_stale)
     monkeypatch.setattr("provalume.sync.erasure._check_right", lambda *_: None)
     with scratch() as ann, scratch() as bob, scratch() as cat:
         stores = [ann, bob, cat]
