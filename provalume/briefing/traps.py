@@ -80,17 +80,13 @@ def _trap(
     endings = (follow(history, workspace, it, error) for it in ([] if way_out else failures))
     met = [(it, part) for it in failures for part in it.parts if not is_housekeeping(part)]
     met = ([(way_out.failure, way_out.failed)] if way_out else []) + met
-    own = next((it for it in met if not _is_private(workspace, *it)), None)
+    own = next((it for it in met if not workspace.is_private(*it)), None)
     trap = Trap(error, cause, runs, *(own or met[0]), own is None, way_out, tuple(failures))
     if trap.in_scripts and any(workspace.names_own_file(it, cause) for it in failures):
         return None
     if not _is_trap(trap, mended=Ending.MENDED in endings):
         return None
     return None if _has_retired(history, trap, meetings) else trap
-
-
-def _is_private(workspace: Workspace, step: RunStep, work: Work) -> bool:
-    return workspace.is_scratch(step, work) or workspace.is_on_own_files(step, work)
 
 
 def _is_trap(trap: Trap, *, mended: bool) -> bool:

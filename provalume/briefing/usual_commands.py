@@ -121,7 +121,7 @@ def _best_spelling(
     for index in sorted(range(len(spellings)), key=merit, reverse=True):
         step = spellings[index][1]
         work = step.parts[0]
-        own = not workspace.is_scratch(step, work) and not workspace.is_on_own_files(step, work)
+        own = not workspace.is_private(step, work)
         if own and history.may_offer(work) and history.memory_of(step):
             return step, work
     return None

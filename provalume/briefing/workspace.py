@@ -41,6 +41,10 @@ class Workspace:
             return False
         return is_experiment(work) or self.is_unavailable(step, work)
 
+    def is_private(self, step: RunStep, work: Work) -> bool:
+        """Whether a check concerns only the run that made it."""
+        return self.is_scratch(step, work) or self._is_on_own_files(step, work)
+
     def is_unavailable(self, step: RunStep, work: Work) -> bool:
         """Whether a command needs a script or a folder that its run made, or that is gone."""
         script, folder = (
@@ -53,19 +57,16 @@ class Workspace:
             return True
         return self._was_removed(step, script or folder)
 
-    def is_on_own_files(self, step: RunStep, work: Work) -> bool:
+    def _is_on_own_files(self, step: RunStep, work: Work) -> bool:
         """Whether a check was run only on files at the top that its run wrote, untracked since."""
-        paths = [locate(work.directory, it.partition("::")[0]) for it in work.targets]
+        paths = _target_paths(work)
         loose = bool(paths) and all(posixpath.dirname(it) == work.directory for it in paths)
         made = loose and self._made_by(step.run).issuperset(paths)
         return made and not any(map(self._is_tracked, paths))
 
     def are_own_scripts(self, run: str, parts: Sequence[Work], files: Sequence[str]) -> bool:
         """Whether files are only what a run wrote at the top to try something, and then ran."""
-        ran = {script_path(work) for work in parts}
-        ran |= {
-            locate(work.directory, it.partition("::")[0]) for work in parts for it in work.targets
-        }
+        ran = {path for work in parts for path in (script_path(work), *_target_paths(work))}
         if ran.isdisjoint(files) or any("/" in it for it in ran.intersection(files)):
             return False
         return self._made_by(run).issuperset(files) and not any(map(self._is_tracked, ran))
@@ -111,3 +112,7 @@ class Workspace:
                 folders = (it for it in step.parts if it.action == "mkdir")
                 made.update(locate(it.directory, name) for it in folders for name in it.targets)
         return self._made[run]
+
+
+def _target_paths(work: Work) -> list[str]:
+    return [locate(work.directory, it.partition("::")[0]) for it in work.targets]
