@@ -1,7 +1,7 @@
 """The briefing: what a model is told as it starts, the most useful first, within a budget."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -44,9 +44,17 @@ class _Section(NamedTuple):
 
 
 def brief(
-    project: Project, *, task: str = "", cwd: StrPath | None = None, budget: int | None = None
+    project: Project,
+    *,
+    task: str = "",
+    cwd: StrPath | None = None,
+    budget: int | None = None,
+    withheld: Container[str] = (),
 ) -> Briefing:
-    """At most `budget` characters, by default the project's setting, and then help with `task`."""
+    """At most `budget` characters, by default the project's setting, and then help with `task`.
+
+    `withheld` has the ids of statements, and of passes that were fixes, which may not be told.
+    """
     project = project.at(cwd)
     binding = read_rules(project.store)
     with project.store.reading():
@@ -56,13 +64,13 @@ def brief(
     statements = find_statements(project)
     stated = filter(None, chain(*zip_longest(*statements.standing.values())))
     taken = ruling | {it.memory_id for it in asked}
-    others = [it for it in stated if it.memory_id not in taken]
+    others = [it for it in stated if it.memory_id not in taken and it.memory_id not in withheld]
     room = (budget or project.settings.briefing_budget) + sum(len(it.block()) + 1 for it in asked)
     folder = project.directory(cwd)
     with project.store.reading():
         sections = [
             _Section(rules, len(rules)),
-            *_from_runs(project, folder),
+            *_from_runs(project, folder, withheld),
             _Section(asked, len(asked)),
             _Section([statement_item(project.store, memory) for memory in others], 4),
         ]
@@ -86,7 +94,7 @@ def derived_items(project: Project) -> list[Item]:
     return [item for section in _from_runs(project, "") for item in section.items]
 
 
-def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
+def _from_runs(project: Project, folder: str, withheld: Container[str] = ()) -> Iterator[_Section]:
     lessons = Lessons(project)
     history, workspace = lessons.history, lessons.workspace
     setups = find_setups(history, workspace, folder)
@@ -98,7 +106,8 @@ def _from_runs(project: Project, folder: str) -> Iterator[_Section]:
     yield _Section([usual_item(it, history) for it in usual], 5)
     traps = find_traps(history, workspace)
     traps.sort(key=lambda it: (it.in_scripts and not it.way_out, not closeness(it.work, folder)))
-    yield _Section([trap_item(alike, lessons, setups[:1]) for alike in _merged(traps)], 3)
+    items = (trap_item(alike, lessons, setups[:1]) for alike in _merged(traps))
+    yield _Section([it for it in items if it.evidence[-1] not in withheld], 3)
 
 
 def _merged(traps: Sequence[Trap]) -> Iterator[list[Trap]]:

@@ -9,6 +9,7 @@ from provalume.model.enums import Applicability, MemoryType
 from provalume.model.lookups import statements_key
 from provalume.model.memories import Memory
 from provalume.recall.assessment import assess
+from provalume.store.tables import Store
 from provalume.track.viewpoint import Viewpoint
 
 KINDS = (MemoryType.DECISION, MemoryType.PROCEDURAL, MemoryType.GOTCHA, MemoryType.SEMANTIC)
@@ -22,17 +23,22 @@ class Statements(NamedTuple):
     more: bool
 
 
+def listed_statements(store: Store) -> Statements:
+    """Those that may be told wherever they hold. Expects the caller's transaction."""
+    listed = [list(islice(store.ranked(statements_key(it)), MOST_OF_A_KIND + 1)) for it in KINDS]
+    found = [[it for it in kind[:MOST_OF_A_KIND] if may_be_told(it)] for kind in listed]
+    more = any(len(kind) > MOST_OF_A_KIND for kind in listed)
+    return Statements(dict(zip(KINDS, found, strict=True)), more)
+
+
 def find_statements(project: Project) -> Statements:
     """The statements that hold in the reader's tree, by kind.
 
     What is flagged, contradicted or of another branch is left to `recall`, which says so.
     """
-    store = project.store
-    with store.reading():
-        listed = [
-            list(islice(store.ranked(statements_key(it)), MOST_OF_A_KIND + 1)) for it in KINDS
-        ]
-        found = [[it for it in kind[:MOST_OF_A_KIND] if may_be_told(it)] for kind in listed]
+    with project.store.reading():
+        listed = listed_statements(project.store)
+    found = listed.standing.values()
     results = assess(project, Viewpoint(project), [memory for kind in found for memory in kind])
     holding = {
         it.memory_id
@@ -40,5 +46,4 @@ def find_statements(project: Project) -> Statements:
         if it.explanation.applicability is Applicability.CURRENT and not it.explanation.warnings
     }
     standing = [[it for it in kind if it.memory_id in holding] for kind in found]
-    more = any(len(kind) > MOST_OF_A_KIND for kind in listed)
-    return Statements(dict(zip(KINDS, standing, strict=True)), more)
+    return Statements(dict(zip(KINDS, standing, strict=True)), listed.more)

@@ -15,8 +15,8 @@ from provalume.conversation import recorder
 from provalume.conversation.exclusions import Exclusions
 from provalume.conversation.help import help_with_command, help_with_paths, help_with_task
 from provalume.conversation.rulings import told_of
-from provalume.conversation.traces import Traces, compaction_note
-from provalume.errors import ValidationError, describe
+from provalume.conversation.traces import SCAN_NOTE, Traces, compaction_note
+from provalume.errors import describe
 from provalume.model.enums import FAILURES, Source
 from provalume.model.events import Event
 from provalume.model.labels import DIGEST_BANNER
@@ -26,8 +26,6 @@ from provalume.preflight.hook_warnings import fix_after, warning_before
 from provalume.preflight.rejections import reminder_before
 from provalume.preflight.shown_warnings import Audience
 
-# What is new since the last scan may take the first. What earlier scans left gets only the second.
-SCAN_SECONDS, BACKLOG_SECONDS = 1.0, 0.25
 PYTHON = "python"
 
 
@@ -200,7 +198,11 @@ class Conversation:
                     self._waiting.note_loss()
                 raise
 
-        return self._guarded(counting)
+        advice = self._guarded(counting)
+        # Advice would be lost if a hook's deadline came during the scan.
+        if not advice and self._traces.has(SCAN_NOTE):
+            self._guarded(self._carry_scan_on)
+        return advice
 
     def _log(self, problem: str) -> None:
         import logging
@@ -209,18 +211,20 @@ class Conversation:
         logging.getLogger("provalume").warning("The agent goes on without memory: %s", said)
 
     def _briefing(self, audience: Audience, *, resumed: bool) -> Advice:
-        from provalume.briefing.briefing import brief
-        from provalume.track.scan import scan
+        from provalume.conversation.scans import opening_briefing
 
-        self._traces.sweep()
         if not resumed:
             self._traces.take(self._compaction_note)
-        project = self._here
-        with suppress(ValidationError):  # There is no repository.
-            scan(project, SCAN_SECONDS, backlog_seconds=BACKLOG_SECONDS)
-        if project.journal.is_upgrading:
-            return SILENCE
-        return Advice(audience.brief(brief(project, cwd=self._folder(None)), resumed=resumed))
+        briefing = opening_briefing(self._here, self._traces, self._folder(None))
+        self._traces.sweep()
+        return Advice(audience.brief(briefing, resumed=resumed)) if briefing else SILENCE
+
+    def _carry_scan_on(self, _: Audience) -> Advice:
+        from provalume.conversation.scans import carry_on
+
+        if not (self._waiting.avoids_store or self._waiting.has_left):
+            carry_on(self._here, self._traces)
+        return SILENCE
 
     def _before(self, audience: Audience, command: str, cwd: str) -> Advice:
         if self._exclusions.command(validation.text(command, "command"), cwd):

@@ -11,6 +11,8 @@ from provalume.errors import StoreError
 from provalume.model.values import iso_time
 from provalume.text.plain_text import one_line, shorten
 
+# The name of the note that says that a scan has more to do. See scans.py.
+SCAN_NOTE = "scan"
 _LARGEST_LOG = 64 << 10
 _STALE_SECONDS = 86_400
 

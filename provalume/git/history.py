@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from provalume.git.objects import look_up
 from provalume.git.process import Git, Unanswered, if_known, required
-from provalume.git.refs import in_history
+from provalume.git.refs import merge_base
 from provalume.git.trees import DELETED, blob_or_deleted, is_object_id
 
 _COMMIT_LINE = re.compile(r"[0-9a-f]{40,64}")
+# Merged commits are sought among so many of the latest, then among eight times as many.
+_FIRST_REACH = 256
 _DIFF = ("diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-abbrev")
 
 
@@ -41,6 +43,9 @@ class TrunkHistory:
         self._before: dict[str, int] = {}
         self._whole = False
         self._entries: dict[str, Commit | None] = {}
+        # The parents of the commits in `_entries` that were read together.
+        self._parents: dict[str, list[str]] = {}
+        self._mapped_after: int | None = None
         # The positions at which each path changed, among those after `_indexed_after`.
         self._changed_at: dict[str, list[int]] = {}
         self._commits: dict[int, Commit] = {}
@@ -106,10 +111,51 @@ class TrunkHistory:
         return self._entries[commit]
 
     def expect(self, commits: Iterable[str]) -> None:
-        """Find out, all at once, which of these commits have no entry."""
-        if asked := {it for it in commits if not self.position_of(it)} - self._entries.keys():
-            held = in_history(self._git, asked, self.tip)
-            self._entries |= {it: None for it in held if not held[it]}
+        """Find the entries of these commits all at once. They are here, and named in full."""
+        asked = {it for it in commits if not self.position_of(it)} - self._entries.keys()
+        if asked:
+            self._entries |= dict.fromkeys(self._read_parents([*asked, f"^{self.tip}"]))
+        reach = _FIRST_REACH
+        while asked - self._entries.keys() and self._mapped_after != 0:
+            self._map_entries(max(0, self.length - reach))
+            reach *= 8
+
+    def _map_entries(self, after: int) -> None:
+        """Find the entry of every commit that was merged after a position."""
+        if self._mapped_after is not None and after >= self._mapped_after:
+            return
+        listed = self._read_parents([self.tip, *([f"^{self.at(after).id}"] if after else [])])
+        unseen = listed - self._positions.keys()
+        for commit in self.after(after):
+            brought = list(commit.parents[1:])
+            while brought:
+                if (it := brought.pop()) in unseen:
+                    unseen.remove(it)
+                    self._entries[it] = commit
+                    brought += self._parents[it]
+        self._mapped_after = after
+
+    def _read_parents(self, span: Sequence[str]) -> set[str]:
+        listed = self._git.require("rev-list", "--parents", "--stdin", feed=span)
+        parents = {commit: rest for commit, *rest in map(str.split, listed.splitlines())}
+        self._parents |= parents
+        return set(parents)
+
+    def base_of(self, commit: str) -> str | None:
+        """Where a commit's work left the branch, as that was before it took the commit in.
+
+        None if they share no history.
+        """
+        entry = self.entry_of(commit)
+        seen, ahead, shared = {commit}, [commit], set()
+        while ahead and commit in self._parents:
+            for parent in set(self._parents[ahead.pop()]) - seen:
+                seen.add(parent)
+                is_own = parent in self._parents and self._entries.get(parent, False) == entry
+                ahead.append(parent) if is_own else shared.add(parent)
+        if len(shared) == 1 or (shared and shared <= self._positions.keys()):
+            return max(shared, key=lambda it: self._positions.get(it, 0))
+        return required(merge_base(self._git, commit, entry.parents[0] if entry else self.tip))
 
     def touching(self, paths: Iterable[str], after: int) -> list[Commit]:
         """The commits after a position that change one of these paths, oldest first."""
@@ -215,21 +261,3 @@ def first_commit_of(git: Git, path: str, blob: str, *, since: str) -> tuple[str,
     listed = if_known(git.text("log", *options, "HEAD", f"^{since}", "--", path))
     commits = (listed or "").split()
     return last_change(git, path, since=since, until=commits[0]) if commits else ("", [])
-
-
-def reviewers_of(git: Git, commits: Sequence[str]) -> list[str]:
-    """The `Reviewed-by:` trailers of these commits that do not name one of their authors."""
-    layout = "%an%x00%ae%x00%(trailers:key=Reviewed-by,valueonly,unfold)%x00"
-    raw = git.require(
-        "log", "--no-show-signature", "--no-walk=unsorted", f"--format={layout}", *commits, "--"
-    )
-    fields = [field.strip() for field in raw.split("\0")]
-    # Whoever makes a merge is often the reviewer, so only the last commit's author is barred.
-    authors = {it.casefold() for it in fields[-4:-2]}
-    named = [line.strip() for trailers in fields[2::3] for line in trailers.splitlines()]
-    return [it for it in dict.fromkeys(named) if it and not authors & set(_identities(it))]
-
-
-def _identities(person: str) -> Iterator[str]:
-    name, _, address = person.casefold().partition("<")
-    yield from (name.strip(), address.rstrip("> "))

@@ -1,6 +1,6 @@
 """Reading many objects in few calls. What a partial clone lacks is never taken to be absent."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from provalume.git.process import Git, Unanswered
@@ -40,10 +40,10 @@ def look_up(git: Git, names: Iterable[str]) -> dict[str, GitObject] | Unanswered
 
 def entries_at(git: Git, commit: str, paths: Iterable[str]) -> dict[str, Entry] | Unanswered:
     """What a commit has at each path. A path that is left out is not in it. No blob is needed."""
-    wanted = set(filter(_may_be_in_tree, paths))
+    wanted = set(filter(may_be_in_tree, paths))
     if not wanted:
         return {}
-    named = sorted(wanted) if sum(len(it) + 3 for it in wanted) <= _LONGEST_PATHS else []
+    named = sorted(wanted) if fits_command_line(wanted) else []
     options = ("-z", "-t", "--full-tree", *(() if named else ("-r",)))
     listing = git.text("ls-tree", *options, "--end-of-options", commit, *named)
     if isinstance(listing, Unanswered):
@@ -52,7 +52,11 @@ def entries_at(git: Git, commit: str, paths: Iterable[str]) -> dict[str, Entry] 
     return {path: Entry(*about.split(" ")) for about, _, path in rows if path in wanted}
 
 
-def _may_be_in_tree(path: str) -> bool:
+def fits_command_line(paths: Iterable[str]) -> bool:
+    return sum(len(it) + 3 for it in paths) <= _LONGEST_PATHS
+
+
+def may_be_in_tree(path: str) -> bool:
     return "\0" not in path and {"", ".", ".."}.isdisjoint(path.split("/"))
 
 
@@ -66,11 +70,21 @@ def held_blobs(git: Git, ids: Iterable[str]) -> set[str] | Unanswered:
 
 def read_blobs(git: Git, ids: Iterable[str]) -> dict[str, bytes] | Unanswered:
     """The content of each blob, less those that are too large or that this clone lacks."""
+    wanted = readable_blobs(git, ids)
+    return wanted if isinstance(wanted, Unanswered) else contents_of(git, [*wanted.values()])
+
+
+def readable_blobs(git: Git, ids: Iterable[str]) -> dict[str, GitObject] | Unanswered:
+    """Those of the blobs that are here, and not too large to read."""
     held = set(ids) if git.online else held_blobs(git, ids)
     found = held if isinstance(held, Unanswered) else look_up(git, held)
     if isinstance(found, Unanswered):
         return found
-    wanted = [it for it in found.values() if it.kind == "blob" and it.size <= LARGEST_READ]
+    return {it.id: it for it in found.values() if it.kind == "blob" and it.size <= LARGEST_READ}
+
+
+def contents_of(git: Git, wanted: Sequence[GitObject]) -> dict[str, bytes] | Unanswered:
+    """The content of blobs that are known to be here."""
     feed = "".join(f"{entry.id}\n" for entry in wanted).encode()
     status, output = git.call("cat-file", "--batch", feed=feed) if wanted else (0, b"")
     if status != 0:

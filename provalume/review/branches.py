@@ -1,6 +1,7 @@
 """Which claims stand at a branch's tip, and whether a reported commit has really landed."""
 
 from contextlib import closing
+from itertools import compress
 from typing import NamedTuple
 
 from provalume._project import Project
@@ -63,9 +64,8 @@ def standing_at_tip(project: Project, branch: str) -> Standing:
 
     try:
         with closing(Inspector(checkout, git)) as inspector:
-            distinct = set(filter(None, trees.values()))
-            inspector.expect_trees((it for it in distinct if not it.partial), tip)
-            standing = set(filter(stands, distinct))
+            distinct = list(set(filter(None, trees.values())))
+            standing = set(compress(distinct, inspector.rounds.each(stands, distinct)))
     except GitUnknown as unknown:
         raise ValidationError(
             f"Nothing was reviewed, because {unknown.reason}: try again."

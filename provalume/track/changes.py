@@ -72,9 +72,11 @@ def measure(trees: TreeReader, guard: Guard, tested: Tested) -> Change | None:
     if commit and not base:
         return None
     blobs = trees.diff(base, commit) if base and commit and base != commit else {}
-    if blobs is None:
+    if blobs is None or (base and tested.uncommitted and not trees.commits[base]):
         return None
     paths = [*sorted(blobs)[:MOST_PATHS], *(path for path, _ in tested.uncommitted)]
+    if commit and blobs:
+        trees.expect([commit], paths)
     before = trees.entries(base, paths) if base else {}
     after = trees.entries(commit, paths) if commit and blobs else {}
     # Blob ids show neither a change of mode alone nor a submodule's new commit.

@@ -1,27 +1,26 @@
 """Whether a change is in a commit. Blob ids are the short cut, and a merge settles the rest."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
 from typing import NamedTuple
 
 from provalume.git.checkout import Checkout
 from provalume.git.file_merges import Merged
 from provalume.git.history import Diff
-from provalume.git.merges import ScratchRepository
-from provalume.git.objects import read_blobs
-from provalume.git.process import Git, GitUnknown, required
-from provalume.git.tree_reader import TreeReader
+from provalume.git.merges import LaidTree, ScratchRepository
+from provalume.git.objects import GitObject, contents_of, readable_blobs
+from provalume.git.process import Git, required
+from provalume.git.rounds import Answers, Rounds
 from provalume.git.trees import DELETED
-from provalume.track.changes import Change, Tested
+from provalume.track.changes import Change
 
 Lines = Counter[bytes]
 # A file's blob before and after.
 Pair = tuple[str, str]
 # Stands among a file's lines for the file itself, so that creating or deleting it is a change.
 _THE_FILE = b"\0"
-_PAIRS_AT_ONCE = 100
+_BYTES_AT_ONCE = 8 << 20
 _MOST_LINES_KEPT = 1_000_000
 
 
@@ -39,15 +38,18 @@ class Presence(Enum):
 
 
 class Inspector:
-    """Tells whether a change is present in a commit. Raises `GitUnknown` when git cannot say."""
+    """Tells whether a change is present in a commit. Raises `GitUnknown` when git cannot say.
+
+    Ask about many changes through `rounds`, and they share their git calls.
+    """
 
     def __init__(self, checkout: Checkout, git: Git) -> None:
         self._git = git
-        self._workshop = ScratchRepository(checkout, git)
-        self.trees = TreeReader(git)
+        self.rounds = Rounds()
+        self._workshop = ScratchRepository(checkout, git, self.rounds)
+        self.trees = self._workshop.trees
         # None where a blob cannot be read.
-        self._deltas: dict[Pair, _Delta | None] = {}
-        self._lines_kept = 0
+        self._deltas = Answers(self.rounds, self._compare, weigh=_size, most=_MOST_LINES_KEPT)
 
     def close(self) -> None:
         self._workshop.close()
@@ -91,19 +93,6 @@ class Inspector:
         entries = self.trees.entries(commit, paths)
         return [path for path in paths if path not in entries]
 
-    def expect_trees(self, trees: Iterable[Tested], commit: str) -> None:
-        """Load, all at once, what holding these uncommitted trees against a commit will need."""
-        paths: dict[str, set[str]] = defaultdict(set)
-        blobs: set[str] = set()
-        for tested in trees:
-            blobs.update(blob for _, blob in tested.uncommitted)
-            for it in filter(None, (commit, tested.base, tested.commit)):
-                paths[it].update(path for path, _ in tested.uncommitted)
-        self._workshop.look_for(blobs)
-        for it, wanted in paths.items():
-            with suppress(GitUnknown):  # A commit may be gone, which `measure` finds out.
-                self.trees.entries(it, wanted)
-
     def _states(self, change: Change, commit: str) -> set[str]:
         """For each path, whether the commit has its `old` blob, its `new` one or an `other`."""
         if not change.exact:
@@ -115,7 +104,7 @@ class Inspector:
             states.add("new" if found == new else "old" if found == old else "other")
         return states
 
-    def _trees(self, change: Change, commit: str) -> tuple[str | None, str | None]:
+    def _trees(self, change: Change, commit: str) -> tuple[LaidTree | None, LaidTree | None]:
         tested, workshop = change.tested, self._workshop
         return workshop.tree(tested.base), workshop.tree(
             tested.commit, dict(tested.uncommitted), commit
@@ -127,11 +116,11 @@ class Inspector:
         One that shares none cannot have brought it or undone it, which spares most merges.
         """
         paths = change.blobs.keys() & diff.blobs.keys()
-        self._load(pair for path in paths for pair in (change.blobs[path], diff.blobs[path]))
+        deltas = self._deltas.get(_edits(change, diff))
         for path in paths:
             if diff.blobs[path][1] == change.blobs[path][not backwards]:
                 return True
-            ours, theirs = self._deltas[change.blobs[path]], self._deltas[diff.blobs[path]]
+            ours, theirs = deltas[change.blobs[path]], deltas[diff.blobs[path]]
             if ours is None or theirs is None or not any(ours):
                 return True
             added, removed = reversed(ours) if backwards else ours
@@ -139,49 +128,63 @@ class Inspector:
                 return True
         return not change.exact
 
-    def lacks_a_line(self, change: Change, diff: Diff, ahead: Iterable[Diff] = ()) -> bool:
-        """Whether a file that a commit wrote is sure to lack a line that a change adds to it.
+    def lacks_a_line(self, change: Change, diff: Diff) -> bool:
+        """Whether a file that a commit wrote is sure to lack a line that a change adds to it."""
+        files = _whole_files(change, diff)
+        deltas = self._deltas.get(pair for both in files for pair in both)
+        compared = ((deltas[ours], deltas[whole]) for ours, whole in files)
+        return any(ours and whole and ours.added - whole.added for ours, whole in compared)
 
-        What the commits `ahead` will need is loaded at the same time.
-        """
+    def expect_edits(self, change: Change, diffs: Iterable[Diff]) -> None:
+        """Have what `may_move` will need for these commits read along with the next blobs."""
+        self._deltas.expect(pair for it in diffs for pair in _edits(change, it))
 
-        def pairs_in(commit: Diff) -> list[tuple[Pair, Pair]]:
-            written = {it: commit.blobs[it][1] for it in change.blobs.keys() & commit.blobs.keys()}
-            # Against no file, every line counts as added.
-            kept = (it for it in written if written[it] != DELETED)
-            return [(change.blobs[it], (DELETED, written[it])) for it in kept]
+    def expect_files(self, change: Change, diffs: Iterable[Diff]) -> None:
+        """As `expect_edits`, for `lacks_a_line`."""
+        files = (both for it in diffs for both in _whole_files(change, it))
+        self._deltas.expect(pair for both in files for pair in both)
 
-        self._load(pair for it in (diff, *ahead) for both in pairs_in(it) for pair in both)
-        deltas = ((self._deltas[ours], self._deltas[whole]) for ours, whole in pairs_in(diff))
-        return any(ours and whole and ours.added - whole.added for ours, whole in deltas)
+    def _compare(self, pairs: list[Pair]) -> Iterator[tuple[Pair, _Delta | None]]:
+        asked = {blob for pair in pairs for blob in pair} - {DELETED}
+        for some, blobs in _in_reads(pairs, required(readable_blobs(self._git, asked))):
+            lines = {DELETED: Lines()} | {
+                blob: Lines([_THE_FILE, *filter(bytes.strip, content.splitlines())])
+                for blob, content in required(contents_of(self._git, blobs)).items()
+            }
+            yield from (((old, new), _delta(lines.get(old), lines.get(new))) for old, new in some)
 
-    def expect(self, changes: Sequence[Change], diffs: Sequence[Diff]) -> None:
-        """Load, all at once, what comparing these changes and commits will need."""
-        watched, touched = ({path for it in side for path in it.blobs} for side in (changes, diffs))
-        both = watched & touched
-        sides = [it.blobs for it in changes] + [it.blobs for it in diffs]
-        self._load(blobs[path] for blobs in sides for path in both & blobs.keys())
 
-    def _load(self, pairs: Iterable[Pair]) -> None:
-        wanted = dict.fromkeys(pairs)
-        if wanted.keys() <= self._deltas.keys():
-            return
-        if self._lines_kept > _MOST_LINES_KEPT:
-            self._deltas, self._lines_kept = {}, 0
-        unread = [it for it in wanted if it not in self._deltas]
-        for start in range(0, len(unread), _PAIRS_AT_ONCE):
-            some = unread[start : start + _PAIRS_AT_ONCE]
-            lines = self._read({blob for pair in some for blob in pair})
-            for old, new in some:
-                delta = self._deltas[old, new] = _delta(lines.get(old), lines.get(new))
-                self._lines_kept += sum(map(len, delta or ()))
+def _edits(change: Change, diff: Diff) -> Iterator[Pair]:
+    for path in change.blobs.keys() & diff.blobs.keys():
+        yield from (change.blobs[path], diff.blobs[path])
 
-    def _read(self, blobs: set[str]) -> dict[str, Lines]:
-        contents = required(read_blobs(self._git, blobs - {DELETED}))
-        return {DELETED: Lines()} | {
-            blob: Lines([_THE_FILE, *filter(bytes.strip, content.splitlines())])
-            for blob, content in contents.items()
-        }
+
+def _whole_files(change: Change, diff: Diff) -> list[tuple[Pair, Pair]]:
+    """Each of a change's edits, with the file as a commit wrote it."""
+    written = {it: diff.blobs[it][1] for it in change.blobs.keys() & diff.blobs.keys()}
+    # Against no file, every line counts as added.
+    return [(change.blobs[it], (DELETED, blob)) for it, blob in written.items() if blob != DELETED]
+
+
+def _in_reads(
+    pairs: Sequence[Pair], readable: dict[str, GitObject]
+) -> Iterator[tuple[list[Pair], list[GitObject]]]:
+    """The pairs in groups that are small enough to read at once, each with its blobs."""
+    some: list[Pair] = []
+    blobs: set[GitObject] = set()
+    size = 0
+    for place, pair in enumerate(pairs, 1):
+        more = {readable[it] for it in pair if it in readable} - blobs
+        some.append(pair)
+        blobs |= more
+        size += sum(it.size for it in more)
+        if size >= _BYTES_AT_ONCE or place == len(pairs):
+            yield some, list(blobs)
+            some, blobs, size = [], set(), 0
+
+
+def _size(delta: _Delta | None) -> int:
+    return sum(map(len, delta or ()))
 
 
 def _delta(before: Lines | None, after: Lines | None) -> _Delta | None:

@@ -52,12 +52,15 @@ class Findings:
         self._store = store
         self._found: dict[str, dict[str, ScanFinding]] = {}
         self.commits = 0
+        # How many landings, reverts and doubts it has journalled.
+        self.count = 0
         self.notes: list[str] = []
 
     def add(self, event: Event, branch: str | None = None) -> None:
         """Call this inside the transaction that appended the event."""
         if event.event_type not in LANDINGS | DOUBTS:
             return
+        self.count += 1
         found = self._found.setdefault(event.event_type.partition(".")[2], {})
         reason = LandingPayload.of(event).reason
         for memory in memories_named(self._store, event):

@@ -54,8 +54,11 @@ class ScanProgress:
 
     def note(self, after: int, until: int) -> None:
         """Record that the claims in a stretch of rows have watches."""
+        self._merge([[after, until]])
+
+    def _merge(self, stretches: list[list[int]]) -> None:
         merged = [[0, self.noted]]
-        for start, end in sorted([*self.noted_above, [after, until]]):
+        for start, end in sorted([*self.noted_above, *stretches]):
             if start <= merged[-1][1]:
                 merged[-1][1] = max(merged[-1][1], end)
             else:
@@ -63,11 +66,15 @@ class ScanProgress:
         self.noted, self.noted_above = merged[0][1], merged[1:]
 
     def take_noted(self, other: "ScanProgress") -> None:
-        for after, until in ([0, other.noted], *other.noted_above):
-            self.note(after, until)
+        self._merge([[0, other.noted], *other.noted_above])
 
     def has_noted_any(self, after: int, until: int) -> bool:
         return any(a < until and after < b for a, b in ([0, self.noted], *self.noted_above))
+
+    @property
+    def left_over(self) -> int:
+        """A gap that ends at this row or before it was left by an earlier scan."""
+        return max((after for after, _ in self.noted_above), default=0)
 
     def gaps(self, last_row: int) -> list[tuple[int, int]]:
         """The stretches of rows that are not noted, newest first, each as (after, until)."""

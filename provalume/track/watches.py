@@ -5,15 +5,13 @@ that it might bring or undo without looking at any other.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from provalume._project import Project
-from provalume.git import refs
 from provalume.git.history import TrunkHistory
-from provalume.git.process import Git, GitUnknown, required
-from provalume.git.tree_reader import TreeReader
 from provalume.journal.admission import PendingEvent
 from provalume.model.aggregates import claim_type
 from provalume.model.enums import CHECKS, LANDINGS, PASSES, EventType, Source
@@ -23,10 +21,11 @@ from provalume.model.payloads.landings import RenamingPayload, WatchPayload
 from provalume.model.rules import NEVER_INTEGRATED, in_branch_order
 from provalume.store.tables import Store
 from provalume.track.changes import Change, Tested, measure, read_change, tested_on
+from provalume.track.presence import Inspector
 
 MOST_CLAIMS = 500
 # A batch is followed before the next is read, so these bound what waits behind older work.
-BATCH_TREES, _BATCH_EVENTS = 10, 1_000
+_EVENTS_FOR_A_TREE, _FEWEST_EVENTS = 20, 500
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,17 @@ class Watch:
         return next((it for it in reversed(self.fate) if it.event_type in LANDINGS), None)
 
 
-def load(store: Store, noted: Iterable[Event], *, before: int | None = None) -> Iterator[Watch]:
+def load(
+    store: Store,
+    noted: Iterable[Event],
+    *,
+    before: int | None = None,
+    claims: set[str] | None = None,
+) -> Iterator[Watch]:
     """The watches behind these events, newest first. Each is read when it is reached.
 
-    A later event may only add new paths to an earlier one. `before` is a Lamport time.
+    A later event may only add new paths to an earlier one. `before` is a Lamport time. With
+    `claims`, a watch must carry one of them.
     """
     renamed: dict[str, set[str]] = defaultdict(set)
     firsts: dict[str, Event | None] = {}
@@ -61,7 +67,12 @@ def load(store: Store, noted: Iterable[Event], *, before: int | None = None) -> 
             renamed[identity].update(said.renamed)
             firsts[identity] = store.event(identity) if said.watch else event
     for first in sorted(filter(None, firsts.values()), key=lambda it: -it.lamport):
-        if (before is None or first.lamport < before) and (change := read_change(first)):
+        carries = claims is None or not claims.isdisjoint(first.targets)
+        if (
+            carries
+            and (before is None or first.lamport < before)
+            and (change := read_change(first))
+        ):
             with store.reading():
                 fate = tuple(in_branch_order(list(store.linked(fate_key(first.event_id)))))
             paths, private = frozenset(renamed[first.event_id]), WatchPayload.of(first).drafts
@@ -84,97 +95,85 @@ def can_land(event: Event) -> bool:
 
 
 class Batch(NamedTuple):
-    """The watches for the claims in a stretch of rows, oldest first."""
+    """The watches for the claims in some stretches of rows, oldest first."""
 
-    after: int
-    until: int
+    # Each as (after, until).
+    stretches: Sequence[tuple[int, int]]
     watches: list[PendingEvent]
     # This store's claims whose trees cannot be followed.
     unfollowable: list[str]
-    # Why the stretch is shorter than it was meant to be.
-    interruption: GitUnknown | None
 
 
 class WatchBuilder:
-    """Turns new claims into watches, asking git once for each tree."""
+    """Turns new claims into watches. The trees of a batch share their git calls."""
 
     def __init__(
-        self, project: Project, git: Git, trees: TreeReader, history: TrunkHistory, trunk: str
+        self, project: Project, inspector: Inspector, history: TrunkHistory, trunk: str
     ) -> None:
-        self._project = project
-        self._git = git
-        self._trees = trees
-        self._history = history
-        self._trunk = trunk
+        self._project, self._history, self._trunk = project, history, trunk
+        self._trees, self._rounds = inspector.trees, inspector.rounds
         self._changes: dict[Tested, Change | None] = {}
 
-    def newest_batch(self, after: int, until: int) -> Batch:
-        """The last few trees' watches between two rows, as far back as git answers."""
-        claims, after = self._newest_claims(after, until)
-        self._history.expect(filter(None, (tested.commit for _, _, tested in claims)))
-        interruption = None
-        for n, _, tested in claims:
-            try:
-                self._measure(tested)
-            except GitUnknown as unknown:
-                after, interruption = n, unknown
-                break
+    def newest_batch(self, gaps: Sequence[tuple[int, int]], most_trees: int) -> Batch:
+        """The watches for the last few trees in some stretches of rows, which come newest first."""
+        store, room = self._project.store, max(_FEWEST_EVENTS, most_trees * _EVENTS_FOR_A_TREE)
+        claims: list[Event] = []
+        trees: set[Tested] = set()
+        unread = 0
+        with store.reading():
+            rows = (row for gap in gaps for row in store.newest_arrivals(*gap))
+            for count, (n, event) in enumerate(rows):
+                tested = tested_on(event) if can_land(event) else None
+                trees.update([tested] if tested else [])
+                if count == room or len(trees) > most_trees:
+                    unread = n
+                    break
+                claims += [event] if tested else []
+        stretches = [(max(after, unread), until) for after, until in gaps if until > unread]
+        return self.batch(stretches, claims[::-1])
+
+    def batch(self, stretches: Sequence[tuple[int, int]], claims: Sequence[Event]) -> Batch:
+        """The watches for all the claims that these stretches hold."""
         groups: dict[tuple[Tested, bool], list[Event]] = defaultdict(list)
-        for n, claim, tested in reversed(claims):
-            if n > after:
+        for claim in claims:
+            if tested := tested_on(claim):
                 groups[tested, claim.private].append(claim)
-        batch = Batch(after, until, [], [], interruption)
+        self._measure([it for it, _ in groups if not it.partial and it not in self._changes])
+        batch = Batch(stretches, [], [])
         for (tested, private), members in groups.items():
-            if change := self._changes[tested]:
+            if change := self._changes.get(tested):
                 batch.watches.extend(_watches_of(change, members, private=private))
             else:
                 # A teammate's commit may just not have been fetched. Their own scan follows it.
                 batch.unfollowable.extend(it.event_id for it in members if it.is_own)
         return batch
 
-    def _newest_claims(self, after: int, until: int) -> tuple[list[tuple[int, Event, Tested]], int]:
-        """A batch's claims with their rows and trees, and the row that the batch comes after."""
-        store, after = self._project.store, max(after, until - _BATCH_EVENTS)
-        claims: list[tuple[int, Event, Tested]] = []
-        trees: set[Tested] = set()
-        with store.reading():
-            for n, event in store.newest_arrivals(after, until):
-                if can_land(event) and (tested := tested_on(event)):
-                    trees.add(tested)
-                    if len(trees) > BATCH_TREES:
-                        return claims, n
-                    claims.append((n, event, tested))
-        return claims, after
+    def _measure(self, trees: Sequence[Tested]) -> None:
+        ids = self._trees.commits.get(it.commit for it in trees if it.commit)
+        unbased = (ids[it.commit] for it in trees if it.commit and it.base in (None, it.commit))
+        self._history.expect(filter(None, unbased))
+        based = [self._based(it, ids[it.commit]) if it.commit else it for it in trees]
+        changes = self._rounds.each(partial(measure, self._trees, self._project.guard), based)
+        self._changes.update(zip(trees, changes, strict=True))
 
-    def _measure(self, tested: Tested) -> None:
-        if tested.partial:
-            self._changes[tested] = None
-        elif tested not in self._changes:
-            self._changes[tested] = measure(self._trees, self._project.guard, self._based(tested))
+    def _based(self, tested: Tested, commit: str | None) -> Tested:
+        """The same tree, with the commit at which it left the integration branch.
 
-    def _based(self, tested: Tested) -> Tested:
-        """The same tree, with the commit at which it left the integration branch."""
-        commit = tested.commit
-        if commit and len(commit) != len(self._history.tip):
-            commit = required(refs.resolve(self._git, commit)) or commit
+        `commit` is its commit's full id, or None if this clone lacks it.
+        """
         if commit is None or tested.base not in (None, commit):
-            return tested._replace(commit=commit)
+            return tested._replace(commit=commit or tested.commit)
         entry = self._history.entry_of(commit)
         base: str | None = commit
         if entry is None:
-            base = tested.base or self._fork_of(commit)
+            base = tested.base or self._history.base_of(commit)
         elif entry.id != commit:
             # Being an ancestor is not enough: `merge -s ours` takes a commit and drops its work.
-            base = required(refs.merge_base(self._git, commit, entry.parents[0]))
+            base = self._history.base_of(commit)
         elif tested.base is None and tested.branch not in (None, self._trunk) and entry.parents:
             # A branch's commit that has been fast-forwarded carried at least its own change.
             base = entry.parents[0]
         return tested._replace(commit=commit, base=base)
-
-    def _fork_of(self, commit: str) -> str | None:
-        """None for a commit that this clone lacks, or that shares no history with the branch."""
-        here = required(refs.resolve(self._git, commit))
-        return required(refs.merge_base(self._git, here, self._history.tip)) if here else None
 
 
 def _watches_of(change: Change, claims: list[Event], *, private: bool) -> Iterator[PendingEvent]:

@@ -11,6 +11,7 @@ from provalume.git.checkout import find_checkout
 from provalume.git.file_merges import Merged
 from provalume.git.merges import ScratchRepository
 from provalume.git.process import Git
+from provalume.git.rounds import Rounds
 from tests.stress.harness import scaled
 from tests.support import cli, succeed
 
@@ -60,13 +61,19 @@ def test_the_merge_by_files_agrees_with_gits_own(repo, age_git):
         commits.append(repo.commit(files | ({"new.txt": "new\n"} if chance.random() < 0.4 else {})))
     triples = [chance.choices(commits, k=3) for _ in range(scaled(25, 600))]
 
-    def merges():
-        with closing(ScratchRepository(find_checkout(repo.path), Git(repo.path, 600))) as scratch:
-            return [scratch.merge(scratch.tree(a), scratch.tree(b), into) for a, b, into in triples]
+    def merges(together=False):
+        rounds, git = Rounds(), Git(repo.path, 600)
+        with closing(ScratchRepository(find_checkout(repo.path), git, rounds)) as scratch:
+
+            def merge(triple):
+                return scratch.merge(scratch.tree(triple[0]), scratch.tree(triple[1]), triple[2])
+
+            return rounds.each(merge, triples) if together else list(map(merge, triples))
 
     own = merges()
+    assert merges(together=True) == own
     age_git()
-    assert merges() == own
+    assert merges(together=True) == own
     assert set(own) == set(Merged)
 
 

@@ -7,20 +7,20 @@ import pytest
 
 from provalume.git.merges import ScratchRepository
 from provalume.git.process import Git
+from provalume.track import pace
 from provalume.track import scan as scanning
-from provalume.track import watches
 from provalume.track.scan import scan
 from provalume.track.trunk_walk import TrunkWalk
 from tests.counting import calls_of, git_calls
-from tests.support import succeed, trust
+from tests.support import Repo, succeed, trust
 
 
 @pytest.fixture
 def slow(monkeypatch):
-    """Each look at the clock takes a scan 100 seconds, and a batch holds two trees."""
+    """Each look at the clock takes a scan 100 seconds, and its first piece is of two changes."""
     ticks = count(step=100)
-    monkeypatch.setattr(scanning, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
-    monkeypatch.setattr(watches, "BATCH_TREES", 2)
+    monkeypatch.setattr(pace, "time", SimpleNamespace(monotonic=lambda: next(ticks)))
+    monkeypatch.setattr(scanning, "FIRST_PIECE", 2)
 
 
 def facts_on_commits(repo, pv, number):
@@ -50,30 +50,21 @@ def test_short_scans_take_the_newest_first_and_finish_between_them(repo, tracked
     assert len(tracked.events(event_types=["change.noted"])) == 6
 
 
-def test_new_evidence_is_followed_while_a_backlog_is_left_alone(repo, tracked, slow):
-    old = facts_on_commits(repo, tracked, 5)
-    scan(tracked._project, 50)
-    repo.commit({"new.py": "rate = 5\n"})
-    new = tracked.record_fact(statement="The rate is five.", source="human")
-
-    scan(tracked._project, 10**6, backlog_seconds=0)
-
-    assert landed(tracked, [new, *old[:3]]) == [True, False, False, False]
-
-
 def test_what_git_answered_before_its_deadline_is_kept(repo, tracked, monkeypatch):
+    monkeypatch.setattr(scanning, "FIRST_PIECE", 2)
     repo.switch("side", create=True)
     facts_on_commits(repo, tracked, 4)
-    call, diffs = Git.call, count()
+    call = Git.call
 
     def tiring(git, *arguments, **options):
-        if arguments[0] == "diff-tree" and next(diffs) == 2:
+        if tracked.events(event_types=["change.noted"]):
             git.seconds_left = 0
         return call(git, *arguments, **options)
 
-    monkeypatch.setattr(Git, "call", tiring)
+    with monkeypatch.context() as patched:
+        patched.setattr(Git, "call", tiring)
+        assert not tracked.scan().complete
 
-    assert not tracked.scan().complete
     assert len(tracked.events(event_types=["change.noted"])) == 2
     assert tracked.scan().complete
     assert len(tracked.events(event_types=["change.noted"])) == 4
@@ -86,9 +77,9 @@ def test_short_scans_follow_a_merge_though_commits_keep_coming(repo, tracked, sl
     assert scan(tracked._project, 10**6).complete
     repo.git("merge", "--no-ff", "--no-edit", "side")
 
-    for at in range(4):
+    for at in range(3):
         scan(tracked._project, 50)
-        assert sum(landed(tracked, facts)) == at + 1
+        assert sum(landed(tracked, facts)) == at + 2
         repo.commit({"other.py": f"at = {at}\n"})
 
     assert scan(tracked._project, 10**6).complete
@@ -103,7 +94,7 @@ def test_a_change_is_held_only_against_the_commits_that_touch_its_files(repo, tr
         repo.commit({"other.py": f"at = {at}\n"})
     repo.git("cherry-pick", "side")
 
-    with calls_of(TrunkWalk, "_at") as stops:
+    with calls_of(TrunkWalk, "_stop_at") as stops:
         tracked.scan()
 
     assert landed(tracked, [fact]) == [True] and stops.call_count == 1
@@ -118,10 +109,46 @@ def test_a_change_in_conflict_is_not_merged_with_each_later_commit(repo, tracked
     for rate in (1, 2, 3, 4, 50):
         repo.commit({"rate.py": f"rate = {rate}\n"})
 
-    with calls_of(ScratchRepository, "merge") as merges:
+    with calls_of(ScratchRepository, "_graft") as merges:
         tracked.scan()
 
     assert landed(tracked, [fact]) == [True] and merges.call_count == 1
+
+
+def calls_to_scan(folder, branches, way):
+    """For a first scan, and for one after the branches have been merged and then deleted."""
+    lines = [f"line {it}\n" for it in range(5 * branches + 5)]
+    repo = Repo.create(folder, {"long.txt": "".join(lines)})
+    with repo.open() as pv:
+        facts = []
+        for at in range(branches):
+            repo.git("switch", "--quiet", "--create", f"side{at}", "main")
+            repo.write({"long.txt": "".join(lines).replace(f"line {5 * at}\n", f"side {at}\n")})
+            # A caller who names the commit gives no base.
+            where = {"commit_sha": repo.commit(), "branch": f"side{at}"} if way == "named" else {}
+            facts.append(pv.record_fact(statement=f"Part {at} is done.", source="human", **where))
+            repo.commit()
+        repo.switch("main")
+        repo.commit({"long.txt": "".join(lines) + "more\n"})
+        with git_calls() as first:
+            assert way == "named" or pv.scan().complete
+        for at in range(branches):
+            repo.git("merge", "--squash" if way == "squash" else "--no-edit", f"side{at}")
+            repo.commit()
+            repo.git("branch", "-D", f"side{at}")
+        with git_calls() as later:
+            assert pv.scan().complete
+        assert all(landed(pv, facts))
+    return first.call_count, later.call_count
+
+
+@pytest.mark.parametrize("way", ["squash", "named"])
+def test_a_scan_asks_git_no_more_for_more_branches(repo, tmp_path, way):
+    if "--stdin" not in repo.git("merge-tree", "-h", check=False):
+        pytest.skip("Before 2.39, git makes one merge in a call.")
+    many, few = calls_to_scan(tmp_path / "many", 7, way), calls_to_scan(tmp_path / "few", 3, way)
+
+    assert many == few
 
 
 def test_reviewing_a_branch_asks_git_no_more_for_more_tested_trees(repo, tracked):

@@ -1,0 +1,154 @@
+"""A briefing never waits for a scan's backlog, is honest during one, and hooks work it off."""
+
+import pytest
+
+from provalume.conversation import scans
+from provalume.git.process import Git
+from provalume.track.scanner import Scanner
+from tests.agents.hooks import Agent
+from tests.counting import calls_of, events_read, git_calls
+from tests.support import fail, succeed
+
+RATE = "The rate is five."
+
+
+@pytest.fixture(autouse=True)
+def small_pieces(monkeypatch):
+    """A piece is of two changes, and no clock ends one."""
+    monkeypatch.setenv("PROVALUME_HOOK_SECONDS", "300")
+    for name in ("OPENING", "BETWEEN_COMMANDS"):
+        small = getattr(scans, name)._replace(seconds=60, patience=0, first_piece=2)
+        monkeypatch.setattr(scans, name, small)
+    monkeypatch.setattr(scans, "FOR_BRIEFING", scans.FOR_BRIEFING._replace(seconds=60))
+
+
+def attempts(repo, pv, number):
+    """Passes on a tree each, which all land."""
+    passes = []
+    for at in range(number):
+        repo.write({f"part{at}.py": f"size = {repo.head}\n"})
+        passes.append(succeed(pv, f"make part{at}"))
+        repo.commit()
+    return passes
+
+
+def landed(pv, events):
+    return [pv.memories.get(it.event_id).is_landed for it in events]
+
+
+def briefing(pv):
+    return pv.conversation("next", agent="builder").briefing()
+
+
+def state_on_a_branch(repo, pv, way="--no-ff"):
+    repo.switch("side", create=True)
+    repo.commit({"rate.py": "rate = 5\n"})
+    fact = pv.record_fact(statement=RATE, source="human")
+    repo.switch("main")
+    repo.git("merge", way, "--no-edit", "side")
+    return fact, repo.commit() if way == "--squash" else repo.head
+
+
+def test_the_hooks_after_commands_work_a_backlog_off_newest_first(repo, tracked):
+    passes, agent = attempts(repo, tracked, 6), Agent(repo, "talk")
+
+    agent.start()
+    assert landed(tracked, passes) == [False] * 4 + [True] * 2
+    backlogs = [tracked.status()["scan_backlog"]]
+    agent.edit("part0.py", (repo.path / "part0.py").read_text())
+    assert landed(tracked, passes) == [False] * 2 + [True] * 4
+    for _ in range(2):
+        backlogs.append(tracked.status()["scan_backlog"])
+        agent.after("make lint")
+
+    assert all(landed(tracked, passes)) and all(backlogs)
+    assert tracked.status()["scan_backlog"] == 0
+    with calls_of(Scanner, "run") as scanned:
+        agent.after("make lint")
+    assert not scanned.called
+
+
+def test_a_briefing_does_no_more_for_a_larger_backlog_and_none_of_it_once_hooks_do(repo, tracked):
+    def cost_of_opening():
+        with git_calls() as calls, events_read() as reads:
+            briefing(tracked)
+        return calls.call_count, reads.call_count
+
+    passes = attempts(repo, tracked, 10)
+    first = cost_of_opening()
+    tracked.conversation("next", agent="builder").edited("part0.py")
+    before, later = landed(tracked, passes), cost_of_opening()
+
+    assert sum(before) == 4 and landed(tracked, passes) == before
+    assert later < first
+
+
+def test_briefings_work_a_backlog_off_if_nothing_else_runs(repo, tracked):
+    passes = attempts(repo, tracked, 6)
+
+    for done in (2, 4, 6):
+        briefing(tracked)
+        assert sum(landed(tracked, passes)) == done
+
+
+@pytest.mark.parametrize("scanned", [False, True])
+def test_a_fact_that_was_reverted_behind_a_backlog_is_not_told(repo, tracked, scanned):
+    fact, merge = state_on_a_branch(repo, tracked)
+    others = attempts(repo, tracked, 3)
+    if scanned:
+        assert tracked.scan().complete and RATE in briefing(tracked)
+    repo.git("revert", "--no-edit", "--mainline", "1", merge)
+    repo.commit({f"part{at}.py": "rewritten\n" for at in range(len(others))})
+
+    assert RATE not in briefing(tracked)
+    assert tracked.status()["scan_backlog"]
+    assert tracked.scan().complete
+    states = [it.state for it in tracked.explain(fact.event_id).integrations]
+    assert states == ["accepted_user", "reverted"]
+
+
+def test_a_fact_that_was_squashed_in_behind_a_backlog_is_told(repo, tracked):
+    state_on_a_branch(repo, tracked, "--squash")
+    passes = attempts(repo, tracked, 4)
+
+    assert RATE in briefing(tracked)
+    assert not landed(tracked, passes)[0]
+
+
+def test_what_could_not_be_followed_is_left_out(repo, tracked, monkeypatch):
+    _, merge = state_on_a_branch(repo, tracked)
+    tracked.scan()
+    repo.git("revert", "--no-edit", "--mainline", "1", merge)
+    tracked.record_fact(statement="The port is 8080.", source="human")
+    call = Git.call
+
+    def stuck(git, *arguments, **options):
+        if arguments[0] == "diff-tree" and "-M" in arguments:
+            git.seconds_left = 0
+        return call(git, *arguments, **options)
+
+    monkeypatch.setattr(Git, "call", stuck)
+    said = briefing(tracked)
+
+    assert "8080" in said and RATE not in said
+    talk = tracked.conversation("next", agent="builder")
+    with calls_of(Scanner, "run") as scanned:
+        for at in range(4):
+            talk.after(f"make lint{at}", exit_code=0)
+    assert scanned.call_count == 2
+
+
+def test_a_fix_that_was_reverted_behind_a_backlog_is_not_offered(repo, tracked):
+    missing = "ModuleNotFoundError: No module named 'yaml'"
+    repo.commit({"requirements.txt": "flask\n"})
+    for run in ("a", "b", "c"):
+        fail(tracked, excerpt=missing, run_id=run)
+    repo.write({"requirements.txt": "flask\npyyaml\n"})
+    passed = succeed(tracked, run_id="d")
+    assert "requirements.txt" in tracked.brief().text
+    repo.git("revert", "--no-edit", repo.commit())
+    attempts(repo, tracked, 3)
+
+    assert "requirements.txt" in tracked.brief().text
+    assert "requirements.txt" not in briefing(tracked)
+    assert tracked.explain(passed.event_id).integrations[-1].state == "reverted"
