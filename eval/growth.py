@@ -1,155 +1,208 @@
-"""Jobs that must cost no more than they need, each at a size and at ten times that size.
+"""Jobs that must cost no more than they need, each at a size and at ten times that size or more.
 
-Each function builds its case in an empty folder, and returns its figures by name.
+Each function gets a copy of a project from growth_stores.py, and returns its figures by name.
+A hook is a whole process, as a client runs it. Everything else is called in this process.
 """
 
+import json
 import subprocess
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
+import growth_stores as stores
 import timing
 import workload
+from growth_stores import project
 
 from provalume import Provalume
-from provalume.model.policy import Policy, Signer
+from provalume.git.process import Git
+from provalume.journal.upgrade import is_current
 from provalume.model.values import iso_time
 from provalume.overview.overview import overview
+from provalume.report.page import render
+from provalume.store.tables import Store
 
 Figures = dict[str, str]
 TEAMMATES_EVENTS = 100
+_MOST_HOOKS = 200
+_CALLS = count()
 
 
 def timed(job: Callable[[], object]) -> str:
-    started = time.perf_counter()
-    job()
-    return f"{(time.perf_counter() - started) * 1000:,.0f} ms"
+    with mock.patch.object(Git, "call", autospec=True, side_effect=Git.call) as git:
+        started = time.perf_counter()
+        job()
+        spent = time.perf_counter() - started
+    return f"{spent * 1000:,.0f} ms" + (f", {git.call_count} of git" if git.call_count else "")
 
 
-@contextmanager
-def project(folder: Path) -> Iterator[tuple[Provalume, dict]]:
-    where = workload.repository(folder)
-    with Provalume.open(root=folder, project_id="bench") as pv:
-        yield pv, where
+def median(job: Callable[[], object], repeats: int = 9) -> str:
+    return f"{timing.median_ms(lambda _: job(), repeats):.3g} ms"
 
 
-def run_on_trees(pv: Provalume, folder: Path, runs: int, trees: int) -> None:
-    """One command's passes, spread over so many uncommitted states of one file."""
-    for number in range(runs):
-        (folder / "src" / "work.py").write_text(f"attempt = {number * trees // runs}\n")
-        pv.record_verification(command="pytest", passed=True, agent_profile="builder")
+def scan(pv: Provalume) -> str:
+    reports = []
+    spent = timed(lambda: reports.append(pv.scan(timeout=3_600)))
+    assert reports[0].complete, reports[0].problem
+    return spent
 
 
-def backlog(folder: Path, runs: int) -> Figures:
+def hook(folder: Path, event: str, **told) -> bytes:
+    """What one of Claude Code's hooks prints. It must not meet its deadline."""
+    payload = {"hook_event_name": event, "cwd": str(folder), "tool_use_id": str(next(_CALLS))}
+    feed = json.dumps(payload | {"session_id": "talk"} | told).encode()
+    line = [timing.PROGRAM, "hook", "claude-code"]
+    done = subprocess.run(line, input=feed, cwd=folder, capture_output=True, check=True)
+    log = folder / ".provalume" / "provalume.db-hooks" / "errors.log"
+    assert not log.exists(), log.read_text()
+    return done.stdout
+
+
+def start(folder: Path) -> bytes:
+    return hook(folder, "SessionStart", source="startup", session_id=f"talk-{next(_CALLS)}")
+
+
+def lint(folder: Path) -> bytes:
+    asked = {"tool_name": "Bash", "tool_input": {"command": "ruff check ."}}
+    return hook(folder, "PostToolUse", **asked, **timing.printed("All checks passed!"))
+
+
+def hooks_until(is_done: Callable[[], object], run: Callable[[], object]) -> str:
+    """How many hooks it takes, and the longest of them."""
+    spans = []
+    while not is_done():
+        assert len(spans) < _MOST_HOOKS, "The hooks make no progress."
+        started = time.perf_counter()
+        run()
+        spans.append(time.perf_counter() - started)
+    return f"{len(spans)}, of up to {max(spans) * 1000:,.0f} ms" if spans else "0"
+
+
+def backlog_by_hooks(folder: Path) -> Figures:
     with project(folder) as (pv, _):
-        run_on_trees(pv, folder, runs, max(1, runs // 12))
-        workload.git(folder, "add", ".")
-        workload.git(folder, "commit", "-m", "Work")
-        first = timed(pv.conversation("first", agent="builder").briefing)
+        figures = {"Hook: a conversation starts, none scanned": timed(lambda: start(folder))}
         landed = any(it.is_landed for it in pv.memory_records(limit=10))
-        second = timed(pv.conversation("second", agent="builder").briefing)
-        rest = timed(lambda: pv.scan(timeout=3_600))
-        assert pv.status()["scan_backlog"] == 0
-    return {
-        "A conversation starts, none of them scanned": first,
-        "The newest has landed by then": "yes" if landed else "NO",
-        "The next conversation starts": second,
-        "`scan` does the rest": rest,
-    }
+        figures["The newest has landed by then"] = "yes" if landed else "NO"
+        figures["Events of backlog that `status` shows"] = f"{pv.status()['scan_backlog']:,}"
+        figures["Hooks after commands until there is none"] = hooks_until(
+            lambda: not pv.status()["scan_backlog"], lambda: lint(folder)
+        )
+        figures["Hook: a conversation starts, all scanned"] = median(lambda: start(folder), 3)
+        figures["Hook: after a command, all scanned"] = median(lambda: lint(folder), 3)
+    return figures
 
 
-def judgements(folder: Path, runs: int) -> Figures:
+def backlog_by_hand(folder: Path) -> Figures:
+    with project(folder) as (pv, _):
+        figures = {"`scan` of them all, on a tree for every 12": scan(pv)}
+        (folder / "src" / "work.py").write_text("attempt = 'another'\n")
+        stores.commit_all(folder)
+        return figures | {"`scan` after a commit to their file": scan(pv)}
+
+
+def judgements(folder: Path) -> Figures:
     with project(folder) as (pv, where):
-        workload.git(folder, "switch", "-c", "side")
-        run_on_trees(pv, folder, runs, runs)
-        workload.git(folder, "add", ".")
-        workload.git(folder, "commit", "-m", "Work")
         said = {"reviewer": "critic", "reviewed_branch": "side"}
         branch = timed(lambda: pv.record_event("review.approved", payload=said))
-        pv.record_verification(command="pytest", passed=True, agent_profile="builder", task_id="t")
-        task = timed(lambda: pv.record_review(reviewer="critic", approved=True, task_id="t"))
-        landing = {"commit_sha": where["commit_sha"], "task_id": "t"}
-        landed = timed(lambda: pv.record_event("integration.landed", **landing))
-    return {"`review --branch`": branch, "A review of one": task, "A landing of one": landed}
+        figures = {"`review --branch`, each run on a tree of its own": branch}
+        run = {"command": "pytest", "passed": True, "agent_profile": "builder"}
+        pv.record_verification(**run, task_id="t")
+        review = {"reviewer": "critic", "task_id": "t"}
+        landing = {"commit_sha": workload.git(folder, "rev-parse", "main"), "task_id": "t"}
+        jobs = {
+            "A review of one": lambda: pv.record_review(**review, approved=True),
+            "A landing of one": lambda: pv.record_event("integration.landed", **landing),
+            "A revert of that one": lambda: pv.record_event("integration.reverted", **landing),
+        }
+        figures |= {name: timed(job) for name, job in jobs.items()}
+        pv.record_verification(**run, task_id="u", purpose="Runs the tests")
+        pv.record_verification(**run, task_id="v")
+        figures["A review of one, where another states a purpose"] = timed(
+            lambda: pv.record_review(reviewer="critic", task_id="v", approved=True)
+        )
+        workload.git(folder, "switch", "main")
+        workload.git(folder, "merge", "--squash", where["commit_sha"])
+        stores.commit_all(folder)
+        workload.git(folder, "branch", "--delete", "--force", "side")
+        return figures | {"First `scan`, after the branch's squash": scan(pv)}
 
 
-def _commit(branch: str, path: str, text: str, parent: str = "") -> str:
-    """One commit, as `git fast-import` reads it."""
-    lines = [f"commit refs/heads/{branch}", "committer eval <eval@example.com> 1700000000 +0000"]
-    lines += ["data 0", *([f"from {parent}"] if parent else [])]
-    return "\n".join([*lines, f"M 100644 inline {path}", f"data {len(text)}", text, ""])
+def branches(folder: Path) -> Figures:
+    def on_main(commits: list[tuple[str, str]]) -> None:
+        tip = workload.git(folder, "rev-parse", "main")
+        chain = (("main", "" if at else tip, *it) for at, it in enumerate(commits))
+        stores.add_commits(folder, chain)
+
+    with project(folder) as (pv, _):
+        sides = workload.git(folder, "branch", "--format=%(refname:short)").split()
+        sides.remove("main")
+        figures = {f"First `scan`, after {stores.TRUNK_COMMITS} commits": scan(pv)}
+        figures["`scan` with nothing new"] = scan(pv)
+        on_main([(stores.busy_file(it), f"later = {it}\n") for it in range(5)])
+        figures["`scan` after 5 more commits"] = scan(pv)
+        on_main([(stores.busy_file(it), f"side = {it}\n") for it in range(0, len(sides), 2)])
+        figures["`scan` after half of the branches are squashed"] = scan(pv)
+        workload.git(folder, "switch", "--force", "main")
+        workload.git(folder, "branch", "--delete", "--force", *sides)
+        return figures | {"`scan` after all are deleted": scan(pv)}
 
 
-def branches(folder: Path, count: int) -> Figures:
+def _enrol_teammate(folder: Path) -> None:
+    (folder / "allowed_signers").write_text(stores.TEAMMATES_LINE)
+    stores.commit_all(folder)
+
+
+def _is_adopted(folder: Path) -> bool:
+    """Read without opening the project, which would finish the work."""
+    with closing(Store(folder / ".provalume" / "provalume.db")) as store, store.snapshot():
+        return is_current(store) and stores.TEAMMATES_KEY in store.policy().signers
+
+
+def busy_key(folder: Path) -> Figures:
+    _enrol_teammate(folder)
+    hooks = hooks_until(lambda: _is_adopted(folder), lambda: start(folder))
+    return {"Hooks that start a conversation, until a key that signed half is adopted": hooks}
+
+
+def whole_store(folder: Path) -> Figures:
     with project(folder) as (pv, where):
-        start, paths = where["commit_sha"], sorted(it.name for it in (folder / "src").iterdir())
-        stream = [
-            _commit(f"side{it}", f"src/{paths[it % 50]}", f"side = {it}\n", start)
-            for it in range(count)
-        ]
-        stream += [
-            _commit("main", f"src/{paths[it % 50]}", f"main = {it}\n", "" if it else start)
-            for it in range(500)
-        ]
-        feed = "".join(stream).encode()
-        subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input=feed, check=True)
-        for number in range(count):
-            workload.git(folder, "switch", "--force", f"side{number}")
-            pv.record_verification(command="pytest", passed=True)
-        return {"First `scan`, after 500 commits": timed(lambda: pv.scan(timeout=3_600))}
-
-
-def whole_store(folder: Path, events: int) -> Figures:
-    key = "SHA256:teammate"
-    with project(folder) as (pv, where), Provalume.open(":memory:", use_git=False) as theirs:
-        workload.fill(pv, range(100), where)
-        early = iso_time(pv.events(limit=100)[-1].wall_ms)
-        workload.fill(pv, range(100, events), where)
-        workload.fill(theirs, range(events, events + TEAMMATES_EVENTS), where)
-        with pv._project.journal.receiving() as intake:
-            for event in theirs.events(limit=10 * TEAMMATES_EVENTS):
-                intake.take(event.header, event.body, key)
-        trusting = Policy(signers={key: Signer("teammate")})
-        adopted = timed(lambda: pv._project.journal.adopt(trusting, {}))
+        events, early = pv.status()["events"], iso_time(pv._project.store.event_at(100).wall_ms)
+        stores.receive_teammates(pv, range(events, events + TEAMMATES_EVENTS), where)
+        _enrol_teammate(folder)
+        adopted = hooks_until(lambda: _is_adopted(folder), lambda: start(folder))
         secret = pv.record_fact(statement="The password is hunter2.", source="human")
+        pages = []
         return {
-            f"Adopting a key that signed {TEAMMATES_EVENTS}": adopted,
+            f"Hooks until a key that signed {TEAMMATES_EVENTS} is adopted": adopted,
+            "`status`": median(pv.status),
+            "`recall --as-of` an early time": median(lambda: pv.recall("module", as_of=early), 3),
+            "`recall --as-of` now": median(
+                lambda: pv.recall("module", as_of=iso_time(secret.wall_ms)), 3
+            ),
+            "`report`": timed(lambda: pages.append(render(overview(pv._project)))),
+            "Its page": f"{len(pages[0]) / 1e6:.1f} MB",
             "Erasing one, with the rewriting of the file": timed(lambda: pv.erase(secret.event_id)),
-            "`status`": f"{timing.median_ms(lambda _: pv.status(), 5):.3g} ms",
-            "`recall --as-of` an early time": timed(lambda: pv.recall("module", as_of=early)),
-            "Gathering the report, which shows every memory": timed(lambda: overview(pv._project)),
         }
 
 
-# How a history's events fall into runs. A bout is ten events.
-RUN_OF_BOUT: dict[str, Callable[[int], str | None]] = {
-    "many short runs": lambda bout: f"run-{bout}",
-    "one huge run": lambda _: "run",
-    "no runs": lambda _: None,
-}
-
-
-def fill_runs(pv: Provalume, events: int, where: dict, shape: str) -> None:
-    for start in range(0, events, 1_000):
-        with pv._project.journal.writing():
-            for number in range(start, min(start + 1_000, events)):
-                run = RUN_OF_BOUT[shape](number // workload.BOUT)
-                workload.write(pv, number, where, run_id=run)
-
-
-def briefings(folder: Path, events: int) -> Figures:
-    figures = {}
-    for shape in RUN_OF_BOUT:
-        with project(folder / shape) as (pv, where):
-            fill_runs(pv, events, where, shape)
-            figures[f"Briefing, {shape}"] = f"{timing.median_ms(lambda _: pv.brief(), 10):.3g} ms"
+def briefings(folder: Path, shape: str) -> Figures:
+    with project(folder) as (pv, _):
+        figures = {f"Briefing, {shape}": median(pv.brief)}
+        # A hook between two starts would work on the backlog. With none, each start does.
+        figures[f"Hook: a conversation starts, {shape}"] = median(lambda: start(folder), 5)
     return figures
 
 
 class Case(NamedTuple):
-    measure: Callable[[Path, int], Figures]
+    measure: Callable[[Path], Figures]
+    # One of `growth_stores.FILLS`.
+    kind: str
     # What its sizes count.
     unit: str
     sizes: tuple[int, int]
@@ -158,10 +211,15 @@ class Case(NamedTuple):
 
 
 CASES = [
-    Case(backlog, "runs of one command", (500, 5_000)),
-    Case(judgements, "runs of one command", (500, 5_000)),
-    Case(branches, "branches", (30, 300)),
-    Case(whole_store, "events", (10_000, 100_000), least=100),
+    Case(backlog_by_hooks, "attempts on main", "runs of one command", (500, 5_000)),
+    Case(backlog_by_hand, "attempts on main", "runs of one command", (500, 5_000)),
+    Case(judgements, "attempts on a branch", "runs of one command", (500, 5_000)),
+    Case(branches, "branches", "branches", (30, 300)),
+    Case(busy_key, "team", "events", (1_400, 14_000), least=100),
+    Case(whole_store, "many short runs", "events", (10_000, 100_000), least=100),
     # The second must take under twice as long as the first.
-    Case(briefings, "events", (1_000, 100_000), least=1_000),
+    *(
+        Case(partial(briefings, shape=shape), shape, "events", (1_000, 100_000), least=1_000)
+        for shape in stores.RUN_OF_BOUT
+    ),
 ]

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import growth
+import growth_stores
 import timing
 import workload
 
@@ -75,15 +76,23 @@ def measure(filled: Path, size: int) -> dict[str, str]:
     return calls | figures | {"Bytes per event": f"{stored / size:,.0f}"}
 
 
-def print_growth(divisor: int) -> None:
-    print("| Job | Sizes | At the first | At the second |\n| --- | --- | --- | --- |")
-    for case, unit, full, least in growth.CASES:
-        sizes = [max(least, it // divisor) for it in full]
-        with tempfile.TemporaryDirectory() as scratch:
-            small, large = (case(Path(scratch, str(at)), it) for at, it in enumerate(sizes))
-        for name in small:
-            told = f"{sizes[0]:,} and {sizes[1]:,} {unit}"
-            print(f"| {name} | {told} | {small[name]} | {large[name]} |", flush=True)
+def _figures(case: growth.Case, filled: Path) -> growth.Figures:
+    with tempfile.TemporaryDirectory() as scratch:
+        return case.measure(shutil.copytree(filled, Path(scratch, "copy").resolve()))
+
+
+def print_growth(divisor: int, keep: Path | None, kinds: list[str]) -> None:
+    cases = [it for it in growth.CASES if it.kind in kinds or not kinds]
+    sizes = {it: [max(it.least, size // divisor) for size in it.sizes] for it in cases}
+    with tempfile.TemporaryDirectory() as scratch:
+        home = (keep or Path(scratch)).absolute()
+        growth_stores.fill_all(home, ((it.kind, size) for it in cases for size in sizes[it]))
+        print("| Job | Sizes | At the first | At the second |\n| --- | --- | --- | --- |")
+        for case, both in sizes.items():
+            small, large = (_figures(case, growth_stores.kept(home, case.kind, it)) for it in both)
+            for name in small:
+                told = f"{both[0]:,} and {both[1]:,} {case.unit}"
+                print(f"| {name} | {told} | {small[name]} | {large[name]} |", flush=True)
 
 
 def print_store(sizes: list[int], keep: Path | None) -> None:
@@ -110,9 +119,16 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep the filled stores here, for the next run")
     parser.add_argument("--smaller", type=int, default=1, metavar="N", help="divide all sizes by N")
     parser.add_argument("--only", choices=["store", "growth"], help="print one of the two tables")
+    parser.add_argument(
+        "--kind",
+        action="append",
+        default=[],
+        choices=growth_stores.FILLS,
+        help="of the growth table, print only the rows on this kind of project",
+    )
     options = parser.parse_args()
     if options.only != "store":
-        print_growth(options.smaller)
+        print_growth(options.smaller, options.keep, options.kind)
         print()
     if options.only != "growth":
         # The workload needs a first size that is no smaller than the repeats.
