@@ -5,13 +5,14 @@ newest. FTS5's own `bm25()` is of no use here: it counts quarantined and withdra
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from provalume.store.full_text import TextRow
 from provalume.store.index_view import IndexView
 from provalume.store.places import EVERY, Wanted
 from provalume.store.tables import Store
-from provalume.text.search.index_terms import Asked, TextTerms, is_everyday
+from provalume.text.search.index_terms import Asked, has_phrase, is_everyday, term_counter
 
 MOST_TERMS, MOST_PHRASES = 64, 4
 SATURATION, LENGTH_NORM = 0.9, 0.75
@@ -26,11 +27,15 @@ OUTDONE = 0.5
 # and how far back two common terms are sought together.
 READ_WHOLE, SAMPLED, REACH = 1_500, 150, 2_000
 MOST_COMMON = 12
+# Seeking more pairs of terms than this takes longer than reading all that have one of them.
+_MOST_PAIRS = 32
 
 
 class _Match(NamedTuple):
     weight: float
     held: frozenset[str]
+    # Weak words alone make a match only where they are most of what was asked.
+    counts: bool
 
 
 class Matches:
@@ -50,14 +55,20 @@ class Matches:
         self._average = max(1.0, index.total_length / max(1, index.holding[EVERY]))
         self._worth = {it.term: self._worth_of(it) for it in asked}
         self._weak = {term for term in terms if self._is_weak(term)}
+        self._half = sum(not it.whole for it in asked) / 2
         self._sizes = {it: sizes for it in (*terms, *phrases) if (sizes := index.sizes(it))}
+        self._present = [it for it in self._worth if it in self._sizes]
+        self._count = term_counter(self._present)
+        self._found: dict[bytes, _Match] = {}
+        # By a text's length and its count of each term. Many texts are alike in these.
+        self._weighed: dict[tuple[int, tuple[int, ...]], _Match] = {}
         self.complete = True
-        texts = dict(self._candidates(terms)) | dict(self._candidates(phrases))
-        self._found = {place: self._weigh(text) for place, text in texts.items()}
-        self.weights = self._weigh_matches(asked)
+        rows = self._read(self._present, may_skip=not phrases)
+        rows += self._read([it for it in phrases if it in self._sizes], may_skip=False)
+        self.weights = self._weigh_matches()
         for phrase in phrases:
             bonus = self._worth_of_phrase(phrase)
-            for place in (place for place, text in texts.items() if text.has_phrase(phrase)):
+            for place in dict.fromkeys(row[0] for row in rows if has_phrase(row[1], phrase)):
                 self.weights[place] = self.weights.get(place, self._found[place].weight) + bonus
 
     def is_substantial(self, place: bytes) -> bool:
@@ -76,23 +87,53 @@ class Matches:
         apart = sum(self._worth.get(term, 0) for term in dict.fromkeys(phrase.split()))
         return max(apart, self._worth_of(Asked(phrase, phrase)))
 
+    def _is_widespread(self, term: str) -> bool:
+        return self._index.holding[term] >= WEAK_COUNT
+
+    def _is_outdone(self, term: str, least: float) -> bool:
+        """Whether no memory can be a match by this term alone. One with a phrase always can."""
+        return self._is_widespread(term) and self._worth.get(term, math.inf) < least
+
     def _is_weak(self, term: str) -> bool:
         holding = self._index.holding
         return is_everyday(term) or holding[term] >= max(WEAK_COUNT, WEAK_SHARE * holding[EVERY])
 
-    def _candidates(self, terms: Sequence[str]) -> Iterator[tuple[bytes, TextTerms]]:
-        rare, common = self._split_by_rarity([it for it in terms if it in self._sizes])
+    def _read(self, terms: Sequence[str], *, may_skip: bool) -> list[TextRow]:
+        """Weigh the memories that these terms bring in, and return their rows.
+
+        With `may_skip`, a memory is left unread if it is sure to be outdone.
+        """
+        rare, common = self._split_by_rarity(terms)
         self.complete = self.complete and not common
-        common = sorted(common, key=self._weak.__contains__)[:MOST_COMMON]
-        # Each partition is asked by itself, so that a flood on one crowds out nothing on another.
-        for partition in sorted(
-            {partition for it in (*rare, *common) for partition in self._sizes[it]}
-        ):
-            if here := [it for it in rare if partition in self._sizes[it]]:
-                yield from self._index.texts(here, partition)
-            yield from self._sample(
-                [it for it in common if partition in self._sizes[it]], partition
-            )
+        scarce = [it for it in rare if not self._is_widespread(it)]
+        rows, rare = self._read_whole(scarce), [it for it in rare if it not in scarce]
+        least = self._least_weight() if may_skip else 0
+        outdone = [it for it in rare if self._is_outdone(it, least)]
+        if len(outdone) * (len(outdone) + len(common)) > _MOST_PAIRS:
+            outdone = []
+        rows += self._read_whole([it for it in rare if it not in outdone])
+        for partition in self._partitions_of(outdone):
+            here, others = self._on(partition, outdone), self._on(partition, common)
+            rows += self._weigh(self._index.texts_with_two(here, others, partition))
+        if len(common) == 1 and self._is_outdone(common[0], least):
+            return rows  # Whatever has a second term has been read.
+        sampled = sorted(common, key=self._weak.__contains__)[:MOST_COMMON]
+        for partition in self._partitions_of(sampled):
+            rows += self._weigh(self._sample(self._on(partition, sampled), partition))
+        return rows
+
+    def _read_whole(self, terms: Sequence[str]) -> list[TextRow]:
+        rows: list[TextRow] = []
+        for partition in self._partitions_of(terms):
+            rows += self._index.texts(self._on(partition, terms), partition)
+        return self._weigh(rows)
+
+    def _partitions_of(self, terms: Iterable[str]) -> list[int]:
+        """Each is asked by itself, so that a flood on one crowds out nothing on another."""
+        return sorted({partition for it in terms for partition in self._sizes[it]})
+
+    def _on(self, partition: int, terms: Iterable[str]) -> list[str]:
+        return [it for it in terms if partition in self._sizes[it]]
 
     def _split_by_rarity(self, terms: Sequence[str]) -> tuple[list[str], list[str]]:
         """The terms that there is room to read whole, and the others. Both are rarest first."""
@@ -105,45 +146,51 @@ class Matches:
                 rare.append(term)
         return rare, common
 
-    def _sample(self, common: Sequence[str], partition: int) -> Iterator[tuple[bytes, TextTerms]]:
+    def _sample(self, common: Sequence[str], partition: int) -> list[TextRow]:
         """The newest that have the two rarest of these terms, and the newest that have one."""
+        rows: list[TextRow] = []
         if len(common) > 1:
             reach, most = (self._share(common[0], partition, it) for it in (REACH, SAMPLED))
-            yield from self._index.texts_with_both(common[0], common[1], partition, reach, most)
+            rows += self._index.texts_with_both(common[0], common[1], partition, reach, most)
         taken = 0
         for term in common:
             share = self._share(term, partition, SAMPLED)
-            yield from self._index.texts([term], partition, share)
+            rows += self._index.texts([term], partition, share)
             taken += min(share, self._sizes[term][partition])
             if taken > share:
-                return
+                break
+        return rows
 
     def _share(self, term: str, partition: int, work: int) -> int:
         sizes = self._sizes[term]
         return max(self._each, work * self._effort * sizes[partition] // sum(sizes.values()))
 
-    def _weigh(self, text: TextTerms) -> _Match:
-        worth, counted = self._worth, text.counted()
-        held = frozenset(worth.keys() & counted)
-        damping = SATURATION * (1 - LENGTH_NORM + LENGTH_NORM * text.length / self._average)
-        # An exact sum does not depend on the order of a set.
-        weight = math.fsum([worth[it] / (1 + damping / counted.count(it)) for it in held])
-        return _Match(weight, held)
+    def _weigh(self, rows: list[TextRow]) -> list[TextRow]:
+        """Note the match of each row, and return the rows."""
+        found, weighed, count = self._found, self._weighed, self._count
+        for place, words, forms, headline, length in rows:
+            alike = length, count(words, forms, headline)
+            found[place] = weighed.get(alike) or weighed.setdefault(alike, self._match(*alike))
+        return rows
 
-    def _weigh_matches(self, asked: Sequence[Asked]) -> dict[bytes, float]:
-        """Weak words alone make a match only where they are most of what was asked."""
-        strong = self._worth.keys() - self._weak
-        half = sum(not it.whole for it in asked) / 2
-        found = {
-            place: it
-            for place, it in self._found.items()
-            if it.held and (not strong or len(it.held) > half or not it.held.isdisjoint(strong))
-        }
-        holding = self._index.holding
-        widespread = {frozenset([term]) for term in self._worth if holding[term] >= WEAK_COUNT}
-        least = OUTDONE * max((it.weight for it in found.values()), default=0)
+    def _match(self, length: int, counts: Sequence[int]) -> _Match:
+        held = {term: count for term, count in zip(self._present, counts, strict=True) if count}
+        damping = SATURATION * (1 - LENGTH_NORM + LENGTH_NORM * length / self._average)
+        # An exact sum does not depend on the order of the terms.
+        weight = math.fsum([self._worth[it] / (1 + damping / n) for it, n in held.items()])
+        all_weak = len(self._weak) == len(self._worth)
+        telling = all_weak or len(held) > self._half or not self._weak.issuperset(held)
+        return _Match(weight, frozenset(held), bool(held) and telling)
+
+    def _least_weight(self) -> float:
+        """Below this, a memory that has only one widespread term is outdone by one already read."""
+        return OUTDONE * max((it.weight for it in self._weighed.values() if it.counts), default=0)
+
+    def _weigh_matches(self) -> dict[bytes, float]:
+        widespread = {frozenset([it]) for it in self._present if self._is_widespread(it)}
+        least = self._least_weight()
         return {
-            place: it.weight
-            for place, it in found.items()
-            if it.weight >= least or it.held not in widespread
+            place: weight
+            for place, (weight, held, counts) in self._found.items()
+            if counts and (weight >= least or held not in widespread)
         }

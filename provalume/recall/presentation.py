@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from provalume._project import Project
-from provalume.journal.command_rules import rules_against
+from provalume.journal.command_rules import read_rules, rules_against
 from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.contents.fates import LastLanding
@@ -22,7 +22,7 @@ from provalume.model.search_terms import search_text
 from provalume.recall.corrections import CORRECTION_WAITING, awaiting_correction
 from provalume.recall.results import Explanation, RecallResult, ScoreBreakdown
 from provalume.recall.specs import RecallQuery
-from provalume.text.search.index_terms import Asked, text_terms
+from provalume.text.search.index_terms import Asked, has_phrase, index_terms, text_terms
 from provalume.text.shell.model import Place
 from provalume.track import freshness
 from provalume.track.outdated_passes import out_of_date
@@ -60,6 +60,8 @@ def present(
         current = (it.memory for it in top if query.as_of is None)
         corrected = awaiting_correction(project.store, current)
         signers = [signer_of(project.store, it.memory) for it in top]
+        ruled = not query.as_of and bool(read_rules(project.store))
+        forbidden = [[*_forbidden(project, it.memory)] if ruled else [] for it in top]
     remarks = {_OUT_OF_DATE: dated, CORRECTION_WAITING: corrected}
     filters = [f"trust is {query.min_trust} or more"]
     if not query.include_terminal:
@@ -79,11 +81,9 @@ def present(
             filters,
             stale.get(it.memory.memory_id, ""),
             [word for word, ids in remarks.items() if it.memory.memory_id in ids],
-            []
-            if query.as_of
-            else [*_undone_fixes(viewpoint, it.memory), *_forbidden(project, it.memory)],
+            [] if query.as_of else [*_undone_fixes(viewpoint, it.memory), *denied],
         )
-        for rank, (it, signer) in enumerate(zip(top, signers, strict=True), 1)
+        for rank, (it, signer, denied) in enumerate(zip(top, signers, forbidden, strict=True), 1)
     ]
 
 
@@ -143,8 +143,11 @@ def _result(
 
 
 def _match(memory: Memory, asked: Sequence[Asked]) -> str:
-    terms = text_terms(search_text(memory))
-    held = {*terms.counted(), *(it.term for it in asked if terms.has_phrase(it.term))}
+    said = search_text(memory)
+    held = set(index_terms(said))
+    held.update(
+        it.term for it in asked if it.is_phrase and has_phrase(text_terms(said).words, it.term)
+    )
     matched = ", ".join(it.word for it in asked if it.term in held)
     return f"matches {matched}" if matched else "close in meaning"
 

@@ -5,7 +5,7 @@ range of ids is a partition, read newest first, in whatever order the rows were 
 """
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from provalume.store.places import id_start, lamport_of
@@ -18,6 +18,11 @@ _PARTITION_SHIFT = _AGE_BITS + _TIE_BITS
 _LABEL_MARK = "§"
 
 _MATCHING = "FROM postings WHERE postings MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid LIMIT ?"
+# FTS5 keeps the columns in this table, as c0, c1 and so on. A join reads them in half its time.
+_MATCHING_ROWS = (
+    "FROM postings AS p CROSS JOIN postings_content ON id = p.rowid"
+    " WHERE postings MATCH ? AND p.rowid BETWEEN ? AND ? ORDER BY p.rowid LIMIT ?"
+)
 _ROW = "FROM postings WHERE rowid BETWEEN ? AND ? AND place = ? LIMIT 1"
 _INSERT = (
     "INSERT INTO postings (rowid, words, forms, headline, length, labels, place, checksum)"
@@ -32,6 +37,8 @@ CANONICAL_ROWS = (
     f"SELECT lower(hex(substr(place, 7))), rowid >> {_TIE_BITS}, words, forms, headline, length,"
     " labels, place, checksum FROM postings"
 )
+# A place, and then the fields of `TextTerms`. A query reads hundreds, so it is left a plain row.
+TextRow = tuple[bytes, str, str, str, int]
 
 
 class Span(NamedTuple):
@@ -96,20 +103,17 @@ def _own_span(place: bytes) -> Span:
     return Span(start + tie, start + (1 << _TIE_BITS) - 1)
 
 
-def texts(
-    connection: sqlite3.Connection, query: str, span: Span, most: int = -1
-) -> Iterator[tuple[bytes, TextTerms]]:
+def texts(connection: sqlite3.Connection, query: str, span: Span, most: int = -1) -> list[TextRow]:
     """The place and the terms of each match, newest first."""
-    columns = "place, words, forms, headline, length"
-    rows = connection.execute(f"SELECT {columns} {_MATCHING}", (query, *span, most))
-    return ((place, TextTerms(*terms)) for place, *terms in rows)
+    statement = f"SELECT c5, c0, c1, c3, c4 {_MATCHING_ROWS}"
+    return connection.execute(statement, (query, *span, most)).fetchall()
 
 
 def checksums(
     connection: sqlite3.Connection, query: str, span: Span, most: int = -1
 ) -> dict[bytes, int]:
     """The place of each match, newest first, with the checksum of its text."""
-    return dict(connection.execute(f"SELECT place, checksum {_MATCHING}", (query, *span, most)))
+    return dict(connection.execute(f"SELECT c5, c6 {_MATCHING_ROWS}", (query, *span, most)))
 
 
 def count_by_partition(

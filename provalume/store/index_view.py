@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from provalume.model.memories import Memory
 from provalume.model.metadata import in_scopes
 from provalume.store import full_text
-from provalume.store.full_text import all_of, any_of, label_token, span_of
+from provalume.store.full_text import TextRow, all_of, any_of, label_token, span_of
 from provalume.store.places import (
     EVERY,
     SCOPE,
@@ -21,7 +21,6 @@ from provalume.store.places import (
     place_of,
 )
 from provalume.store.tables import Store
-from provalume.text.search.index_terms import TextTerms
 
 # A term's memories in one partition are counted up to here, and estimated from there on.
 MOST_COUNTED = 2_000
@@ -65,16 +64,28 @@ class IndexView:
         found = {it: min(count, self._room.get(it, 0)) for it, count in counts}
         return {number: count for number, count in found.items() if count}
 
-    def texts(
-        self, terms: Sequence[str], partition: int, most: int = -1
-    ) -> Iterator[tuple[bytes, TextTerms]]:
-        """The newest in a partition that have any of these terms, each after its place."""
+    def texts(self, terms: Sequence[str], partition: int, most: int = -1) -> list[TextRow]:
+        """The newest in a partition that have any of these terms."""
         query = self._filtered(any_of(terms), partition)
         return full_text.texts(self._connection, query, span_of(partition, partition), most)
 
+    def texts_with_two(
+        self, terms: Sequence[str], others: Sequence[str], partition: int
+    ) -> list[TextRow]:
+        """Those in a partition that have one of `terms`, and a second of those or of `others`."""
+        pairs = [
+            all_of([any_of([term]), any_of(seconds)])
+            for index, term in enumerate(terms, 1)
+            if (seconds := [*terms[index:], *others])
+        ]
+        if not pairs:
+            return []
+        query = self._filtered(f"({' OR '.join(pairs)})", partition)
+        return full_text.texts(self._connection, query, span_of(partition, partition))
+
     def texts_with_both(
         self, term: str, other: str, partition: int, reach: int, most: int
-    ) -> Iterator[tuple[bytes, TextTerms]]:
+    ) -> list[TextRow]:
         """Those that have the other term too, among the newest `reach` that have the first."""
         query = self._filtered(any_of([term]), partition)
         span = full_text.narrowed(self._connection, query, span_of(partition, partition), reach)
@@ -157,16 +168,15 @@ class IndexView:
 
 def memory_at(store: Store, place: bytes) -> Memory | None:
     """The memory at a place in the index, or None if the index is wrong about it."""
-    return next((it for it in _starting(store, id_start(place)) if place_of(it) == place), None)
+    start = id_start(place)
+    for (document,) in store.connection.execute(_MEMORY, (start, start + b"\xff" * 24)).fetchall():
+        if place_of(memory := store.read_memory(document)) == place:
+            return memory
+    return None
 
 
 def memories_at(store: Store, places: Iterable[bytes]) -> list[Memory]:
     return [memory for place in places if (memory := memory_at(store, place))]
-
-
-def _starting(store: Store, start: bytes) -> Iterator[Memory]:
-    rows = store.connection.execute(_MEMORY, (start, start + b"\xff" * 24)).fetchall()
-    return (store.read_memory(document) for (document,) in rows)
 
 
 def count_scopes(store: Store, states: Iterable[str]) -> dict[str, int]:

@@ -9,6 +9,8 @@ from provalume.model.enums import LADDER
 from provalume.recall import lexical
 from provalume.store import full_text, index_view
 from provalume.store.places import Wanted
+from provalume.text.search.index_terms import term_counter
+from tests.counting import calls_of
 from tests.support import fail, receive, records, scratch, stored_bytes, succeed
 
 
@@ -184,3 +186,33 @@ def test_recall_and_the_briefing_load_nothing_heavy(tracked):
     )
 
     assert subprocess.check_output([sys.executable, "-c", program]) == b""
+
+
+@pytest.mark.parametrize("read_whole", [20, 100, 1_000])
+def test_leaving_outdone_memories_unread_changes_no_result(pv, monkeypatch, read_whole):
+    monkeypatch.setattr(lexical, "READ_WHOLE", read_whole)
+    monkeypatch.setattr(index_view, "MOST_COUNTED", 1_000)
+    for count, said in ((2, "zebra {}"), (1, "zebra cart"), (3, "till and cart {}")):
+        crowd(pv, count, said)
+    crowd(pv, 55, "a cart rolls {}")
+    crowd(pv, 55, "till till {}")
+    queries = ["zebra cart", "zebra cart till", "cart till", 'zebra "cart rolls"', '"cart rolls"']
+
+    def answers():
+        with calls_of(lexical.Matches, "_weigh_matches") as weighing:
+            found = [[(it.memory_id, it.score) for it in pv.recall(q, limit=200)] for q in queries]
+        return found, sum(len(call.args[0]._found) for call in weighing.call_args_list)
+
+    found, read = answers()
+    monkeypatch.setattr(lexical.Matches, "_is_outdone", lambda *_: False)
+    found_in_all, all_read = answers()
+
+    assert found == found_in_all and all(found) and read < all_read
+
+
+@pytest.mark.parametrize("others", [0, 20])
+def test_a_term_counts_each_time_it_stands_beside_itself(others):
+    count = term_counter(["cart", "car", *map(str, range(others))])
+
+    assert count("cart cart cart carts", "cart", "cart")[:2] == (6, 0)
+    assert count("cart car cart", "", "car")[:2] == (2, 3)

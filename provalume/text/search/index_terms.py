@@ -1,5 +1,6 @@
 """The terms of the search index. Stored text and queries go through the same steps."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ _BOUNDARIES = ":/."
 _JOINERS = lazy("[-./:'’_]")
 _QUOTED = lazy('["“]([^"“”]*)["”]')
 _LONGEST_PHRASE = 32
+# Up to here, seeking each term in a text is quicker than splitting the text.
+_FEW_TERMS = 8
 _ERROR_CODE = lazy(r"\b[A-Z]{1,5}(\d{3,6})\b")
 _HAN = lazy("[\u3400-\u9fff\U00020000-\U0003134f]")
 # Pairs of hiragana are mostly particles and endings.
@@ -62,12 +65,28 @@ class TextTerms(NamedTuple):
     headline: str
     length: int
 
-    def counted(self) -> list[str]:
-        """Each term, as often as it counts."""
-        return f"{self.words} {self.forms}".split() + self.headline.split() * (HEADLINE_WEIGHT - 1)
 
-    def has_phrase(self, phrase: str) -> bool:
-        return f" {phrase} " in f" {self.words} "
+def term_counter(sought: Sequence[str]) -> Callable[[str, str, str], tuple[int, ...]]:
+    """A function that says how often each of these counts in a text's words, forms and headline."""
+    spaced = [f" {it} " for it in sought]
+    doubled = [f" {it} {it} " for it in sought]
+
+    def count(words: str, forms: str, headline: str) -> tuple[int, ...]:
+        text = f" {words}  {forms} " + f" {headline} " * (HEADLINE_WEIGHT - 1)
+        # Two neighbours share a space, and would be found as one.
+        if len(sought) <= _FEW_TERMS and not any(map(text.__contains__, doubled)):
+            return tuple(map(text.count, spaced))
+        counts = dict.fromkeys(sought, 0)
+        for term in filter(counts.__contains__, text.split()):
+            counts[term] += 1
+        return tuple(counts.values())
+
+    return count
+
+
+def has_phrase(words: str, phrase: str) -> bool:
+    """Whether the `words` of a text's terms hold these, in order."""
+    return f" {phrase} " in f" {words} "
 
 
 def text_terms(text: str) -> TextTerms:
