@@ -1,6 +1,7 @@
 """What was done between a failure and a pass, and which of it is likeliest to be the cure."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice, takewhile
 
 from provalume._project import Project
@@ -41,13 +42,17 @@ class Interval:
     ) -> None:
         self._project, self._store, self._git = project, project.store, project.git()
         self._gotcha, self._failure, self._pending_event = gotcha, failure, pending
-        self._causes = GotchaContent.of(gotcha).errors
         self._run = project.label(Context.of(pending).run_id)
         before, self._tree = tree_of(Context.of(failure)), tree_of(Context.of(pending))
         # None where the two trees cannot be compared.
         self._differing = (
             changed_between(self._git, before, self._tree) if before and self._tree else None
         )
+
+    @cached_property
+    def _causes(self) -> list[str]:
+        """Found only if there is a step or a file to weigh against them."""
+        return GotchaContent.of(self._gotcha).errors
 
     def fix(self, earlier: Sequence[Work]) -> Fix:
         """The likeliest cure. `earlier` holds the pass's own steps that have no event."""
@@ -58,7 +63,8 @@ class Interval:
         unnamed = bool(edits) and not ties and self._differing is None
         suspects = [path for path, tie in ties.items() if tie >= 0]
         candidates = [it for it in self._candidates(earlier) if not self._is_scratch(it, edited)]
-        steps = remedies.likeliest(candidates, self._causes, edited=bool(suspects) or unnamed)
+        in_code = bool(suspects) or unnamed
+        steps = remedies.likeliest(candidates, self._causes, edited=in_code) if candidates else []
         closest = max((remedies.tie(it, self._causes) for it in steps), default=0)
         files = suspects if steps else list(ties)
         named = [it for it in files if ties[it] > 0 or closest < remedies.FITS][:MOST_FILES]
@@ -104,6 +110,8 @@ class Interval:
             for event in self._since(steps_key, runs)
             for part in CommandPayload.of(event).parts
         ]
+        if not (done or earlier):
+            return
         failed = CommandPayload.of(self._failure).parts[0]
         in_vain = self._steps_before(failed)
         for step in (*done, *earlier):
@@ -132,6 +140,8 @@ class Interval:
         )
 
     def _ties(self, paths: Sequence[str]) -> dict[str, int]:
+        if not paths:
+            return {}
         content = GotchaContent.of(self._gotcha)
         known = {path for fix in content.fixes for path in fix.files}
         # Of files that are tied alike, those that mended it before come first.

@@ -173,22 +173,24 @@ def _place_in_history(project: Project, pending: PendingEvent, parts: Sequence[W
     store, run = project.store, project.label(Context.of(pending).run_id)
     failed = pending.kind in FAILURES
     # A pass that follows an install says nothing of a run that has installed nothing.
-    prepared = not failed and store.linked_since(installs_key(run))
+    prepared = run and not failed and store.linked_since(installs_key(run))
     again, returned = [], []
     for name, form in forms_of(parts).items():
         if run and (prepared or store.linked_since(uses_key(name, form, run))):
             again.append(name)
         elif failed:
-            last = next(store.linked_newest(uses_key(name, form)), None)
-            if last and last.event_type not in FAILURES:
+            last = store.newest_kind(uses_key(name, form))
+            if last and last not in FAILURES:
                 returned.append(name)
-    return CommandPayload(again=tuple(again), returned=tuple(returned)).stored()
+    told = stored_fields(CommandPayload, again=tuple(again), returned=tuple(returned))
+    return {name: forms for name, forms in told.items() if forms}
 
 
 def _without_repeated_excerpt(project: Project, payload: Json, source: Source) -> Json:
+    if "causes" not in payload:  # The excerpt is itself the cause.
+        return payload
     failure = CommandPayload.read(payload)
-    # With no `causes` key, the excerpt is itself the cause.
-    if "causes" not in payload or len(failure.excerpt) <= PASS_EXCERPT:
+    if len(failure.excerpt) <= PASS_EXCERPT:
         return payload
     known = project.store.live_memory(gotcha_aggregate(failure.failure_signature, source).key)
     return payload | stored_fields(CommandPayload, excerpt="") if known else payload

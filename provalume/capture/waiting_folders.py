@@ -27,6 +27,8 @@ class WaitingFolder(NamedTuple):
     top: Path
 
     def records(self) -> list[Path]:
+        if not os.access(self.path, os.F_OK):  # As before nearly every read and write.
+            return []
         try:
             names = os.listdir(self.path)  # noqa: PTH208
         except OSError:
@@ -108,6 +110,8 @@ class WaitingFolders:
         if not checkout or not self._is_shared:
             return self.own
         worktrees = f"{checkout.common_dir}/worktrees"
+        if not os.access(worktrees, os.F_OK):
+            return self._listed[1]
         with suppress(OSError):
             changed = os.stat(worktrees).st_mtime_ns  # noqa: PTH116
             if changed != self._listed[0]:

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from provalume._dataclass import dataclass, field
@@ -86,18 +87,19 @@ class Guard(NamedTuple):
 
 def admit(pending: PendingEvent, guard: Guard) -> Json:
     """Validate, redact, bound and screen a pending event. Returns its body, less the salt."""
-    scrubber = _Scrubber(guard, Counter(pending.redacted))
-    body: Json = _Walk(scrubber.label).over(pending.context)
+    scrubber = _Scrubber(guard, [*pending.redacted])
+    body: Json = _Walk(scrubber, _Scrubber.label).over(pending.context)
     # A claim keeps its words and is quarantined. Anywhere else an instruction is withheld.
     is_claim = pending.kind in _CLAIMS or pending.kind.startswith("agent.")
     claimed = {k: v for k, v in pending.payload.items() if is_claim and k not in _OUTPUT_NAMES}
     others = {k: v for k, v in pending.payload.items() if k not in claimed}
-    claimed, others = _Walk(scrubber.words).over(claimed), _Walk(scrubber.data).over(others)
+    claimed = _Walk(scrubber, _Scrubber.words).over(claimed)
+    others = _Walk(scrubber, _Scrubber.data).over(others)
     risk, matches = screen("\n".join(text for text, _ in strings(claimed)))
     if matches and risk >= guard.threshold:
         body["screened"] = {"risk": round(risk, 2), "matches": list(matches)}
     if scrubber.found:
-        body["redacted"] = dict(scrubber.found)
+        body["redacted"] = dict(Counter(scrubber.found))
     return body | {"payload": claimed | others}
 
 
@@ -105,13 +107,14 @@ class _Scrubber(NamedTuple):
     """Makes one string fit to store. `name` is the key that it stands under."""
 
     guard: Guard
-    found: Counter[str]
+    # The family of each secret that it has taken out.
+    found: list[str]
 
     def words(self, text: str, name: str) -> str:
         if not text or is_id(text, name):
             return text
         if text != MARKER and is_secret_field(name, text):
-            self.found["assignment"] += 1
+            self.found.append("assignment")
             return MARKER
         return self._then(self._redacted(text), lambda it: clip(it, LONGEST_TEXT))
 
@@ -132,8 +135,17 @@ class _Scrubber(NamedTuple):
 
     def _redacted(self, text: str) -> str:
         safe, families = self.guard.redact(text)
-        self.found.update(families)
+        self.found.extend(families)
         return safe
+
+
+_Treatment = Callable[[_Scrubber, str, str], str]
+
+
+@lru_cache(1_024)  # One event's branch, run and command are mostly those of the last.
+def _is_left_alone(guard: Guard, treatment: _Treatment, text: str, name: str) -> bool:
+    scrubber = _Scrubber(guard, [])
+    return treatment(scrubber, text, name) == text and not scrubber.found
 
 
 def is_suspect(event: Event) -> bool:
@@ -198,11 +210,17 @@ def strings(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 
 class _Walk:
-    """Copies a value as plain JSON, passing each string, keys included, through `change`."""
+    """Copies a value as plain JSON, and has the scrubber treat each string, keys included."""
 
-    def __init__(self, change: Callable[[str, str], str]) -> None:
-        self._change = change
+    def __init__(self, scrubber: _Scrubber, treatment: _Treatment) -> None:
+        self._scrubber, self._treatment = scrubber, treatment
         self._seen = 0
+
+    def _change(self, text: str, name: str) -> str:
+        is_short = len(text) + len(name) <= LONGEST_LABEL
+        if is_short and _is_left_alone(self._scrubber.guard, self._treatment, text, name):
+            return text
+        return self._treatment(self._scrubber, text, name)
 
     def _key(self, key: str) -> str:
         return key if key in _OUR_KEYS else self._change(key, "")
@@ -214,15 +232,14 @@ class _Walk:
                 f"An event may hold {MOST_VALUES:,} values, nested {DEEPEST_NESTING} deep:"
                 " record less at once."
             )
-        if isinstance(value, bytes | os.PathLike):
-            value = clean(os.fspath(value))
         if isinstance(value, str):
             return self._change(str(value), name)
+        if value is None or _is_number(value):
+            return value
         if isinstance(value, Mapping):
+            secret = is_secret_name(name)
             return {
-                self._key(str(key)): self.over(
-                    item, name if is_secret_name(name) else str(key), depth + 1
-                )
+                self._key(str(key)): self.over(item, name if secret else str(key), depth + 1)
                 for key, item in value.items()
             }
         if isinstance(value, list | tuple):
@@ -234,8 +251,8 @@ class _Walk:
                 flag[2:] if is_secret_name(flag[2:]) and "=" not in flag else name for flag in flags
             ]
             return [self.over(item, it, depth + 1) for item, it in zip(value, names, strict=False)]
-        if value is None or _is_number(value):
-            return value
+        if isinstance(value, bytes | os.PathLike):
+            return self._change(clean(os.fspath(value)), name)
         raise ValidationError(
             f"A {type(value).__name__} value cannot be stored: give text, finite numbers of"
             " 64 bits, lists or mappings."

@@ -55,8 +55,8 @@ def rules_against(store: Store, line: str, place: Callable[[], Place]) -> list[C
 
 def decisions_against(store: Store, line: str, place: Callable[[], Place]) -> list[Memory]:
     """The plain decisions that rejected a command of a line. Expects the caller's transaction."""
-    names = command_words(line)
-    listed = {it.memory_id: it for name in names for it in store.looked_up(alternative_key(name))}
+    keys = store.keys_in_use([*map(alternative_key, command_words(line))])
+    listed = {it.memory_id: it for key in keys for it in store.looked_up(key)}
     for rule in read_rules(store) if listed else ():
         listed.pop(rule.memory.memory_id, None)
     return [it for it in listed.values() if _rejects(DecisionContent.of(it), line, place())]

@@ -19,14 +19,14 @@ from provalume.journal.upgrade import (
     upgrade_progress,
 )
 from provalume.model.enums import PRIVATE, EventType, Source
-from provalume.model.events import NO_PREVIOUS, Event, Position, read_event, seal
+from provalume.model.events import Event, Position, read_event, seal
 from provalume.model.index_keys import TOMBSTONES_KEY, WRITERS_KEY
 from provalume.model.policy import Policy
 from provalume.model.values import Json
 from provalume.store.connection import can_write
 from provalume.store.database import StoreLockedError
 from provalume.store.tables import Store
-from provalume.store.writer import current_writer, leave_mark
+from provalume.store.writer import leave_mark, next_in_chain
 
 if TYPE_CHECKING:
     from provalume.journal.intake import Intake
@@ -74,7 +74,7 @@ class Journal:
         if not current:
             self._meet_upgrade(hurried=hurried)
         if store.path:
-            store.before_reading = self._before_reading
+            store.fresh_snapshot = self._fresh_snapshot
 
     def _meet_upgrade(self, *, hurried: bool) -> None:
         with self.store.reading():
@@ -88,12 +88,23 @@ class Journal:
         """Carry the upgrade on until a time of `time.monotonic`, or until another writer comes."""
         self.is_upgrading = not upgrade(self.store, deadline)
 
-    def _before_reading(self, store: Store) -> None:
-        if not self.hurried:
-            upgrade_if_stale(store)
-        if self.backlog and self.backlog.is_due() and store.path and can_write(store.path):
-            with suppress(StoreError), self.writing(wait=0):
-                pass
+    @contextmanager
+    def _fresh_snapshot(self) -> Iterator[None]:
+        """A snapshot with the records that waited in it, and with this release's projections."""
+        store = self.store
+        with store.turn:
+            if self.backlog and self.backlog.is_due() and store.path and can_write(store.path):
+                if not self.hurried:
+                    upgrade_if_stale(store)
+                with suppress(StoreError), self.writing(wait=0):
+                    pass
+            with store.snapshot():
+                if self.hurried or is_current(store):
+                    yield
+                    return
+            upgrade(store)
+            with store.snapshot():
+                yield
 
     @contextmanager
     def writing(self, *, wait: float | None = None) -> Iterator[None]:
@@ -104,12 +115,13 @@ class Journal:
         if self.is_upgrading:
             raise StoreLockedError(f"{self.store.path} is being upgraded: try again.")
         with self.store.turn:
+            if self._open:
+                with self.store.writing(wait=wait):
+                    yield
+                return
             # Only whoever commits can tell that a waiting record's file may go.
             backlog = None if self.store.is_in_transaction() else self.backlog
             with self.store.writing(wait=wait):
-                if self._open:
-                    yield
-                    return
                 self._open, self._last = True, None
                 try:
                     self._refold_if_stale()
@@ -152,24 +164,27 @@ class Journal:
 
         body = admit(pending, self.guard)
         with self.writing():
-            writer = current_writer(self.store)
-            seq, previous = self.store.head(writer.id) or (0, NO_PREVIOUS)
-            wall_ms = self.clock() if pending.wall_ms is None else pending.wall_ms
-            header, stored = seal(
-                Position(writer.id, seq + 1, previous, self.store.last_lamport() + 1, wall_ms),
-                pending.kind,
-                pending.source,
-                private=pending.private or pending.kind in PRIVATE,
-                targets=tuple(dict.fromkeys(pending.targets)),
-                body=body | {"salt": writer.salt(seq + 1)},
-            )
-            if len(stored) > LARGEST_BODY:
-                raise ValidationError("An event may hold 256 KiB of text: record less at once.")
-            event = self._last = read_event(header, stored, self.store.project_id)
+            event = self._last = self._sealed(pending, body)
             projector = Projector(self.store, in_order=True)
             projector.apply(event, self.store.append(event))
             projector.finish(event)
         return event
+
+    def _sealed(self, pending: PendingEvent, body: Json) -> Event:
+        """The event that comes next in this store's chain."""
+        writer, seq, previous = next_in_chain(self.store)
+        wall_ms = self.clock() if pending.wall_ms is None else pending.wall_ms
+        header, stored = seal(
+            Position(writer.id, seq, previous, self.store.last_lamport() + 1, wall_ms),
+            pending.kind,
+            pending.source,
+            private=pending.private or pending.kind in PRIVATE,
+            targets=tuple(dict.fromkeys(pending.targets)),
+            body=body | {"salt": writer.salt(seq)},
+        )
+        if len(stored) > LARGEST_BODY:
+            raise ValidationError("An event may hold 256 KiB of text: record less at once.")
+        return read_event(header, stored, self.store.project_id)
 
     def adopt(self, policy: Policy, context: Json) -> bool:
         """Journal a policy that differs from the one in force, and refold what it bears on.

@@ -35,7 +35,7 @@ def mark_stale(store: Store) -> None:
 
 
 def is_current(store: Store) -> bool:
-    return store.setting("fold") == str(FOLD_VERSION)
+    return store.fold_setting() == str(FOLD_VERSION)
 
 
 def upgrade_progress(store: Store) -> UpgradeProgress | None:

@@ -28,6 +28,7 @@ _FORM_BYTES = 4
 _DAY_MS = 86_400_000
 _PURPOSES = (None, *Purpose)
 _FIXED = struct.Struct(f">Q?B{_TAG_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s")
+_RUN_START = struct.calcsize(">Q?B")
 # Every question about a tool reads the same latest notes.
 _MOST_UNPACKED = 1_024
 
@@ -69,6 +70,12 @@ class ResultNote(NamedTuple):
         starts = range(_FIXED.size, len(note), _TAG_BYTES)
         errors = tuple(note[at : at + _TAG_BYTES] for at in starts)
         return ResultNote(wall_ms, passed, _PURPOSES[purpose], run, family, shape, exact, errors)
+
+
+def by_run(notes: Sequence[tuple[int, bytes | None]]) -> list[tuple[int, bytes]]:
+    """Each run's oldest of these packed notes, which come newest first. So do the runs."""
+    end = _RUN_START + _TAG_BYTES
+    return list({it[_RUN_START:end]: (row, it) for row, it in notes if it}.values())
 
 
 def tag(*names: str) -> bytes:

@@ -1,7 +1,7 @@
 """Answer a preflight question: search for failures, rules and notes that bear on it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from provalume._dataclass import replace
@@ -9,6 +9,7 @@ from provalume._project import Project, StrPath
 from provalume.journal.command_rules import read_rules
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.memories import Memory
+from provalume.preflight.command_rules import place_of
 from provalume.preflight.forecast import Forecast, Forecaster
 from provalume.preflight.matcher import (
     SAME_KIND_OF_CALL,
@@ -19,15 +20,18 @@ from provalume.preflight.matcher import (
 from provalume.preflight.request import Findings, PreflightRequest
 from provalume.preflight.results import FORBIDS, PreflightMatch, PreflightResult
 from provalume.preflight.ruled_out import decision_hits, rule_matches
+from provalume.text.shell.model import Place
 
 
 def preflight(project: Project, request: PreflightRequest) -> PreflightResult:
     project, cwd = project.for_line(request.command, request.cwd)
     request = replace(request, cwd=cwd)
     causes = _causes(project, request.error) if request.error else []
+    directories = _directories(project, cwd)
+    place = place_of(project.location, directories[0])
     with project.store.reading():
-        hits, forecast = _search(project, request, causes)
-        rules = rule_matches(project, request.command, _directories(project, cwd)[0])
+        hits, forecast = _search(project, request, causes, directories, place)
+        rules = rule_matches(project, request.command, place)
         ruling = {it.memory.memory_id for it in read_rules(project.store)}
     # A rule matches by its own terms, and never by its words.
     hits = [it for it in hits if it.memory.memory_id not in ruling]
@@ -60,17 +64,21 @@ def _causes(project: Project, error: str | bytes) -> list[str]:
 
 
 def _search(
-    project: Project, request: PreflightRequest, causes: Sequence[str]
+    project: Project,
+    request: PreflightRequest,
+    causes: Sequence[str],
+    directories: Sequence[StrPath],
+    place: Callable[[], Place],
 ) -> tuple[list[Hit], Forecast | None]:
     files = [project.directory(path) for path in request.files]
     subsystem, hits, forecast = project.guard.safe(request.subsystem), [], None
-    for cwd in _directories(project, request.cwd):
+    for cwd in directories:
         line = project.read_line(request.command, cwd)
         hits = find(project.store, Question(line, causes, subsystem, files))
         forecast = Forecaster(project, line, project.label(request.run_id)).forecast()
         if forecast or any(hit.reasons[0].startswith("same command") for hit in hits):
             break
-    hits += decision_hits(project, request.command, _directories(project, request.cwd)[0], hits)
+    hits += decision_hits(project, request.command, place, hits)
     if forecast and all(hit.memory.memory_id != forecast.gotcha.memory_id for hit in hits):
         hits.append(Hit(forecast.gotcha, SAME_KIND_OF_CALL, ("same call on other targets",)))
     if request.command and not causes:

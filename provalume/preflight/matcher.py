@@ -149,8 +149,8 @@ def by_alternative(store: Store, question: Question) -> Iterator[Hit]:
     """Decisions by their words. An alternative with flags is a command, and is matched as one."""
     used = [_words_used(part) for part in question.line.parts]
     for words in (*used, keywords(question.subsystem)):
-        for word in words[:_MOST_WORDS]:
-            for decision in store.looked_up(alternative_key(word)):
+        for listing in store.keys_in_use([*map(alternative_key, words[:_MOST_WORDS])]):
+            for decision in store.looked_up(listing):
                 rejected = DecisionContent.of(decision).rejected
                 chosen = set(keywords(DecisionContent.of(decision).selected))
                 for alternative in (it for it in rejected if " -" not in it):

@@ -1,30 +1,34 @@
 """The rules and decisions against a command, as `preflight` lists them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from provalume._project import Project, StrPath
+from provalume._project import Project
 from provalume.journal.command_rules import decisions_against, rules_against
 from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.command_rules import CommandRule, statement_of
 from provalume.model.enums import Applicability, TrustState
-from provalume.preflight.command_rules import place_of
 from provalume.preflight.matcher import REJECTED_ALTERNATIVE, Hit
 from provalume.preflight.results import DISCOURAGES, FORBIDS, PreflightMatch
+from provalume.text.shell.model import Place
 
 
-def rule_matches(project: Project, command: str, cwd: StrPath) -> list[tuple[PreflightMatch, str]]:
+def rule_matches(
+    project: Project, command: str, place: Callable[[], Place]
+) -> list[tuple[PreflightMatch, str]]:
     """Each rule that a line breaks, with its label."""
-    broken = rules_against(project.store, command, place_of(project.location, cwd))
+    broken = rules_against(project.store, command, place)
     return [(_match(project, rule), labels.trust_label(rule.memory)) for rule in broken]
 
 
-def decision_hits(project: Project, command: str, cwd: StrPath, known: Sequence[Hit]) -> list[Hit]:
+def decision_hits(
+    project: Project, command: str, place: Callable[[], Place], known: Sequence[Hit]
+) -> list[Hit]:
     """The decisions that rejected a command of the line, and are not among `known`."""
     found = {hit.memory.memory_id for hit in known}
     return [
         Hit(it, REJECTED_ALTERNATIVE, ("a decision rejected this",))
-        for it in decisions_against(project.store, command, place_of(project.location, cwd))
+        for it in decisions_against(project.store, command, place)
         if it.memory_id not in found and it.trust_state is not TrustState.QUARANTINED
     ]
 

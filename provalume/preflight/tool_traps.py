@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from provalume.model.events import Event
 from provalume.model.payloads.commands import CommandPayload
-from provalume.model.result_lists import ResultNote, errors_in, tag, tool_key
+from provalume.model.result_lists import ResultNote, by_run, errors_in, tag, tool_key
 from provalume.store.tables import Store
 from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Work
@@ -23,14 +23,15 @@ def tool_trap(store: Store, work: Work, run_id: str) -> list[Event]:
     Most of the latest runs must have met one error when they first used the tool. `work` must
     share whatever that error complains of, and add nothing that has got a run past it.
     """
-    uses = [(n, ResultNote.unpacked(it)) for n, it in store.notes(tool_key(work), _MOST_READ) if it]
-    # Once a run has got the tool to work, or fail in its own way, it knows better than others.
-    own = [note for _, note in uses if run_id and note.run == tag(run_id)]
-    firsts = list({note.run: (n, note) for n, note in uses}.values())[:WINDOW]
+    notes = store.notes(tool_key(work), _MOST_READ)
+    firsts = [(n, ResultNote.unpacked(it)) for n, it in by_run(notes)[:WINDOW]]
     counts = Counter(error for _, note in firsts for error in note.errors[:1])
     error, met = max(counts.items(), key=lambda it: it[1], default=(b"", 0))
     if met < max(LEAST_AGREEING, LEAST_SHARE * len(firsts)) or error not in firsts[0][1].errors:
         return []
+    uses = [(n, ResultNote.unpacked(it)) for n, it in notes if it]
+    # Once a run has got the tool to work, or fail in its own way, it knows better than others.
+    own = [note for _, note in uses if run_id and note.run == tag(run_id)]
     if any(error not in note.errors for note in own):
         return []
     failures = [store.event_at(n) for n, note in firsts if error in note.errors]

@@ -25,6 +25,7 @@ class FileConnection(ForkGuard):
 
     def __init__(self, path: Path | None, *, wait: float, spill: bool) -> None:
         self._path, self._wait, self._spill = path, wait, spill
+        self._name, self._log_name = str(path), f"{path}-wal"
         self._open: sqlite3.Connection | None = None
         self._closed = False
         self._file: FileId = None
@@ -46,7 +47,7 @@ class FileConnection(ForkGuard):
 
     def refresh(self) -> None:
         """Call between transactions. A reader that takes no locks must look for changes itself."""
-        if self._unlocked_at and (self.was_overwritten() or _file_id(f"{self._path}-wal")):
+        if self._unlocked_at and (self.was_overwritten() or _file_id(self._log_name)):
             self._disconnect()
 
     def was_overwritten(self) -> bool:
@@ -56,9 +57,9 @@ class FileConnection(ForkGuard):
     def require_same_files(self) -> None:
         """Raise if a commit would go to a file, or to a log, that has lost its name."""
         if self._path:
-            log = _file_id(f"{self._path}-wal")
+            log = _file_id(self._log_name)
             self._log = self._log or log
-            if _file_id(self._path) != self._file or log != self._log:
+            if _file_id(self._name) != self._file or log != self._log:
                 raise self._gone()
 
     def before_fork(self) -> None:
@@ -97,12 +98,12 @@ class FileConnection(ForkGuard):
             connection = self._configured(str(path))
         except sqlite3.OperationalError:
             # SQLite reads through a log, and cannot make one here. With none, the file holds all.
-            if not found or can_write(path) or os.path.lexists(f"{path}-wal"):
+            if not found or can_write(path) or os.path.lexists(self._log_name):
                 raise
             self._unlocked_at = _state(path)
             connection = self._configured(f"{path.absolute().as_uri()}?immutable=1", uri=True)
         self._file = self._file or _file_id(path)
-        self._log = _file_id(f"{path}-wal")
+        self._log = _file_id(self._log_name)
         return connection
 
     def _configured(self, name: str, *, uri: bool = False) -> sqlite3.Connection:
@@ -129,10 +130,11 @@ def can_write(database: Path) -> bool:
 
 
 def _file_id(path: Path | str) -> FileId:
-    with suppress(OSError):
+    try:
         found = os.stat(path)  # noqa: PTH116
-        return found.st_dev, found.st_ino
-    return None
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
 
 
 def _state(path: Path | None) -> tuple[int, int] | None:

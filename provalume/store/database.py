@@ -5,7 +5,6 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from functools import lru_cache
 from pathlib import Path
 
 from provalume.errors import IntegrityError, SchemaVersionError, StoreError
@@ -32,6 +31,7 @@ class Database:
         self, path: Path | None, *, wait: float = LOCK_WAIT_SECONDS, spill: bool = False
     ) -> None:
         self.path = path
+        self.mark = os.fspath(mark_of(path)) if path else ""
         self._wait = wait
         # What has been read in the current transaction, and is worth not reading twice.
         self.remembered: dict[str, object] = {}
@@ -84,7 +84,7 @@ class Database:
     def _transaction(self, begin: str, wait: float | None = None) -> Iterator[None]:
         with self._lock:
             try:
-                if self.connection.in_transaction:
+                if self._lock.get().in_transaction:
                     yield
                     return
                 self._lock.refresh()
@@ -93,11 +93,11 @@ class Database:
                     self._check_file(begin)
                     yield
                     self._check_file(begin)
-                    self.connection.execute("COMMIT")
+                    self._lock.get().execute("COMMIT")
                 finally:
                     self.remembered.clear()
-                    if self.connection.in_transaction:
-                        self.connection.execute("ROLLBACK")
+                    if (connection := self._lock.get()).in_transaction:
+                        connection.execute("ROLLBACK")
             except sqlite3.Error as error:
                 raise self._explained(error) from error
 
@@ -252,10 +252,9 @@ class Database:
         return IntegrityError(f"{where} is damaged ({how}): run `provalume doctor`.")
 
     def _was_written(self) -> bool:
-        return self.path is not None and os.path.lexists(mark_of(self.path))
+        return os.path.lexists(self.mark)
 
 
-@lru_cache(8)  # Every write asks twice.
 def mark_of(database: Path) -> Path:
     """The file that names the last event written. See writer.py."""
     return Path(f"{database}-mark")

@@ -1,7 +1,7 @@
 """Writing memories with their look-up keys and search terms, inside the caller's transaction."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from provalume.errors import IntegrityError
@@ -44,16 +44,19 @@ class MemoryRows:
         self._recent: dict[str, _Indexed] = {}
 
     def save(
-        self, connection: sqlite3.Connection, memories: Iterable[tuple[bytes, Memory]]
+        self,
+        connection: sqlite3.Connection,
+        memories: Iterable[tuple[bytes, Memory]],
+        read: Callable[[str], Memory],
     ) -> None:
-        """Each memory comes once, with its aggregate's key."""
+        """Each memory comes once, with its aggregate's key. `read` decodes a stored document."""
         changes: list[_Change] = []
         for aggregate, memory in memories:
             identity, document = bytes.fromhex(memory.memory_id), to_document(memory)
             m, stored = connection.execute(SQL["row"], (identity,)).fetchone() or (0, None)
             if document == stored:
                 continue
-            old, new = self._take(stored) if stored else _NOWHERE, _Indexed.of(memory)
+            old, new = self._take(stored, read) if stored else _NOWHERE, _Indexed.of(memory)
             if stored is None:
                 row = identity, aggregate, memory.memory_type, new.trust, document
                 m = connection.execute(SQL["add"], row).lastrowid
@@ -61,17 +64,19 @@ class MemoryRows:
                 connection.execute(SQL["change"], (document, m))
             else:
                 connection.execute(SQL["change_trust"], (new.trust, document, m))
-            changes.append((m, old, new))
+            if new != old:
+                changes.append((m, old, new))
             self._keep(document, new)
-        _reindex(connection, changes)
+        if changes:
+            _reindex(connection, changes)
 
     def drop(self, connection: sqlite3.Connection, rows: list[tuple[int, str]]) -> None:
         """Delete memories, given by row number and document."""
         connection.executemany(SQL["drop"], [(m,) for m, _ in rows])
-        _reindex(connection, [(m, self._take(document), _NOWHERE) for m, document in rows])
+        _reindex(connection, [(m, self._take(it, read_document), _NOWHERE) for m, it in rows])
 
-    def _take(self, document: str) -> _Indexed:
-        return self._recent.pop(document, None) or _Indexed.of(read_document(document))
+    def _take(self, document: str, read: Callable[[str], Memory]) -> _Indexed:
+        return self._recent.pop(document, None) or _Indexed.of(read(document))
 
     def _keep(self, document: str, indexed: _Indexed) -> None:
         self._recent[document] = indexed

@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
+from operator import attrgetter
 from typing import cast
 
 from provalume.model.enums import LADDER
@@ -21,6 +22,7 @@ from provalume.store.memory_rows import MemoryRows, read_document
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
 _LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
 _NUMBERED = "SELECT n, header, body, origin FROM events"
+_KEYS_AT_ONCE, _MOST_DECODED = 16, 64
 # An event on a list: the list's key, the event's Lamport time and row number, and any note.
 Link = tuple[bytes, int, int, bytes | None]
 
@@ -57,6 +59,8 @@ SQL = {
     "linked_but": f"{_LINKED} AND kind NOT IN (SELECT value FROM json_each(?))",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
     "notes": "SELECT n, note FROM links WHERE key = ? ORDER BY lamport DESC LIMIT ?",
+    "newest_kind": "SELECT kind FROM links JOIN events USING (n) WHERE key = ?"
+    " ORDER BY links.lamport DESC LIMIT 1",
     "at": "SELECT header, body, origin FROM events WHERE n = ?",
     "waiting": "SELECT n, header, body, origin FROM links JOIN events USING (n) WHERE key = ?",
     "linked_since": "SELECT 1 FROM links WHERE key = ? AND lamport >= ? LIMIT 1",
@@ -73,25 +77,34 @@ SQL = {
 class Store(Database):
     # The label that events and memories are handed out with. It filters nothing.
     project_id = ""
-    # Called before each read that is not part of a larger transaction.
-    before_reading: "Callable[[Store], None] | None" = None
+    # Brings the store up to date for a read that is not part of a larger transaction.
+    fresh_snapshot: Callable[[], AbstractContextManager[None]] | None = None
 
     def reading(self) -> AbstractContextManager[None]:
         """One consistent snapshot."""
-        with self._lock:
-            if self.before_reading and not self.is_in_transaction():
-                self.before_reading(self)
+        if self.fresh_snapshot and not self.is_in_transaction():
+            return self.fresh_snapshot()
         return self.snapshot()
 
     def _run(self, statement: str, arguments: Sequence[object] = ()) -> sqlite3.Cursor:
-        return self.connection.execute(statement, arguments)
+        return self._lock.get().execute(statement, arguments)
 
     def setting(self, name: str) -> str | None:
         row = self._run(SQL["setting"], (name,)).fetchone()
         return row[0] if row else None
 
     def set(self, name: str, value: str) -> None:
+        self.remembered.pop("fold", None)
         self._run(SQL["set"], (name, value))
+
+    def fold_setting(self) -> str | None:
+        """The `fold` setting, which one transaction asks for again and again."""
+        if "fold" not in self.remembered:
+            found = self.setting("fold")
+            if not self._lock.get().in_transaction:
+                return found
+            self.remembered["fold"] = found
+        return cast("str | None", self.remembered["fold"])
 
     # The journal
 
@@ -223,6 +236,11 @@ class Store(Database):
     def linked_newest(self, key: bytes) -> Iterator[Event]:
         return self._events("linked_newest", key)
 
+    def newest_kind(self, key: bytes) -> str | None:
+        """The kind of a key's newest event. It decodes no event."""
+        row = self._run(SQL["newest_kind"], (key,)).fetchone()
+        return row[0] if row else None
+
     def linked_since(self, key: bytes, lamport: int = 0) -> bool:
         return self._run(SQL["linked_since"], (key, lamport)).fetchone() is not None
 
@@ -249,10 +267,21 @@ class Store(Database):
         return [self.read_memory(it) for _, it in self._run(SQL["of_aggregate"], (aggregate,))]
 
     def live_memory(self, aggregate: bytes) -> Memory | None:
-        return next(self._memories("live", aggregate), None)
+        row = self._run(SQL["live"], (aggregate,)).fetchone()
+        return self._read_once(row[0]) if row else None
 
     def looked_up(self, key: bytes) -> list[Memory]:
-        return sorted(self._memories("looked_up", key), key=lambda memory: memory.memory_id)
+        found = [self._read_once(it) for (it,) in self._run(SQL["looked_up"], (key,))]
+        return sorted(found, key=attrgetter("memory_id"))
+
+    def keys_in_use(self, keys: Sequence[bytes]) -> list[bytes]:
+        """Those of these keys that list any memory, in the order given."""
+        used: set[bytes] = set()
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            some = keys[start : start + _KEYS_AT_ONCE]
+            query = f"SELECT DISTINCT key FROM lookups WHERE key IN ({', '.join('?' * len(some))})"
+            used.update(key for (key,) in self._run(query, some))
+        return [it for it in keys if it in used]
 
     def ranked(self, key: bytes) -> Iterator[Memory]:
         """A key's memories, those that matter most first. Each is read only when it is reached."""
@@ -260,7 +289,7 @@ class Store(Database):
 
     def save(self, memories: Iterable[tuple[bytes, Memory]]) -> None:
         """Write memories, each with its aggregate's key, and bring their indexes in line."""
-        self._rows.save(self.connection, memories)
+        self._rows.save(self.connection, memories, self._read_once)
 
     def replace(self, aggregate: bytes, memories: list[Memory]) -> None:
         """Make these the only memories of an aggregate."""
@@ -277,6 +306,15 @@ class Store(Database):
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
         return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))
+
+    def _read_once(self, document: str) -> Memory:
+        """A write finds a memory, folds onto it and moves its keys, and decodes it only once."""
+        decoded = cast("dict[str, Memory]", self.remembered.setdefault("memories", {}))
+        if document not in decoded:
+            if len(decoded) >= _MOST_DECODED:
+                decoded.clear()
+            decoded[document] = self.read_memory(document)
+        return decoded[document]
 
     def read_memory(self, document: str) -> Memory:
         return read_document(document, self.project_id)

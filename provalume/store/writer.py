@@ -7,47 +7,58 @@ last sequence number written, which shows a database that was restored by itself
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from blake3 import blake3
 
 from provalume.errors import StoreError
-from provalume.store.database import mark_of
+from provalume.model.events import NO_PREVIOUS
 from provalume.store.tables import Store
 
 
 class Writer(NamedTuple):
+    id: str
     secret: bytes
-
-    @property
-    def id(self) -> str:
-        return blake3(b"writer", key=self.secret).hexdigest(8)
 
     def salt(self, seq: int) -> str:
         """Keeps the hash in a header from confirming a guess at an erased body."""
         return blake3(b"salt %d" % seq, key=self.secret).hexdigest(16)
 
 
-def stored_writer(store: Store) -> Writer | None:
+@lru_cache(8)  # Every write asks.
+def _writer_of(secret: str) -> Writer | None:
     with suppress(ValueError):
-        secret = bytes.fromhex(store.setting("secret") or "")
-        return Writer(secret) if len(secret) == 32 else None
+        if len(key := bytes.fromhex(secret)) == 32:
+            return Writer(blake3(b"writer", key=key).hexdigest(8), key)
     return None
+
+
+def stored_writer(store: Store) -> Writer | None:
+    return _writer_of(store.setting("secret") or "")
 
 
 def current_writer(store: Store) -> Writer:
     """The writer to append as, which is a new one unless this is surely the same store."""
+    return next_in_chain(store)[0]
+
+
+def next_in_chain(store: Store) -> tuple[Writer, int, str]:
+    """The `current_writer`, its next sequence number, and the id of its event before that."""
     writer, anchor = stored_writer(store), _anchor(store.path) if store.path else ""
-    if writer and (store.setting("anchor") or "") == anchor and not _rolled_back(store, writer):
-        return writer
-    return start_writer(store, os.urandom(32))
+    if writer and (store.setting("anchor") or "") == anchor:
+        seq, previous = store.head(writer.id) or (0, NO_PREVIOUS)
+        marked, written = _read_mark(store)
+        if marked != writer.id or written <= seq:
+            return writer, seq + 1, previous
+    return start_writer(store, os.urandom(32)), 1, NO_PREVIOUS
 
 
 def start_writer(store: Store, secret: bytes) -> Writer:
     store.set("secret", secret.hex())
     store.set("anchor", _anchor(store.path) if store.path else "")
-    return Writer(secret)
+    return cast(Writer, _writer_of(secret.hex()))
 
 
 def retire_writer(store: Store) -> None:
@@ -60,7 +71,7 @@ def leave_mark(store: Store, writer: str, seq: int) -> None:
     if store.path:
         with suppress(OSError):
             # Written in place and at a fixed width, so that a reader never sees half of one.
-            mark = os.open(mark_of(store.path), os.O_WRONLY | os.O_CREAT, 0o644)
+            mark = os.open(store.mark, os.O_WRONLY | os.O_CREAT, 0o644)
             try:
                 os.write(mark, f"{writer} {seq:015d}".encode())
             finally:
@@ -80,18 +91,24 @@ def _anchor(database: Path) -> str:
     return f"{found.st_ino} {found.st_ctime_ns}"
 
 
-def _rolled_back(store: Store, writer: Writer) -> bool:
-    return lost_tail(store)[0] == writer.id
-
-
 def lost_tail(store: Store) -> tuple[str, int]:
     """The writer that wrote last and how many of its events the store lacks, if it lacks any.
 
     It expects a write transaction: in a snapshot, another process's new event would seem lost.
     """
-    if store.path:
-        with suppress(OSError, ValueError), mark_of(store.path).open("rb", buffering=0) as mark:
-            marked, seq = mark.read(64).decode().split()
-            if (lost := int(seq) - (store.head(marked) or (0,))[0]) > 0:
-                return marked, lost
-    return "", 0
+    marked, written = _read_mark(store)
+    lost = written - (store.head(marked) or (0,))[0]
+    return (marked, lost) if lost > 0 else ("", 0)
+
+
+def _read_mark(store: Store) -> tuple[str, int]:
+    """The writer and the sequence number last written. Empty and 0 if there is no sound mark."""
+    try:
+        mark = os.open(store.mark, os.O_RDONLY)
+        try:
+            marked, seq = os.read(mark, 64).decode().split()
+        finally:
+            os.close(mark)
+        return marked, int(seq)
+    except (OSError, ValueError):
+        return "", 0
