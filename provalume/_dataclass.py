@@ -6,12 +6,14 @@ are ordinary frozen dataclasses.
 """
 
 from collections.abc import Collection
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar
 
 __all__ = ["assemble", "dataclass", "field", "field_names", "replace"]
 
 
 _Value = TypeVar("_Value")
+_new, _set = object.__new__, object.__setattr__
 
 
 def field_names(value: Any) -> Collection[str]:
@@ -23,8 +25,8 @@ def field_names(value: Any) -> Collection[str]:
 
 def assemble(kind: type[_Value], fields: dict[str, Any]) -> _Value:
     """An instance that takes over a dict of all its fields, unchecked. For what is made in bulk."""
-    value = object.__new__(kind)
-    object.__setattr__(value, "__dict__", fields)
+    value = _new(kind)
+    _set(value, "__dict__", fields)
     return value
 
 
@@ -58,19 +60,16 @@ def _freeze(cls: Any, *, eq: bool) -> Any:
     made = [(name, it["default_factory"]) for name, it in specs.items() if "default_factory" in it]
 
     def initialise(self: Any, /, *given: Any, **named: Any) -> None:
-        values = self.__dict__
-        values.update(defaults)
-        if given:
-            values.update(zip(names, given, strict=False))
-        values.update(named)
+        values = defaults | dict(zip(names, given, strict=False)) if given else defaults.copy()
+        values |= named
+        _set(self, "__dict__", values)
         for name, make in made:
             if name not in values:
                 values[name] = make()
         if len(values) != len(names) or len(given) > len(names) or not known.issuperset(named):
             raise TypeError(f"{cls.__name__} takes {', '.join(names)}")
 
-    def compared(self: Any) -> tuple[Any, ...]:
-        return tuple([getattr(self, it) for it in names if specs[it].get("compare", True)])
+    compared = attrgetter("__class__", *(it for it in names if specs[it].get("compare", True)))
 
     def shown(self: Any) -> str:
         said = (f"{it}={getattr(self, it)!r}" for it in names if specs[it].get("repr", True))
@@ -113,9 +112,10 @@ else:
         return lambda cls: _freeze(cls, eq=eq)
 
     def replace(value, /, **changes):
-        names, old = type(value).__dict__.get("_specs") or field_names(value), value.__dict__
+        kind, old = type(value), value.__dict__
+        names = kind.__dict__.get("_specs") or field_names(value)
         # A cached property's value must not outlive the fields that it came from.
         values = (old if len(old) == len(names) else {it: old[it] for it in names}) | changes
         if len(values) != len(names):
-            raise TypeError(f"{type(value).__name__} takes {', '.join(names)}")
-        return assemble(type(value), values)
+            raise TypeError(f"{kind.__name__} takes {', '.join(names)}")
+        return assemble(kind, values)

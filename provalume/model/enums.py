@@ -21,11 +21,12 @@ class TrustState(StrEnum):
 
 LADDER = tuple(TrustState)[:5]
 FINAL = tuple(TrustState)[5:]
+_RUNGS = {state: height for height, state in enumerate(LADDER)}
 
 
 def rung(state: TrustState) -> int:
     """The height of a state on the ladder. Final states are below it."""
-    return LADDER.index(state) if state in LADDER else -1
+    return _RUNGS.get(state, -1)
 
 
 class MemoryType(StrEnum):

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from provalume.model.contexts import Context
+from provalume.model.contexts import Context, is_capped
 from provalume.model.enums import WITNESSES, Source, TrustState
 from provalume.model.memories import Memory
 from provalume.model.policy import UNSIGNED
@@ -54,7 +54,8 @@ def quoted(stored: str) -> list[str]:
 
 
 def trust_label(memory: Memory) -> str:
-    if Context.of(memory).capped == "untrusted" and memory.trust_state is TrustState.OBSERVED:
+    untrusted = is_capped(memory) and Context.of(memory).capped == "untrusted"
+    if untrusted and memory.trust_state is TrustState.OBSERVED:
         return f"{memory.trust_state}, untrusted key"
     if memory.advisory and memory.is_current:
         return f"{memory.trust_state}, advisory"
@@ -71,15 +72,18 @@ def source_label(source: Source, stored: Json, signer: str = "") -> str:
 
     `signer` is the enrolled name behind an event from another store.
     """
-    said = _teller(source, stored)
+    return _signed_teller(source, Context.read(stored), signer)
+
+
+def _signed_teller(source: Source, context: Context, signer: str) -> str:
+    said = _teller(source, context)
     if signer and source is Source.HUMAN:
         # "The operator" would be read as the reader's own.
         return said.replace(_TELLERS[source], signed(signer), 1)
     return f"{said}, {signed(signer)}" if signer else said
 
 
-def _teller(source: Source, stored: Json) -> str:
-    context = Context.read(stored)
+def _teller(source: Source, context: Context) -> str:
     if context.capped:
         return "imported" if context.capped == UNSIGNED else "from a key that is not trusted"
     seen = source in WITNESSES
@@ -94,7 +98,10 @@ def _teller(source: Source, stored: Json) -> str:
 
 
 def location_label(stored: Json) -> str:
-    context = Context.read(stored)
+    return _location(Context.read(stored))
+
+
+def _location(context: Context) -> str:
     branch, commit = who(context.branch), who(context.commit_sha[:12])
     where = " at ".join(filter(None, [branch and f"branch {branch}", commit]))
     dirty = context.dirty or context.changes
@@ -104,7 +111,7 @@ def location_label(stored: Json) -> str:
 def origin(memory: Memory, signer: str = "") -> str:
     """Where a memory came from, in one line."""
     agent = memory.agent_profile and who(memory.agent_profile)
-    teller = source_label(memory.source, memory.context, signer)
-    parts = [agent, teller, location_label(memory.context)]
+    context = Context.of(memory)
+    parts = [agent, _signed_teller(memory.source, context, signer), _location(context)]
     scope = memory.scope_path and f"scope {who(memory.scope_path)}"
     return ", ".join(filter(None, [scope, *parts, iso_time(memory.last_ms)[:10]]))

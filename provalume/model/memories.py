@@ -120,11 +120,11 @@ class Memory(HasContext):
     @property
     def scope_path(self) -> str:
         """Where it is filed, as in `acme/shop/api`. Empty for the whole project."""
-        return read_once(FilingPayload, self, self.content).scope
+        return read_once(FilingPayload, self, self.content).scope if "scope" in self.content else ""
 
     @property
     def tags(self) -> tuple[str, ...]:
-        return read_once(FilingPayload, self, self.content).tags
+        return read_once(FilingPayload, self, self.content).tags if "tags" in self.content else ()
 
     @property
     def links(self) -> tuple[Link, ...]:
@@ -161,6 +161,8 @@ class Memory(HasContext):
     @property
     def corrects(self) -> str | None:
         """What it set out to replace, even if its writer had no right to."""
+        if "replaces" not in self.content and "corrects" not in self.content:
+            return None  # It is asked of every memory that is saved or ranked.
         said = StatementContent.of(self)
         return said.replaces or said.corrects or None
 
@@ -214,6 +216,7 @@ class Memory(HasContext):
 
 
 _DEFAULTS = {name: vars(Memory)[name] for name in field_names(Memory) if name in vars(Memory)}
+_FIELD_COUNT = len(field_names(Memory))
 _STORED = {
     name: _DEFAULTS.get(name)
     for name in field_names(Memory)
@@ -248,7 +251,7 @@ def is_made_of_runs(memory: Memory) -> bool:
 def memory_of(fields: Json) -> Memory:
     """As `Memory(**fields)`, in a third of the time."""
     whole = {**_DEFAULTS, "landing": {}, "ending": {}, **fields}
-    if len(whole) != len(field_names(Memory)):
+    if len(whole) != _FIELD_COUNT:
         raise TypeError("A memory has too few or too many fields.")
     return assemble(Memory, whole)
 
@@ -256,7 +259,7 @@ def memory_of(fields: Json) -> Memory:
 def to_document(memory: Memory) -> str:
     """The canonical stored form, which leaves defaults out."""
     values = vars(memory)
-    return canonical({name: values[name] for name in _STORED if values[name] != _STORED[name]})
+    return canonical({name: values[name] for name, it in _STORED.items() if values[name] != it})
 
 
 def from_document(document: str, project_id: str = "") -> Memory:

@@ -34,6 +34,8 @@ ANYWHERE = MetadataFilter()
 
 
 def links_of(source: Mapping[str, Any]) -> tuple[Link, ...]:
+    if "links" not in source:
+        return ()
     return tuple(Link(LinkType(it.type), it.target) for it in filing_of(source).links)
 
 

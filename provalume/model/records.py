@@ -20,7 +20,7 @@ from provalume.model.values import Json
 
 # What a reader returns for a value of the wrong type.
 _UNUSABLE: Any = object()
-_SCALARS = (str, int, float, bool)
+_SCALARS = frozenset({str, int, float, bool})
 _Reader = Callable[[Any], Any]
 _Fields = ParamSpec("_Fields")
 _Kind = TypeVar("_Kind", bound="Record")
@@ -41,11 +41,9 @@ class Record:
         for name, make in factories:
             values[name] = make()
         for name, given in stored.items():
-            if name not in readers:
-                continue
-            if type(given) is as_given[name]:
+            if type(given) is as_given.get(name):
                 values[name] = given
-            elif (value := readers[name](given)) is not _UNUSABLE:
+            elif name in readers and (value := readers[name](given)) is not _UNUSABLE:
                 values[name] = value
         return assemble(cls, values)
 
@@ -95,7 +93,10 @@ def stored_fields(
 
     It is for a writer that adds to a dictionary. The type checker holds the names to `kind`.
     """
-    return {name: it if type(it) in _SCALARS else _plain(it) for name, it in fields.items()}
+    for name, it in fields.items():
+        if type(it) not in _SCALARS:
+            fields[name] = _plain(it)
+    return fields
 
 
 def read_once(kind: type[_Kind], holder: object, stored: Json) -> _Kind:

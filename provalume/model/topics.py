@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from provalume._dataclass import dataclass
+from provalume._dataclass import dataclass, field_names
 from provalume.model.drafts import stated_kind
 from provalume.model.enums import EventType
 from provalume.model.events import Event
@@ -55,6 +55,8 @@ def claim_topic(claim: Event) -> str:
 
 def topic_of(content: Mapping[str, Any]) -> str:
     """A claim's subject. One without a subject shares a topic only with its own negation."""
+    if not any(map(content.get, field_names(_Wording))):  # As for most results of commands.
+        return ""
     if named := named_topic(content):
         return named
     affirmed = _NEGATION.sub(" ", _assertion(content).casefold())

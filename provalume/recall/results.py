@@ -1,7 +1,6 @@
 """The results of `recall`, with the parts of each score."""
 
-from dataclasses import dataclass
-
+from provalume._dataclass import dataclass
 from provalume.model.enums import Applicability, MemoryType, TrustState
 from provalume.model.memories import Scope
 from provalume.model.metadata import Link
@@ -35,7 +34,7 @@ class ScoreBreakdown(Value):
 
     @property
     def total(self) -> float:
-        return round(sum(part for _, _, part in self.as_table()), 4)
+        return round(sum([part for _, _, part in self.as_table()]), 4)
 
     def as_table(self) -> list[tuple[str, float, float]]:
         """Rows of name, signal and signed part of the total."""

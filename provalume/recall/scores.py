@@ -1,6 +1,7 @@
 """Scoring a memory that has already passed the filters."""
 
 import math
+from functools import lru_cache
 
 from provalume.model.contents.procedures import ProcedureContent
 from provalume.model.enums import (
@@ -78,7 +79,10 @@ def score(
         (float(contradicted), policy.p_contradiction),
         (memory.poisoning_risk, policy.p_poison),
     )
-    return ScoreBreakdown(
-        *(round(signal, 4) for signal, _ in signals),
-        *(round(signal * weight, 4) for signal, weight in signals),
-    )
+    parts = [signal for signal, _ in signals] + [signal * weight for signal, weight in signals]
+    return ScoreBreakdown(*map(_rounded, parts))
+
+
+@lru_cache(1_024, typed=True)  # Rounding to decimals is slow, and most signals have few values.
+def _rounded(part: float) -> float:
+    return round(part, 4)

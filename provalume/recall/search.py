@@ -162,6 +162,8 @@ def _corrections_first(scored: list[Scored]) -> list[Scored]:
     for it in scored:
         if it.memory.corrects and it.memory.is_current and not it.memory.poisoning_matches:
             corrections[it.memory.corrects, *standing(it)].append(it)
+    if not corrections:
+        return scored
     ordered: dict[str, Scored] = {}
 
     def place(it: Scored) -> None:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 
 from provalume.text.patterns import lazy, verbose
 from provalume.text.shell import Role, Work
@@ -160,6 +161,7 @@ def _effect_on_files(step: Work) -> Effect | None:
     return Effect.SETTINGS if copies else Effect.FILES
 
 
+@lru_cache(512)
 def _effect_of_work(step: Work) -> Effect | None:
     purpose = purpose_of(step)
     words = _name_words(step)

@@ -33,8 +33,10 @@ def _has_failed_since(project: Project, viewpoint: Viewpoint, memory: Memory) ->
     if memory.memory_type is not MemoryType.PROCEDURAL or not is_made_of_runs(memory):
         return False
     uses = uses_key("exact", forms_of(ProcedureContent.of(memory).parts)["exact"])
-    last = next(project.store.linked_newest(uses), None) if viewpoint.is_worktree else None
-    if not last or last.event_type not in FAILURES or last.branch != viewpoint.branch:
+    if not viewpoint.is_worktree or project.store.newest_kind(uses) not in FAILURES:
+        return False
+    last = next(project.store.linked_newest(uses))
+    if last.branch != viewpoint.branch:
         return False
     # The branch went on failing while the fix waited to land, which says nothing against the fix.
     landed = (LastLanding.read(memory.landing).commit_sha or "") if memory.is_landed else ""

@@ -1,10 +1,10 @@
 """Whether a memory's command is known to pass on the reader's tree, or only on an earlier one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from provalume._project import Project
-from provalume.capture.fixes import tree_of
+from provalume.capture.interval import tree_of
 from provalume.git.process import Git
 from provalume.git.trees import Tree, changed_since, snapshot
 from provalume.journal.memory_lookup import cases_of
@@ -62,7 +62,9 @@ def _trees_passed_on(project: Project, memory: Memory) -> list[Tree]:
     """The known trees of its last few passes, the latest first."""
     if is_made_of_runs(memory):
         runs = filter(None, map(project.store.event, reversed(memory.source_event_ids)))
-        passes = [it for it in runs if it.event_type in PASSES and not CommandPayload.of(it).masked]
+        passes: Iterable[Event] = (
+            it for it in runs if it.event_type in PASSES and not CommandPayload.of(it).masked
+        )
     else:
         cases = cases_of(project.store, memory)
         passes = [it for case in cases for it in case.counted(EventType.CHECK_PASSED)][::-1]

@@ -9,7 +9,7 @@ from provalume.errors import ValidationError
 from provalume.git import refs
 from provalume.git.process import Git, required
 from provalume.git.trees import is_object_id
-from provalume.model.contents.gotchas import GotchaContent
+from provalume.model.contents.gotchas import GotchaContent, stored_fixes
 from provalume.model.contexts import Context
 from provalume.model.enums import LANDINGS, Applicability, EventType, IntegrationState, TrustState
 from provalume.model.events import Event, text
@@ -64,16 +64,11 @@ class Viewpoint:
         places: list[Where] = []
         fated: list[Fix] = []
         for memory in memories:
-            fixes = GotchaContent.of(memory).fixes
-            away = [
-                it
-                for it in (memory.context, *(fix.place for fix in fixes))
-                if not self._is_own_branch(it)
-            ]
-            if away:
+            fixes = stored_fixes(memory.content)
+            if away := [it for it in (memory.context, *fixes) if not self._is_own_branch(it)]:
                 places += [*away, memory.landing]
-            if fates:
-                fated += fixes
+            if fates and fixes:
+                fated += GotchaContent.of(memory).fixes
         if fated:
             with self._project.store.reading():  # One transaction for them all.
                 places += map(self._fate_of, fated)
@@ -167,9 +162,11 @@ class Viewpoint:
         )
 
     def _of_place(self, where: Where) -> Applicability:
+        if self._is_own_branch(where):
+            return Applicability.CURRENT
         place = Context.read(where)
         branch, commit = place.branch, place.commit_sha
-        if self._is_own_branch(where) or not (branch or commit or self._pinned):
+        if not (branch or commit or self._pinned):
             return Applicability.CURRENT
         # At a commit, evidence from an uncommitted tree was let in only if that commit holds it.
         if self.holds(commit) and (self._pinned or not place.dirty):

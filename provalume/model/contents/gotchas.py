@@ -16,6 +16,15 @@ from provalume.text.shell import Work, read_line
 _FEW_FILES = 1
 
 
+def stored_fixes(content: Json) -> list[Json]:
+    """A memory's fixes as stored, each of which reads as the context in which it worked.
+
+    This is asked of every memory that is ranked, so it does without reading the rest.
+    """
+    fixes = (content.get("resolution"), content.get("workaround")) if "open" in content else ()
+    return [it for it in fixes if it and isinstance(it, dict)]
+
+
 @dataclass(frozen=True)
 class GotchaContent(Content):
     """A command's failures with one set of errors.

@@ -66,12 +66,12 @@ class Stripped(NamedTuple):
 
 def strip_content(command: str) -> Stripped:
     """The line as it may be stored. Stripping it again changes nothing."""
-    if not _MAY_HOLD_CONTENT.search(command) or LITERAL_MARK.search(command):
-        return Stripped(command)
     return (_strip if len(command) > LONGEST_CACHED else _strip_cached)(command)
 
 
 def _strip(command: str) -> Stripped:
+    if not _MAY_HOLD_CONTENT.search(command) or LITERAL_MARK.search(command):
+        return Stripped(command)
     stripper = _Stripper()
     line = stripper.line(command.encode(errors="replace").decode(), 0)
     return Stripped(line if stripper.content else command, tuple(stripper.content))

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from enum import StrEnum
+from functools import lru_cache
 
 from provalume.text.patterns import lazy
 from provalume.text.shell.model import Role, Work
@@ -61,6 +62,7 @@ _RUNNER_SCRIPT = lazy(
 )
 
 
+@lru_cache(512)
 def purpose_of(work: Work) -> Purpose | None:
     """None for a command that serves none of these purposes, or is not known to."""
     if work.role is Role.INSTALL:

@@ -1,5 +1,6 @@
 """Judge whether an output shows a failure, and whether a failure lies outside the code."""
 
+from provalume.text.memo import memo
 from provalume.text.output.causes import patterns as patterns
 from provalume.text.output.causes.blocks import has_stack
 from provalume.text.output.causes.lines import OutputLine, read_lines
@@ -41,7 +42,8 @@ _STOPPED = verbose(r"""
 
 _TOP_LEVEL = verbose(r'File\ ".*",\ line\ \d+(?:$|,\ in\ (?:<module>|_run_module_as_main))')
 
-_ENVIRONMENTAL = verbose(r"""(?i)
+# For text in lower case. A pattern that ignores case is several times slower.
+_ENVIRONMENTAL = verbose(r"""
     # Something is not installed.
       no\ module\ named | cannot\ find\ (?:module|package)\ ['"](?![./]|[a-z]:) | \bnot\ installed
     | command\ not\ found | \d:\ \S+:\ not\ found | not\ recognized\ as\ (?:an\ internal|the\ name)
@@ -63,8 +65,6 @@ _ENVIRONMENTAL = verbose(r"""(?i)
     | file\ or\ directory\ not\ found | could\ not\ read\ package\.json | no\ makefile\ found
     | could\ not\ find\ .cargo\.toml | go\.mod\ file\ not\ found | settings\ are\ not\ configured
     | environment\ variable | unbound\ variable | dubious\ ownership | identity\ unknown
-    | missing\ (?-i:[A-Z]+_[A-Z_]+)\b
-    | \b(?-i:[A-Z]+_[A-Z_]+)\ (?:is\ not\ set|must\ be\ set|is\ required)
     # The machine refuses.
     | permission\ denied | operation\ not\ permitted | \be(?:acces|perm|nospc|addrinuse)\b
     | read-only\ file\ system | no\ space\ left | too\ many\ open\ files | cannot\ allocate\ memory
@@ -84,6 +84,10 @@ _ENVIRONMENTAL = verbose(r"""(?i)
     | connection\ to\ the\ server\ \S+\ was\ refused
     # Encoding and locale.
     | '(?:ascii|charmap|latin-1|cp\d+)'\ codec | unsupported\ locale | (?:change|setting)\ locale
+""")
+_UNSET_VARIABLE = verbose(r"""
+      (?i:missing)\ [A-Z]+_[A-Z_]+\b
+    | \b[A-Z]+_[A-Z_]+\ (?i:is\ not\ set|must\ be\ set|is\ required)
 """)
 _ASSERTED = verbose(r"(?m)^(?:E\ +)?(?:assert\ |AssertionError|expect\()")
 
@@ -148,6 +152,8 @@ def _ends_traceback(lines: list[OutputLine], at: int) -> bool:
     )
 
 
+@memo
 def is_environmental(cause: str) -> bool:
     """Tell whether a cause lies in the machine or the invocation, which no edit will cure."""
-    return bool(_ENVIRONMENTAL.search(cause)) and not _ASSERTED.search(cause)
+    said = _ENVIRONMENTAL.search(cause.lower()) or _UNSET_VARIABLE.search(cause)
+    return bool(said) and not _ASSERTED.search(cause)
