@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import chain, zip_longest
-from typing import NamedTuple
 
 from provalume._dataclass import dataclass, replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project, StrPath
 from provalume.briefing.command_rules import rule_item
 from provalume.briefing.commands import closeness

@@ -3,9 +3,10 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
 from provalume.model import labels

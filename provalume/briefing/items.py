@@ -1,9 +1,9 @@
 """One thing that an agent is told, and the one compact form in which all such things are told."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from provalume._dataclass import dataclass
+from provalume._named_tuple import NamedTuple
 from provalume.journal.memory_lookup import signer_of
 from provalume.model import labels
 from provalume.model.contexts import is_capped

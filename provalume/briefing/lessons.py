@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.briefing.commands import generalise, is_experiment, spelt_beside
 from provalume.briefing.history import RunHistory, weakest

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.briefing.commands import closeness, is_within, step_identity
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.briefing.commands import is_housekeeping
 from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
 from provalume.briefing.ways_out import Ending, WayOut, follow, ways_out_of

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.briefing.commands import closeness, is_one_test, is_whole, is_within
 from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
 from provalume.briefing.workspace import Workspace

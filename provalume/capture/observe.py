@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from typing import Any
 
 from provalume import validation
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project, StrPath
 from provalume.capture.context import already_recorded, envelope
 from provalume.capture.output import Output

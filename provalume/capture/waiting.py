@@ -12,9 +12,10 @@ from _thread import _local  # `threading` adds nothing to it but start-up time.
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project, ProjectLocation, open_project
 from provalume.capture.waiting_folders import (
     WaitingFolder,

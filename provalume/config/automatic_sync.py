@@ -1,7 +1,6 @@
 """The `[sync]` table of the user's own config. Hooks read it, so it loads no validator."""
 
-from typing import NamedTuple
-
+from provalume._named_tuple import NamedTuple
 from provalume.config import user_config
 from provalume.errors import ValidationError
 

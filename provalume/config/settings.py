@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
+from provalume._named_tuple import NamedTuple
 from provalume.errors import ValidationError
 from provalume.model.policy import REVIEW_RULES, Policy
 from provalume.text.file_input import as_utf8, read_at_most

@@ -4,11 +4,11 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from provalume import validation
 from provalume._dataclass import dataclass
 from provalume._forks import ForkGuard
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project, StrPath
 from provalume.capture.waiting import waiting_records
 from provalume.conversation import recorder

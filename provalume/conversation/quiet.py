@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import ProjectLocation
 from provalume.capture.waiting_folders import WaitingFolders
 from provalume.conversation.traces import Traces, compaction_note

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from blake3 import blake3
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.conversation.exclusions import Exclusions
 from provalume.model.enums import Source

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from functools import lru_cache
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any
 
+from provalume._named_tuple import NamedTuple
 from provalume.config import user_config
 from provalume.config.settings import read_toml
 from provalume.errors import ValidationError

@@ -1,8 +1,8 @@
 """A merge made file by file, for a git before 2.38, which has no `merge-tree --write-tree`."""
 
 from enum import Enum
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.objects import read_blobs
 from provalume.git.process import Git, Unanswered
 from provalume.git.trees import DELETED, blob_or_deleted

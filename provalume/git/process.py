@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NoReturn, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 from provalume._forks import ForkGuard
+from provalume._named_tuple import NamedTuple
 from provalume.errors import ValidationError
 from provalume.git.programs import environment, program
 

@@ -1,8 +1,8 @@
 """Commits and branches by name."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.objects import look_up
 from provalume.git.process import Git, Unanswered, if_known
 from provalume.git.trees import is_object_id

@@ -6,8 +6,8 @@ import stat
 from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.bystanders import bystanders
 from provalume.git.process import Git, Unanswered, if_known
 from provalume.text.patterns import lazy

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from operator import itemgetter
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.journal.judged_runs import fold_judgement
 from provalume.model.aggregates import Aggregate, judged_aggregates, may_judge, own_aggregates
 from provalume.model.events import Event

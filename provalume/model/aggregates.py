@@ -3,8 +3,7 @@
 An aggregate is the unit of folding: its memories depend on its own events and on nothing else.
 """
 
-from typing import NamedTuple
-
+from provalume._named_tuple import NamedTuple
 from provalume.model.drafts import is_from_home, stated_kind
 from provalume.model.enums import (
     ADVICE,

@@ -1,7 +1,6 @@
 """Rules against commands: which claims bind, what they say, and which lines break them."""
 
-from typing import NamedTuple
-
+from provalume._named_tuple import NamedTuple
 from provalume.model.enums import EventType, MemoryType, Source
 from provalume.model.events import Event
 from provalume.model.memories import Memory

@@ -6,11 +6,12 @@ The layout is specified in docs/format.md.
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from blake3 import blake3
 
 from provalume._dataclass import assemble, dataclass, field
+from provalume._named_tuple import NamedTuple
 from provalume.errors import IntegrityError, SchemaVersionError
 from provalume.model.enums import EventType, Source
 from provalume.model.policy import SUSPECT, UNSIGNED, Policy

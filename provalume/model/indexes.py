@@ -1,8 +1,8 @@
 """The lists on which events are found, so that nothing is scanned."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.aggregates import VERDICTS, WITHDRAWALS, claim_aggregate, claim_type
 from provalume.model.enums import (
     AGENT_CLAIMS,

@@ -6,8 +6,9 @@ that signed for it, or UNSIGNED.
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.payloads.ledger import EnrolledKey, LastCounted, PolicyPayload
 from provalume.model.values import Json
 

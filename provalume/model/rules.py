@@ -5,9 +5,9 @@ for which it has no evidence.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from provalume._dataclass import dataclass, replace
+from provalume._named_tuple import NamedTuple
 from provalume.model.aggregates import WITHDRAWALS, Aggregate, plain_kind
 from provalume.model.enums import (
     APPROVALS,

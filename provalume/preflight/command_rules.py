@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import ProjectLocation, StrPath
 from provalume.errors import PolicyViolation, describe
 from provalume.journal.command_rules import rules_against

@@ -6,8 +6,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import FAILURES

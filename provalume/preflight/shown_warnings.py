@@ -1,9 +1,10 @@
 """What one model has been told unasked, so that nothing is said twice, and what came of it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.capture.context import envelope
 from provalume.model.contents.gotchas import GotchaContent

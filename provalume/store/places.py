@@ -6,8 +6,8 @@ memories lie grouped by what filters ask about, newest first, whatever their ord
 
 from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.enums import MemoryType, ScopeLevel, TrustState
 from provalume.model.memories import Memory
 

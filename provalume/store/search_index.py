@@ -3,8 +3,8 @@
 import sqlite3
 from binascii import crc32
 from collections import Counter
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.chores import is_chore
 from provalume.model.contents.statements import StatementContent, is_proposal
 from provalume.model.enums import TrustState

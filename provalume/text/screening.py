@@ -10,8 +10,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.memo import memo
 from provalume.text.screening_rules import RULES, Rule
 

@@ -1,6 +1,6 @@
 """The phrasings that give orders to a model, as weighted patterns over folded text."""
 
-from typing import NamedTuple
+from provalume._named_tuple import NamedTuple
 
 
 class Rule(NamedTuple):

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.tree_reader import TreeReader
 from provalume.git.trees import DELETED, UNKNOWN, is_object_id
 from provalume.journal.admission import Guard

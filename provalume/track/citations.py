@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from blake3 import blake3
 
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.errors import PathConfinementError, ValidationError
 from provalume.git.history import renames_since

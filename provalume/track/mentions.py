@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.git.process import if_known
 from provalume.model.index_keys import cited_key, named_key

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.checkout import Checkout
 from provalume.git.file_merges import Merged
 from provalume.git.history import Diff

@@ -7,8 +7,8 @@ committed straight to the integration branch, or never committed, and needs no s
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from functools import cached_property
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.capture.fixes import tree_of
 from provalume.git.process import GitUnknown

@@ -1,8 +1,8 @@
 """Walking the integration branch with one change, to see where it arrives and where it leaves."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.history import Commit, Diff, TrunkHistory
 from provalume.git.rounds import Deferred, Job
 from provalume.model.enums import EventType

@@ -1,8 +1,8 @@
 """What a payload comes to before it is acted on: one event, from one client, heard once."""
 
 import sys
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import ProjectLocation
 from provalume.agents.hooks.clients import sender_of
 from provalume.agents.hooks.events import (

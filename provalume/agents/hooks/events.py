@@ -1,8 +1,9 @@
 """What happens in an agent's conversation, in terms that no client owns."""
 
 from collections.abc import Callable, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.values import Json
 
 # Where a hook is written: in a user's own settings, in a team's, or in the Claude Code plugin.

@@ -4,7 +4,9 @@ Patterns are matched from the start of a line, and may run on over the next line
 the rows is in `tests/data/verdicts.jsonl`.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from provalume._named_tuple import NamedTuple
 
 
 class Shortfall(NamedTuple):

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.output.dialects import TASKS
 from provalume.text.output.printed import Printed
 from provalume.text.output.speakers import Kind, Speaker

@@ -6,8 +6,8 @@ looks like the start of any message, so it comes off only where the output shows
 
 import re
 from itertools import groupby
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy, verbose
 
 _MOST_LAYERS = 3

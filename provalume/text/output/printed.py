@@ -5,8 +5,9 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.output.dialects import Dialect
 from provalume.text.patterns import lazy
 from provalume.text.plain_text import clean

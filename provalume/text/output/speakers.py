@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.output.dialects import DIALECTS, SCRIPT, TASKS, Dialect, dialect_of
 from provalume.text.output.filters import View, filtered
 from provalume.text.patterns import lazy

@@ -1,8 +1,8 @@
 """Which lines of a section, and which statement, can only be one step's own."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.output.causes.finder import shows_failure
 from provalume.text.output.dialects import TURBO
 from provalume.text.output.filters import View

@@ -1,8 +1,8 @@
 """Read the verdict of each check in one section of an output."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.output.causes.finder import shows_failure
 from provalume.text.output.dialects import SCRIPT, TURBO, Dialect
 from provalume.text.output.markers import Section

@@ -1,7 +1,6 @@
 """What there is to look for in a task that a person has written."""
 
-from typing import NamedTuple
-
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.plain_text import clean, clip
 from provalume.text.search.relevance import Sentence, sentences

@@ -6,8 +6,8 @@ most calls compile nothing. What follows a hint is bounded or cannot be scanned 
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.secrets.values import (
     BARE,
     PROSE_WORD,

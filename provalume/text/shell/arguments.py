@@ -6,8 +6,8 @@ wrong guess can lose a match but cannot pass other work off as a fix.
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.shell.model import Role
 from provalume.text.shell.spec import Tool

@@ -4,8 +4,8 @@ The grammar's tree has no offsets, and gives up on odd lines. This is coarser, a
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.shell.mask import Masker
 from provalume.text.shell.model import UnreadableError

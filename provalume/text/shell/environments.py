@@ -1,7 +1,6 @@
 """What an installer reads and makes: manifests, lock files and the folder of an environment."""
 
-from typing import NamedTuple
-
+from provalume._named_tuple import NamedTuple
 from provalume.text.shell.model import Work
 from provalume.text.shell.purposes import Purpose, is_task, purpose_of
 

@@ -3,8 +3,8 @@
 import posixpath
 import re
 from itertools import pairwise
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import Arguments, describe
 from provalume.text.shell.model import Role

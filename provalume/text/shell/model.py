@@ -1,9 +1,9 @@
 """The values that reading a shell line gives."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from provalume._dataclass import dataclass
+from provalume._named_tuple import NamedTuple
 
 
 class Role(StrEnum):

@@ -1,6 +1,8 @@
 """A shell line's syntax, as a small tree that follows the shell's precedence."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from provalume._named_tuple import NamedTuple
 
 Kind = Literal[
     "command", "sequence", "chain", "pipeline", "subshell", "negation", "background", "maybe", "for"

@@ -1,7 +1,8 @@
 """The vocabulary of the table of tools."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.shell.model import Role
 
 

@@ -3,8 +3,8 @@
 import copy
 import posixpath
 import re
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.shell.launch import Launch
 from provalume.text.shell.words import (

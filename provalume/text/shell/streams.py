@@ -1,7 +1,6 @@
 """Where a command's input comes from and where its output goes."""
 
-from typing import NamedTuple
-
+from provalume._named_tuple import NamedTuple
 from provalume.text.shell.model import Work
 from provalume.text.shell.nodes import Heredoc, Redirect
 from provalume.text.shell.state import Shell

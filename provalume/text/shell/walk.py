@@ -1,9 +1,9 @@
 """Walk a parsed line as a shell would, noting each command and what its status decides."""
 
 import re
-from typing import NamedTuple
 
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.shell.invocation import bounded_launch, inner_shell, local_launch, variables_of
 from provalume.text.shell.launch import Launch

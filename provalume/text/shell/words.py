@@ -4,10 +4,10 @@ import posixpath
 import re
 import shlex
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from blake3 import blake3
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 
 LONGEST_TEXT = 1500

@@ -3,8 +3,8 @@
 import posixpath
 import re
 import shlex
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.shell.arguments import Flag, describe, suggests_scope
 from provalume.text.shell.launch import Launch

@@ -1,0 +1,72 @@
+"""`typing.NamedTuple` for the modules that `preflight`, `run` and `hook` load. See adr/0003.
+
+The standard one compiles a function for each class, which is a tenth of their start-up.
+"""
+
+from collections import namedtuple
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["NamedTuple"]
+
+# The standard library's readers of a position work on any tuple, and are faster than a property.
+_POSITIONS = namedtuple("_POSITIONS", "a b c d e f g h i j k l m n o p")
+_READERS = [getattr(_POSITIONS, name) for name in _POSITIONS._fields]
+
+
+class _Tuple(tuple[Any, ...]):
+    __slots__ = ()
+    _fields: tuple[str, ...]
+
+    def _asdict(self) -> dict[str, Any]:
+        return dict(zip(self._fields, self, strict=True))
+
+    def _replace(self, /, **changes: Any) -> Any:
+        changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
+        if changes:
+            raise TypeError(f"{type(self).__name__} takes {', '.join(self._fields)}")
+        return changed
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return tuple(self)
+
+    def __repr__(self) -> str:
+        said = (f"{name}={value!r}" for name, value in self._asdict().items())
+        return f"{type(self).__name__}({', '.join(said)})"
+
+
+def _tuple_class(name: str, body: dict[str, Any]) -> type:
+    kind: Any = type(name, (_Tuple,), body | {"__slots__": ()})
+    names = kind._fields = kind.__match_args__ = tuple(kind.__annotations__)
+    defaults = {it: body[it] for it in names if it in body}
+    count, last_values, new = len(names), tuple(defaults.values()), tuple.__new__
+
+    def create(cls: Any, /, *given: Any, **named: Any) -> Any:
+        missing = count - len(given)
+        if not named and 0 <= missing <= len(last_values):
+            return new(cls, given + last_values[-missing:] if missing else given)
+        try:
+            rest = [named.pop(it) if it in named else defaults[it] for it in names[len(given) :]]
+            if not named and missing >= 0:
+                return new(cls, (*given, *rest))
+        except KeyError:
+            pass
+        raise TypeError(f"{name} takes {', '.join(names)}")
+
+    kind.__new__ = create
+    for position, field in enumerate(names):
+        is_near = position < len(_READERS)
+        setattr(kind, field, _READERS[position] if is_near else property(itemgetter(position)))
+    return kind
+
+
+if TYPE_CHECKING:
+    from typing import NamedTuple
+else:
+
+    class _Maker(type):
+        def __new__(cls, name, bases, body):
+            return _tuple_class(name, body) if bases else super().__new__(cls, name, bases, body)
+
+    class NamedTuple(metaclass=_Maker):
+        """Derive a class from this, as from the standard one."""
