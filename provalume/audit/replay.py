@@ -55,17 +55,16 @@ def summarise(
     store: Store, branch: str | None, events: int, differences: tuple[str, ...] = ()
 ) -> ProjectionStats:
     states = inspection.count_memories(store, "trust")
-    memories, contradicted, refusals = store.all_memories(), 0, 0
+    memories, contradicted = inspection.statements(store), 0
     while batch := list(islice(memories, _AT_ONCE)):
         # It keeps every topic that it has read, so one must not serve the whole store.
         contradictions = Contradictions(store, branch)
-        refusals += sum(memory.refusals for memory in batch)
         contradicted += sum(map(contradictions.any_of, batch))
     return ProjectionStats(
         events_processed=events,
         memories_written=sum(states.values()),
         promotions=sum(max(0, rung(TrustState(it))) * count for it, count in states.items()),
-        refusals=refusals,
+        refusals=inspection.count_refusals(store),
         invalidations=states.get(TrustState.INVALIDATED, 0),
         supersessions=states.get(TrustState.SUPERSEDED, 0),
         rejections=states.get(TrustState.REJECTED, 0),

@@ -1,6 +1,6 @@
 """Applying the fold to the store. Recording, receiving and rebuilding share this path."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 
 from provalume._named_tuple import NamedTuple
@@ -16,6 +16,7 @@ from provalume.store.tables import Link, Store
 
 _MOST_HELD = 5_000
 _MOST_LINKS_HELD = 200_000
+_MOST_RECENT = 500
 
 
 class EventLinks(NamedTuple):
@@ -30,17 +31,20 @@ class EventLinks(NamedTuple):
         return {*self.own, *self.judged}
 
 
-def links_of(store: Store, event: Event, n: int, *, listed: bool = True) -> EventLinks:
+def links_of(
+    store: Store, event: Event, n: int, *, listed: bool = True, known: Mapping[str, Event] = {}
+) -> EventLinks:
     """Where the event at row `n` belongs. A target that is not yet here gets a waiting list.
 
     Unless `listed`, the lists of `event_keys` are left out. Folding reads none of them.
+    A target that is `known` is not read again.
     """
     own = own_aggregates(event)
     judged: set[Aggregate] = set()
     keys = event_keys(event) if listed else {}
     # A warning or a tombstone names events too, and changes no memory by that.
     for target_id in event.targets if may_judge(event) else ():
-        if target := store.event(target_id):
+        if target := known.get(target_id) or store.event(target_id):
             judged.update(judged_aggregates(event, target))
         else:
             keys[waiting_key(target_id)] = None
@@ -57,8 +61,16 @@ def settle(store: Store, aggregates: Iterable[Aggregate]) -> None:
 class Projector:
     """Folds events inside the caller's transaction. Nothing is complete until `finish`."""
 
-    def __init__(self, store: Store, *, in_order: bool = False, listed: bool = True) -> None:
-        """`in_order` promises rising Lamport times, and that no later event is yet folded."""
+    def __init__(
+        self, store: Store, *, in_order: bool = False, listed: bool = True, afresh: bool = False
+    ) -> None:
+        """`in_order` promises rising Lamport times, and that no later event is yet folded.
+
+        `afresh` promises that the projections are empty, and that no event changes meanwhile.
+        """
+        self._afresh, self._has_saved = afresh, not afresh
+        # A verdict or a pass mostly names an event that came shortly before it.
+        self._recent: dict[str, Event] = {}
         self._store = store
         self._in_order = in_order
         self._listed = listed
@@ -74,7 +86,13 @@ class Projector:
         self._lamport = event.lamport
         if may_be_late:
             self._save_links()
-        own, judged, links = links_of(self._store, event, n, listed=self._listed)
+        own, judged, links = links_of(
+            self._store, event, n, listed=self._listed, known=self._recent
+        )
+        if self._afresh:
+            if len(self._recent) >= _MOST_RECENT:
+                self._recent.clear()
+            self._recent[event.event_id] = event
         for aggregate in {*own, *judged}:
             late = may_be_late and self._store.linked_since(aggregate.key, event.lamport)
             if late or (aggregate in own and aggregate in judged):
@@ -120,7 +138,9 @@ class Projector:
     def _advance(self, aggregate: Aggregate, event: Event, *, member: bool) -> None:
         if aggregate in self._unsettled:
             return
-        live = self._advanced.get(aggregate) or self._store.live_memory(aggregate.key)
+        live = self._advanced.get(aggregate)
+        if live is None and self._has_saved:
+            live = self._store.live_memory(aggregate.key)
         if memory := advance(live, aggregate, event, member=member):
             self._advanced[aggregate] = memory
         else:
@@ -130,6 +150,7 @@ class Projector:
         settled = (it for it in self._advanced.items() if it[0] not in self._unsettled)
         self._store.save((aggregate.key, memory) for aggregate, memory in settled)
         self._advanced.clear()
+        self._has_saved = True
 
 
 def fold_between(store: Store, after: int, until: int) -> None:
@@ -150,7 +171,7 @@ def refold(
     `listings` has every event's `event_keys`, if they are worked out elsewhere. It is read last.
     """
     projection_tables.reset(store.connection)
-    projector, count = Projector(store, in_order=True, listed=listings is None), 0
+    projector, count = Projector(store, in_order=True, listed=listings is None, afresh=True), 0
     for n, event in store.all_events():
         projector.apply(event, n)
         count += 1

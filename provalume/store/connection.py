@@ -11,6 +11,8 @@ from provalume.errors import StoreError
 # With a write-ahead log, NORMAL survives a killed process. A power cut may lose the last commits
 # but leaves the store whole. What must outlast one is followed by `flush`.
 PRAGMAS = {"trusted_schema": 0, "synchronous": 1, "secure_delete": 1}
+# The most that a connection keeps of its file. The default would not hold the indexes.
+_CACHE_KIB = 16_000
 
 FileId = tuple[int, int] | None
 # Files whose connection came through a fork. This process cannot lock them.
@@ -111,7 +113,7 @@ class FileConnection(ForkGuard):
             name, timeout=self._wait, isolation_level=None, check_same_thread=False, uri=uri
         )
         try:
-            for pragma, value in PRAGMAS.items():
+            for pragma, value in (PRAGMAS | {"cache_size": -_CACHE_KIB}).items():
                 connection.execute(f"PRAGMA {pragma} = {value}")
         except BaseException:
             connection.close()

@@ -10,7 +10,9 @@ from typing import Any, Literal
 
 from blake3 import blake3
 
+from provalume.model.enums import STATEMENTS
 from provalume.model.events import Event
+from provalume.model.memories import Memory
 from provalume.store import full_text, projection_tables
 from provalume.store.tables import Store
 
@@ -127,6 +129,21 @@ def count_events(store: Store) -> int:
 
 def count_memories(store: Store, by: Literal["type", "trust"]) -> dict[str, int]:
     return dict(store.connection.execute(f"SELECT {by}, count(*) FROM memories GROUP BY 1"))
+
+
+def count_refusals(store: Store) -> int:
+    """The verdicts that memories have refused. A document leaves the key out while it is 0."""
+    query = (
+        "SELECT total(json_extract(document, '$.refusals')) FROM memories"
+        """ WHERE instr(document, '"refusals":')"""
+    )
+    return int(store.connection.execute(query).fetchone()[0])
+
+
+def statements(store: Store) -> Iterator[Memory]:
+    """The facts and decisions, in any state."""
+    query = "SELECT document FROM memories WHERE type IN (?, ?)"
+    return (store.read_memory(it) for (it,) in store.connection.execute(query, STATEMENTS))
 
 
 def private_events(store: Store) -> Iterator[Event]:
