@@ -53,9 +53,12 @@ class _FromTwin:
         return value
 
 
-def _freeze(cls: Any, *, eq: bool) -> Any:
+def _freeze(cls: Any, *, eq: bool, kw_only: bool) -> Any:
     specs = cls._specs = {name: _spec_of(cls, name) for name in cls.__annotations__}
+    for spec in specs.values() if kw_only else ():
+        spec["kw_only"] = True
     names, known = tuple(specs), frozenset(specs)
+    by_position = () if kw_only else names
     defaults = {name: it["default"] for name, it in specs.items() if "default" in it}
     made = [(name, it["default_factory"]) for name, it in specs.items() if "default_factory" in it]
 
@@ -66,7 +69,7 @@ def _freeze(cls: Any, *, eq: bool) -> Any:
         for name, make in made:
             if name not in values:
                 values[name] = make()
-        if len(values) != len(names) or len(given) > len(names) or not known.issuperset(named):
+        if values.keys() != known or len(given) > len(by_position):
             raise TypeError(f"{cls.__name__} takes {', '.join(names)}")
 
     compared = attrgetter("__class__", *(it for it in names if specs[it].get("compare", True)))
@@ -76,6 +79,7 @@ def _freeze(cls: Any, *, eq: bool) -> Any:
         return f"{cls.__name__}({', '.join(said)})"
 
     cls.__init__, cls.__repr__ = initialise, shown
+    cls.__match_args__ = by_position  # type: ignore[misc]
     cls.__setattr__ = cls.__delattr__ = _refuse
     if eq:
         cls.__eq__ = lambda a, b: (
@@ -108,8 +112,8 @@ if TYPE_CHECKING:
 else:
     field = _Spec
 
-    def dataclass(*, frozen, eq=True):
-        return lambda cls: _freeze(cls, eq=eq)
+    def dataclass(*, frozen, eq=True, kw_only=False):
+        return lambda cls: _freeze(cls, eq=eq, kw_only=kw_only)
 
     def replace(value, /, **changes):
         kind, old = type(value), value.__dict__

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from provalume import _dataclass
+from provalume import RankingPolicy, _dataclass
 from tests.support import fail
 
 
@@ -38,3 +38,12 @@ def test_a_copy_does_not_keep_what_was_worked_out_from_the_old_fields(pv):
         "Old",
         "New",
     )
+
+
+def test_a_spec_takes_keywords_only():
+    policy = dataclasses.replace(RankingPolicy(w_lex=2), w_trust=0)
+
+    assert (policy.w_lex, policy.w_trust, policy.w_type) == (2, 0, RankingPolicy.w_type)
+    assert all(it.kw_only for it in dataclasses.fields(policy))
+    with pytest.raises(TypeError):
+        RankingPolicy(2)

@@ -3,10 +3,10 @@
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from provalume._dataclass import replace
 from provalume._project import Project
 from provalume.audit import journal_audit
 from provalume.audit.base_branch import Base, local_base, remote_base

@@ -1,8 +1,8 @@
 """The results of `audit` and `rebuild`."""
 
-from dataclasses import dataclass, field
 from typing import Literal
 
+from provalume._dataclass import dataclass, field
 from provalume.audit.claims.results import ClaimsReport
 from provalume.model.sentences import counted
 from provalume.model.values import Json, Value

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from hashlib import sha256
 from typing import NamedTuple
 
 from provalume.audit.claims.results import Doubt
@@ -75,6 +74,8 @@ def _code(text: str) -> str:
 
 def code_quality(report: AuditReport) -> str:
     """GitLab's code quality report, in which every entry needs a file and a line."""
+    from hashlib import sha256  # It loads OpenSSL, which an audit otherwise does without.
+
     entries = [
         {
             "description": one_line(it.text),

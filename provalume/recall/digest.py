@@ -1,8 +1,8 @@
 """A digest: recall's results as text for a prompt. Banner first, labelled, never over budget."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
+from provalume._dataclass import dataclass, replace
 from provalume.errors import BudgetExceeded
 from provalume.model.enums import MemoryType
 from provalume.model.labels import DIGEST_BANNER, quoted

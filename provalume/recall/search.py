@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import overload
 
 from provalume import validation
+from provalume._dataclass import dataclass, replace
 from provalume._project import Project
 from provalume.errors import EmbedderUnavailable
 from provalume.journal.memory_lookup import aggregate_of, find_memory

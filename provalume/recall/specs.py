@@ -1,18 +1,19 @@
 """What a reader can ask for. Enum fields also take their values as text."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, TypeVar
 
 from provalume import validation
+from provalume._dataclass import dataclass, field_names, replace
 from provalume.errors import ValidationError
 from provalume.model.enums import LADDER, TrustState, term
 from provalume.model.metadata import MetadataFilter
 from provalume.model.values import Value
 
 MOST_RESULTS = 200
+_TEXTS = (str, str | None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,14 +107,13 @@ def override_spec(kind: type[_Spec], spec: _Spec | None, changes: Mapping[str, A
     """A spec with keyword arguments laid over it, checked."""
     if spec is not None and not isinstance(spec, kind):
         raise ValidationError(f"spec must be a {kind.__name__}, or left out.")
-    validation.known_names(changes, (field.name for field in fields(kind)))
+    validation.known_names(changes, field_names(kind))
     result = replace(spec or kind(), **changes)
-    for field in fields(kind):
-        value = getattr(result, field.name)
-        if field.type is int:
-            validation.integer(value, field.name)
-        elif field.type in (str, str | None):
-            validation.text(value, field.name)
+    for name, hint in kind.__annotations__.items():
+        if hint is int:
+            validation.integer(getattr(result, name), name)
+        elif hint in _TEXTS:
+            validation.text(getattr(result, name), name)
     return result
 
 

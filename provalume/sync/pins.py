@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from provalume._dataclass import dataclass
 from provalume._project import Project
 from provalume.errors import PolicyViolation, StoreError, ValidationError
 from provalume.journal.intake import forks_in

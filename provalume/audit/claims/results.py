@@ -1,8 +1,8 @@
 """What `audit --claims` is asked, and what it finds."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from provalume._dataclass import dataclass
 from provalume.model import labels
 from provalume.model.sentences import counted
 from provalume.model.values import Value
