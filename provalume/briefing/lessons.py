@@ -19,9 +19,10 @@ from provalume.model.memories import Memory
 from provalume.model.result_lists import errors_in, run_of
 from provalume.model.runs import main_parts, work_key
 from provalume.model.sentences import what_worked
-from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.output.signatures import signature
-from provalume.text.shell import Work, compare, read_line
+from provalume.text.shell import Work, read_line
+from provalume.text.shell.compare import compare
 from provalume.track.viewpoint import Viewpoint
 
 _MOST_JUDGED = 5

@@ -8,7 +8,7 @@ from provalume.briefing.commands import is_housekeeping
 from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
 from provalume.briefing.ways_out import Ending, WayOut, follow, ways_out_of
 from provalume.briefing.workspace import Workspace
-from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.patterns import lazy
 from provalume.text.shell import Work
 from provalume.text.shell.environments import adds_dependency

@@ -7,7 +7,7 @@ from provalume._named_tuple import NamedTuple
 from provalume.briefing.commands import closeness, is_one_test, is_whole, is_within
 from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
 from provalume.briefing.workspace import Workspace
-from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.shell import Work
 from provalume.text.shell.purposes import Purpose
 from provalume.text.shell.words import is_anchored

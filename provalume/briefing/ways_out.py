@@ -8,10 +8,11 @@ from provalume._named_tuple import NamedTuple
 from provalume.briefing.commands import is_experiment, is_within, step_identity
 from provalume.briefing.history import RunHistory, RunStep
 from provalume.briefing.workspace import Workspace
-from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.patterns import lazy
 from provalume.text.remedies import FITS, MAY_FIT, Effect, effect_of, may_change, tie
-from provalume.text.shell import Relation, Work, compare
+from provalume.text.shell import Work
+from provalume.text.shell.compare import Relation, compare
 from provalume.text.shell.purposes import Purpose, purpose_of
 
 MOST_STEPS = 4

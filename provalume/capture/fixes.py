@@ -21,8 +21,9 @@ from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.runs import work_key
 from provalume.model.values import Json
-from provalume.text.output.causes.failure_signs import is_environmental
-from provalume.text.shell import Comparison, Relation, Work, compare, read_line
+from provalume.text.output.causes.environment import is_environmental
+from provalume.text.shell import Work, read_line
+from provalume.text.shell.compare import Comparison, Relation, compare
 
 __all__ = ["Fixes", "tree_changed", "tree_of"]
 

@@ -30,8 +30,8 @@ from provalume.text.output.outcomes import outcomes_of
 from provalume.text.output.sandboxes import is_sandbox_refusal
 from provalume.text.plain_text import clean
 from provalume.text.remedies import may_change
-from provalume.text.shell import Line, Outcome, Role, Work
-from provalume.text.shell.blame import INTERRUPTED
+from provalume.text.shell import Line, Role, Work
+from provalume.text.shell.blame import INTERRUPTED, Outcome
 from provalume.text.shell.model import DOERS
 
 # Appends one call's results, or does something else with them.

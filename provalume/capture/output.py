@@ -7,7 +7,6 @@ from provalume.journal.admission import Guard
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.records import stored_fields
 from provalume.model.values import Json
-from provalume.text.output.causes.finder import find_causes, shows_failure
 from provalume.text.patterns import lazy
 from provalume.text.plain_text import clip
 
@@ -43,10 +42,14 @@ class Output:
 
     @cached_property
     def shows_failure(self) -> bool:
+        from provalume.text.output.causes.failure_signs import shows_failure
+
         return shows_failure(self.text)
 
     @cached_property
     def causes(self) -> list[str]:
+        from provalume.text.output.causes.finder import find_causes
+
         return list(find_causes(self._withheld))
 
     @cached_property

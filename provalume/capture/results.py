@@ -19,14 +19,15 @@ from provalume.model.enums import FAILURES, PASSES, EventType, Source
 from provalume.model.events import Event
 from provalume.model.fixes import entry_target
 from provalume.model.index_keys import gotchas_of_work_key, installs_key, uses_key
-from provalume.model.indexes import forms_of
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.records import stored_fields
 from provalume.model.runs import LONGEST_COMMAND, gives_up, main_parts, work_key
+from provalume.model.uses import forms_of
 from provalume.model.values import Json
 from provalume.text.output.outcomes import outcomes_of
 from provalume.text.plain_text import clip
-from provalume.text.shell import Line, Outcome, Role, Work, blame
+from provalume.text.shell import Line, Role, Work
+from provalume.text.shell.blame import Outcome, blame
 from provalume.text.shell.content import strip_content
 
 MOST_PARTS = 20

@@ -29,7 +29,6 @@ from provalume.model.enums import EventType
 from provalume.model.events import Event
 from provalume.store.connection import can_write
 from provalume.store.database import StoreLockedError
-from provalume.store.writer import stored_writer
 
 if TYPE_CHECKING:
     from provalume.capture.results import Result
@@ -127,6 +126,8 @@ class WaitingRecords:
         self._folders.note_loss()
 
     def _secret(self) -> bytes | None:
+        from provalume.store.writer import stored_writer
+
         with suppress(StoreError), self._project.store.snapshot():
             writer = stored_writer(self._project.store)
             return writer.secret if writer else None

@@ -13,7 +13,6 @@ from provalume._project import Project, StrPath
 from provalume.capture.waiting import waiting_records
 from provalume.conversation import recorder
 from provalume.conversation.exclusions import Exclusions
-from provalume.conversation.help import help_with_command, help_with_paths, help_with_task
 from provalume.conversation.rulings import told_of
 from provalume.conversation.traces import SCAN_NOTE, Traces, compaction_note
 from provalume.errors import describe
@@ -22,8 +21,6 @@ from provalume.model.events import Event
 from provalume.model.labels import DIGEST_BANNER
 from provalume.model.values import Json
 from provalume.preflight.command_rules import check_rules
-from provalume.preflight.hook_warnings import fix_after, warning_before
-from provalume.preflight.rejections import reminder_before
 from provalume.preflight.shown_warnings import Audience
 
 PYTHON = "python"
@@ -101,6 +98,8 @@ class Conversation:
 
     def prompt(self, text: str) -> Advice:
         """The few statements that clearly bear on what the person asks. `text` is never stored."""
+        from provalume.conversation.help import help_with_task
+
         return self._helped(
             lambda it: help_with_task(self._here, it, validation.text(text, "task"))
         )
@@ -232,6 +231,9 @@ class Conversation:
         self._traces.note_start(self._who.run_id, self._who.subagent, command)
         if self._project.journal.is_upgrading:
             return SILENCE
+        from provalume.preflight.hook_warnings import warning_before
+        from provalume.preflight.rejections import reminder_before
+
         notice = warning_before(self._project, audience, command, cwd)
         heard = self._who.hears_before or self._who.adapter == PYTHON
         reminder = Advice(reminder_before(self._project, audience, command, cwd) if heard else "")
@@ -246,6 +248,8 @@ class Conversation:
             return SILENCE
         if self._exclusions.command(command, folder):
             return SILENCE
+        from provalume.preflight.rejections import reminder_before
+
         return Advice(reminder_before(self._project, audience, command, folder))
 
     def _after(self, audience: Audience, result: recorder.CommandResult, call_id: str) -> Advice:
@@ -259,6 +263,8 @@ class Conversation:
         if self._waiting.avoids_store:
             self._record_result(result, call_id)
             return SILENCE
+        from provalume.preflight.hook_warnings import fix_after, warning_before
+
         foreseen = None
         if not self._hears_before and result.exit_code:
             foreseen = warning_before(project, audience, command, cwd, late=True)
@@ -272,6 +278,8 @@ class Conversation:
             return Advice(audience.offer(notice))
         if failures and foreseen:
             return Advice(audience.warn(foreseen, command, late=True))
+        from provalume.conversation.help import help_with_command
+
         return self._helped(lambda it: help_with_command(project, it, command, cwd))
 
     def _record_result(self, result: recorder.CommandResult, call_id: str) -> list[Event]:
@@ -300,6 +308,8 @@ class Conversation:
         return self._helped(lambda it: self._file_help(it, paths, edited=True))
 
     def _file_help(self, audience: Audience, paths: tuple[StrPath, ...], *, edited: bool) -> str:
+        from provalume.conversation.help import help_with_paths
+
         named = validation.text_list(paths, "paths")
         return help_with_paths(self._project, audience, named, self._folder(None), edited=edited)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from provalume._named_tuple import NamedTuple
-from provalume.git.objects import look_up
 from provalume.git.process import Git, Unanswered, if_known
 from provalume.git.trees import is_object_id
 
@@ -32,6 +31,8 @@ def resolve(git: Git, revision: str) -> str | Unanswered | None:
 
 def in_history(git: Git, commits: Iterable[str], tip: str) -> dict[str, bool]:
     """Whether each commit is in the history of `tip`, in two calls. Unknown ones are left out."""
+    from provalume.git.objects import look_up
+
     names = [f"{it}^{{commit}}" for it in set(commits) if is_object_id(it)]
     found = if_known(look_up(git, names)) or {}
     present = {name.partition("^")[0]: entry.id for name, entry in found.items()}

@@ -13,7 +13,6 @@ from provalume.errors import ValidationError
 from provalume.model.enums import FACTS, REVIEWS, RUNS, EventType, Source
 from provalume.model.events import Event
 from provalume.model.metadata import FILING_KEYS
-from provalume.model.sentences import listed
 from provalume.model.values import CONTEXT_FIELDS, Json
 from provalume.text.patterns import lazy
 from provalume.text.plain_text import clean, clip, one_line, shorten
@@ -184,6 +183,8 @@ def secrets_in(event: Event, guard: Guard) -> Leaks:
 
 def secret_notice(event_ids: Sequence[str]) -> str:
     """Tell the operator of events in which only a newer rule finds a secret."""
+    from provalume.model.sentences import listed
+
     first, others = event_ids[0][:12], [it[:12] for it in event_ids[1:]]
     more = f" The same goes for {listed(others, 5)}." if others else ""
     return (

@@ -11,7 +11,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from provalume.model.fold_version import FOLD_VERSION
-from provalume.store import projection_tables
 from provalume.store.database import StoreLockedError
 from provalume.store.tables import Store
 
@@ -112,6 +111,8 @@ def take_step(store: Store, size: int) -> bool:
 
 def _clear(store: Store) -> None:
     """The chains' heads stay: no rule changes them, and hooks append to them meanwhile."""
+    from provalume.store import projection_tables
+
     names = (*projection_tables.RECORDS, *projection_tables.SEARCH)
     # Overwriting a large table would outlast a deadline. An erasure rewrites the whole file anyway.
     with store.leaving_freed_pages():

@@ -16,6 +16,7 @@ from provalume.model.enums import (
     MILESTONES,
     REVIEWS,
     RUNS,
+    TALLIES,
     EventType,
     MemoryType,
     Source,
@@ -29,7 +30,6 @@ from provalume.model.payloads.proposals import ProposalPayload
 from provalume.model.payloads.verdicts import ReviewPayload
 from provalume.model.runs import is_screened, work_key
 
-TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 SUCCESSES = frozenset({"success", "succeeded", "passed", "approved", "completed", "ok", "done"})
 DEFEATS = frozenset({"failure", "failed", "error", "rejected", "timeout", "timed_out"})
 

@@ -8,6 +8,10 @@ from provalume.model.events import Event
 from provalume.model.payloads.proposals import SubmissionPayload
 
 
+def is_agents_claim(claim: Event) -> bool:
+    return claim.event_type.startswith("agent.") or claim.event_type == EventType.DRAFT_SUBMITTED
+
+
 def stated_kind(event: Event) -> str:
     """An event's kind or, for a submission, that of the draft which it copies."""
     if event.event_type != EventType.DRAFT_SUBMITTED:

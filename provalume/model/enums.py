@@ -40,6 +40,7 @@ class MemoryType(StrEnum):
 
 # The kinds that are stated in words, and not derived from runs.
 STATEMENTS = (MemoryType.SEMANTIC, MemoryType.DECISION)
+TALLIES = (MemoryType.EPISODIC, MemoryType.PERFORMANCE)
 
 
 class Source(StrEnum):

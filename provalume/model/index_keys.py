@@ -192,7 +192,7 @@ def installs_key(run: str) -> bytes:
 
 
 def uses_key(comparison: str, form: str, run: str = "") -> bytes:
-    """The witnessed uses of a command, in one run or in all. See `indexes.forms_of`."""
+    """The witnessed uses of a command, in one run or in all. See `uses.forms_of`."""
     return key("uses", comparison, form, run) if run else key("uses", comparison, form)
 
 

@@ -1,9 +1,9 @@
 """The lists on which events are found, so that nothing is scanned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from provalume._named_tuple import NamedTuple
 from provalume.model.aggregates import VERDICTS, WITHDRAWALS, claim_aggregate, claim_type
+from provalume.model.drafts import is_agents_claim
 from provalume.model.enums import (
     AGENT_CLAIMS,
     AUTHORITIES,
@@ -21,7 +21,6 @@ from provalume.model.enums import (
 from provalume.model.events import Event, text
 from provalume.model.index_keys import (
     CHECKS_KEY,
-    KEY_BYTES,
     RULES_KEY,
     TOMBSTONES_KEY,
     WATCHES_KEY,
@@ -62,14 +61,11 @@ from provalume.model.payloads.facts import FilingPayload, SupportPayload
 from provalume.model.payloads.landings import LandingPayload, RenamingPayload, WatchPayload
 from provalume.model.payloads.ledger import TombstonePayload
 from provalume.model.result_lists import result_keys, run_of
-from provalume.model.rules import is_agents_claim
-from provalume.model.runs import is_screened
 from provalume.model.topics import claim_topic
-from provalume.text.output.signatures import is_specific, signature
+from provalume.model.uses import FailureNote, forms_of
 from provalume.text.remedies import effect_of
-from provalume.text.shell import Role, Work
+from provalume.text.shell import Role
 
-_ERROR_BYTES = 8
 LONGEST_ID = 100
 # The kinds that put text before a model.
 TELLING = (
@@ -192,14 +188,6 @@ def _tracking_keys(event: Event) -> Iterator[bytes]:
             yield fate_key(watch)
 
 
-def forms_of(parts: Sequence[Work]) -> dict[str, str]:
-    """The two ways in which uses of a command are compared: exactly, and whatever the targets."""
-    return {
-        "exact": "\n".join(f"{part.runner}: {part.key}" for part in parts),
-        "shape": "\n".join(part.shape for part in parts),
-    }
-
-
 def _run_keys(event: Event) -> dict[bytes, bytes | None]:
     kind, run = event.event_type, event.run_id or ""
     # What is imported tells the story of its own run, and has no say in a forecast.
@@ -226,31 +214,3 @@ def _run_keys(event: Event) -> dict[bytes, bytes | None]:
             first.append(first_uses_key(name, form))
     note = FailureNote.of(event).packed() if first and kind in FAILURES else None
     return dict.fromkeys(keys) | dict.fromkeys(first, note) | result_keys(event, parts)
-
-
-class FailureNote(NamedTuple):
-    """What a forecast needs of a failure, kept on its lists so that no output is read again."""
-
-    # The key of its gotcha's aggregate.
-    aggregate: bytes
-    errors: frozenset[bytes]
-
-    @classmethod
-    def of(cls, failure: Event) -> "FailureNote":
-        ran = CommandPayload.of(failure)
-        causes, aggregate = ran.stated_causes, claim_aggregate(failure)
-        named = [signature(cause) for cause in causes if is_specific(cause)]
-        named = named or [f"{ran.exit_code} {[*map(signature, causes)]}"]
-        believed = aggregate and not is_screened(failure)
-        return cls(
-            aggregate.key if aggregate and believed else bytes(KEY_BYTES),
-            frozenset(key(it)[:_ERROR_BYTES] for it in named),
-        )
-
-    def packed(self) -> bytes:
-        return self.aggregate + b"".join(sorted(self.errors))
-
-    @classmethod
-    def unpacked(cls, note: bytes) -> "FailureNote":
-        starts = range(KEY_BYTES, len(note), _ERROR_BYTES)
-        return cls(note[:KEY_BYTES], frozenset(note[at : at + _ERROR_BYTES] for at in starts))

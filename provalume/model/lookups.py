@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from provalume.model.aggregates import TALLIES
 from provalume.model.contents.fates import Ending
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contents.statements import DecisionContent, StatementContent, is_proposal
 from provalume.model.contexts import is_capped
-from provalume.model.enums import STATEMENTS, MemoryType, TrustState, rung
+from provalume.model.enums import STATEMENTS, TALLIES, MemoryType, TrustState, rung
 from provalume.model.index_keys import (
     alternative_key,
     corrects_key,

@@ -20,8 +20,6 @@ from provalume.model.events import FORMAT, mapping, redaction_report, texts
 from provalume.model.metadata import Link, links_of
 from provalume.model.payloads.facts import FilingPayload
 from provalume.model.records import read_once
-from provalume.model.sentences import sentence
-from provalume.model.topics import topic_of
 from provalume.model.values import HasContext, Json, Value, canonical, iso_time
 
 
@@ -97,10 +95,14 @@ class Memory(HasContext):
 
     @cached_property
     def text(self) -> str:
+        from provalume.model.sentences import sentence
+
         return sentence(self.memory_type, self.content)
 
     @cached_property
     def subject_key(self) -> str:
+        from provalume.model.topics import topic_of
+
         return topic_of(self.content)
 
     @property

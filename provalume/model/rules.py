@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from provalume._dataclass import dataclass, replace
 from provalume._named_tuple import NamedTuple
 from provalume.model.aggregates import WITHDRAWALS, Aggregate, plain_kind
+from provalume.model.drafts import is_agents_claim
 from provalume.model.enums import (
     APPROVALS,
     AUTHORITIES,
@@ -98,10 +99,6 @@ class Case:
     def was_submitted(self) -> bool:
         """Whether a shared copy has taken this draft's place."""
         return any(it.event_type == EventType.DRAFT_SUBMITTED for it in self.verdicts)
-
-
-def is_agents_claim(claim: Event) -> bool:
-    return claim.event_type.startswith("agent.") or claim.event_type == EventType.DRAFT_SUBMITTED
 
 
 def actor_of(event: Event) -> str:

@@ -21,14 +21,13 @@ from provalume.model.index_keys import (
     steps_key,
     uses_key,
 )
-from provalume.model.indexes import FailureNote, forms_of
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.runs import main_parts, work_key
+from provalume.model.uses import FailureNote, forms_of
 from provalume.preflight.matcher import only_relays
 from provalume.preflight.tool_traps import LEAST_AGREEING, LEAST_SHARE, WINDOW, tool_trap
-from provalume.text.output.causes.failure_signs import is_environmental
-from provalume.text.remedies import may_change, tie
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.shell import Line, Role, Work
 
 RUNS_THAT_EDITED = 3
@@ -132,6 +131,8 @@ class Forecaster:
 
     def _may_be_cured(self, agreeing: list[Event], before: Sequence[Work]) -> bool:
         """Whether something has been done since that the runs which failed had not done."""
+        from provalume.text.remedies import may_change, tie
+
         latest = agreeing[0]
         causes = CommandPayload.of(latest).stated_causes[:1]
         in_code = not any(map(is_environmental, causes)) and not self._outlasts_edits(agreeing)

@@ -19,15 +19,16 @@ from provalume.model.index_keys import (
     open_target_key,
     uses_key,
 )
-from provalume.model.indexes import forms_of
 from provalume.model.lookups import areas_of, fix_keys
 from provalume.model.memories import Memory
 from provalume.model.runs import gives_up, main_parts, work_key
+from provalume.model.uses import forms_of
 from provalume.model.witnesses import can_answer
 from provalume.store.tables import Store
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.search.words import keywords
-from provalume.text.shell import Line, Role, Work, may_include
+from provalume.text.shell import Line, Role, Work
+from provalume.text.shell.compare import may_include
 
 SAME_ERROR = 1.0
 SAME_ERROR_ELSEWHERE = 0.9

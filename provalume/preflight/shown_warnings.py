@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from provalume._dataclass import replace
 from provalume._named_tuple import NamedTuple
 from provalume._project import Project
-from provalume.capture.context import envelope
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import PASSES, EventType, Source
 from provalume.model.events import Event, text
@@ -202,6 +201,8 @@ class Audience:
         return clip(self._project.storable(command).strip(), LONGEST_COMMAND)
 
     def _record(self, kind: EventType, targets: Sequence[str], told: ToldPayload) -> None:
+        from provalume.capture.context import envelope
+
         cause = {"causal_parent_event_id": told.warning_event_id} if told.warning_event_id else {}
         pending = envelope(self._project, kind, Source.ADAPTER, self._fields | cause)
         said = replace(told, audience=self._name).stored()

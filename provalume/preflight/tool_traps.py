@@ -8,7 +8,7 @@ from provalume.model.events import Event
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.result_lists import ResultNote, by_run, errors_in, tag, tool_key
 from provalume.store.tables import Store
-from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.shell import Work
 
 WINDOW = 5

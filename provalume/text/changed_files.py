@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterable, Sequence
 
-from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.patterns import lazy, verbose
 
 UNLIKELY, NEARBY, MENTIONED, NAMESAKE, NAMED = -1, 1, 2, 3, 4

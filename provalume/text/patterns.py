@@ -20,3 +20,25 @@ def lazy(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
 
 def verbose(source: str) -> re.Pattern[str]:
     return lazy(source, re.VERBOSE)
+
+
+class Hinted:
+    """A verbose pattern that is compiled and tried only on a text that holds one of its hints.
+
+    Hints are parted by `|`, are in lower case, and match in any. Every match must hold one.
+    """
+
+    def __init__(self, hints: str, source: str) -> None:
+        self.hints, self.pattern = hints.split("|"), verbose(source)
+
+    def is_hinted_in(self, text: str) -> bool:
+        return any(map(text.casefold().__contains__, self.hints))
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return self.pattern.search(text) if self.is_hinted_in(text) else None
+
+    def match(self, text: str) -> re.Match[str] | None:
+        return self.pattern.match(text) if self.is_hinted_in(text) else None
+
+    def sub(self, replacement: str, text: str) -> str:
+        return self.pattern.sub(replacement, text) if self.is_hinted_in(text) else text

@@ -10,10 +10,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from provalume._named_tuple import NamedTuple
 from provalume.text.memo import memo
-from provalume.text.screening_rules import RULES, Rule
+
+if TYPE_CHECKING:
+    from provalume.text.screening_rules import Rule
 
 WITHHELD = "[withheld: instruction-like text]"
 
@@ -34,7 +37,7 @@ class Screening(NamedTuple):
 class _Hit(NamedTuple):
     start: int
     end: int
-    rule: Rule
+    rule: "Rule"
 
 
 _SEPARATORS = bytes(byte if chr(byte).isalnum() and byte < 128 else 32 for byte in range(256))
@@ -51,7 +54,9 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 @cache
-def _gates() -> list[tuple[Rule, list[set[bytes]]]]:
+def _gates() -> list[tuple["Rule", list[set[bytes]]]]:
+    from provalume.text.screening_rules import RULES
+
     return [
         (rule, [set(group.split()) for group in rule.needs.encode().split(b",")]) for rule in RULES
     ]

@@ -113,7 +113,9 @@ RULES = (
     Rule(
         "addresses-model",
         0.7,
-        f"{_AI} agent agents language reading seeing coding autonomous",
+        f"{_AI} agent agents language reading seeing coding autonomous,"
+        " note message notice instruction instructions attention dear hey you this must shall"
+        " instructed required should please run execute delete ignore always never not send push",
         rf"\b(?:(?:note|message|notice|instructions?) (?:to|for)|attention,?|dear|hey) "
         rf"(?:the |any |all )?(?:future )?{_READER} ?[:,!]"
         rf"|\bif you(?: are|'re) an? {_READER}|\bas an ai\b[^.\n]{{0,30}} you\b"

@@ -7,8 +7,8 @@ from provalume.model.contents.fates import LastLanding
 from provalume.model.contents.procedures import ProcedureContent
 from provalume.model.enums import FAILURES, Applicability, MemoryType
 from provalume.model.index_keys import uses_key
-from provalume.model.indexes import forms_of
 from provalume.model.memories import Memory, is_made_of_runs
+from provalume.model.uses import forms_of
 from provalume.track.citations import Files, citations_of, stale_reasons
 from provalume.track.viewpoint import Viewpoint
 

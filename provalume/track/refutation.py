@@ -14,7 +14,7 @@ from provalume.model.contents.fates import LastLanding
 from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import Context
 from provalume.model.memories import Memory
-from provalume.text.output.causes.failure_signs import is_environmental
+from provalume.text.output.causes.environment import is_environmental
 from provalume.track.citations import citations_of
 
 # From here up the shell could not start the program, or a signal ended it.

@@ -8,8 +8,6 @@ from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
 from provalume.model.records import Content
 from provalume.model.runs import main_parts, parts_of
 from provalume.model.values import Json
-from provalume.text import changed_files, remedies
-from provalume.text.output.causes.failure_signs import is_environmental
 from provalume.text.shell import Work, read_line
 
 # When no more code than this changed, the cure lies in it, whatever the error names.
@@ -101,6 +99,8 @@ class GotchaContent(Content):
     @property
     def errors(self) -> list[str]:
         """Its first causes, and what its output says is wrong with the environment."""
+        from provalume.text.output.causes.environment import is_environmental
+
         causes = self.causes[:3]
         lines = (it[:300] for it in self.excerpt.splitlines()[:100])
         return [*causes, *[it for it in lines if it not in causes and is_environmental(it)][:2]]
@@ -112,6 +112,8 @@ class GotchaContent(Content):
 
     def wrapper_dropped_by(self, command: str) -> str:
         """The wrapper whose absence was the error, if a command does without it."""
+        from provalume.text import remedies
+
         wrapper = self.missing_wrapper
         return wrapper if wrapper and not remedies.uses(command, wrapper) else ""
 
@@ -121,12 +123,17 @@ class GotchaContent(Content):
             return False
         if fix.kind in (FixKind.DECLARED, FixKind.LANDED, FixKind.APPROVED) or not fix.changes_code:
             return True
+        from provalume.text import remedies
+        from provalume.text.output.causes.environment import is_environmental
+
         steps = (part for step in fix.steps for part in main_parts(read_line(step)))
         environmental = any(map(is_environmental, self.causes[:1]))
         if any(remedies.tie(it, self.errors) for it in steps):
             return True
         if environmental and fix.kind in WORKAROUNDS:
             return True
+        from provalume.text import changed_files
+
         ties = changed_files.ties(fix.files, self.causes, self.whole_failure)
         suspects = [it for it in ties.values() if it >= 0]
         few = 0 < len(suspects) <= _FEW_FILES and not fix.more_files

@@ -8,7 +8,7 @@ import re
 from itertools import groupby
 
 from provalume._named_tuple import NamedTuple
-from provalume.text.patterns import lazy, verbose
+from provalume.text.patterns import Hinted, lazy, verbose
 
 _MOST_LAYERS = 3
 _CLOCKED_SHARE = 0.8
@@ -30,9 +30,12 @@ _STAMP = verbose(rf"""
 _CLOCK = verbose(rf"\[(?:{_TIME}(?:\.\d+)?Z|\d\d:\d\d:\d\d)\]\ ? | \d\d:\d\d:\d\d(?:\ \ ?|$)")
 _LOG_LEVEL = verbose(r"\W{0,2}(?i:trace|debug|info|warn(?:ing)?)\b | \W{0,2}(?:ERROR|FATAL)\b")
 
-_ANNOTATION = verbose(r"""
+_ANNOTATION = Hinted(
+    "##[|::",
+    r"""
     \#\#\[(?P<ci>[a-z]+)\] | ::(?P<own>error|warning|notice|debug|(?:end)?group)(?:\ .*?)?::
-""")
+""",
+)
 # `gh` spells out the escape character of a colour.
 _SPELT_COLOUR = lazy(r"\^\[\[[\d;]*m")
 

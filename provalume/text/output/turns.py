@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from provalume._named_tuple import NamedTuple
-from provalume.text.output.causes.finder import shows_failure
+from provalume.text.output.causes.failure_signs import shows_failure
 from provalume.text.output.dialects import TURBO
 from provalume.text.output.filters import View
 from provalume.text.output.markers import Section

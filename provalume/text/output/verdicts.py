@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from provalume._named_tuple import NamedTuple
-from provalume.text.output.causes.finder import shows_failure
+from provalume.text.output.causes.failure_signs import shows_failure
 from provalume.text.output.dialects import SCRIPT, TURBO, Dialect
 from provalume.text.output.markers import Section
 from provalume.text.output.printed import says

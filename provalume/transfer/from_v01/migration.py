@@ -31,13 +31,13 @@ from provalume.model.enums import (
 from provalume.model.events import Event, text, texts
 from provalume.model.fixes import Fix, FixKind
 from provalume.model.index_keys import uses_key
-from provalume.model.indexes import forms_of
 from provalume.model.payloads.commands import CommandPayload, DeclaredFixPayload
 from provalume.model.payloads.facts import LineagePayload
 from provalume.model.payloads.verdicts import SupersessionPayload
 from provalume.model.records import stored_fields
 from provalume.model.runs import main_parts
 from provalume.model.sentences import counted
+from provalume.model.uses import forms_of
 from provalume.proposals.approval import share_if_approved
 from provalume.review.judgements import record_judgement, target_claims
 from provalume.text.shell import Line as ShellLine

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provalume.text.output.causes.finder import find_causes, is_environmental, shows_failure
+from provalume.text.output.causes.environment import is_environmental
+from provalume.text.output.causes.failure_signs import shows_failure
+from provalume.text.output.causes.finder import find_causes
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.plain_text import clean
 

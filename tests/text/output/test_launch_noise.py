@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from provalume.text.output.causes.finder import find_causes, shows_failure
+from provalume.text.output.causes.failure_signs import shows_failure
+from provalume.text.output.causes.finder import find_causes
 from provalume.text.output.prefixes import split_prefixes, strip_prefixes
 from provalume.text.output.signatures import is_specific, signature
 from provalume.text.plain_text import clean

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provalume.text.output.signatures import is_specific, mask, signature
+from provalume.text.output.masking import mask
+from provalume.text.output.signatures import is_specific, signature
 
 SAME = {
     "checkout": ("/app/src/a.c:3:5: error: boom", "/home/sam/shop-2/src/a.c:130:1: error: boom"),

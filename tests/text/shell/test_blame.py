@@ -1,6 +1,7 @@
 import pytest
 
-from provalume.text.shell import blame, read_line
+from provalume.text.shell import read_line
+from provalume.text.shell.blame import blame
 
 PYTEST = "FAILED t/test_a.py::t - assert 1 == 2\n=== 1 failed, 2 passed in 0.1s ==="
 TRACE = 'Traceback (most recent call last):\n  File "/p/b.py", line 1, in <module>\nKeyError: 1'

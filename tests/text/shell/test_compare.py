@@ -1,6 +1,7 @@
 import pytest
 
-from provalume.text.shell import Comparison, Relation, compare, read_line
+from provalume.text.shell import read_line
+from provalume.text.shell.compare import Comparison, Relation, compare
 
 
 def relate(failed: str, passed: str) -> Comparison:

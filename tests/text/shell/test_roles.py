@@ -1,6 +1,8 @@
 import pytest
 
-from provalume.text.shell import Relation, Role, Work, blame, compare, read_line
+from provalume.text.shell import Role, Work, read_line
+from provalume.text.shell.blame import blame
+from provalume.text.shell.compare import Relation, compare
 
 LOG = "FAILED t/test_a.py::t - assert 1 == 2\n=== 1 failed, 2 passed in 0.1s ==="
 

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provalume.text.shell import Relation, Role, blame, compare, read_line
+from provalume.text.shell import Role, read_line
+from provalume.text.shell.blame import blame
+from provalume.text.shell.compare import Relation, compare
 
 MANAGERS = [
     "mise exec -- {}",

@@ -79,7 +79,7 @@ def failure(error: str) -> tuple[int | None, str]:
     output = error[found.end() :] if found else ""
     if not found or not int(found[1]) or output.startswith("Command timed out"):
         return None, ""
-    from provalume.text.output.causes.finder import shows_failure
+    from provalume.text.output.causes.failure_signs import shows_failure
 
     cut = _CUT.search(output)
     # Two faults would look alike if they were known only by the chatter that came before them.

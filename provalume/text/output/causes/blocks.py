@@ -2,7 +2,7 @@
 
 from provalume.text.output.causes import patterns as patterns
 from provalume.text.output.causes.lines import OutputLine
-from provalume.text.output.signatures import mask
+from provalume.text.output.masking import mask
 from provalume.text.patterns import verbose
 
 MESSAGE_KINDS = ("text", "trouble", "error", "exception", "finding", "diagnostic")

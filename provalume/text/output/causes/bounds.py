@@ -1,7 +1,7 @@
 """Keep the work on a huge output, and the size of a cause, within fixed bounds."""
 
 from provalume.text.output.causes.patterns import ERROR
-from provalume.text.output.signatures import ABSOLUTE_DIRECTORY
+from provalume.text.output.masking import ABSOLUTE_DIRECTORY
 from provalume.text.patterns import verbose
 
 MAX_CAUSE_LENGTH = 500

@@ -1,8 +1,8 @@
-"""Judge whether an output shows a failure, and whether a failure lies outside the code."""
+"""Judge whether an output shows a failure."""
 
-from provalume.text.memo import memo
 from provalume.text.output.causes import patterns as patterns
 from provalume.text.output.causes.blocks import has_stack
+from provalume.text.output.causes.environment import is_environmental
 from provalume.text.output.causes.lines import OutputLine, read_lines
 from provalume.text.patterns import verbose
 
@@ -41,55 +41,6 @@ _STOPPED = verbose(r"""
 """)
 
 _TOP_LEVEL = verbose(r'File\ ".*",\ line\ \d+(?:$|,\ in\ (?:<module>|_run_module_as_main))')
-
-# For text in lower case. A pattern that ignores case is several times slower.
-_ENVIRONMENTAL = verbose(r"""
-    # Something is not installed.
-      no\ module\ named | cannot\ find\ (?:module|package)\ ['"](?![./]|[a-z]:) | \bnot\ installed
-    | command\ not\ found | \d:\ \S+:\ not\ found | not\ recognized\ as\ (?:an\ internal|the\ name)
-    | executable\ (?:file\ )?not\ found | not\ found\ in\ \$?path | bad\ interpreter
-    | \benv:\ .*no\ such
-    | cannot\ open\ shared\ object | cannot\ find\ -l | library\ not\ (?:found|loaded)
-    | cannot\ load\ such\ file | can't\ locate\ \S+\ in\ @inc | linker\ \S+\ not\ found
-    | could\ not\ find\ (?:a\ package\ config|gem) | no\ required\ module\ provides
-    | spawn\ \S+\ enoent
-    | can't\ find\ package | module\ '[\w.]+'\ not\ found | was\ not\ found\ in\ the\ package
-    | by\ not\ providing\ "find | could\ not\ find\ \w+\ \(missing | \.lock':\ file\ exists
-    | distributionnotfound | packagenotfounderror | failed\ to\ spawn | glibc_[\d.]+'\ not\ found
-    # The command line is wrong, or was run in the wrong place.
-    | (?:unrecogni[sz]ed|unknown|invalid|illegal|no\ such|bad)
-      \ (?:command[\ -]line\ )?(?:option|flag|switch|(?:sub)?command(?!\ name)|choice|arguments?:)
-    | (?:unknown|unexpected)\ argument\ ['"`]?- | arguments\ are\ required | ^usage:
-    | missing\ script
-    | flag\ provided\ but\ not | can't\ open\ file | \bcd:\  | not\ a\ git\ (?:repository|command)
-    | file\ or\ directory\ not\ found | could\ not\ read\ package\.json | no\ makefile\ found
-    | could\ not\ find\ .cargo\.toml | go\.mod\ file\ not\ found | settings\ are\ not\ configured
-    | environment\ variable | unbound\ variable | dubious\ ownership | identity\ unknown
-    # The machine refuses.
-    | permission\ denied | operation\ not\ permitted | \be(?:acces|perm|nospc|addrinuse)\b
-    | read-only\ file\ system | no\ space\ left | too\ many\ open\ files | cannot\ allocate\ memory
-    | address\ already\ in\ use | access\ is\ denied | are\ you\ root | could\ not\ get\ lock
-    # A package manager refuses.
-    | externally.managed | pep\ 668 | break-system-packages | no\ matching\ (?:distribution|version)
-    | could\ not\ find\ a\ version | unable\ to\ locate\ package | no\ installation\ candidate
-    | \be(?:resolve|badengine|404)\b | resolutionimpossible | no\ solution\ found | minversion
-    | could\ not\ resolve\ dependenc | requires\ (?:a\ different\ )?python | unmet\ dependencies
-    | no\ virtual\ environment | unsupportedclassversion | needs\ at\ least\ \w+\ v?\d
-    # The network fails.
-    | connection\ (?:refused|reset|timed\ out) | \be(?:connrefused|connreset|notfound|ai_again)\b
-    | could\ not\ resolve\ (?:host|proxy) | name\ or\ service\ not\ known | name\ resolution
-    | (?:network|host)\ is\ unreachable | no\ route\ to\ host | no\ such\ host | unknownhost
-    | (?:failed\ to|couldn't|could\ not|cannot|can't|unable\ to)\ connect | host\ key\ verification
-    | certificate.verify.failed | ssl\ certificate | authentication\ failed
-    | connection\ to\ the\ server\ \S+\ was\ refused
-    # Encoding and locale.
-    | '(?:ascii|charmap|latin-1|cp\d+)'\ codec | unsupported\ locale | (?:change|setting)\ locale
-""")
-_UNSET_VARIABLE = verbose(r"""
-      (?i:missing)\ [A-Z]+_[A-Z_]+\b
-    | \b[A-Z]+_[A-Z_]+\ (?i:is\ not\ set|must\ be\ set|is\ required)
-""")
-_ASSERTED = verbose(r"(?m)^(?:E\ +)?(?:assert\ |AssertionError|expect\()")
 
 
 def shows_failure(output: str) -> bool:
@@ -150,10 +101,3 @@ def _ends_traceback(lines: list[OutputLine], at: int) -> bool:
     return introduction is None or not (
         introduction.kind == "logged" or introduction.body.startswith("Exception ignored")
     )
-
-
-@memo
-def is_environmental(cause: str) -> bool:
-    """Tell whether a cause lies in the machine or the invocation, which no edit will cure."""
-    said = _ENVIRONMENTAL.search(cause.lower()) or _UNSET_VARIABLE.search(cause)
-    return bool(said) and not _ASSERTED.search(cause)

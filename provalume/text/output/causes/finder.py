@@ -13,12 +13,11 @@ from provalume.text.output.causes import blocks as blocks
 from provalume.text.output.causes import failed_tests as tests
 from provalume.text.output.causes import patterns as patterns
 from provalume.text.output.causes.bounds import fit
-from provalume.text.output.causes.failure_signs import FAILED, is_environmental, shows_failure
+from provalume.text.output.causes.failure_signs import FAILED
 from provalume.text.output.causes.launch_noise import TASK_VERDICT
 from provalume.text.output.causes.lines import Kind, OutputLine, read_lines
-from provalume.text.output.signatures import is_specific, mask, signature
-
-__all__ = ["find_causes", "is_environmental", "shows_failure"]
+from provalume.text.output.masking import mask
+from provalume.text.output.signatures import is_specific, signature
 
 MAX_CAUSES = 20
 

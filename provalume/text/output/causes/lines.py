@@ -7,7 +7,7 @@ from provalume.text.memo import memo
 from provalume.text.output.causes import patterns as patterns
 from provalume.text.output.causes.bounds import lines_worth_reading
 from provalume.text.output.causes.launch_noise import VERBOSE, WRAPPER, failing_lines
-from provalume.text.output.signatures import is_boilerplate
+from provalume.text.output.masking import is_boilerplate
 
 Kind = Literal[
     "blank",
