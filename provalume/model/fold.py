@@ -85,24 +85,24 @@ def advance(
 
 
 def rejudge(
-    live: Memory, leader: Case, named: Sequence[Case], *, has_purposes: bool
+    live: Memory, leaders: Sequence[Case], named: Sequence[Case], last_purpose: int | None
 ) -> Memory | None:
     """A procedure after the last verdict of each `named` case, found without its other runs.
 
-    `leader` is the member that led it so far, and `has_purposes` says whether any member states a
-    purpose. None means that the others must be read.
+    `leaders` has the member that led it so far and then, if that has fallen, any that may lead in
+    its place. `last_purpose` is the Lamport time of the last member that states a purpose. None
+    means that the others must be read.
     """
     if any(rules.withdrawal(it) or it.was_submitted for it in named):
         return None
-    if _merit(_alone(leader, {})) < _merit(live):
-        return None
-    best = max((leader, *named), key=lambda it: (_merit(_alone(it, {})), journal_order(it.claim)))
+    best = max((*leaders, *named), key=lambda it: (case_merit(it), journal_order(it.claim)))
     content = live.content
-    if has_purposes:
+    if last_purpose is not None:
         # A leader with no purpose of its own inherits one from those that led before it.
-        if not (purpose := _own_purpose(live, best.claim)):
+        if purpose := _own_purpose(live, best.claim):
+            content = content | {"purpose": purpose}
+        elif not _keeps_purpose(live, leaders[0], named, last_purpose):
             return None
-        content = content | {"purpose": purpose}
     earlier = (replace(it, verdicts=it.verdicts[:-1]) for it in named)
     return replace(
         _alone(best, content),
@@ -112,6 +112,24 @@ def rejudge(
         first_ms=live.first_ms,
         last_ms=live.last_ms,
         refusals=live.refusals + _count_refusals(named) - _count_refusals(earlier),
+    )
+
+
+def _keeps_purpose(live: Memory, leader: Case, named: Sequence[Case], last_purpose: int) -> bool:
+    """Whether a verdict is sure to leave unchanged which members with a purpose ever led."""
+    moved = [
+        it for it in named if case_merit(it) != case_merit(replace(it, verdicts=it.verdicts[:-1]))
+    ]
+    # The first pass that is proved starts the content afresh, if it leads.
+    if any(case_merit(it)[0] < rung(TrustState.VERIFIED) for it in moved):
+        return False
+    if all(it.claim.lamport > last_purpose for it in moved):
+        return True
+    # After the leader, no member has led, and none will that has not risen.
+    return case_merit(leader) >= merit(live) and all(
+        journal_order(it.claim) >= journal_order(leader.claim)
+        and not CommandPayload.of(it.claim).purpose
+        for it in moved
     )
 
 
@@ -142,7 +160,7 @@ def _step(before: Memory | None, case: Case) -> Memory:
         members = before.source_event_ids
         # A group is as trusted as its best member. One member's review and another's landing
         # never add up, since they are about different trees.
-        leader = memory if _merit(memory) >= _merit(before) else before
+        leader = memory if merit(memory) >= merit(before) else before
         # Prose that came with a lesser member must not stand under the leader's label.
         prose = {name: leader.content[name] for name in leader.content.keys() & {"purpose"}}
         memory = replace(
@@ -167,7 +185,12 @@ def _apply_fix(gotcha: Memory, failure_id: str, later: Event) -> Memory:
     return replace(gotcha, content=content_after_fix(gotcha.content, failure_id, later))
 
 
-def _merit(memory: Memory) -> tuple[int, int]:
+def case_merit(case: Case) -> tuple[int, int]:
+    return merit(_alone(case, {}))
+
+
+def merit(memory: Memory) -> tuple[int, int]:
+    """Of a group's members, the last with the greatest merit leads it."""
     height = rung(memory.trust_state)
     if memory.integration_state is IntegrationState.REVERTED:
         # The flag shows until another member has landed or been reviewed.
@@ -270,4 +293,4 @@ def _apply_withdrawal(memory: Memory, case: Case) -> Memory:
 
 def leading_case(cases: list[Case]) -> Case:
     """The member from which a memory has its trust."""
-    return max(reversed(cases), key=lambda case: _merit(_alone(case, {})))
+    return max(reversed(cases), key=case_merit)

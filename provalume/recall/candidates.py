@@ -64,9 +64,9 @@ class Search:
         found = [(memory, weight) for memory, weight in shortlist if memory]
         return _relative(found), Contradictions(store, viewpoint.branch)
 
-    def _weights(self, effort: int) -> tuple[dict[bytes, float], bool]:
+    def _weights(self, effort: int, begun_by: int | None = None) -> tuple[dict[bytes, float], bool]:
         """Each match's weight, and whether more effort would find no more."""
-        wanted = wanted_by(self._query)
+        wanted = wanted_by(self._query)._replace(begun_by=begun_by)
         if not (self._query.query or "").strip():
             index, most = IndexView(self._store, wanted), self._most * effort
             sizes = index.sizes(EVERY)
@@ -116,7 +116,7 @@ class Search:
         """Every match that had begun by a Lamport time, the best first."""
         seen: set[bytes] = set()
         for depth in count():
-            weights, complete = self._weights(_DEEPER**depth)
+            weights, complete = self._weights(_DEEPER**depth, lamport)
             for place in self._ranked(weights):
                 fresh = place not in seen and lamport_of(place) <= lamport
                 if fresh and (memory := memory_at(self._store, place)):

@@ -52,6 +52,16 @@ def span_of(first_partition: int, last_partition: int) -> Span:
     return Span(first_partition << _PARTITION_SHIFT, ((last_partition + 1) << _PARTITION_SHIFT) - 1)
 
 
+def span_until(partition: int, lamport: int) -> Span:
+    """The rows of a partition whose memories had begun by a Lamport time."""
+    return span_of(partition, partition)._replace(low=_first_row(partition, lamport))
+
+
+def _first_row(partition: int, lamport: int) -> int:
+    age = max(0, (1 << _AGE_BITS) - 1 - lamport)
+    return ((partition << _AGE_BITS) + age) << _TIE_BITS
+
+
 def label_token(label: str) -> str:
     """A label may hold any character, and must still be one token."""
     return _LABEL_MARK + label.encode(errors="surrogatepass").hex()
@@ -97,8 +107,7 @@ def checksum_at(connection: sqlite3.Connection, place: bytes) -> int | None:
 
 def _own_span(place: bytes) -> Span:
     """Where a memory's row is: at the start of this, unless another row was there first."""
-    age = max(0, (1 << _AGE_BITS) - 1 - lamport_of(place))
-    start = (place[0] << _AGE_BITS | age) << _TIE_BITS
+    start = _first_row(place[0], lamport_of(place))
     tie = int.from_bytes(id_start(place)) >> (64 - _ID_BITS)
     return Span(start + tie, start + (1 << _TIE_BITS) - 1)
 

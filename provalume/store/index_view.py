@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from provalume.model.memories import Memory
 from provalume.model.metadata import in_scopes
 from provalume.store import full_text
-from provalume.store.full_text import TextRow, all_of, any_of, label_token, span_of
+from provalume.store.full_text import TextRow, all_of, any_of, label_token, span_of, span_until
 from provalume.store.places import (
     EVERY,
     SCOPE,
@@ -67,7 +67,7 @@ class IndexView:
     def texts(self, terms: Sequence[str], partition: int, most: int = -1) -> list[TextRow]:
         """The newest in a partition that have any of these terms."""
         query = self._filtered(any_of(terms), partition)
-        return full_text.texts(self._connection, query, span_of(partition, partition), most)
+        return full_text.texts(self._connection, query, self._span(partition), most)
 
     def texts_with_two(
         self, terms: Sequence[str], others: Sequence[str], partition: int
@@ -81,20 +81,20 @@ class IndexView:
         if not pairs:
             return []
         query = self._filtered(f"({' OR '.join(pairs)})", partition)
-        return full_text.texts(self._connection, query, span_of(partition, partition))
+        return full_text.texts(self._connection, query, self._span(partition))
 
     def texts_with_both(
         self, term: str, other: str, partition: int, reach: int, most: int
     ) -> list[TextRow]:
         """Those that have the other term too, among the newest `reach` that have the first."""
         query = self._filtered(any_of([term]), partition)
-        span = full_text.narrowed(self._connection, query, span_of(partition, partition), reach)
+        span = full_text.narrowed(self._connection, query, self._span(partition), reach)
         return full_text.texts(self._connection, all_of([query, any_of([other])]), span, most)
 
     def newest(self, label: str, partition: int, most: int = -1) -> dict[bytes, int]:
         """The places in a partition that have a label, each with its text's checksum."""
         query = self._filtered(any_of([label_token(label)]), partition)
-        return full_text.checksums(self._connection, query, span_of(partition, partition), most)
+        return full_text.checksums(self._connection, query, self._span(partition), most)
 
     def places(self, label: str, most: int | None = None) -> list[bytes]:
         """The newest, whatever their partitions."""
@@ -109,6 +109,10 @@ class IndexView:
         return dict(
             it for partition in self.sizes(EVERY) for it in self.newest(EVERY, partition).items()
         )
+
+    def _span(self, partition: int) -> full_text.Span:
+        until = self._wanted.begun_by
+        return span_of(partition, partition) if until is None else span_until(partition, until)
 
     def _count_labels(self, labels: Sequence[str]) -> None:
         known = partitions()

@@ -86,6 +86,8 @@ class Wanted(NamedTuple):
     excluded_levels: Collection[str] = ()
     # Whether to let in the episodes that only count commands.
     bare_episodes: bool = True
+    # The last Lamport time at which a memory may have begun. It changes no count.
+    begun_by: int | None = None
 
     def admits(self, partition: Partition) -> bool:
         if partition.minor and partition.kind is MemoryType.EPISODIC and not self.bare_episodes:

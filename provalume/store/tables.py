@@ -13,7 +13,7 @@ from operator import attrgetter
 from typing import cast
 
 from provalume.model.enums import LADDER
-from provalume.model.events import Event, read_event, targets_in, wall_ms_in
+from provalume.model.events import Event, read_event, targets_in
 from provalume.model.memories import Memory
 from provalume.model.policy import SUSPECT, Policy, read_policy
 from provalume.store.database import Database
@@ -23,6 +23,7 @@ _LIVE = ", ".join(f"'{state}'" for state in LADDER)
 _LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
 _NUMBERED = "SELECT n, header, body, origin FROM events"
 _KEYS_AT_ONCE, _MOST_DECODED = 16, 64
+_ROWS_BETWEEN_COVERS = 1_000
 # An event on a list: the list's key, the event's Lamport time and row number, and any note.
 Link = tuple[bytes, int, int, bytes | None]
 
@@ -42,7 +43,6 @@ SQL = {
     "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
     "arrived": f"{_NUMBERED} WHERE n > ? AND n <= ? ORDER BY n DESC",
     "lamport": "SELECT max(lamport) FROM events",
-    "newest_headers": "SELECT lamport, header FROM events ORDER BY lamport DESC",
     "last_row": "SELECT max(n) FROM events",
     "ahead": "SELECT lamport FROM events WHERE lamport > ? ORDER BY lamport LIMIT 1 OFFSET ?",
     "count": "SELECT count(*) FROM events WHERE lamport <= ?",
@@ -56,6 +56,7 @@ SQL = {
     "sum_notes": "SELECT count(note), total(CAST(note AS INTEGER)) FROM links WHERE key = ?",
     "headers": "SELECT n, header FROM links JOIN events USING (n) WHERE key = ?",
     "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
+    "linked_until": f"{_LINKED} AND links.lamport <= ? ORDER BY links.lamport DESC",
     "linked_but": f"{_LINKED} AND kind NOT IN (SELECT value FROM json_each(?))",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
     "notes": "SELECT n, note FROM links WHERE key = ? ORDER BY lamport DESC LIMIT ?",
@@ -65,6 +66,7 @@ SQL = {
     "waiting": "SELECT n, header, body, origin FROM links JOIN events USING (n) WHERE key = ?",
     "linked_since": "SELECT 1 FROM links WHERE key = ? AND lamport >= ? LIMIT 1",
     "memory": "SELECT document FROM memories WHERE id = ?",
+    "private": "SELECT document FROM memories WHERE instr(document, '\"private\":true')",
     "memory_ids": "SELECT id FROM memories WHERE id BETWEEN ? AND ? LIMIT 2",
     "live": f"SELECT document FROM memories WHERE subject = ? AND trust IN ({_LIVE})",
     "of_aggregate": "SELECT m, document FROM memories WHERE subject = ?",
@@ -112,7 +114,12 @@ class Store(Database):
         """Store an event and return its row number."""
         row = bytes.fromhex(event.event_id), event.lamport, event.event_type
         stored = event.header, event.body, event.origin
-        return self._run(SQL["append"], (*row, *stored)).lastrowid or 0
+        n = self._run(SQL["append"], (*row, *stored)).lastrowid or 0
+        if n % _ROWS_BETWEEN_COVERS == 0:
+            from provalume.store import wall_times
+
+            wall_times.cover(self.connection, n)
+        return n
 
     def amend(self, event: Event) -> None:
         """Store an event's body, or its lack of one, and its origin."""
@@ -163,11 +170,6 @@ class Store(Database):
 
     def last_lamport(self) -> int:
         return self._run(SQL["lamport"]).fetchone()[0] or 0
-
-    def last_lamport_until(self, wall_ms: int) -> int:
-        """The Lamport time after which every event has a later wall time than this."""
-        rows = self._run(SQL["newest_headers"])
-        return next((lamport for lamport, header in rows if wall_ms_in(header) <= wall_ms), -1)
 
     def last_row(self) -> int:
         """How many events there are, found without counting them."""
@@ -229,6 +231,10 @@ class Store(Database):
         """A key's events, oldest first. `after` is a Lamport time."""
         return self._events("linked", key, after)
 
+    def linked_until(self, key: bytes, lamport: int) -> Iterator[Event]:
+        """A key's events up to a Lamport time, newest first."""
+        return self._events("linked_until", key, lamport)
+
     def linked_but(self, key: bytes, kinds: Iterable[str]) -> Iterator[Event]:
         """A key's events of other kinds than these, in no order."""
         return self._events("linked_but", key, json.dumps(list(kinds)))
@@ -262,6 +268,10 @@ class Store(Database):
     def all_memories(self) -> Iterator[Memory]:
         query = "SELECT document FROM memories ORDER BY id"
         return (self.read_memory(it) for (it,) in self._run(query))
+
+    def private_memories(self) -> Iterator[Memory]:
+        """No index lists these, but no others are decoded."""
+        return (it for it in self._memories("private") if it.private)
 
     def memories_of(self, aggregate: bytes) -> list[Memory]:
         return [self.read_memory(it) for _, it in self._run(SQL["of_aggregate"], (aggregate,))]

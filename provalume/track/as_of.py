@@ -1,6 +1,8 @@
 """Memories as they stood at a time or at a commit, folded from only the events until then."""
 
+import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from provalume.git.objects import entries_at
 from provalume.git.process import required
@@ -13,6 +15,7 @@ from provalume.model.fold import derive
 from provalume.model.index_keys import fate_key
 from provalume.model.memories import Memory
 from provalume.store.tables import Store
+from provalume.store.wall_times import Boundary, boundary_at
 from provalume.track.viewpoint import Viewpoint
 
 # These speak of one tree. A review or a rejection speaks of the claim, at whatever commit.
@@ -35,19 +38,34 @@ class PastView:
         self._until = until
         self._at = at if at and at.tip else None
 
+    @cached_property
+    def _boundary(self) -> Boundary:
+        if self._until is None:
+            return Boundary(math.inf, self._store.last_lamport())
+        return boundary_at(self._store.connection, self._until)
+
     def last_lamport(self) -> int:
         """No memory that began after this time stood then. Expects the caller's transaction."""
-        store, until = self._store, self._until
-        return store.last_lamport() if until is None else store.last_lamport_until(until)
+        return self._boundary.last_earlier
 
     def memories(self, aggregates: Iterable[Aggregate]) -> dict[Aggregate, list[Memory]]:
         """Each aggregate's memories as they stood. Expects the caller's transaction."""
-        store, until = self._store, self._until
+        asked = list(aggregates)
+        changed = self._refolded([it for it in asked if self._may_have_changed(it)])
+        return {
+            it: changed[it] if it in changed else self._store.memories_of(it.key) for it in asked
+        }
+
+    def _may_have_changed(self, aggregate: Aggregate) -> bool:
+        since = self._boundary.first_later
+        later = since < math.inf and self._store.linked_since(aggregate.key, int(since))
+        return later or self._at is not None
+
+    def _refolded(self, aggregates: Sequence[Aggregate]) -> dict[Aggregate, list[Memory]]:
+        store, until = self._store, math.inf if self._until is None else self._until
         histories = {
-            aggregate: [
-                it for it in store.linked(aggregate.key) if until is None or it.wall_ms <= until
-            ]
-            for aggregate in aggregates
+            it: [e for e in store.linked_until(it.key, self.last_lamport()) if e.wall_ms <= until]
+            for it in aggregates
         }
         if self._at:
             held = self._held(self._at, {it for events in histories.values() for it in events})

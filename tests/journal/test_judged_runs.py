@@ -12,9 +12,10 @@ from provalume.model.enums import Source
 from provalume.review.judgements import target_memory
 from provalume.store.inspection import dump
 from tests.counting import events_read
+from tests.stress.harness import scaled
 from tests.support import COMMIT, scratch, succeed, trust
 
-SEEDS = 3
+SEEDS = scaled(3, 60)
 JUDGEMENTS = [
     *[EventType.REVIEW_APPROVED, EventType.INTEGRATION_LANDED] * 3,
     EventType.REVIEW_CHANGES_REQUESTED,
@@ -49,7 +50,7 @@ def test_each_judgement_leaves_what_a_rebuild_would(purposes, proved):
         dice, passes = random.Random(seed), []
         with scratch() as pv:
             journal, store = pv._project.journal, pv._project.store
-            for _ in range(10):
+            for _ in range(scaled(10, 25)):
                 for _ in range(dice.randrange(not passes, 3)):
                     passes.append(journal.append(any_pass(dice, purposes, kinds)).event_id)
                 journal.append(any_judgement(dice, passes))
@@ -64,9 +65,10 @@ def test_each_judgement_leaves_what_a_rebuild_would(purposes, proved):
                 assert target_memory(review, memory, some) == target_memory(review, memory, every)
 
 
-def reads_to_review_and_land(runs, **fields):
+def reads_to_review_and_land(runs, first, **fields):
     with scratch() as pv:
         with pv._project.journal.writing():
+            succeed(pv, agent_profile="builder", **first)
             for _ in range(runs):
                 succeed(pv, agent_profile="builder", **fields)
         passed = succeed(pv, agent_profile="builder", task_id="t", **fields)
@@ -76,10 +78,17 @@ def reads_to_review_and_land(runs, **fields):
             pv.record_review(reviewer="critic", approved=True, task_id="t")
             pv.record_event("integration.landed", commit_sha=COMMIT, task_id="t")
             pv.record_review(reviewer="other", approved=True, memory_id=memory_id)
-        assert trust(pv, passed) == "integrated"
+            assert pv.memories.get(passed.event_id).trust_state == "integrated"
+            pv.record_event("integration.reverted", commit_sha=COMMIT, task_id="t")
+        assert trust(pv, passed) == "reviewed"
         return count.call_count
 
 
-@pytest.mark.parametrize("fields", [{}, {"purpose": "the unit tests"}])
-def test_more_runs_of_the_command_are_not_read(fields):
-    assert reads_to_review_and_land(100, **fields) == reads_to_review_and_land(10, **fields)
+PURPOSE = {"purpose": "the unit tests"}
+
+
+@pytest.mark.parametrize(("first", "others"), [({}, {}), (PURPOSE, PURPOSE), (PURPOSE, {})])
+def test_more_runs_of_the_command_are_not_read(first, others):
+    many, few = (reads_to_review_and_land(runs, first, **others) for runs in (100, 40))
+
+    assert many == few

@@ -1,8 +1,13 @@
+import random
+
 import pytest
 
 from provalume import ValidationError
 from provalume.git.process import Git
-from tests.support import cli_json, succeed
+from provalume.model.values import iso_time
+from provalume.store import wall_times
+from tests.counting import events_read
+from tests.support import cli_json, scratch, succeed
 
 
 def held(pv, **clock):
@@ -163,3 +168,50 @@ def test_at_leaves_out_a_check_whose_own_tree_never_landed(repo, tracked, commit
 
     assert [it.trust_state for it in tracked.recall("rate")] == ["verified"]
     assert held(tracked, commit_sha="HEAD") == []
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(wall_times, "BLOCK_ROWS", 5)
+    monkeypatch.setattr("provalume.store.tables._ROWS_BETWEEN_COVERS", 5)
+
+
+def at_time(pv, wall_ms):
+    pv._project.journal.clock = lambda: wall_ms
+    return pv
+
+
+@pytest.mark.parametrize("saved", [None, "{", '["AB", [[0, 0, 0, 0]]]'])
+def test_a_time_is_placed_rightly_among_clocks_that_disagree(pv, small_blocks, saved):
+    dice, store = random.Random(1), pv._project.store
+    walls = [dice.choice([at, at, at, dice.randrange(1, 40)]) for at in range(1, 34)]
+    times = [(it, succeed(at_time(pv, it)).lamport) for it in walls]
+    with store.writing():
+        if saved:
+            store.set("wall_times", saved)
+        for asked in range(41):
+            assert wall_times.boundary_at(store.connection, asked) == (
+                min((it for wall, it in times if wall > asked), default=float("inf")),
+                max((it for wall, it in times if wall <= asked), default=-1),
+            )
+
+
+def test_what_came_after_the_time_asked_is_not_read(small_blocks, monkeypatch):
+    headers, wall_ms_in = [], wall_times.wall_ms_in
+    monkeypatch.setattr(wall_times, "wall_ms_in", lambda it: headers.append(it) or wall_ms_in(it))
+
+    def reads_with(later, start=1_700_000_000_000):
+        with scratch() as pv:
+            for at in range(1, 4 + later):
+                succeed(at_time(pv, start + at * 1000), "make rate")
+                pv.record_fact(statement=f"The rate of plan {at} is low.", source="human")
+            headers.clear()
+            with events_read() as early:
+                found = pv.recall("rate", as_of=iso_time(start + 3000))
+            assert len(found) == 4
+            assert [it.content["occurrences"] for it in found if "command" in it.content] == [3]
+            with events_read() as now:
+                pv.recall("make", as_of=iso_time(start + 10**9))
+            return early.call_count, now.call_count, len(headers)
+
+    assert reads_with(10) == reads_with(40)
