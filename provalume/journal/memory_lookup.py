@@ -10,7 +10,7 @@ from provalume.model.drafts import is_from_home
 from provalume.model.enums import PASSES, EventType
 from provalume.model.events import Event
 from provalume.model.fold import generations, memory_id
-from provalume.model.index_keys import submitted_key
+from provalume.model.index_keys import submitted_key, withdrawn_key
 from provalume.model.memories import Memory, is_made_of_runs
 from provalume.model.rules import Case
 from provalume.store.tables import Store
@@ -42,6 +42,9 @@ def find_memory(store: Store, typed: str) -> Memory | None:
     if event is None:
         return None
     for aggregate in own_aggregates(event)[:1]:
+        # A command may have thousands of runs, and only a withdrawal parts one from the others.
+        if not (event.private or aggregate.tally or store.linked_since(withdrawn_key(identity))):
+            return store.live_memory(aggregate.key)
         for cases in memories_in(store, aggregate):
             if any(case.claim.event_id == identity for case in cases):
                 return store.memory(memory_id(cases[0]))

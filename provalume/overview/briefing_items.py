@@ -1,6 +1,6 @@
 """The briefing as a page shows it: each item with the steps that it rests on."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from provalume._project import Project
@@ -10,6 +10,7 @@ from provalume.briefing.items import Item
 from provalume.briefing.sentences import LONGEST_COMMAND, brief_error
 from provalume.model import labels
 from provalume.model.events import Event, journal_order
+from provalume.store.tables import Store
 from provalume.text.plain_text import clean, one_line, shorten
 
 _ROOM_FOR_ALL = 1_000_000
@@ -51,22 +52,30 @@ class ShownBriefing:
     left_out: int
 
 
-def shown_briefing(project: Project, held: Container[str], *, private: bool) -> ShownBriefing:
-    """What a conversation at the top of the checkout is told, as far as the page may hold it.
+def known_items(project: Project) -> dict[Item, bool]:
+    """All that a conversation at the top of the checkout could be told, and whether each fits."""
+    briefing = brief(project)
+    known = brief(project, budget=_ROOM_FOR_ALL).items if briefing.left_out else briefing.items
+    told = set(briefing.items)
+    return {it: it in told for it in known}
+
+
+def shown_briefing(
+    store: Store, known: Mapping[Item, bool], held: Container[str], *, private: bool
+) -> ShownBriefing:
+    """The `known_items`, as far as the page may hold them.
 
     `held` has the ids of the page's memories. `private` lets in what rests on unshared events.
     """
-    briefing, store = brief(project), project.store
-    known = brief(project, budget=_ROOM_FOR_ALL).items if briefing.left_out else briefing.items
-    told, items, left_out = set(briefing.items), [], 0
+    items, left_out = [], 0
     with store.reading():
         history = RunHistory(store)
-        for item in known:
+        for item, fits in known.items():
             events = sorted(filter(None, map(store.event, item.evidence)), key=journal_order)
             if item.memory_id in held and (private or not any(it.private for it in events)):
-                items.append(_shown(item, [*_steps(events, history, held)], fits=item in told))
+                items.append(_shown(item, [*_steps(events, history, held)], fits=fits))
             else:
-                left_out += item in told
+                left_out += fits
     return ShownBriefing(items, left_out)
 
 

@@ -1,6 +1,6 @@
 """How memories stand to one another: succession, disagreement, fixes and links."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from provalume.journal.memory_lookup import find_memory
@@ -22,7 +22,8 @@ class MemoryRelation(NamedTuple):
 class Lineage:
     """Finds the relations between memories. Expects the caller's transaction."""
 
-    def __init__(self, store: Store, memories: Mapping[str, Memory]) -> None:
+    def __init__(self, store: Store, memories: Container[str]) -> None:
+        """`memories` holds ids that are known to be memories'."""
         self._store = store
         self._memories = memories
         self._owners: dict[str, str] = {}
@@ -50,7 +51,7 @@ class Lineage:
         yield "revises", StatementContent.of(memory).revises
         if FULL_ID.fullmatch(memory.corrects or ""):
             # Only the old record's own ending shows that it was replaced.
-            old = self._memories.get(self._resolved(memory.corrects or ""))
+            old = self._store.memory(self._resolved(memory.corrects or ""))
             if old is None or self._successor(old) != memory.memory_id:
                 pending = old is not None and old.is_current and memory.is_current
                 yield "would_replace" if pending else "meant_to_replace", memory.corrects or ""

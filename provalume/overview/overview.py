@@ -1,20 +1,25 @@
-"""Everything that a store holds, labelled as recall labels it, in a fixed number of git calls."""
+"""What a store holds, labelled as recall labels it, in a fixed number of git calls."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from provalume._project import Project
 from provalume.git import refs
 from provalume.git.process import if_known
 from provalume.journal.memory_lookup import aggregate_of, cases_of, memories_in
 from provalume.model import fold, labels
+from provalume.model.aggregates import Aggregate
+from provalume.model.events import Event
 from provalume.model.memories import Memory
 from provalume.model.metadata import in_scopes
 from provalume.model.rules import Case
 from provalume.overview import failures
-from provalume.overview.briefing_items import ShownBriefing, shown_briefing
+from provalume.overview.briefing_items import ShownBriefing, known_items, shown_briefing
 from provalume.overview.entries import OverviewEntry, entry_of, marks_of
 from provalume.overview.lineage import Lineage, MemoryRelation
+from provalume.overview.samples import sampled_cases
+from provalume.overview.selection import MOST_MEMORIES, select
 from provalume.overview.timeline import Timeline, timeline_of
 from provalume.proposals.queue import still_waiting, waiting_ids
 from provalume.recall.assessment import assess
@@ -48,6 +53,9 @@ class Overview:
     private: bool
     private_left_out: int
     left_out: LeftOut
+    # The memories that were not read, in all and in the scopes. They are in no other count.
+    unread: int
+    older_left_out: int
     # The most recently active first.
     entries: Sequence[OverviewEntry]
     # The ids of what waits for the operator, oldest first.
@@ -61,21 +69,25 @@ def overview(
     *,
     scopes: Sequence[str] = (),
     private: bool = False,
+    most: int | None = MOST_MEMORIES,
     tick: Callable[[], None] = lambda: None,
 ) -> Overview:
     """Gather the memories and their evidence for the report.
 
     `private` lets in what has not been shared with the team. `tick` is called per memory.
+    Of more than `most` memories, the older are left unread.
     """
     store, viewpoint, now = project.store, Viewpoint(project), project.journal.clock()
+    known = known_items(project)
     with store.reading():
-        every = {it.memory_id: it for it in store.all_memories()}
+        waiting = dict.fromkeys(waiting_ids(project))
+        selected = select(store, scopes, most, [*waiting, *(it.memory_id for it in known)])
+        every = selected.memories
         wanted = [it for it in every.values() if not scopes or in_scopes(it.scope_path, scopes)]
         shown = [it for it in wanted if private or not it.private]
         shown.sort(key=lambda it: (-it.last_ms, -it.lamport, it.memory_id))
         rivalry, lineage = Contradictions(store, viewpoint.branch), Lineage(store, every)
         timelines, histories = _read_events(store, shown, lineage, tick, private=private)
-        waiting = dict.fromkeys(waiting_ids(project))
         queue = dict(_queue(project, rivalry, [every[it] for it in waiting if it in timelines]))
         assessed = [*shown, *(it for it in every.values() if it.memory_id not in timelines)]
         results, entries, hidden = assess(project, viewpoint, assessed, rivalry), [], []
@@ -95,10 +107,12 @@ def overview(
         private=private,
         private_left_out=len(wanted) - len(shown),
         left_out=_left_out(hidden),
+        unread=selected.unread,
+        older_left_out=selected.unread_in_scope,
         entries=entries,
         queue=list(queue),
         trend=failures.trend_of(histories, now),
-        briefing=shown_briefing(project, timelines, private=private),
+        briefing=shown_briefing(store, known, timelines, private=private),
     )
 
 
@@ -121,8 +135,9 @@ def _read_events(
 ) -> tuple[dict[str, Timeline], dict[str, failures.FailureHistory]]:
     """Each memory's timeline and each failure's history, by id. `lineage` learns on the way."""
     timelines, histories = {}, {}
-    for memory, cases in _with_cases(store, shown):
-        timelines[memory.memory_id] = timeline_of(memory, cases, private=private)
+    for memory, cases, is_sample in _with_cases(store, shown):
+        later = partial(_count_later, store, cases[0].aggregate) if is_sample else None
+        timelines[memory.memory_id] = timeline_of(memory, cases, private=private, count_later=later)
         lineage.learn(memory, cases)
         if failures.is_failure(memory):
             histories[memory.memory_id] = failures.history_of(memory, cases)
@@ -130,14 +145,27 @@ def _read_events(
     return timelines, histories
 
 
-def _with_cases(store: Store, memories: Sequence[Memory]) -> Iterator[tuple[Memory, list[Case]]]:
-    """Each subject's events are read once, however many memories they make."""
+def _count_later(store: Store, aggregate: Aggregate, event: Event) -> int:
+    return store.count_linked(aggregate.key, after=event.lamport)
+
+
+def _with_cases(
+    store: Store, memories: Sequence[Memory]
+) -> Iterator[tuple[Memory, list[Case], bool]]:
+    """Each memory's cases, and whether they are only a sample.
+
+    An aggregate's events are read once, however many memories they make.
+    """
     read: dict[str, list[Case]] = {}
     for memory in memories:
         if memory.memory_id not in read:
-            groups = memories_in(store, aggregate_of(store, memory))
+            aggregate = aggregate_of(store, memory)
+            if sample := sampled_cases(store, memory, aggregate):
+                yield memory, sample, True
+                continue
+            groups = memories_in(store, aggregate)
             read |= {fold.memory_id(cases[0]): cases for cases in groups}
-        yield memory, read.pop(memory.memory_id, []) or cases_of(store, memory)
+        yield memory, read.pop(memory.memory_id, []) or cases_of(store, memory), False
 
 
 def _queue(

@@ -1,5 +1,7 @@
 """A memory's evidence in brief: of a bounded size, however many events there are."""
 
+from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from provalume.model import labels
@@ -52,8 +54,17 @@ class Timeline(NamedTuple):
     lacks: str
 
 
-def timeline_of(memory: Memory, cases: list[Case], *, private: bool) -> Timeline:
-    """The first and last events, and those behind each step. `private` lets in unshared ones."""
+def timeline_of(
+    memory: Memory,
+    cases: list[Case],
+    *,
+    private: bool,
+    count_later: Callable[[Event], int] | None = None,
+) -> Timeline:
+    """The first and last events, and those behind each step. `private` lets in unshared ones.
+
+    If `cases` is only a sample, `count_later` tells how many of the memory's events follow one.
+    """
     leading = cases[0] if len(cases) == 1 else leading_case(cases)
     every = {it for case in cases for it in (case.claim, *case.verdicts)}
     events = sorted((it for it in every if private or not it.private), key=journal_order)
@@ -66,7 +77,9 @@ def timeline_of(memory: Memory, cases: list[Case], *, private: bool) -> Timeline
     cited = {*(step.event for step in steps), *list(refused)[-_REFUSALS_SHOWN:]}
     lifted = any(step.state == TrustState.INTEGRATED for step in steps)
     moments, skipped = [], 0
+    unread = _unread_before(every, count_later) if count_later else {}
     for index, event in enumerate(events):
+        skipped += unread.get(event, 0)
         near_end = index < _FIRST_SHOWN or index >= len(events) - _LAST_SHOWN
         if near_end or event.event_id[:12] in cited:
             moment = _moment(event, refused.get(event.event_id[:12], ""), skipped)
@@ -78,6 +91,11 @@ def timeline_of(memory: Memory, cases: list[Case], *, private: bool) -> Timeline
         else:
             skipped += 1
     return Timeline(moments, steps, unmet_rule(leading) or "")
+
+
+def _unread_before(read: set[Event], count_later: Callable[[Event], int]) -> dict[Event, int]:
+    later = [(it, count_later(it)) for it in sorted(read, key=journal_order)]
+    return {event: max(0, before - own - 1) for (_, before), (event, own) in pairwise(later)}
 
 
 def _moment(event: Event, refused: str, skipped: int) -> Moment:

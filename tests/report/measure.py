@@ -82,7 +82,7 @@ def main(count):
         repo, path = Repo.create(Path(folder) / "shop", {}), Path(folder) / "report.html"
         fill(repo, count)
         started = time.perf_counter()
-        written = cli_json("report", "--out", path, cwd=repo.path)
+        written = cli_json("report", "--all", "--out", path, cwd=repo.path)
         print(f"{written['memories']:,} memories in {time.perf_counter() - started:.1f} s")
         print(f"{path.stat().st_size / 1e6:.1f} MB")
         with chromium() as browser:

@@ -345,3 +345,15 @@ def test_an_empty_store_gives_a_page_with_the_next_step(pv, visit):
     expect(page.locator("#overview .card")).to_have_count(1)
     page.get_by_role("link", name="Memories").click()
     expect(page.locator("#results")).to_have_text("This page holds no memories.")
+
+
+def test_a_page_without_the_older_memories_says_so_and_gives_no_all_clear(pv, visit):
+    for at in range(5):
+        pv.record_fact(statement=f"Plan {at} is unused.", source="human", scope="plans")
+        pv.invalidate(pv.record_fact(statement=f"Plan {at} is free.", source="human").event_id)
+
+    page = visit(pv, most=7)
+
+    expect(page.locator("#unread")).to_contain_text("leaves out 3 older memories.")
+    expect(page.locator("#unread")).to_contain_text("--all")
+    expect(page.locator("#open")).to_contain_text("None among the memories on this page.")

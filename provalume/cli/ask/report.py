@@ -1,4 +1,4 @@
-"""`provalume report`: the whole memory as one page."""
+"""`provalume report`: the memory as one page."""
 
 import os
 from pathlib import Path
@@ -15,6 +15,7 @@ from provalume.cli.shared.terminal import progress, show
 from provalume.errors import ValidationError
 from provalume.model.sentences import counted
 from provalume.overview.overview import Overview, overview
+from provalume.overview.selection import MOST_MEMORIES
 from provalume.report.page import SIGNATURE, render
 
 
@@ -23,6 +24,9 @@ def report(
     scopes: Scopes = None,
     private: Annotated[
         bool, Option("--include-private", help="Also drafts that have not been shared.")
+    ] = False,
+    every: Annotated[
+        bool, Option("--all", help=f"Every memory, also beyond the newest {MOST_MEMORIES:,}.")
     ] = False,
     db: Db = None,
     project: Label = None,
@@ -34,13 +38,17 @@ def report(
     """
     path = destination(out)
     with open_store(db, project, missing="refuse") as found, progress("Reading memories") as tick:
-        seen = overview(found, scopes=scopes or (), private=private, tick=tick)
+        most = None if every else MOST_MEMORIES
+        seen = overview(found, scopes=scopes or (), private=private, most=most, tick=tick)
     write(path, seen, owner_only=private)
-    count, left_out = len(seen.entries), seen.private_left_out
+    count, left_out, older = len(seen.entries), seen.private_left_out, seen.older_left_out
     if as_json:
-        print_json({"path": str(path), "memories": count, "private_left_out": left_out})
+        said = {"path": str(path), "memories": count, "private_left_out": left_out}
+        print_json(said | ({"older_left_out": older} if older else {}))
         return
     show(f"Wrote {path}, with {count:,} {'memory' if count == 1 else 'memories'}.")
+    if older:
+        show(f"Left out {older:,} older {'memory' if older == 1 else 'memories'}: see --all.")
     if left_out:
         show(f"Left out {counted(left_out, 'private draft')}: see --include-private.", "dim")
     elif private:

@@ -86,6 +86,7 @@ function closeOnBackdrop(dialog) {
 }
 
 drawTitle();
+drawUnread();
 drawOverview();
 draw();
 closeOnBackdrop(byId("detail"));

@@ -33,6 +33,25 @@ function omitted(count, one, many) {
   return count > 0 && h("p.omitted", why ? `${said}: ${why}.` : `${said}.`);
 }
 
+/** An all-clear, which covers only the memories that were read. */
+const allClear = (said) => empty(about.unread > 0 ? "None among the memories on this page." : said);
+
+/** Says that a large store's older memories are in no list or count, and how to get them. */
+function drawUnread() {
+  if (!about.unread) return;
+  const older = counted(about.unread, "older memory", "older memories");
+  const where = about.older_left_out ? "" : `, all filed outside ${about.scopes.join(", ")}`;
+  const said =
+    `This page leaves out ${older}${where}. They are in none of its lists, counts or charts, ` +
+    "and may include open failures and records in doubt.";
+  const steps = [
+    command("Search all of them", "provalume recall WORDS"),
+    command("Or write the page again, adding --all", "provalume report --out memory.html --all"),
+  ];
+  fill(byId("unread"), {}, [h("p.omitted", said), about.older_left_out > 0 && h("div.aside", steps)]);
+  byId("unread").hidden = false;
+}
+
 function privateDrafts() {
   const commands = [
     command("Go through them in a terminal", "provalume review"),

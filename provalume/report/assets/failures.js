@@ -8,7 +8,7 @@ function failureList(id, title, filters, found, ...rest) {
 function openFailures() {
   const found = flagged("not fixed here").sort((a, b) => b.runs - a.runs);
   const hidden = about.left_out.open;
-  const none = !found.length && !hidden && empty("No recorded failure is open.");
+  const none = !found.length && !hidden && allClear("No recorded failure is open.");
   const rest = [none, omitted(hidden, "open failure")];
   return failureList("open", "Open", { flag: "not fixed here", order: "repeated" }, found, rest);
 }

@@ -8,7 +8,7 @@ function doubts() {
     "Stale and contradicting",
     groupTallies("in doubt"),
     few(found, noted, { flag: "in doubt" }),
-    !found.length && !hidden && empty("Nothing is known to be stale, contradicted or reverted."),
+    !found.length && !hidden && allClear("Nothing is known to be stale, contradicted or reverted."),
     omitted(hidden, "record in doubt", "records in doubt"),
   );
 }
