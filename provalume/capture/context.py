@@ -50,9 +50,10 @@ def add_git_context(
     project: Project, pending: PendingEvent, *, tree: bool, ignore: Path | None = None
 ) -> PendingEvent:
     """Add the branch and the commit where they were left out. With `tree`, the changes too."""
-    git, context = project.git(), dict(pending.context)
+    context = dict(pending.context)
     # What is imported happened on some other tree than today's.
-    if git is None or pending.source is Source.IMPORT or {"branch", "commit_sha"} <= context.keys():
+    is_placed = pending.source is Source.IMPORT or {"branch", "commit_sha"} <= context.keys()
+    if is_placed or (git := project.git()) is None:
         return pending
     here = project.branch()
     if "commit_sha" in context:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import subprocess
 
 DEADLINE_SECONDS = 4.0
+_GLANCES, _GLANCE_SECONDS = 10, 0.000_05
 
 # A git hook inherits these, and they would point every call at the hook's own repository.
 _REDIRECTIONS = (
@@ -132,6 +133,7 @@ class Git:
             )
         except (OSError, ValueError):
             return Reply(None)
+        _wait_promptly(process)
         with process:
             try:
                 output, self.complaint = process.communicate(feed, timeout=self.seconds_left)
@@ -172,6 +174,24 @@ class Git:
     def check_deadline(self) -> None:
         if self.seconds_left <= 0:
             raise GitUnknown(_TOO_LATE)
+
+
+def _wait_promptly(process: "subprocess.Popen[bytes]") -> None:
+    """Have `communicate` notice at once that a process has ended.
+
+    Git closes its pipes a moment before it ends. With a timeout, the standard `wait` then sleeps
+    for a millisecond, which is a fifth of a short call.
+    """
+
+    def wait(timeout: float | None = None) -> int:
+        for _ in range(_GLANCES if timeout else 0):
+            if process.poll() is not None:
+                break
+            time.sleep(_GLANCE_SECONDS)
+        del process.wait  # The standard one is back, and nothing keeps the process in a cycle.
+        return process.wait(timeout)
+
+    process.wait = wait  # type: ignore[method-assign]
 
 
 def kill_group(process: "subprocess.Popen[bytes]") -> None:
