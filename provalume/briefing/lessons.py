@@ -10,7 +10,6 @@ from provalume.briefing.history import RunHistory, weakest
 from provalume.briefing.items import may_be_told
 from provalume.briefing.ways_out import WayOut, ways_out_of
 from provalume.briefing.workspace import Workspace
-from provalume.model import labels
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.enums import Applicability, TrustState, rung
 from provalume.model.fixes import WORKAROUNDS, Fix, FixKind
@@ -65,7 +64,7 @@ class Lessons:
         return next(standing, None)
 
     def sentence(self, lesson: Lesson) -> str:
-        return what_worked(lesson.fix) if lesson.way_out else fix_here(lesson.fix, self.viewpoint)
+        return what_worked(lesson.fix) if lesson.way_out else self.viewpoint.worded(lesson.fix)
 
     def _is_undone(self, fix: Fix) -> bool:
         return self.viewpoint.of_fix(fix) is Applicability.HISTORICAL
@@ -97,15 +96,6 @@ class Lessons:
                     proved = passed and passed.is_evidence and rung(gotcha.trust_state) > 1
                     trust = TrustState.VERIFIED if proved else TrustState.OBSERVED
                     yield Lesson(gotcha, cause, fix, trust)
-
-
-def fix_here(fix: Fix, viewpoint: Viewpoint) -> str:
-    """A recorded fix in words, with its whereabouts if the reader's tree does not have it."""
-    whereabouts = {
-        Applicability.CROSS_SCOPE: f" (on {labels.location_label(fix.place)}, not seen here)",
-        Applicability.HISTORICAL: " (since reverted or withdrawn)",
-    }
-    return what_worked(viewpoint.with_commit(fix)) + whereabouts.get(viewpoint.of_fix(fix), "")
 
 
 def _merit(lesson: Lesson, work: str) -> tuple[int, ...]:

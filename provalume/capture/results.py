@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from enum import StrEnum
 from itertools import groupby
-from typing import NamedTuple
 
 from provalume._dataclass import replace
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.capture.context import already_recorded
 from provalume.capture.fixes import Fixes

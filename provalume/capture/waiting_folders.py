@@ -5,8 +5,8 @@ import stat
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import ProjectLocation
 from provalume.errors import StoreError
 from provalume.git.checkout import STORE_FOLDER, find_checkout

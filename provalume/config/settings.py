@@ -6,13 +6,11 @@ A repository is not trusted, so no setting here may name code to run or a place 
 import os
 import re
 from collections.abc import Iterable
-from io import BytesIO
 from pathlib import Path
 from typing import IO, Any, cast
 
 from provalume._named_tuple import NamedTuple
 from provalume.errors import ValidationError
-from provalume.model.policy import REVIEW_RULES, Policy
 from provalume.text.file_input import as_utf8, read_at_most
 
 SETTINGS_NAME = "provalume.toml"
@@ -21,6 +19,7 @@ MOST_PATTERNS = 200
 BRIEFING_BUDGET = 2_400
 # Less cannot hold the banner and one item. Claude Code cuts a hook's text off after the most.
 LEAST_BUDGET, MOST_BUDGET = 400, 9_000
+REVIEW_RULES = ("reviewed_by_trailers", "landing_is_review")
 _MOST_DOTS = 500
 _KNOWN = {
     "redaction": {"patterns"},
@@ -159,15 +158,6 @@ def read_toml(file: IO[bytes], name: str) -> dict[str, Any]:
         raise ValidationError(f"{name} is not UTF-8 text: save it as that.") from None
     except (ValueError, RecursionError) as error:
         raise ValidationError(f"{name} is not valid TOML ({error}): correct it.") from None
-
-
-def review_policy(raw: bytes, name: str) -> Policy:
-    """The review rules in a settings file. Only the integration branch's copy may be given here."""
-    table = read_toml(BytesIO(raw), name).get("review", {})
-    values = [table.get(it, False) if isinstance(table, dict) else None for it in REVIEW_RULES]
-    if not all(isinstance(value, bool) for value in values):
-        raise ValidationError(f"{name}: each setting under [review] must be true or false.")
-    return Policy(bool(values[0]), bool(values[1]))
 
 
 def _listed(path: Path, tables: dict[str, Any], section: str, name: str) -> list[str]:

@@ -1,16 +1,16 @@
 """The integration branch's first-parent history, read only as far back as it is needed."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.objects import look_up
 from provalume.git.process import Git, Unanswered, if_known, required
 from provalume.git.refs import merge_base
 from provalume.git.trees import DELETED, blob_or_deleted, is_object_id
+from provalume.text.patterns import lazy
 
-_COMMIT_LINE = re.compile(r"[0-9a-f]{40,64}")
+_COMMIT_LINE = lazy(r"[0-9a-f]{40,64}")
 # Merged commits are sought among so many of the latest, then among eight times as many.
 _FIRST_REACH = 256
 _DIFF = ("diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-abbrev")

@@ -9,8 +9,8 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.checkout import Checkout
 from provalume.git.file_merges import Merged, merge_files
 from provalume.git.objects import held_blobs, look_up

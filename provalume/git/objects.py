@@ -1,8 +1,8 @@
 """Reading many objects in few calls. What a partial clone lacks is never taken to be absent."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.process import Git, Unanswered
 
 LARGEST_READ = 2 << 20

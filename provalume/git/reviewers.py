@@ -1,8 +1,8 @@
 """The reviewers that commits name in their trailers."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.history import Commit
 from provalume.git.process import Git
 

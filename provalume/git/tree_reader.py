@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.objects import Entry, entries_at, fits_command_line, look_up, may_be_in_tree
 from provalume.git.process import Git, GitUnknown, required
 from provalume.git.rounds import Answers, Rounds

@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from provalume._dataclass import dataclass, field
+from provalume._named_tuple import NamedTuple
 from provalume.errors import ValidationError
 from provalume.model.enums import FACTS, REVIEWS, RUNS, EventType, Source
 from provalume.model.events import Event

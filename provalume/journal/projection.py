@@ -11,7 +11,6 @@ from provalume.model.fold import FOLD_VERSION, advance, derive
 from provalume.model.index_keys import waiting_key
 from provalume.model.indexes import event_keys
 from provalume.model.memories import Memory
-from provalume.store import projection_tables
 from provalume.store.tables import Link, Store
 
 _MOST_HELD = 5_000
@@ -170,6 +169,8 @@ def refold(
 
     `listings` has every event's `event_keys`, if they are worked out elsewhere. It is read last.
     """
+    from provalume.store import projection_tables
+
     projection_tables.reset(store.connection)
     projector, count = Projector(store, in_order=True, listed=listings is None, afresh=True), 0
     for n, event in store.all_events():

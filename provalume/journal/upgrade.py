@@ -8,8 +8,8 @@ every release takes the projections for stale, and one that folds them itself ov
 import math
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.fold_version import FOLD_VERSION
 from provalume.store.database import StoreLockedError
 from provalume.store.tables import Store

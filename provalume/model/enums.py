@@ -181,8 +181,11 @@ class EventType(StrEnum):
     WRITER_JOINED = "writer.joined"
 
 
+_KINDS = tuple(EventType)
+
+
 def _kinds(*prefixes: str) -> frozenset[str]:
-    return frozenset(kind for kind in EventType if kind.startswith(prefixes))
+    return frozenset([kind for kind in _KINDS if kind.startswith(prefixes)])
 
 
 PASSES = _kinds("verification.passed", "command.succeeded", "output.passed")

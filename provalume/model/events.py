@@ -20,11 +20,12 @@ from provalume.model.values import mapping as mapping
 from provalume.model.values import number as number
 from provalume.model.values import text as text
 from provalume.model.values import texts as texts
+from provalume.text.patterns import lazy
 
 FORMAT = 1
 NO_PREVIOUS = "-"
 
-_HEADER = re.compile(
+_HEADER = lazy(
     r"1 ([0-9a-f]{16}) (\d{1,15}) (-|[0-9a-f]{64}) (\d{1,15}) (\d{1,14}) ([a-z_.]{1,64})"
     r" (human|kernel|adapter|agent|import) (shared|private) ([0-9a-f]{64})((?: [0-9a-f]{64})*)",
     re.ASCII,

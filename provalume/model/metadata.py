@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import Any
 
 from provalume._dataclass import dataclass, field_names
+from provalume._named_tuple import NamedTuple
 from provalume.model.enums import LinkType
 from provalume.model.payloads.facts import FilingPayload
 from provalume.model.values import Json, Value

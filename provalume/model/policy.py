@@ -15,7 +15,6 @@ from provalume.model.values import Json
 UNSIGNED = "unsigned"
 # Follows an origin when the text reads like an instruction and its writer did not say so.
 SUSPECT = " suspect"
-REVIEW_RULES = ("reviewed_by_trailers", "landing_is_review")
 
 
 class Signer(NamedTuple):

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from provalume._dataclass import replace
 from provalume._project import Project
-from provalume.briefing.command_rules import is_ruled_out
-from provalume.briefing.lessons import Lessons, fix_here
 from provalume.capture.context import envelope
 from provalume.errors import StoreError
 from provalume.journal.memory_lookup import signer_of
@@ -96,17 +94,16 @@ def _with_reverts(
     project: Project, matches: Sequence[PreflightMatch], hits: Sequence[Hit]
 ) -> tuple[PreflightMatch, ...]:
     """Reopen the best matches whose fixes have been taken back, as by a revert or a stash."""
-    if not any(match.resolved for match in matches[:MOST_SHOWN]):
+    resolved = (index for index, match in enumerate(matches[:MOST_SHOWN]) if match.resolved)
+    fixes = {index: GotchaContent.of(hits[index].memory).fixes[0] for index in resolved}
+    edits = {index: fix for index, fix in fixes.items() if fix.kind is FixKind.CHANGE}
+    if not edits:
         return tuple(matches)
     from provalume.track.reverted_fixes import RevertedFix, RevertedFixes
 
     undoing, told = RevertedFixes(project), list(matches)
-    for index, (match, hit) in enumerate(zip(matches[:MOST_SHOWN], hits, strict=False)):
-        if (
-            not match.resolved
-            or (fix := GotchaContent.of(hit.memory).fixes[0]).kind is not FixKind.CHANGE
-        ):
-            continue
+    for index, fix in edits.items():
+        match, hit = matches[index], hits[index]
         with project.store.reading():
             ids = hit.memory.source_event_ids[-1], fix.event_id
             failure, passed = map(project.store.event, ids)
@@ -129,6 +126,8 @@ def _with_lesson(
     least = SAME_ERROR_ELSEWHERE if match.resolved else SAME_KIND_OF_CALL
     if match.confidence < least or not content.occurrences:
         return match
+    from provalume.briefing.lessons import Lessons
+
     lessons = Lessons(project, viewpoint)
     with project.store.reading():
         lesson = lessons.best(content.causes, content.parts)
@@ -149,7 +148,7 @@ def _match(
     memory, content = hit.memory, GotchaContent.of(hit.memory)
     fixes = content.fixes
     attempt, evidence = _what_happened(memory, causes)
-    worked = [_RULED_OUT if _is_ruled_out(project, it) else fix_here(it, viewpoint) for it in fixes]
+    worked = [_RULED_OUT if _is_ruled_out(project, it) else viewpoint.worded(it) for it in fixes]
     if content.reopened:
         worked[0] += _since_the_fix(project, memory, viewpoint)
     return PreflightMatch(
@@ -172,6 +171,10 @@ def _match(
 
 
 def _is_ruled_out(project: Project, fix: Fix) -> bool:
+    if not fix.advised:
+        return False
+    from provalume.briefing.command_rules import is_ruled_out
+
     with project.store.reading():
         return any(is_ruled_out(project.store, line) for line in fix.advised)
 

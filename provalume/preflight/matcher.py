@@ -5,8 +5,8 @@ Each index is in the order in which `gate` ranks, so a long list is read no furt
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.contents.gotchas import GotchaContent
 from provalume.model.contents.statements import DecisionContent
 from provalume.model.enums import PASSES, TrustState

@@ -2,8 +2,8 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.errors import IntegrityError
 from provalume.model.lookups import memory_keys
 from provalume.model.memories import Memory, from_document, to_document

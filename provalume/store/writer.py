@@ -9,10 +9,11 @@ import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 from blake3 import blake3
 
+from provalume._named_tuple import NamedTuple
 from provalume.errors import StoreError
 from provalume.model.events import NO_PREVIOUS
 from provalume.store.tables import Store

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.capture.claims import complete_supersessions
 from provalume.git import refs

@@ -3,8 +3,9 @@
 import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from provalume._named_tuple import NamedTuple
 from provalume.git.process import Git, GitUnknown
 
 _Item = TypeVar("_Item")

@@ -1,15 +1,16 @@
 """Reading the policy from the integration branch. The worktree never chooses what is trusted."""
 
 from collections.abc import Mapping
+from io import BytesIO
 
 from provalume._project import Project
-from provalume.config.settings import SETTINGS_NAME, review_policy
+from provalume.config.settings import REVIEW_RULES, SETTINGS_NAME, read_toml
 from provalume.errors import ValidationError
 from provalume.git.objects import read_files
 from provalume.git.process import Git, GitUnknown, required
 from provalume.git.refs import Trunk
 from provalume.journal.intake import forks_in
-from provalume.model.policy import REVIEW_RULES, Policy, Signer
+from provalume.model.policy import Policy, Signer
 from provalume.store.tables import Store
 from provalume.text.plain_text import clean, shorten
 
@@ -87,3 +88,12 @@ def _counted(store: Store, writer: str, seq: int, head: str) -> int:
     if known is None or known.writer != writer:
         return 0
     return min(seq, known.seq, forks_in(store).get(writer, seq + 1) - 1)
+
+
+def review_policy(raw: bytes, name: str) -> Policy:
+    """The review rules in a settings file. Only the integration branch's copy may be given here."""
+    table = read_toml(BytesIO(raw), name).get("review", {})
+    values = [table.get(it, False) if isinstance(table, dict) else None for it in REVIEW_RULES]
+    if not all(isinstance(value, bool) for value in values):
+        raise ValidationError(f"{name}: each setting under [review] must be true or false.")
+    return Policy(bool(values[0]), bool(values[1]))

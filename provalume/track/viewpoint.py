@@ -9,6 +9,7 @@ from provalume.errors import ValidationError
 from provalume.git import refs
 from provalume.git.process import Git, required
 from provalume.git.trees import is_object_id
+from provalume.model import labels
 from provalume.model.contents.gotchas import GotchaContent, stored_fixes
 from provalume.model.contexts import Context
 from provalume.model.enums import LANDINGS, Applicability, EventType, IntegrationState, TrustState
@@ -17,6 +18,7 @@ from provalume.model.fixes import Fix, FixKind
 from provalume.model.index_keys import fate_key, withdrawn_key
 from provalume.model.memories import Memory
 from provalume.model.rules import in_branch_order
+from provalume.model.sentences import what_worked
 
 Where = Mapping[str, Any]
 # Each costs two git calls. Beyond these, a failure may have had any commit.
@@ -71,7 +73,11 @@ class Viewpoint:
                 fated += GotchaContent.of(memory).fixes
         if fated:
             with self._project.store.reading():  # One transaction for them all.
-                places += map(self._fate_of, fated)
+                found = [(fix, self._fate_of(fix)) for fix in fated]
+            # Where it landed is no matter for a fix on the reader's own branch, unless reverted.
+            places += [
+                it for fix, it in found if it.get("reverted") or not self._is_own_branch(fix.place)
+            ]
             self._expected += fated
         self.look_up(text(place, "commit_sha") for place in places)
 
@@ -108,6 +114,14 @@ class Viewpoint:
             recorded = self._of_landing(fate)
         gone = recorded is Applicability.CURRENT and self._is_reverted(fix)
         return Applicability.HISTORICAL if gone else recorded
+
+    def worded(self, fix: Fix) -> str:
+        """A recorded fix in words, with its whereabouts if the reader's tree does not have it."""
+        whereabouts = {
+            Applicability.CROSS_SCOPE: f" (on {labels.location_label(fix.place)}, not seen here)",
+            Applicability.HISTORICAL: " (since reverted or withdrawn)",
+        }
+        return what_worked(self.with_commit(fix)) + whereabouts.get(self.of_fix(fix), "")
 
     def _is_reverted(self, fix: Fix) -> bool:
         """A fix committed straight to the reader's branch had no landing for a scan to undo."""

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.git.history import TrunkHistory
 from provalume.journal.admission import PendingEvent

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from provalume._project import locate
-from provalume.agents.hooks.clients import CLIENTS as DIALECTS
+from provalume.agents.hooks.clients import client_named
 from provalume.conversation.traces import Traces
 from tests.agents.hooks import CLIENTS, Agent, send
 from tests.support import PROGRAM, REDIS, TOKEN, Repo, cli, cli_json
@@ -103,7 +103,7 @@ def test_no_event_blocks_or_waits_for_its_deadline_on_a_bad_store(repo, client, 
         pv.record_decision(selected="integer cents")
     database, agent = locate().database, Agent(repo, "one", client)
     payloads = [agent.result("pytest", status, REDIS) for status in (0, 1)]
-    payloads += [payloads[0] | {"hook_event_name": it} for it in dict(DIALECTS[client].events)]
+    payloads += [payloads[0] | {"hook_event_name": it} for it in dict(client_named(client).events)]
 
     with closing(sqlite3.connect(database, isolation_level=None)) as other:
         if fault == "locked":

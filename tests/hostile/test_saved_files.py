@@ -9,10 +9,11 @@ from provalume import ValidationError
 from provalume.agents.mcp.tokens import find_token
 from provalume.capture import junit
 from provalume.config import user_config
-from provalume.config.settings import load_settings, review_policy
+from provalume.config.settings import load_settings
 from provalume.extensions.config import enabled
 from provalume.sync import keys, ssh
 from provalume.sync.pins import read_pins
+from provalume.track.policy import review_policy
 from tests.hostile import samples
 from tests.hostile.forging import SIGNERS, TRUSTED
 from tests.hostile.harness import run

@@ -33,7 +33,11 @@ def test_whatever_a_pattern_matches_holds_one_of_its_hints(hinted):
     pattern = hinted.pattern.search.__self__
 
     @settings(max_examples=25, derandomize=True, suppress_health_check=list(HealthCheck))
-    @given(st.from_regex(pattern, alphabet=st.characters(max_codepoint=127, include_characters="…‘’“”")))
+    @given(
+        st.from_regex(
+            pattern, alphabet=st.characters(max_codepoint=127, include_characters="…‘’“”")
+        )
+    )
     def check(text):
         assert hinted.is_hinted_in(text)
 

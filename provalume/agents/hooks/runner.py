@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from provalume._project import ProjectLocation, locate
-from provalume.agents.hooks.clients import CLIENTS
+from provalume.agents.hooks.clients import CLIENT_NAMES, client_named
 from provalume.agents.hooks.deadline import DEADLINE_SECONDS, LATE, Overdue, seconds_allowed, within
 from provalume.agents.hooks.delivery import Delivery
 from provalume.agents.hooks.events import (
@@ -62,10 +62,10 @@ class _Run:
         return self._responder.fallback if self._responder else None
 
     def respond(self, name: str, wiring: Wiring) -> Json | None:
-        if name not in CLIENTS:
+        if name not in CLIENT_NAMES:
             raise ValidationError("There is no such client: run `provalume setup` again.")
         with within(seconds_allowed(DEADLINE_SECONDS)):
-            delivery = Delivery.of(CLIENTS[name], _payload(), wiring, hold=self._hold)
+            delivery = Delivery.of(client_named(name), _payload(), wiring, hold=self._hold)
             payload = delivery.payload
             self._location = location = self._with_a_store(self._locate(text(payload, "cwd")))
             if not location.database or not location.has_store:
@@ -119,7 +119,9 @@ class _Run:
             location = self._location or locate(self._db)
             if location.database and location.has_store:
                 location.refuse_tracked_store()
-                Traces(location.database).failed(client if client in CLIENTS else "hook", problem)
+                Traces(location.database).failed(
+                    client if client in CLIENT_NAMES else "hook", problem
+                )
 
 
 def has_nothing_to_do(payload: Json, event: HookEvent, location: ProjectLocation) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from provalume.agents.hooks.clients import CLIENTS
+from provalume.agents.hooks.clients import client_named
 from provalume.agents.hooks.clients.files import json_object
 from provalume.agents.setup.entries import FoundHook
 from provalume.agents.setup.launch import Hook
@@ -97,7 +97,7 @@ class Rehearsal:
         reply = json_object(said.decode(errors="replace"))
         holder = mapping(reply.get("hookSpecificOutput", reply))
         told = text(holder, "additionalContext") or text(holder, "additional_context")
-        return told if reply == CLIENTS[self._client].add_context(event, told) else ""
+        return told if reply == client_named(self._client).add_context(event, told) else ""
 
     def _run(self, hook: Hook, payload: Json) -> bytes:
         pipe = subprocess.PIPE

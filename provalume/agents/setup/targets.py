@@ -180,9 +180,9 @@ def installed_targets() -> list[Target]:
 
 def hook_events(target: Target) -> dict[str, str | None]:
     """Each event that the client's translator handles, with its matcher."""
-    from provalume.agents.hooks.clients import CLIENTS
+    from provalume.agents.hooks.clients import client_named
 
-    return dict(CLIENTS[target.name].events) if target.hooks_file else {}
+    return dict(client_named(target.name).events) if target.hooks_file else {}
 
 
 def server_name(target: Target, root: Path) -> str:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.memo import memo
 from provalume.text.patterns import lazy
 from provalume.text.search.stems import stem

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from provalume.text.patterns import lazy
+
 # Scripts that are written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul,
 # whose particles are joined to their words.
 _UNSPACED = (
@@ -17,7 +19,7 @@ _STROKED = str.maketrans("øØłŁđĐħĦı", "oOlLdDhHi")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:\+\+|#(?!\w))?")
 _SIGNS = "\u0900-\u0963\u0966-\u0dff\u0f71-\u0fbc"
 _ANY_WORD = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_SIGNS}])+(?:\+\+|#(?!\w))?)"
-_CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_CAMEL_PART = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _MOST_WORDS, _LONGEST_COMMAND = 300, 20_000
 
 STOP_WORDS = frozenset(

@@ -9,8 +9,8 @@ import shlex
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import dropwhile
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.text.patterns import lazy
 from provalume.text.shell.commands import Command, Span, split_commands
 from provalume.text.shell.launch import Launch

@@ -1,6 +1,5 @@
 """What earlier commands of a line leave behind for later ones."""
 
-import copy
 import posixpath
 import re
 
@@ -54,7 +53,9 @@ class Shell:
         self.pipefail = False
 
     def fork(self) -> "Shell":
-        return copy.copy(self)
+        twin = Shell()
+        vars(twin).update(vars(self))
+        return twin
 
     def enclosed(self, enclosure: Enclosure) -> "Shell":
         """Return a new shell. One in a container shares no paths with this one."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from provalume._project import locate
-from provalume.agents.hooks.clients import CLIENTS
+from provalume.agents.hooks.clients import client_named
 from provalume.agents.mcp import sdk
 from provalume.agents.setup import files, launch, setup_diagnoses
 from provalume.agents.setup.command import set_up, take_out
@@ -85,7 +85,7 @@ def test_every_event_gets_one_hook_that_cannot_fail(repo, client, timeout):
 
     hooks = load(HOOKS[client])["hooks"]
     assert {event: group.get("matcher") for event, (group,) in hooks.items()} == dict(
-        CLIENTS[client].events
+        client_named(client).events
     )
     for event, (group,) in hooks.items():
         (hook,) = group["hooks"]
@@ -118,7 +118,7 @@ def test_each_server_is_launched_under_its_clients_name(repo):
 
 @pytest.mark.parametrize("client", HOOKS)
 def test_foreign_entries_survive_two_setups_and_ours_appears_once(repo, client):
-    event = next(name for name, matcher in CLIENTS[client].events.items() if matcher)
+    event = next(name for name, matcher in client_named(client).events.items() if matcher)
     theirs = {"autoMemoryEnabled": True, "hooks": {event: [THEIRS], "Stop": [THEIRS]}}
     put(HOOKS[client], theirs)
 
