@@ -4,13 +4,17 @@ import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+# Each stage is run this often, but for the one that takes the peer minutes.
+ROUNDS, SLOW = 3, "journal"
 
 
 @dataclass(frozen=True)
@@ -84,10 +88,16 @@ def measure(store: Store, pythons: dict[str, Path], keep: Path | None) -> dict[s
             stored = home / who / ".provalume" / "provalume.db"
             figures[who] = {"bytes": stored.stat().st_size / store.events}
         # The two take turns, each stage on a fresh copy, so that a busy spell falls on both.
-        turns = [(name, who) for name in store.stages for who in pythons]
+        rounds = [name for name in store.stages for _ in range(1 if name == SLOW else ROUNDS)]
+        turns = [(name, who) for name in rounds for who in pythons]
+        taken = defaultdict(list)
         for name, who in (*turns, (store.hooks, "ours")):
-            copy = shutil.copytree(home / who, Path(scratch, f"{name}-{who}"))
-            figures[who] |= stage(pythons[who], name, copy, store)
+            copy = shutil.copytree(home / who, Path(scratch, "copy"))
+            for row, figure in stage(pythons[who], name, copy, store).items():
+                taken[who, row].append(figure)
+            shutil.rmtree(copy)
+    for (who, row), found in taken.items():
+        figures[who][row] = statistics.median_low(found)
     return figures
 
 

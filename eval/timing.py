@@ -20,6 +20,7 @@ from provalume import Provalume
 
 CALLS = 40
 PROCESSES = 15
+HOOKS = 30
 AUDITS = 3
 BARE = "A bare interpreter"
 PROGRAM = str(Path(sys.executable).with_name("provalume"))
@@ -27,12 +28,18 @@ PROGRAM = str(Path(sys.executable).with_name("provalume"))
 
 def median_ms(action, count: int = CALLS) -> float:
     """`action` gets another number each time, so that no cache answers. One call warms up."""
-    spans = []
+    return medians_ms({"": action}, count)[""]
+
+
+def medians_ms(actions: dict, count: int) -> dict[str, float]:
+    """As `median_ms` for several, which take turns so that a busy spell falls on them all."""
+    spans = {title: [] for title in actions}
     for number in range(count + 1):
-        started = time.perf_counter()
-        action(number)
-        spans.append(time.perf_counter() - started)
-    return 1000 * statistics.median(spans[1:])
+        for title, action in actions.items():
+            started = time.perf_counter()
+            action(number)
+            spans[title].append(time.perf_counter() - started)
+    return {title: 1000 * statistics.median(it[1:]) for title, it in spans.items()}
 
 
 def bout_for(number: int, events: int) -> int:
@@ -148,10 +155,10 @@ def failed(bout: int) -> dict:
 def hook_figures(folder: Path, actions: dict) -> dict:
     """Time each action and a bare interpreter. One action records a pass, and one a failure."""
     bare = {BARE: lambda _: subprocess.run([sys.executable, "-c", ""], check=True)}
-    figures = {title: median_ms(action, PROCESSES) for title, action in (bare | actions).items()}
+    figures = medians_ms(bare | actions, HOOKS)
     with Provalume.open(root=folder) as pv:
         recorded = pv.events(event_types=["command.failed", "command.succeeded"], limit=1_000)
-    assert len(recorded) == 2 * (PROCESSES + 1), "A hook failed: see `provalume doctor`."
+    assert len(recorded) == 2 * (HOOKS + 1), "A hook failed: see `provalume doctor`."
     return {"hooks": figures}
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from typing import cast
 
 from provalume.journal.upgrade import is_current
-from provalume.model.aggregates import WITHDRAWALS, claim_aggregate
 from provalume.model.command_rules import CommandRule, binding_rule, is_broken_by
 from provalume.model.contents.statements import DecisionContent
 from provalume.model.enums import APPROVALS, EventType
@@ -17,7 +16,6 @@ from provalume.text.search.words import command_words
 from provalume.text.shell.model import Place
 
 _CLAIMS = (EventType.HUMAN_DECISION, EventType.AGENT_PROPOSAL, EventType.DRAFT_SUBMITTED)
-_VERDICTS = (*WITHDRAWALS, *APPROVALS, EventType.DRAFT_SUBMITTED)
 
 
 def read_rules(store: Store) -> list[CommandRule]:
@@ -36,11 +34,13 @@ def _projected(store: Store) -> Iterator[tuple[Event, Memory | None]]:
 
 def _folded(store: Store) -> Iterator[tuple[Event, Memory]]:
     """The projections are half built, or another release's, so each rule is folded afresh."""
+    from provalume.model.aggregates import WITHDRAWALS, claim_aggregate
     from provalume.model.fold import derive
     from provalume.store.rule_events import events_holding, events_naming
 
     claims = events_holding(store, _CLAIMS, '"forbids":')
-    verdicts = events_naming(store, _VERDICTS, {it.event_id for it in claims}) if claims else []
+    kinds = (*WITHDRAWALS, *APPROVALS, EventType.DRAFT_SUBMITTED)
+    verdicts = events_naming(store, kinds, {it.event_id for it in claims}) if claims else []
     for claim in claims:
         if aggregate := claim_aggregate(claim):
             events = [claim, *(it for it in verdicts if claim.event_id in it.targets)]

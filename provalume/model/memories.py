@@ -4,6 +4,7 @@ import json
 from functools import cached_property
 
 from provalume._dataclass import assemble, dataclass, field, field_names
+from provalume.errors import IntegrityError
 from provalume.model.contents.fates import Ending, LastLanding
 from provalume.model.contents.statements import StatementContent
 from provalume.model.enums import (
@@ -264,10 +265,17 @@ def to_document(memory: Memory) -> str:
     return canonical({name: values[name] for name, it in _STORED.items() if values[name] != it})
 
 
-def from_document(document: str, project_id: str = "") -> Memory:
+def _from_document(document: str, project_id: str = "") -> Memory:
     values = json.loads(document)
     for name, terms in _TERMS.items():
         if name in values:
             values[name] = terms[values[name]]
     values["source_event_ids"], values["project_id"] = tuple(values["source_event_ids"]), project_id
     return memory_of(values)
+
+
+def read_document(document: str, project_id: str = "") -> Memory:
+    try:
+        return _from_document(document, project_id)
+    except (ValueError, TypeError, AttributeError, KeyError):
+        raise IntegrityError("A stored memory is damaged: run `provalume rebuild`.") from None

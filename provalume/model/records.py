@@ -23,7 +23,6 @@ _UNUSABLE: Any = object()
 _SCALARS = frozenset({str, int, float, bool})
 _Reader = Callable[[Any], Any]
 _Fields = ParamSpec("_Fields")
-_Kind = TypeVar("_Kind", bound="Record")
 
 
 class Record:
@@ -56,6 +55,9 @@ class Record:
             for name in layout.readers
             if name not in defaults or values[name] != defaults[name]
         }
+
+
+_Kind = TypeVar("_Kind", bound=Record)
 
 
 class _HasPayload(Protocol):

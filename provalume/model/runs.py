@@ -25,6 +25,11 @@ def gives_up(line: Line) -> bool:
     return idle and len(line.parts) > 1 and any(part.action == "exit" for part in line.parts)
 
 
+def only_relays(part: Work, line: Line) -> bool:
+    """The `exit` of `make || exit 1` passes on a failure, and has no history of its own."""
+    return part.action == "exit" and len(line.parts) > 1 and not gives_up(line)
+
+
 def work_texts(command: str, work: Sequence[str]) -> Sequence[str]:
     """The shell text that a result is about, which may be one part of the line that was typed."""
     return work if 0 < len(work) <= _MOST_PARTS else (command,)

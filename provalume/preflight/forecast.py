@@ -23,9 +23,8 @@ from provalume.model.index_keys import (
 )
 from provalume.model.memories import Memory
 from provalume.model.payloads.commands import CommandPayload
-from provalume.model.runs import main_parts, work_key
+from provalume.model.runs import main_parts, only_relays, work_key
 from provalume.model.uses import FailureNote, forms_of
-from provalume.preflight.matcher import only_relays
 from provalume.preflight.tool_traps import LEAST_AGREEING, LEAST_SHARE, WINDOW, tool_trap
 from provalume.text.output.causes.environment import is_environmental
 from provalume.text.shell import Line, Role, Work

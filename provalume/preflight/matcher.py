@@ -21,7 +21,7 @@ from provalume.model.index_keys import (
 )
 from provalume.model.lookups import areas_of, fix_keys
 from provalume.model.memories import Memory
-from provalume.model.runs import gives_up, main_parts, work_key
+from provalume.model.runs import gives_up, main_parts, only_relays, work_key
 from provalume.model.uses import forms_of
 from provalume.model.witnesses import can_answer
 from provalume.store.tables import Store
@@ -94,11 +94,6 @@ def units(line: Line) -> list[Sequence[Work]]:
     if len(chain) > 1:
         found.append(chain)
     return [*found, line.parts] if gives_up(line) else found
-
-
-def only_relays(part: Work, line: Line) -> bool:
-    """The `exit` of `make || exit 1` passes on a failure, and has no history of its own."""
-    return part.action == "exit" and len(line.parts) > 1 and not gives_up(line)
 
 
 def _by_command(store: Store, question: Question, errors: set[str]) -> Iterator[Hit]:

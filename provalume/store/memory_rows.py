@@ -4,9 +4,8 @@ import sqlite3
 from collections.abc import Callable, Iterable
 
 from provalume._named_tuple import NamedTuple
-from provalume.errors import IntegrityError
 from provalume.model.lookups import memory_keys
-from provalume.model.memories import Memory, from_document, to_document
+from provalume.model.memories import Memory, read_document, to_document
 from provalume.store import search_index
 
 SQL = {
@@ -94,10 +93,3 @@ def _reindex(connection: sqlite3.Connection, changes: list[_Change]) -> None:
         search_index.update(
             connection, [old for old, _ in moved if old], [new for _, new in moved if new]
         )
-
-
-def read_document(document: str, project_id: str = "") -> Memory:
-    try:
-        return from_document(document, project_id)
-    except (ValueError, TypeError, AttributeError, KeyError):
-        raise IntegrityError("A stored memory is damaged: run `provalume rebuild`.") from None

@@ -4,8 +4,6 @@ Whatever this accepts, `shell.read_line` reads as probes that write nothing. A t
 that. All else is left to the parser, which takes far longer to load.
 """
 
-import re
-
 from provalume.text.patterns import lazy
 
 # The commands that show a file. A search only shows that the file has some word.
@@ -16,11 +14,14 @@ PROGRAMS = frozenset(
 )
 GIT_READS = ("blame", "diff", "grep", "log", "ls-files", "rev-parse", "show", "status")
 _LONGEST, _MOST_COMMANDS = 1_000, 12
-_QUOTED = r"""'[^']*+'|"(?:[^"$`\\!]|\\[^"$`\\!])*+\""""
+_QUOTED = r"""'[^']*+'|"(?:[^"$`\\!]|\\[^$`\\!]|\$(?="))*+\""""
 _TOKEN = lazy(
     r" *+(?:(?P<joint>&&|\|\|?|;)|(?P<discard>2>(?:&1|/dev/null))(?![^ ;|&])"
     rf"|(?P<word>(?:[\w./*-][\w./*,:=+@%~-]*+)?+(?:{_QUOTED})?+)(?<=[^ ;|&])(?![^ ;|&]))"
 )
+# A script of `sed` that only prints: ranges of lines, each given by numbers or by patterns.
+_ADDRESS = r"(?:\d+|\$|/[^/\\\[]+/)"
+_PRINTS = lazy(rf"(?:{_ADDRESS}(?:,(?:{_ADDRESS}|\+\d+))?p(?:; ?|$))+")
 
 
 def read_look_up(line: str) -> list[list[str]] | None:
@@ -46,7 +47,9 @@ def read_look_up(line: str) -> list[list[str]] | None:
 
 
 def _unquoted(word: str) -> str:
-    return word[:-1].replace(word[-1], "", 1) if word[-1] in "'\"" else word
+    if word[-1] == '"':
+        return word[:-1].replace('"', "", 1).replace('\\"', '"')
+    return word[:-1].replace("'", "", 1) if word[-1] == "'" else word
 
 
 def _reads(words: list[str]) -> bool:
@@ -56,5 +59,5 @@ def _reads(words: list[str]) -> bool:
         case ["find", *rest]:
             return not any(it.startswith(("-exec", "-ok", "-delete", "-f")) for it in rest)
         case ["sed", "-n", script, *files]:
-            return bool(re.fullmatch(r"[\d,$]+p", script)) and all(it[:1] != "-" for it in files)
+            return bool(_PRINTS.fullmatch(script)) and all(it[:1] != "-" for it in files)
     return bool(words) and words[0] not in ("git", "sed")

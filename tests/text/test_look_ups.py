@@ -15,6 +15,10 @@ STARTS = [
     *sorted(PROGRAMS),
     *(f"git {it}" for it in GIT_READS),
     "sed -n 1,5p",
+    "sed -n '1,5p;9,$p'",
+    "sed -n '/def a/,+9p'",
+    "sed -n '/a/w out'",
+    "sed -n '/a/p;w out'",
     "make",
     "cd",
     "A=b ls",
@@ -23,6 +27,7 @@ WORDS = r"""-n -rn
     -i -o -e -f -v -c -C -x - -- . .. / 5 -20 a.py src/a.py ./a.py *.py
     --include=*.py
     --include='*.py' HEAD~1 a=b a==b a:b a,b a@b 1+1 50% 'x' '' "" "a\|b" '$(make)' '>' "a;b" "it's"
+    "a$" "a\"b" "a\" "a\\" "$" "$a"
     'a"b' if done in -exec -delete -ok make --help --in-place --pre=make 2>&1 2>/dev/null
     password=hunter2hunter2 'token:' "api_key=abcd1234efgh5678" --password Bearer 'secret=' token=
     >out >>out <in $(make) `make` "$(make)" $x ~ {a,b} ( ) & # \ ' " <(make) 2>err !"""
@@ -63,6 +68,8 @@ def test_a_rule_against_one_of_its_programs_must_spell_that_name():
     [
         'grep -rn "a\\|b" src --include=*.py 2>/dev/null | head -20',
         "sed -n '1,200p' a.py",
+        "sed -n '/class Cart/,/return/p;40,50p' a.py",
+        'grep -n "\\"id\\":$" a.py',
         "git log",
     ],
 )
