@@ -101,7 +101,7 @@ def signer_of(store: Store, memory: Memory) -> str:
     if is_made_of_runs(memory):
         return ""
     with store.reading():
-        claim = store.event(memory.memory_id)
+        claim = store.received_event(memory.memory_id)
     return (claim.signed_by if claim else None) or ""
 
 

@@ -12,7 +12,7 @@ from provalume.store.full_text import TextRow
 from provalume.store.index_view import IndexView
 from provalume.store.places import EVERY, Wanted
 from provalume.store.tables import Store
-from provalume.text.search.index_terms import Asked, has_phrase, is_everyday, term_counter
+from provalume.text.search.index_terms import Asked, count_terms, has_phrase, is_everyday
 
 MOST_TERMS, MOST_PHRASES = 64, 4
 SATURATION, LENGTH_NORM = 0.9, 0.75
@@ -58,7 +58,6 @@ class Matches:
         self._half = sum(not it.whole for it in asked) / 2
         self._sizes = {it: sizes for it in (*terms, *phrases) if (sizes := index.sizes(it))}
         self._present = [it for it in self._worth if it in self._sizes]
-        self._count = term_counter(self._present)
         self._found: dict[bytes, _Match] = {}
         # By a text's length and its count of each term. Many texts are alike in these.
         self._weighed: dict[tuple[int, tuple[int, ...]], _Match] = {}
@@ -167,10 +166,11 @@ class Matches:
 
     def _weigh(self, rows: list[TextRow]) -> list[TextRow]:
         """Note the match of each row, and return the rows."""
-        found, weighed, count = self._found, self._weighed, self._count
-        for place, words, forms, headline, length in rows:
-            alike = length, count(words, forms, headline)
-            found[place] = weighed.get(alike) or weighed.setdefault(alike, self._match(*alike))
+        found, weighed = self._found, self._weighed
+        counted = count_terms(self._present, [row[1:4] for row in rows])
+        for row, counts in zip(rows, counted, strict=True):
+            alike = row[4], counts
+            found[row[0]] = weighed.get(alike) or weighed.setdefault(alike, self._match(*alike))
         return rows
 
     def _match(self, length: int, counts: Sequence[int]) -> _Match:

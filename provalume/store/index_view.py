@@ -174,7 +174,7 @@ def memory_at(store: Store, place: bytes) -> Memory | None:
     """The memory at a place in the index, or None if the index is wrong about it."""
     start = id_start(place)
     for (document,) in store.connection.execute(_MEMORY, (start, start + b"\xff" * 24)).fetchall():
-        if place_of(memory := store.read_memory(document)) == place:
+        if place_of(memory := store.read_memory_once(document)) == place:
             return memory
     return None
 

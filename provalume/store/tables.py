@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import cast
 
@@ -22,7 +23,7 @@ from provalume.store.memory_rows import MemoryRows, read_document
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
 _LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
 _NUMBERED = "SELECT n, header, body, origin FROM events"
-_KEYS_AT_ONCE, _MOST_DECODED = 16, 64
+_ROWS_AT_ONCE, _MOST_DECODED = 24, 64
 _ROWS_BETWEEN_COVERS = 1_000
 # An event on a list: the list's key, the event's Lamport time and row number, and any note.
 Link = tuple[bytes, int, int, bytes | None]
@@ -38,6 +39,7 @@ SQL = {
     "of_writer": "SELECT header, body, origin FROM events WHERE lamport > ? AND lamport <= ?"
     " AND substr(header, 3, 16) = ? ORDER BY lamport",
     "event": "SELECT header, body, origin FROM events WHERE id = ?",
+    "received": "SELECT header, body, origin FROM events WHERE id = ? AND origin IS NOT NULL",
     "signed": "SELECT n FROM events WHERE origin IN (SELECT value FROM json_each(?))",
     "event_row": "SELECT n FROM events WHERE id = ?",
     "event_ids": "SELECT id FROM events WHERE id BETWEEN ? AND ? LIMIT 2",
@@ -49,7 +51,6 @@ SQL = {
     "head": "SELECT seq, id FROM heads WHERE writer = ?",
     "raise_head": "INSERT INTO heads VALUES (?, ?, ?) ON CONFLICT (writer) DO UPDATE"
     " SET seq = excluded.seq, id = excluded.id WHERE (excluded.seq, excluded.id) > (seq, id)",
-    "link": "INSERT OR IGNORE INTO links VALUES (?, ?, ?, ?)",
     "unlink": "DELETE FROM links WHERE key = ?",
     "unlink_one": "DELETE FROM links WHERE key = ? AND lamport = ? AND n = ?",
     "count_linked": "SELECT count(*) FROM links WHERE key = ? AND lamport > ?",
@@ -74,6 +75,10 @@ SQL = {
     "ranked": "SELECT document FROM lookups JOIN memories USING (m) WHERE key = ?"
     " ORDER BY rank DESC",
 }
+
+
+def _values(rows: int, columns: int) -> str:
+    return ", ".join([f"({', '.join('?' * columns)})"] * rows)
 
 
 class Store(Database):
@@ -143,6 +148,10 @@ class Store(Database):
     def event(self, event_id: str) -> Event | None:
         return next(self._events("event", bytes.fromhex(event_id)), None)
 
+    def received_event(self, event_id: str) -> Event | None:
+        """As `event`, but None for one of this store's own."""
+        return next(self._events("received", bytes.fromhex(event_id)), None)
+
     def row_of(self, event: Event) -> int:
         return int(self._run(SQL["event_row"], (bytes.fromhex(event.event_id),)).fetchone()[0])
 
@@ -203,7 +212,11 @@ class Store(Database):
     # Lists of events, by key
 
     def link(self, rows: list[Link]) -> None:
-        self.connection.executemany(SQL["link"], rows)
+        # One statement for many rows takes half the time of one for each.
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            statement = f"INSERT OR IGNORE INTO links VALUES {_values(len(some), 4)}"
+            self._run(statement, [*chain.from_iterable(some)])
 
     def unlink(self, rows: Iterable[Link]) -> None:
         self.connection.executemany(SQL["unlink_one"], (it[:3] for it in rows))
@@ -278,18 +291,21 @@ class Store(Database):
 
     def live_memory(self, aggregate: bytes) -> Memory | None:
         row = self._run(SQL["live"], (aggregate,)).fetchone()
-        return self._read_once(row[0]) if row else None
+        return self.read_memory_once(row[0]) if row else None
 
     def looked_up(self, key: bytes) -> list[Memory]:
-        found = [self._read_once(it) for (it,) in self._run(SQL["looked_up"], (key,))]
+        found = [self.read_memory_once(it) for (it,) in self._run(SQL["looked_up"], (key,))]
         return sorted(found, key=attrgetter("memory_id"))
 
     def keys_in_use(self, keys: Sequence[bytes]) -> list[bytes]:
         """Those of these keys that list any memory, in the order given."""
         used: set[bytes] = set()
-        for start in range(0, len(keys), _KEYS_AT_ONCE):
-            some = keys[start : start + _KEYS_AT_ONCE]
-            query = f"SELECT DISTINCT key FROM lookups WHERE key IN ({', '.join('?' * len(some))})"
+        for start in range(0, len(keys), _ROWS_AT_ONCE):
+            some = keys[start : start + _ROWS_AT_ONCE]
+            query = (
+                f"SELECT column1 FROM (VALUES {_values(len(some), 1)})"
+                " WHERE EXISTS (SELECT 1 FROM lookups WHERE key = column1)"
+            )
             used.update(key for (key,) in self._run(query, some))
         return [it for it in keys if it in used]
 
@@ -299,7 +315,7 @@ class Store(Database):
 
     def save(self, memories: Iterable[tuple[bytes, Memory]]) -> None:
         """Write memories, each with its aggregate's key, and bring their indexes in line."""
-        self._rows.save(self.connection, memories, self._read_once)
+        self._rows.save(self.connection, memories, self.read_memory_once)
 
     def replace(self, aggregate: bytes, memories: list[Memory]) -> None:
         """Make these the only memories of an aggregate."""
@@ -317,8 +333,8 @@ class Store(Database):
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:
         return (self.read_memory(stored) for (stored,) in self._run(SQL[statement], arguments))
 
-    def _read_once(self, document: str) -> Memory:
-        """A write finds a memory, folds onto it and moves its keys, and decodes it only once."""
+    def read_memory_once(self, document: str) -> Memory:
+        """As `read_memory`, for one that the transaction may well meet again under another key."""
         decoded = cast("dict[str, Memory]", self.remembered.setdefault("memories", {}))
         if document not in decoded:
             if len(decoded) >= _MOST_DECODED:

@@ -9,7 +9,7 @@ from provalume.model.enums import LADDER
 from provalume.recall import lexical
 from provalume.store import full_text, index_view
 from provalume.store.places import Wanted
-from provalume.text.search.index_terms import term_counter
+from provalume.text.search.index_terms import count_terms
 from tests.counting import calls_of
 from tests.support import fail, receive, records, scratch, stored_bytes, succeed
 
@@ -212,7 +212,8 @@ def test_leaving_outdone_memories_unread_changes_no_result(pv, monkeypatch, read
 
 @pytest.mark.parametrize("others", [0, 20])
 def test_a_term_counts_each_time_it_stands_beside_itself(others):
-    count = term_counter(["cart", "car", *map(str, range(others))])
+    texts = [("cart cart cart carts", "cart", "cart"), ("cart car cart", "", "car")]
+    sought = ["cart", "car", *map(str, range(others))]
 
-    assert count("cart cart cart carts", "cart", "cart")[:2] == (6, 0)
-    assert count("cart car cart", "", "car")[:2] == (2, 3)
+    assert [it[:2] for it in count_terms(sought, texts)] == [(6, 0), (2, 3)]
+    assert [it[:2] for it in count_terms(sought, texts[1:])] == [(2, 3)]

@@ -1,7 +1,9 @@
 """The terms of the search index. Stored text and queries go through the same steps."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 from provalume._named_tuple import NamedTuple
 from provalume.text.memo import memo
@@ -66,22 +68,21 @@ class TextTerms(NamedTuple):
     length: int
 
 
-def term_counter(sought: Sequence[str]) -> Callable[[str, str, str], tuple[int, ...]]:
-    """A function that says how often each of these counts in a text's words, forms and headline."""
-    spaced = [f" {it} " for it in sought]
-    doubled = [f" {it} {it} " for it in sought]
-
-    def count(words: str, forms: str, headline: str) -> tuple[int, ...]:
-        text = f" {words}  {forms} " + f" {headline} " * (HEADLINE_WEIGHT - 1)
-        # Two neighbours share a space, and would be found as one.
-        if len(sought) <= _FEW_TERMS and not any(map(text.__contains__, doubled)):
-            return tuple(map(text.count, spaced))
-        counts = dict.fromkeys(sought, 0)
-        for term in filter(counts.__contains__, text.split()):
-            counts[term] += 1
-        return tuple(counts.values())
-
-    return count
+def count_terms(
+    sought: Sequence[str], texts: Iterable[tuple[str, str, str]]
+) -> Iterable[tuple[int, ...]]:
+    """For each text's words, forms and headline: how often each of these terms counts in it."""
+    repeats = HEADLINE_WEIGHT - 1
+    spaced = [f" {words}  {forms} {f' {headline} ' * repeats}" for words, forms, headline in texts]
+    if not 0 < len(sought) <= _FEW_TERMS:
+        is_sought = set(sought).__contains__
+        counted = (Counter(filter(is_sought, it.split())) for it in spaced)
+        return [tuple(map(it.get, sought, repeat(0))) for it in counted]
+    whole = "".join(spaced)
+    # Two neighbours share a space, and would be found as one.
+    if any(f" {it} {it} " in whole for it in sought):
+        spaced = [it.replace(" ", "  ") for it in spaced]
+    return zip(*(map(str.count, spaced, repeat(f" {it} ")) for it in sought), strict=True)
 
 
 def has_phrase(words: str, phrase: str) -> bool:
