@@ -13,7 +13,17 @@ of those, or `X | None`. Fields are not inherited.
 from collections.abc import Callable, Mapping
 from enum import StrEnum
 from types import UnionType
-from typing import Any, NamedTuple, ParamSpec, Protocol, Self, TypeVar, get_args, get_origin
+from typing import (
+    Any,
+    ClassVar,
+    NamedTuple,
+    ParamSpec,
+    Protocol,
+    Self,
+    TypeVar,
+    get_args,
+    get_origin,
+)
 
 from provalume._dataclass import assemble
 from provalume.model.values import Json
@@ -27,6 +37,12 @@ _Fields = ParamSpec("_Fields")
 
 class Record:
     """A JSON object with known keys."""
+
+    # The name under which a holder keeps what it has read as this kind.
+    _kept_as: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls._kept_as = f"{cls.__module__}.{cls.__qualname__}"
 
     @classmethod
     def read(cls, stored: Mapping[str, Any]) -> Self:
@@ -103,10 +119,9 @@ def stored_fields(
 
 def read_once(kind: type[_Kind], holder: object, stored: Json) -> _Kind:
     """`kind.read(stored)`, cached on the frozen value that holds `stored`."""
-    kept, name = holder.__dict__, kind.__qualname__
-    found: tuple[Json, _Kind] | None = kept.get(name)
-    if found is None or found[0] is not stored or type(found[1]) is not kind:
-        found = kept[name] = stored, kind.read(stored)
+    found: tuple[Json, _Kind] | None = holder.__dict__.get(kind._kept_as)
+    if found is None or found[0] is not stored:
+        found = holder.__dict__[kind._kept_as] = stored, kind.read(stored)
     return found[1]
 
 

@@ -92,8 +92,8 @@ def test_the_project_id_is_a_label_and_no_filter(tmp_path):
 
 
 SQL = tables.SQL | memory_rows.SQL
-# One runs only when the trust in a key changes, and the other is read only as far as it is needed.
-WALKS = ("signed", "newest_headers")
+# One runs only when the trust in a key changes, and the other only for a report.
+WALKS = ("signed", "private")
 
 
 @pytest.mark.parametrize("name", [it for it in SQL if it not in WALKS])

@@ -6,6 +6,8 @@ most calls compile nothing. What follows a hint is bounded or cannot be scanned 
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import compress, repeat
+from operator import contains
 
 from provalume._named_tuple import NamedTuple
 from provalume.text.secrets.values import (
@@ -33,11 +35,16 @@ class Shape(NamedTuple):
     needs: str = ""
 
 
-Hinted = tuple[tuple[str, Shape], ...]
+class Hinted(NamedTuple):
+    """Shapes, once for each of their hints, and those hints in the same order."""
+
+    hints: tuple[str, ...]
+    shapes: tuple[tuple[str, Shape], ...]
 
 
 def by_hint(*shapes: Shape) -> Hinted:
-    return tuple((hint, shape) for shape in shapes for hint in shape.hints.split("|"))
+    listed = tuple((hint, shape) for shape in shapes for hint in shape.hints.split("|"))
+    return Hinted(tuple(hint for hint, _ in listed), listed)
 
 
 _TOKEN = r"[\w-]{16,}+"
@@ -165,7 +172,10 @@ _SHAPES = by_hint(
 
 
 def shaped_secrets(text: str, shapes: Hinted = _SHAPES) -> Iterator[Span]:
-    for hint, shape in [it for it in shapes if it[0] in text and it[1].needs in text]:
+    # Every text is searched for every hint, so that loop is left to C.
+    for hint, shape in compress(shapes.shapes, map(contains, repeat(text), shapes.hints)):
+        if shape.needs not in text:
+            continue
         literal = re.escape(hint)
         pattern = f"(?P<hint>{literal})"
         if hint[0].isalnum():
