@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from provalume.text.output import masking, prefixes, run_identifiers
-from provalume.text.output.causes import environment
+from provalume.text.output.causes import environment, launch_noise
 from provalume.text.patterns import Hinted
 
 
@@ -17,7 +17,7 @@ def hinted_in(value):
             yield from hinted_in(item)
 
 
-MODULES = (masking, prefixes, run_identifiers, environment)
+MODULES = (masking, prefixes, run_identifiers, environment, launch_noise)
 HINTED = [it for module in MODULES for it in hinted_in(tuple(vars(module).values()))]
 
 
@@ -35,7 +35,7 @@ def test_whatever_a_pattern_matches_holds_one_of_its_hints(hinted):
     @settings(max_examples=25, derandomize=True, suppress_health_check=list(HealthCheck))
     @given(
         st.from_regex(
-            pattern, alphabet=st.characters(max_codepoint=127, include_characters="…‘’“”")
+            pattern, alphabet=st.characters(max_codepoint=127, include_characters="…‘’“”•×µ")
         )
     )
     def check(text):

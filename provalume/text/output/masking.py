@@ -5,7 +5,7 @@ calling two faults the same.
 """
 
 from provalume.text.memo import memo
-from provalume.text.output.causes.launch_noise import WRAPPER
+from provalume.text.output.causes.launch_noise import is_wrappers_line
 from provalume.text.output.causes.patterns import BANNER, PASSED, PROGRESS, RELAY, TRAILER, TROUBLE
 from provalume.text.output.prefixes import strip_stamp
 from provalume.text.output.run_identifiers import mask_identifiers
@@ -184,7 +184,7 @@ def is_boilerplate(line: str) -> bool:
 
 def identifies(line: str) -> bool:
     """Tell whether one stripped line says enough to identify an error."""
-    if WRAPPER.match(line):
+    if is_wrappers_line(line):
         return False
     line = _unprefixed(line).strip()
     if PASSED.search(line) or (PROGRESS.match(line) and not TROUBLE.search(line)):

@@ -26,6 +26,8 @@ _STAMP = verbose(rf"""
     | \[(?P<pod>pod/[\w.-]+/[\w.-]+)\](?:\ |$)
     | section_(?:start|end):\d+:\S*+$
 """)
+# Every stamp and every clock holds one of these. Most outputs have none.
+_MAY_BE_STAMPED = verbose(r"\d\d:\d\d:\d\d | \#\d | \ \| | \[pod/ | section_ | >\ \[")
 # Jenkins's times, which a program's own log could have as well.
 _CLOCK = verbose(rf"\[(?:{_TIME}(?:\.\d+)?Z|\d\d:\d\d:\d\d)\]\ ? | \d\d:\d\d:\d\d(?:\ \ ?|$)")
 _LOG_LEVEL = verbose(r"\W{0,2}(?i:trace|debug|info|warn(?:ing)?)\b | \W{0,2}(?:ERROR|FATAL)\b")
@@ -91,8 +93,10 @@ def by_task(lines: list[TaskLine]) -> list[str]:
 def split_prefixes(output: str) -> list[TaskLine]:
     """Return the lines of cleaned output in order, each with the task that its prefixes name."""
     lines = [TaskLine((), text) for text in output.split("\n")]
+    is_stamped = _MAY_BE_STAMPED.search(output)
     for _ in range(_MOST_LAYERS):
-        peeled = _without_labels(_without_annotations(_without_stamps(_without_clocks(lines))))
+        unstamped = _without_stamps(_without_clocks(lines)) if is_stamped else lines
+        peeled = _without_labels(_without_annotations(unstamped))
         if peeled == lines:
             break
         lines = peeled
@@ -101,7 +105,7 @@ def split_prefixes(output: str) -> list[TaskLine]:
 
 def strip_stamp(line: str) -> str:
     """Return one line without the prefixes that need no other line to be recognised."""
-    for _ in range(_MOST_LAYERS):
+    for _ in range(_MOST_LAYERS if _MAY_BE_STAMPED.search(line) else 0):
         if not (stamp := _STAMP.match(line)):
             break
         line = line[stamp.end() :]

@@ -1,26 +1,44 @@
 """Lines that come from how a program was started, and differ though its failure is the same."""
 
 from provalume.text.output.prefixes import TaskLine, by_task, split_prefixes
-from provalume.text.patterns import verbose
+from provalume.text.patterns import Hinted, verbose
 
 # What a CI runner, a task runner or an output trimmer says before and after the command it runs.
-WRAPPER = verbose(r"""
+_WRAPPERS = (
     # CI: GitHub, Azure, GitLab and Jenkins
+    Hinted(
+        "exit|cleaning up|post job|step_script|[pipeline]|finished: |build step",
+        r"""
       Process\ completed\ with\ exit\ code\ \d+\.$
     | (?:Bash|PowerShell|Cmd\.exe)\ exited\ with\ code
     | ERROR:\ Job\ failed:\ (?:exit\ (?:code|status)|command\ terminated\ with\ exit\ code)\ \d+$
     | Cleaning\ up\ (?:project\ directory|orphan\ processes) | Post\ job\ cleanup
     | Executing\ "step_script" | \[Pipeline\]\  | ERROR:\ script\ returned\ exit\ code
     | Finished:\ (?:FAILURE|UNSTABLE)$ | Build\ step\ '.*'\ marked\ build\ as\ failure
+    """,
+    ),
     # rtk, and secret injectors
-    | \[(?:full\ output|see\ remaining):\ .*\]$ | \[rtk[\]:] | \S+\ Command\ failed\ \(exit\ code:
+    Hinted(
+        "[full output|[see remaining|[rtk|(exit code:|inject|direnv: ",
+        r"""
+      \[(?:full\ output|see\ remaining):\ .*\]$ | \[rtk[\]:] | \S+\ Command\ failed\ \(exit\ code:
     | \[dotenvx?@[\d.]+\]\ inject | \W\ injec(?:ted|ting)\ env\ \(
     | direnv:\ (?:loading|export|using)
+    """,
+    ),
     # The echo of a script
-    | \$\ \S | >\ @?[^\s@]++@\S*+\ \S++(?:\ /.*)?$ | yarn\ run\ v\d
+    Hinted(
+        "$ |> |yarn run|task: [",
+        r"""
+      \$\ \S | >\ @?[^\s@]++@\S*+\ \S++(?:\ /.*)?$ | yarn\ run\ v\d
     | task:\ \[[^\]]+\]\  | [\w@./-]+\ [\w:.-]+\ ?\$\ \S
+    """,
+    ),
     # npm, pnpm, yarn and bun
-    | npm\ (?:error|ERR!)\ (?: Lifecycle\ script | code\ \d+$ | command\ (?:failed$|sh\ -c)
+    Hinted(
+        "npm |scope: |elifecycle|exit status|exit code|yarnpkg|exited with|err_pnpm",
+        r"""
+      npm\ (?:error|ERR!)\ (?: Lifecycle\ script | code\ \d+$ | command\ (?:failed$|sh\ -c)
                             | (?:path|workspace|location)\ \S+$ | A\ complete\ log )
     | npm\ notice | Scope:\ (?:all\ )?\d+\  | \[?ELIFECYCLE\]?\ +(?:Command|Test)\ failed
     | (?:Error:\ )?\[?ERR_PNPM_RECURSIVE_(?:RUN|EXEC)_FIRST_FAIL(?!.*not\ found)
@@ -29,31 +47,58 @@ WRAPPER = verbose(r"""
     | error:\ script\ "[^"]+"\ exited\ with | [Ee]xited\ with\ code\ \d+$
     | npm\ ERR!\ (?: code\ ELIFECYCLE | errno\ \d+$ | \S+\ \S+:\ `.*`$ | Exit\ status
                   | Failed\ at\ the | This\ is\ probably\ not )
+    """,
+    ),
     # turbo
-    | •\ (?:turbo\ \d|Packages\ in\ scope|Running\ .*\ packages?$|Remote\ caching)
+    Hinted(
+        "• |cache|turbo|command finished|exited (|tasks: |time: |failed: ",
+        r"""
+      •\ (?:turbo\ \d|Packages\ in\ scope|Running\ .*\ packages?$|Remote\ caching)
     | cache\ (?:hit|miss|bypass),\  | WARNING\ +No\ locally\ installed\ `turbo`
     | (?:ERROR:?\ +)?(?:[^\s\#]++\#\S++\ +)?command\ (?:finished\ with\ error|\(.*exited\ \(\d+\)$)
     | Tasks:\ +\d+\ successful | Cached:\ +\d+\ cached | Time:\ {4}\d | Failed:\ +\S+\#
     | ERROR\ +run\ failed:\ command
+    """,
+    ),
     # mise, just and Task
-    | (?:mise\ )?ERROR\ task\ failed$ | Finished\ in\ [\d.]+[mµ]?s$
+    Hinted(
+        "task failed|finished in|recipe|failed to run task|mise error",
+        r"""
+      (?:mise\ )?ERROR\ task\ failed$ | Finished\ in\ [\d.]+[mµ]?s$
     | error:\ [Rr]ecipe\ `[^`]+`\ failed\ (?:on\ line\ \d+\ )?with\ exit\ code
     | task:\ Failed\ to\ run\ task\ .*exit\ status\ \d+$
     | mise\ ERROR\ (?:Run\ with\ --verbose|Version:)
+    """,
+    ),
     # tox and conda
-    | [\w.-]+:\ (?:commands\[\d+\]>\ |exit\ \d+\ \(|FAIL\ code\ \d) | evaluation\ failed\ :\(
+    Hinted(
+        "commands[|: exit |fail code|evaluation failed|conda.cli",
+        r"""
+      [\w.-]+:\ (?:commands\[\d+\]>\ |exit\ \d+\ \(|FAIL\ code\ \d) | evaluation\ failed\ :\(
     | ERROR\ conda\.cli\.main_run:.*See\ above\ for\ error
+    """,
+    ),
     # Compose, concurrently and kubectl
-    | Error:\ executing\ \S*compose\ .*exit\ status\ \d+$
+    Hinted(
+        "compose |attaching to|exited with code|container|network |volume |exit code",
+        r"""
+      Error:\ executing\ \S*compose\ .*exit\ status\ \d+$
     | Attaching\ to\ [\w.,\ -]+$ | [\w.-]+[-_]\d+\ exited\ with\ code\ \d | Aborting\ on\ container
     | (?:\W\ )?(?:Container|Network|Volume)\ \S+\ +
       (?:Creat|Start|Runn|Stopp|Remov|Wait|Health)\w+(?:\ +[\d.]+s)?$
     | command\ terminated\ with\ exit\ code\ \d+$ | Defaulted\ container\ "
+    """,
+    ),
     # BuildKit
-    | \#\d+\ (?:\[[^\]]+\]\ |DONE\ \d|CACHED$|building\ with|transferring\ )
+    Hinted(
+        "#|did not complete|> [|dockerfile:|>>> |view build",
+        r"""
+      \#\d+\ (?:\[[^\]]+\]\ |DONE\ \d|CACHED$|building\ with|transferring\ )
     | (?:ERROR:\ )?(?:[\w\ ]+:\ ){0,3}process\ ".*"\ did\ not\ complete\ successfully:\ exit\ code
     | >\ \[[^\]]+\]\ .*:$ | Dockerfile:\d+$ | \d+\ \|\ >>>\  | View\ build\ details:
-""")
+    """,
+    ),
+)
 
 # What a program adds when it is asked to be verbose.
 VERBOSE = verbose(r"""
@@ -84,6 +129,11 @@ _TASK_FAILED = verbose(r"""
 _SCRIPT_NAME = verbose(r">\ @?[^\s@]++@\S*+\ \S")
 _TRACED = verbose(r"\+\ [a-z./\[][\w./=-]*(?:\ |$)")
 _DIFFERENCE = verbose(r"\s*(?:-\ | @@\ | \+\ (?:actual|expected)\ -)")
+
+
+def is_wrappers_line(line: str) -> bool:
+    """Tell whether a stripped line is the word of whatever started the program."""
+    return any(it.match(line) for it in _WRAPPERS)
 
 
 def failing_lines(output: str) -> list[str]:

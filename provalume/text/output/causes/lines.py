@@ -6,7 +6,7 @@ from provalume._dataclass import dataclass, replace
 from provalume.text.memo import memo
 from provalume.text.output.causes import patterns as patterns
 from provalume.text.output.causes.bounds import lines_worth_reading
-from provalume.text.output.causes.launch_noise import VERBOSE, WRAPPER, failing_lines
+from provalume.text.output.causes.launch_noise import VERBOSE, failing_lines, is_wrappers_line
 from provalume.text.output.masking import is_boilerplate
 
 Kind = Literal[
@@ -67,7 +67,7 @@ def _read(raw: str) -> OutputLine:
 
 def _surrounding_kind(text: str) -> Kind | None:
     # Reports indent the source and the output that they quote, and wrappers hardly do.
-    if not text.startswith(("    ", "\t")) and WRAPPER.match(text.strip()):
+    if not text.startswith(("    ", "\t")) and is_wrappers_line(text.strip()):
         return "wrapper"
     return "verbose" if VERBOSE.match(text) else None
 
