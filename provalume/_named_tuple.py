@@ -35,9 +35,11 @@ class _Tuple(tuple[Any, ...]):
         return f"{type(self).__name__}({', '.join(said)})"
 
 
-def _tuple_class(name: str, body: dict[str, Any]) -> type:
+def _tuple_class(name: str, body: dict[str, Any]) -> Any:
     kind: Any = type(name, (_Tuple,), body | {"__slots__": ()})
-    names = kind._fields = kind.__match_args__ = tuple(kind.__annotations__)
+    names = tuple(kind.__annotations__)
+    for attribute in ("_fields", "__match_args__"):
+        setattr(kind, attribute, names)
     defaults = {it: body[it] for it in names if it in body}
     count, last_values, new = len(names), tuple(defaults.values()), tuple.__new__
 

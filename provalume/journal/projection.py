@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 
 from provalume._named_tuple import NamedTuple
-from provalume.journal.judged_runs import fold_judgement
 from provalume.model.aggregates import Aggregate, judged_aggregates, may_judge, own_aggregates
 from provalume.model.events import Event
-from provalume.model.fold import FOLD_VERSION, advance, derive
+from provalume.model.fold_version import FOLD_VERSION
 from provalume.model.index_keys import waiting_key
 from provalume.model.indexes import event_keys
 from provalume.model.memories import Memory
@@ -53,6 +52,8 @@ def links_of(
 
 def settle(store: Store, aggregates: Iterable[Aggregate]) -> None:
     """Derive these aggregates' memories from nothing."""
+    from provalume.model.fold import derive
+
     for aggregate in sorted(aggregates):
         store.replace(aggregate.key, derive(aggregate, store.linked(aggregate.key), store.policy()))
 
@@ -115,6 +116,8 @@ class Projector:
         self._save_links()
         self._save_advanced()
         if appended and self._unsettled:
+            from provalume.journal.judged_runs import fold_judgement
+
             self._unsettled -= fold_judgement(self._store, appended)
         # A verdict or a late event may change what came before it.
         settle(self._store, self._unsettled)
@@ -137,6 +140,8 @@ class Projector:
     def _advance(self, aggregate: Aggregate, event: Event, *, member: bool) -> None:
         if aggregate in self._unsettled:
             return
+        from provalume.model.fold import advance
+
         live = self._advanced.get(aggregate)
         if live is None and self._has_saved:
             live = self._store.live_memory(aggregate.key)
@@ -146,6 +151,8 @@ class Projector:
             self._unsettled.add(aggregate)
 
     def _save_advanced(self) -> None:
+        if not self._advanced:
+            return
         settled = (it for it in self._advanced.items() if it[0] not in self._unsettled)
         self._store.save((aggregate.key, memory) for aggregate, memory in settled)
         self._advanced.clear()

@@ -28,7 +28,7 @@ from provalume.model.enums import (
     TrustState,
 )
 from provalume.model.events import Event
-from provalume.model.payloads.landings import LandingPayload
+from provalume.model.payloads.landings import LandingPayload, in_branch_order
 from provalume.model.payloads.verdicts import PromotionPayload, RefusalPayload, verdict_of
 from provalume.model.policy import Policy
 from provalume.model.runs import is_screened
@@ -165,13 +165,6 @@ def changes_wanted(case: Case) -> list[Event]:
         elif reviewer := _folded(actor_of(verdict)):
             waiting = [request for request in waiting if _folded(actor_of(request)) != reviewer]
     return waiting
-
-
-def in_branch_order(reports: list[Event]) -> list[Event]:
-    """Landings and reverts by their place in the branch's history, however late each was seen."""
-    if all(LandingPayload.of(report).position is not None for report in reports):
-        return sorted(reports, key=lambda report: LandingPayload.of(report).position or 0)
-    return reports
 
 
 def last_landing(case: Case) -> Event | None:

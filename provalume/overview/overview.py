@@ -7,7 +7,7 @@ from functools import partial
 from provalume._project import Project
 from provalume.git import refs
 from provalume.git.process import if_known
-from provalume.journal.memory_lookup import aggregate_of, cases_of, memories_in
+from provalume.journal.memory_cases import aggregate_of, cases_of, memories_in
 from provalume.model import fold, labels
 from provalume.model.aggregates import Aggregate
 from provalume.model.events import Event

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from provalume._project import Project
 from provalume.capture.claims import is_statement
 from provalume.journal.admission import PendingEvent, admit
-from provalume.journal.memory_lookup import cases_of, require_memory
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import require_memory
 from provalume.model import rules
 from provalume.model.contents.statements import ProposalContent, is_proposal
 from provalume.model.enums import (

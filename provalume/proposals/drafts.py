@@ -8,10 +8,11 @@ from provalume._project import Project
 from provalume.capture.claims import inherit_metadata, require_replaceable
 from provalume.errors import TrustError, ValidationError
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import cases_of, find_memory, require_memory
-from provalume.model import rules
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import find_memory, require_memory
 from provalume.model.contents.statements import ProposalContent
 from provalume.model.contexts import Context
+from provalume.model.drafts import is_agents_claim
 from provalume.model.enums import (
     CHECKS,
     DOUBTS,
@@ -101,7 +102,7 @@ def require_own(store: Store, typed: str, author: str | None) -> Memory:
     """The proposal with this id, or `TrustError` if it is another's. None acts for any author."""
     memory = require_memory(store, typed)
     short = memory.memory_id[:12]
-    if not rules.is_agents_claim(cases_of(store, memory)[0].claim):
+    if not is_agents_claim(cases_of(store, memory)[0].claim):
         raise ValidationError(f"{short} is no draft: give the id of a proposal.")
     if author is not None and not is_by(store, memory, author):
         raise TrustError(

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from provalume._project import Project
-from provalume.journal.memory_lookup import cases_of, find_memory, require_memory
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import find_memory, require_memory
 from provalume.model import labels
 from provalume.model.contents.statements import ProposalContent, StatementContent
 from provalume.model.enums import ADVICE, EventType, MemoryType, TrustState

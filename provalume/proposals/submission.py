@@ -2,7 +2,7 @@
 
 from provalume._project import Project
 from provalume.errors import TrustError
-from provalume.journal.memory_lookup import cases_of
+from provalume.journal.memory_cases import cases_of
 from provalume.model.events import Event
 from provalume.model.memories import Memory
 from provalume.model.runs import is_screened

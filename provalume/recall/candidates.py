@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, islice
 
-from provalume.journal.memory_lookup import aggregate_of
+from provalume.journal.memory_cases import aggregate_of
 from provalume.model.aggregates import Aggregate, claim_aggregate
 from provalume.model.enums import FINAL, MemoryType, ScopeLevel, TrustState, rung
 from provalume.model.index_keys import topic_key

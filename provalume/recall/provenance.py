@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from provalume._project import Project
-from provalume.journal.memory_lookup import cases_of, find_memory
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import find_memory
 from provalume.model import rules
 from provalume.model.aggregates import plain_kind
 from provalume.model.enums import (

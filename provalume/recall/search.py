@@ -8,7 +8,8 @@ from provalume import validation
 from provalume._dataclass import dataclass, replace
 from provalume._project import Project
 from provalume.errors import EmbedderUnavailable
-from provalume.journal.memory_lookup import aggregate_of, find_memory
+from provalume.journal.memory_cases import aggregate_of
+from provalume.journal.memory_lookup import find_memory
 from provalume.model.contexts import is_capped
 from provalume.model.enums import TrustState, rung
 from provalume.model.labels import trust_label

@@ -8,7 +8,8 @@ from provalume.capture.claims import complete_supersessions
 from provalume.capture.context import add_git_context, already_recorded, record
 from provalume.errors import UnknownId, ValidationError
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import cases_of, judged_cases_of, memories_in, require_memory
+from provalume.journal.memory_cases import cases_of, judged_cases_of, memories_in
+from provalume.journal.memory_lookup import require_memory
 from provalume.model import rules
 from provalume.model.aggregates import WITHDRAWALS, claim_aggregate, claim_type, judgement_kind
 from provalume.model.contexts import Context

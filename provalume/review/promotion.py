@@ -6,7 +6,8 @@ from provalume._project import Project
 from provalume.capture.context import add_git_context
 from provalume.errors import TrustError
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import cases_of, require_event, require_memory
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import require_event, require_memory
 from provalume.model import rules
 from provalume.model.enums import AUTHORITIES, LADDER, EventType, TrustState, rung, term
 from provalume.model.events import Event

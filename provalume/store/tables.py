@@ -4,6 +4,8 @@ They run on the `sqlite3` driver so that the quick commands never import SQLAlch
 expects the caller's transaction.
 """
 
+from __future__ import annotations
+
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -11,14 +13,16 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from provalume.model.enums import LADDER
 from provalume.model.events import Event, read_event, targets_in
-from provalume.model.memories import Memory
+from provalume.model.memories import Memory, read_document
 from provalume.model.policy import SUSPECT, Policy, read_policy
 from provalume.store.database import Database
-from provalume.store.memory_rows import MemoryRows, read_document
+
+if TYPE_CHECKING:
+    from provalume.store.memory_rows import MemoryRows
 
 _LIVE = ", ".join(f"'{state}'" for state in LADDER)
 _LINKED = "SELECT header, body, origin FROM links JOIN events USING (n) WHERE key = ?"
@@ -328,6 +332,8 @@ class Store(Database):
 
     @cached_property
     def _rows(self) -> MemoryRows:
+        from provalume.store.memory_rows import MemoryRows
+
         return MemoryRows()
 
     def _memories(self, statement: str, *arguments: object) -> Iterator[Memory]:

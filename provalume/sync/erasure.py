@@ -10,7 +10,8 @@ from provalume.errors import PolicyViolation, TrustError, UnknownId, ValidationE
 from provalume.git.process import if_known
 from provalume.git.refs import USUAL_TRUNKS
 from provalume.journal.admission import strings
-from provalume.journal.memory_lookup import cases_of, full_id, with_copies
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import full_id, with_copies
 from provalume.journal.progress import Progress, no_progress
 from provalume.model.enums import Source
 from provalume.model.erasure import INDELIBLE, team_would_erase

@@ -17,7 +17,8 @@ from provalume.errors import ValidationError
 from provalume.git.process import if_known, kill_group
 from provalume.git.programs import environment, program
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import cases_of, require_memory, signer_of
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import require_memory, signer_of
 from provalume.model import labels
 from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import Context

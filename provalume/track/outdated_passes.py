@@ -7,7 +7,7 @@ from provalume._project import Project
 from provalume.capture.interval import tree_of
 from provalume.git.process import Git
 from provalume.git.trees import Tree, changed_since, snapshot
-from provalume.journal.memory_lookup import cases_of
+from provalume.journal.memory_cases import cases_of
 from provalume.model.contents.procedures import ProcedureContent
 from provalume.model.contents.statements import StatementContent
 from provalume.model.contexts import Context

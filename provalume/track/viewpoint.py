@@ -17,7 +17,7 @@ from provalume.model.events import Event, text
 from provalume.model.fixes import Fix, FixKind
 from provalume.model.index_keys import fate_key, withdrawn_key
 from provalume.model.memories import Memory
-from provalume.model.rules import in_branch_order
+from provalume.model.payloads.landings import in_branch_order
 from provalume.model.sentences import what_worked
 
 Where = Mapping[str, Any]

@@ -10,7 +10,7 @@ from pathlib import Path
 from provalume._project import Project, output_path
 from provalume.audit.chain import ChainCheck
 from provalume.errors import IntegrityError, PolicyViolation, ValidationError
-from provalume.journal.memory_lookup import cases_of
+from provalume.journal.memory_cases import cases_of
 from provalume.journal.progress import Progress, no_progress
 from provalume.model.events import FORMAT
 from provalume.model.fold import leading_case

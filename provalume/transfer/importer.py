@@ -11,7 +11,7 @@ from provalume._project import Project
 from provalume.capture.context import already_recorded
 from provalume.errors import InterchangeError, PolicyViolation, ValidationError
 from provalume.journal.admission import LONGEST_TEXT, PendingEvent
-from provalume.journal.memory_lookup import cases_of
+from provalume.journal.memory_cases import cases_of
 from provalume.journal.progress import Progress
 from provalume.model.enums import EventType, Source, TrustState, rung
 from provalume.model.events import Event

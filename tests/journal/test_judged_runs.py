@@ -6,7 +6,7 @@ import pytest
 
 from provalume import EventType
 from provalume.journal.admission import PendingEvent
-from provalume.journal.memory_lookup import cases_of, judged_cases_of
+from provalume.journal.memory_cases import cases_of, judged_cases_of
 from provalume.journal.projection import refold
 from provalume.model.enums import Source
 from provalume.review.judgements import target_memory

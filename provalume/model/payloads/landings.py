@@ -1,6 +1,7 @@
 """The payloads of what became of a change, and of the changes that a scan follows."""
 
 from provalume._dataclass import dataclass
+from provalume.model.events import Event
 from provalume.model.records import Payload
 
 
@@ -47,3 +48,10 @@ class RenamingPayload(Payload):
 
     watch: str
     renamed: tuple[str, ...]
+
+
+def in_branch_order(reports: list[Event]) -> list[Event]:
+    """Landings and reverts by their place in the branch's history, however late each was seen."""
+    if all(LandingPayload.of(report).position is not None for report in reports):
+        return sorted(reports, key=lambda report: LandingPayload.of(report).position or 0)
+    return reports

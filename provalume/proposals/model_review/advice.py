@@ -6,7 +6,8 @@ from provalume._project import Project
 from provalume.capture.context import envelope
 from provalume.config import user_config
 from provalume.errors import ValidationError
-from provalume.journal.memory_lookup import cases_of, require_memory
+from provalume.journal.memory_cases import cases_of
+from provalume.journal.memory_lookup import require_memory
 from provalume.model.enums import EventType, Source, TrustState
 from provalume.model.events import Event
 from provalume.model.memories import Memory

@@ -7,7 +7,8 @@ under another name, and the stand-in is superseded.
 from collections import defaultdict
 from collections.abc import Iterable
 
-from provalume.journal.memory_lookup import find_memory, memories_in
+from provalume.journal.memory_cases import memories_in
+from provalume.journal.memory_lookup import find_memory
 from provalume.model import rules
 from provalume.model.aggregates import (
     WITHDRAWALS,
