@@ -12,13 +12,13 @@ _LONGEST_TOLD = 400
 
 def reminder_before(project: Project, audience: Audience, command: str, cwd: str) -> str:
     """A rejected word counts only among what is installed: elsewhere it is mostly a test's name."""
-    from provalume.preflight.matcher import Question, by_alternative
-
     project, store = project.at(cwd), project.store
     installs = tuple(it for it in project.read_line(command, cwd).parts if it.role is Role.INSTALL)
     with store.reading():
         found = decisions_against(store, command, place_of(project.location, cwd))
         if installs:
+            from provalume.preflight.matcher import Question, by_alternative
+
             found += [hit.memory for hit in by_alternative(store, Question(Line(installs)))]
         rules = {it.memory.memory_id for it in read_rules(store)} if found else set()
     if not found:
