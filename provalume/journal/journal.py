@@ -10,6 +10,7 @@ from provalume.errors import StoreError, ValidationError
 from provalume.journal.admission import LARGEST_BODY, Guard, PendingEvent, admit
 from provalume.journal.upgrade import (
     UpgradeProgress,
+    begin_adoption,
     begin_upgrade,
     is_current,
     is_short,
@@ -189,9 +190,9 @@ class Journal:
     def adopt(self, policy: Policy, context: Json) -> bool:
         """Journal a policy that differs from the one in force, and refold what it bears on.
 
-        If that is more than a `hurried` caller has time for, it begins an upgrade instead.
+        If that is more than a `hurried` caller has time for, it is left to be done in steps.
         """
-        from provalume.journal.partial_refold import FEW_READS, refolding
+        from provalume.journal.partial_refold import FEW_READS, refolding, takes_at_most
 
         with self.writing():
             before = self.store.policy()
@@ -203,9 +204,12 @@ class Journal:
             pending = PendingEvent(
                 EventType.POLICY_CHANGED, Source.KERNEL, policy.payload(), context
             )
-            with refolding(self.store, rows, FEW_READS if self.hurried else None):
+            in_steps = self.hurried and not takes_at_most(self.store, rows, FEW_READS)
+            with refolding(self.store, () if in_steps else rows):
                 self.append(pending)
                 self.store.remembered.clear()
+            if in_steps and is_current(self.store):
+                begin_adoption(self.store, before, rows)
             if policy[:2] != before[:2]:
                 mark_stale(self.store)
             self.honour_tombstones()

@@ -11,10 +11,12 @@ from contextlib import suppress
 
 from provalume._named_tuple import NamedTuple
 from provalume.model.fold_version import FOLD_VERSION
+from provalume.model.policy import Policy
 from provalume.store.database import StoreLockedError
 from provalume.store.tables import Store
 
 _CLEARING = f"{FOLD_VERSION} clearing"
+_ADOPTING = f"{FOLD_VERSION} adopting keys"
 _FOLDED_TO = f"{FOLD_VERSION} up to "
 # A step holds the write lock for about this long, and the pause lets a waiting writer in.
 STEP_SECONDS, _PAUSE_SECONDS = 0.1, 0.01
@@ -50,8 +52,20 @@ def is_short(store: Store) -> bool:
 
 def begin_upgrade(store: Store) -> None:
     """Have no release trust the projections, and keep the place of an upgrade that is under way."""
-    if _position(store) is None:
+    if not _is_folding(store):
         store.set("fold", _CLEARING)
+
+
+def begin_adoption(store: Store, before: Policy, rows: list[int]) -> None:
+    """Begin an upgrade that folds only what these rows bear on, which `before` read otherwise."""
+    from provalume.journal.key_adoption import Adoption
+
+    Adoption(before, rows).save(store)
+    store.set("fold", _ADOPTING)
+
+
+def _is_folding(store: Store) -> bool:
+    return store.fold_setting() == _ADOPTING or _position(store) is not None
 
 
 def upgrade_if_stale(store: Store) -> None:
@@ -72,7 +86,7 @@ def upgrade(store: Store, until: float = math.inf) -> bool:
     try:
         while time.monotonic() < until:
             with store.writing(wait=0 if hurried else None):
-                started, folding = time.monotonic(), _position(store) is not None
+                started, folding = time.monotonic(), _is_folding(store)
                 if take_step(store, size):
                     return True
             spent = time.monotonic() - started
@@ -91,6 +105,7 @@ def take_step(store: Store, size: int) -> bool:
 
     Returns whether the upgrade is over.
     """
+    from provalume.journal.key_adoption import Adoption
     from provalume.journal.projection import fold_between, refold
 
     if is_current(store):
@@ -98,6 +113,11 @@ def take_step(store: Store, size: int) -> bool:
     if is_short(store):
         refold(store)
         return True
+    if store.fold_setting() == _ADOPTING and (adoption := Adoption.load(store)):
+        adoption.take_step(store, size)
+        if adoption.is_done:
+            store.set("fold", str(FOLD_VERSION))
+        return adoption.is_done
     position = _position(store)
     if position is None:
         _clear(store)

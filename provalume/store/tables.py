@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
@@ -144,6 +144,15 @@ class Store(Database):
             latest = next(self._events("policy"), None)
             self.remembered["policy"] = read_policy(latest.payload) if latest else Policy()
         return cast(Policy, self.remembered["policy"])
+
+    @contextmanager
+    def under_policy(self, policy: Policy) -> Iterator[None]:
+        """Read events as another policy would have them."""
+        self.remembered["policy"] = policy
+        try:
+            yield
+        finally:
+            self.remembered.pop("policy", None)
 
     def of_writer(self, writer: str, after: int, until: int) -> Iterator[Event]:
         """A writer's events between two Lamport times."""

@@ -2,15 +2,17 @@
 
 import random
 from contextlib import suppress
+from unittest import mock
 
 import pytest
 
 from provalume import Provalume, TrustError, ValidationError
-from provalume.journal import journal, partial_refold, upgrade
+from provalume.journal import journal, key_adoption, partial_refold, upgrade
 from provalume.journal.projection import refold
 from provalume.model.policy import Policy, Signer
 from provalume.store.inspection import dump
 from tests.counting import events_read
+from tests.stress.harness import scaled
 from tests.support import (
     COMMIT,
     ORDER,
@@ -75,12 +77,27 @@ def assert_as_rebuilt(pv):
     assert live == dump(pv._project.store)
 
 
-@pytest.mark.parametrize("seed", range(8))
+def adopt_in_steps(pv, policy):
+    """As hooks do, for a key that signed much."""
+    hurried, store = pv._project.journal, pv._project.store
+    with (
+        mock.patch.object(partial_refold, "takes_at_most", lambda _, rows, most: not rows),
+        mock.patch.object(upgrade, "SHORT_JOURNAL", 0),
+        mock.patch.object(key_adoption, "_FEWEST_READS", 1),
+        mock.patch.object(hurried, "hurried", True),
+    ):
+        hurried.adopt(policy, {})
+        while hurried.is_upgrading:
+            with store.writing():
+                hurried.is_upgrading = not upgrade.take_step(store, 3)
+
+
+@pytest.mark.parametrize("seed", range(scaled(8, 120)))
 def test_a_partial_refold_leaves_what_a_rebuild_would(seed, monkeypatch):
     dice = random.Random(seed)
 
     def never_stale(self):
-        assert upgrade.is_current(self.store), "it would refold all"
+        assert self.is_upgrading or upgrade.is_current(self.store), "it would refold all"
 
     monkeypatch.setattr(journal.Journal, "_refold_if_stale", never_stale)
     monkeypatch.setattr("provalume.sync.erasure._check_right", lambda *_: None)
@@ -93,7 +110,8 @@ def test_a_partial_refold_leaves_what_a_rebuild_would(seed, monkeypatch):
                 for sender, key in zip(stores, KEYS, strict=True):
                     if sender is not pv and dice.random() < 0.7:
                         send(sender, pv, key)
-                pv._project.journal.adopt(any_policy(dice, stores), {})
+                policy = any_policy(dice, stores)
+                adopt_in_steps(pv, policy) if seed % 2 else pv._project.journal.adopt(policy, {})
             assert_as_rebuilt(ann)
             eraser = dice.choice([ann, bob])
             with suppress(ValidationError):
@@ -123,11 +141,16 @@ def adopt(pv, passed):
     assert trust(pv, passed) == "verified"
 
 
+def adopt_slowly(pv, passed):
+    adopt_in_steps(pv, Policy(signers={KEYS[0]: Signer("ann")}))
+    assert trust(pv, passed) == "verified"
+
+
 def erase(pv, _):
     assert pv.erase(succeed(pv, "make secret").event_id).event_ids
 
 
-@pytest.mark.parametrize("change", [adopt, erase])
+@pytest.mark.parametrize("change", [adopt, adopt_slowly, erase])
 def test_a_larger_store_has_no_more_events_read(change):
     assert reads_to(change, 100) == reads_to(change, 10)
 
@@ -162,3 +185,18 @@ def test_a_hook_adopts_a_key_that_signed_much_in_steps(monkeypatch):
         hurried.upgrade_until(float("inf"))
         assert trust(ours, passed) == "verified"
         assert_as_rebuilt(ours)
+
+
+def test_a_landing_of_many_signed_passes_is_not_read_again_for_each():
+    def reads(passes):
+        with scratch() as ours, scratch() as theirs:
+            for _ in range(passes):
+                succeed(theirs, task_id="t")
+            receive(ours, records(theirs), KEYS[0])
+            ours.record_event("integration.landed", commit_sha=COMMIT, task_id="t")
+            with events_read() as count:
+                adopt_in_steps(ours, Policy(signers={KEYS[0]: Signer("ann")}))
+            assert_as_rebuilt(ours)
+        return count.call_count
+
+    assert reads(40) < 4.5 * reads(10)
