@@ -5,6 +5,7 @@ A hook is a whole process, as a client runs it. Everything else is called in thi
 """
 
 import json
+import statistics
 import subprocess
 import time
 from collections.abc import Callable
@@ -153,29 +154,28 @@ def branches(folder: Path) -> Figures:
         return figures | {"`scan` after all are deleted": scan(pv)}
 
 
-def _enrol_teammate(folder: Path) -> None:
-    (folder / "allowed_signers").write_text(stores.TEAMMATES_LINE)
-    stores.commit_all(folder)
-
-
 def _is_adopted(folder: Path) -> bool:
     """Read without opening the project, which would finish the work."""
     with closing(Store(folder / ".provalume" / "provalume.db")) as store, store.snapshot():
         return is_current(store) and stores.TEAMMATES_KEY in store.policy().signers
 
 
+def _hooks_to_adopt(folder: Path) -> str:
+    """Each of these hooks starts a conversation."""
+    (folder / "allowed_signers").write_text(stores.TEAMMATES_LINE)
+    stores.commit_all(folder)
+    return hooks_until(lambda: _is_adopted(folder), lambda: start(folder))
+
+
 def busy_key(folder: Path) -> Figures:
-    _enrol_teammate(folder)
-    hooks = hooks_until(lambda: _is_adopted(folder), lambda: start(folder))
-    return {"Hooks that start a conversation, until a key that signed half is adopted": hooks}
+    return {"Hooks until a key that signed half is adopted": _hooks_to_adopt(folder)}
 
 
 def whole_store(folder: Path) -> Figures:
     with project(folder) as (pv, where):
         events, early = pv.status()["events"], iso_time(pv._project.store.event_at(100).wall_ms)
         stores.receive_teammates(pv, range(events, events + TEAMMATES_EVENTS), where)
-        _enrol_teammate(folder)
-        adopted = hooks_until(lambda: _is_adopted(folder), lambda: start(folder))
+        adopted = _hooks_to_adopt(folder)
         secret = pv.record_fact(statement="The password is hunter2.", source="human")
         pages = []
         return {
@@ -194,8 +194,14 @@ def whole_store(folder: Path) -> Figures:
 def briefings(folder: Path, shape: str) -> Figures:
     with project(folder) as (pv, _):
         figures = {f"Briefing, {shape}": median(pv.brief)}
-        # A hook between two starts would work on the backlog. With none, each start does.
-        figures[f"Hook: a conversation starts, {shape}"] = median(lambda: start(folder), 5)
+        figures[f"Hook: the first conversation starts, {shape}"] = timed(lambda: start(folder))
+        spans = []
+        for _ in range(5):
+            lint(folder)
+            started = time.perf_counter()
+            start(folder)
+            spans.append(time.perf_counter() - started)
+        figures[f"Hook: a later one starts, {shape}"] = f"{1000 * statistics.median(spans):.0f} ms"
     return figures
 
 

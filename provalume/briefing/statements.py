@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from provalume._project import Project
 from provalume.briefing.items import may_be_told
-from provalume.model.enums import Applicability, MemoryType
+from provalume.model.enums import MemoryType
 from provalume.model.lookups import statements_key
 from provalume.model.memories import Memory
-from provalume.recall.assessment import assess
+from provalume.recall.assessment import settled
 from provalume.store.tables import Store
-from provalume.track.viewpoint import Viewpoint
 
 KINDS = (MemoryType.DECISION, MemoryType.PROCEDURAL, MemoryType.GOTCHA, MemoryType.SEMANTIC)
 MOST_OF_A_KIND = 60
@@ -39,11 +38,6 @@ def find_statements(project: Project) -> Statements:
     with project.store.reading():
         listed = listed_statements(project.store)
     found = listed.standing.values()
-    results = assess(project, Viewpoint(project), [memory for kind in found for memory in kind])
-    holding = {
-        it.memory_id
-        for it in results
-        if it.explanation.applicability is Applicability.CURRENT and not it.explanation.warnings
-    }
+    holding = settled(project, [memory for kind in found for memory in kind])
     standing = [[it for it in kind if it.memory_id in holding] for kind in found]
     return Statements(dict(zip(KINDS, standing, strict=True)), listed.more)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from provalume._project import Project
 from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
 from provalume.model.contents.statements import StatementContent
-from provalume.model.enums import LADDER, Applicability, MemoryType
+from provalume.model.enums import LADDER, MemoryType
 from provalume.model.memories import Memory
 from provalume.model.mentions import is_statement
 from provalume.recall.lexical import MOST_TERMS, Matches
@@ -109,13 +109,7 @@ def _settled(
     project: Project, matches: Sequence[tuple[float, Memory]]
 ) -> list[tuple[float, Memory]]:
     """Those that hold here, with no reason for caution."""
-    from provalume.recall.assessment import assess
-    from provalume.track.viewpoint import Viewpoint
+    from provalume.recall.assessment import settled
 
-    results = assess(project, Viewpoint(project), [memory for _, memory in matches])
-    reasons = (result.explanation for result in results)
-    return [
-        match
-        for match, why in zip(matches, reasons, strict=True)
-        if why.applicability is Applicability.CURRENT and not why.warnings
-    ]
+    holding = settled(project, [memory for _, memory in matches])
+    return [match for match in matches if match[1].memory_id in holding]

@@ -4,7 +4,6 @@ A briefing never waits for a backlog. While there is one, it follows only the ev
 it would say, and leaves out what it could not follow.
 """
 
-from collections.abc import Iterable
 from contextlib import suppress
 from enum import StrEnum
 from itertools import chain, zip_longest
@@ -14,7 +13,9 @@ from provalume.briefing.briefing import Briefing, brief
 from provalume.briefing.statements import listed_statements
 from provalume.conversation.traces import SCAN_NOTE, Traces
 from provalume.git.process import GitUnknown
+from provalume.model.contexts import Context
 from provalume.model.events import Event
+from provalume.model.memories import Memory
 from provalume.model.payloads.facts import LineagePayload
 from provalume.store.database import StoreLockedError
 from provalume.track.changes import tested_on
@@ -78,17 +79,22 @@ def _followed(project: Project, scan: Scanner, folder: str) -> Briefing:
     scan.allow(FOR_BRIEFING)
     store, asked, unknown = project.store, set[str](), set[str]()
     told: Briefing | None = None
+    stated: list[Memory] = []
+    listed_at, tip = -1, scan.trunk.tip
     while True:
         with store.reading():
-            kinds = listed_statements(store).standing.values()
-            stated = list(filter(None, chain(*zip_longest(*kinds))))
+            if listed_at != scan.findings.count:
+                kinds = listed_statements(store).standing.values()
+                stated = list(filter(None, chain(*zip_longest(*kinds))))
+                listed_at = scan.findings.count
             fixes = [it.evidence[-1] for it in told.items if it.is_trap] if told else []
-            ids = [it for it in (*fixes, *(it.leader_id for it in stated)) if it not in asked]
-            claims = _may_have_moved(filter(None, map(store.event, ids)), scan.trunk.tip)
+            leaders = (it.leader_id for it in stated if _is_behind(it, tip))
+            ids = [it for it in dict.fromkeys((*fixes, *leaders)) if it not in asked]
+            events = filter(None, map(store.event, ids))
+            claims = [it for it in events if can_land(it) and tested_on(it) and _is_behind(it, tip)]
         asked.update(ids)
-        found_before = scan.findings.count
         missed = scan.follow_first(claims) if claims else set()
-        if told and not missed and scan.findings.count == found_before:
+        if told and not missed and listed_at == scan.findings.count:
             return told
         # A fact that has landed may have replaced others.
         replaced = (LineagePayload.of(it).on_landing for it in claims if it.event_id in missed)
@@ -97,7 +103,7 @@ def _followed(project: Project, scan: Scanner, folder: str) -> Briefing:
         told = brief(project, cwd=folder, withheld=withheld)
 
 
-def _may_have_moved(events: Iterable[Event], tip: str) -> list[Event]:
-    """The claims that the integration branch may have taken in, or back, since they were made."""
-    trees = ((it, tested_on(it)) for it in dict.fromkeys(events) if can_land(it))
-    return [it for it, tested in trees if tested and (tested.base or tested.commit) != tip]
+def _is_behind(evidence: Event | Memory, tip: str) -> bool:
+    """Whether the integration branch may have moved since, to take a change in or back."""
+    recorded = Context.of(evidence)
+    return (recorded.base_commit or recorded.commit_sha) != tip

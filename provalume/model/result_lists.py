@@ -29,8 +29,8 @@ _DAY_MS = 86_400_000
 _PURPOSES = (None, *Purpose)
 _FIXED = struct.Struct(f">Q?B{_TAG_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s{_FORM_BYTES}s")
 _RUN_START = struct.calcsize(">Q?B")
-# Every question about a tool reads the same latest notes.
-_MOST_UNPACKED = 1_024
+# Every briefing, and every question about a tool, reads the same latest notes.
+_MOST_UNPACKED = 4_096
 
 
 class ResultNote(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from provalume._project import Project
 from provalume.model.memories import Memory
 from provalume.recall.contradictions import Contradictions
-from provalume.recall.presentation import Scored, present
+from provalume.recall.presentation import Scored, present, unflagged
 from provalume.recall.results import RecallResult
 from provalume.recall.scores import score
 from provalume.recall.specs import RankingPolicy, RecallQuery
@@ -31,3 +31,13 @@ def assess(
         )
         scored.append(Scored(memory, against, applies, parts))
     return present(project, viewpoint, RecallQuery(), [], scored)
+
+
+def settled(project: Project, memories: Sequence[Memory]) -> set[str]:
+    """The ids of those that hold in the reader's worktree, with no reason for caution."""
+    viewpoint = Viewpoint(project)
+    with project.store.reading():
+        contradictions = Contradictions(project.store, viewpoint.branch)
+        rivalled = [(memory, contradictions.of(memory)) for memory in memories]
+    viewpoint.prepare(memories)
+    return {it.memory_id for it in unflagged(project, viewpoint, rivalled)}

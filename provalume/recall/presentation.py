@@ -87,6 +87,27 @@ def present(
     ]
 
 
+def unflagged(
+    project: Project, viewpoint: Viewpoint, rivalled: Sequence[tuple[Memory, Sequence[Memory]]]
+) -> list[Memory]:
+    """The memories that hold here, and that `present` would give no reason for caution."""
+    holding = [
+        memory
+        for memory, rivals in rivalled
+        if not rivals and viewpoint.of_memory(memory) is Applicability.CURRENT
+    ]
+    stale = freshness.stale_reasons_by_id(project, viewpoint, holding)
+    with project.store.reading():
+        if read_rules(project.store):
+            holding = [it for it in holding if not any(_forbidden(project, it))]
+    return [
+        it
+        for it in holding
+        if not any(_standing(it, stale.get(it.memory_id, "")))
+        and not any(_undone_fixes(viewpoint, it))
+    ]
+
+
 def flagged_label(
     viewpoint: Viewpoint, memory: Memory, rivals: Sequence[Memory], stale: str
 ) -> str:

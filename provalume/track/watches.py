@@ -25,7 +25,7 @@ from provalume.track.presence import Inspector
 
 MOST_CLAIMS = 500
 # A batch is followed before the next is read, so these bound what waits behind older work.
-_EVENTS_FOR_A_TREE, _FEWEST_EVENTS = 20, 500
+_EVENTS_FOR_A_TREE, _FEWEST_EVENTS = 8, 200
 
 
 @dataclass(frozen=True)
