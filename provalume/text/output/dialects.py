@@ -198,7 +198,8 @@ _ROWS: dict[str, Dialect] = {
     # JavaScript
     "jest": Dialect(
         passed=rf"Test Suites: (?!.*failed).*\nTests: +(?!.*failed){_COUNTS}{_N} passed, \d+ total",
-        failed=rf"Test Suites: {_N} failed.*(?:\nTests: .*)?|Tests: +{_N} failed",
+        failed=rf"Test Suites: {_N} failed.*(?:\nTests: .*)?|Tests: +{_N} failed"
+        r"|● Validation Error:$",
         empty=r"No tests found, exiting with code 0|Tests: +(?:\d+ (?:skipped|todo), )*\d+ total",
         spoils=_THRESHOLD,
         red=("Test Suites: 1 failed, 1 total", "Tests:       1 failed, 1 total"),
@@ -216,7 +217,7 @@ _ROWS: dict[str, Dialect] = {
     ),
     "mocha": Dialect(
         passed=rf" +{_N} passing \(\w+\)$(?!(?:\n +\d+ pending)?\n +\d+ failing)",
-        failed=rf" +{_N} failing$",
+        failed=rf" +{_N} failing$| ?Exception during run: |Error: No test files found",
         empty=r" +0 passing \(\w+\)$(?!(?:\n +\d+ pending)?\n +\d+ failing)",
         spoils=_THRESHOLD,
         red=("  1 failing",),
@@ -490,7 +491,11 @@ _ROWS: dict[str, Dialect] = {
         runs="announcing",
     ),
     "npm run": Dialect(
-        failed=_NPM_ERROR, opens=r"> \S+ \S+$", chatter=r"> |npm (?:warn|notice) ", runs="quietly"
+        failed=_NPM_ERROR,
+        # The script's own line follows, and must not pass for another banner: `> vite build`.
+        opens=r"> (?:\S+@\S+ \S+$|\S+$(?=\n> ))",
+        chatter=r"> |npm (?:warn|notice) ",
+        runs="quietly",
     ),
     "pnpm run": Dialect(
         failed=_PNPM_ERROR, opens=r"> \S+ \S+ /", chatter=r"> |\$ ", runs="announcing"

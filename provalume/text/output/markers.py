@@ -13,6 +13,8 @@ from provalume.text.shell.model import NO_PART, Line, Role, Step
 from provalume.text.shell.statuses import EXPANSION
 
 _COMMON_WORD = lazy(r"(?i)\W*(?:ok|pass(?:ed)?|fail(?:ed)?|done|success|error|\d+)\W*")
+_BANNER = lazy(r"> (?:\S+@\S+ )?(\S+)")
+_HUSHING = ("-s", "--silent", "--loglevel")
 
 
 class Marker(NamedTuple):
@@ -49,7 +51,7 @@ def sections(line: Line, speakers: Sequence[Speaker], printed: Printed) -> list[
 
 
 def split_at_banners(
-    section: Section, printed: Printed, ran: Callable[[int], bool]
+    line: Line, section: Section, printed: Printed, ran: Callable[[int], bool]
 ) -> list[Section]:
     """Split a section further, where a task runner's opening line is surely its own."""
     runners = [at for at, it in enumerate(section.speakers) if it.dialect.runs]
@@ -58,7 +60,9 @@ def split_at_banners(
     earlier, later = section.speakers[: runners[-1]], section.speakers[runners[-1] :]
     runner, span = later[0], section.span
     banners = printed.find(runner.dialect.opens, span)
-    if len(banners) != sum(section.speakers[at].dialect is runner.dialect for at in runners):
+    counted = len(banners) == sum(section.speakers[at].dialect is runner.dialect for at in runners)
+    said = [printed.lines[at] for at in banners]
+    if not (counted or _ends_on_own_banner(said, line.steps[runner.part])):
         return [section]
     own = range(banners[-1], span.stop)
     # Had a `tail` cut its banner, more lines than it keeps would follow an earlier one.
@@ -67,7 +71,19 @@ def split_at_banners(
     if quoted or not (whole and runner.errors_shown and ran(runner.part)):
         return [section]
     before = Section(range(span.start, own.start), earlier, None)
-    return [*split_at_banners(before, printed, ran), Section(own, later, section.closed_by)]
+    return [*split_at_banners(line, before, printed, ran), Section(own, later, section.closed_by)]
+
+
+def _ends_on_own_banner(banners: Sequence[str], step: Step) -> bool:
+    """Whether the last banner, and no other, is of the step's script or of its `pre` script.
+
+    Counting fails once a `tail` has cut an earlier step's banner, or that step has nested tasks.
+    """
+    scripts = [found[1] for it in banners if (found := _BANNER.match(it))]
+    if not scripts or any(it.startswith(_HUSHING) for it in step.words):
+        return False
+    *others, last = scripts
+    return last in step.words[1:] and {last, f"pre{last}"}.isdisjoint(others)
 
 
 def _echoed(step: Step) -> list[str]:

@@ -45,7 +45,8 @@ class Reading:
         for _ in range(0 if plain else MOST_ROUNDS):
             before = len(self.known), len(self.heard)
             for section in self.sections:
-                for part in split_at_banners(self._doubted(section), self.printed, self._ran):
+                doubted = self._doubted(section)
+                for part in split_at_banners(self.line, doubted, self.printed, self._ran):
                     self._read(part)
             if before == (len(self.known), len(self.heard)):
                 break

@@ -156,3 +156,41 @@ def test_a_misused_filter_is_not_the_tests_failure(status):
     usage = "grep: unrecognized option `--- FAIL'\nusage: grep [-abc]\n\t[-e]\n\t[-f]\n\t[file ...]"
 
     assert read("go test . 2>&1 | grep -E '--- FAIL'", usage, status) == {}
+
+
+@pytest.mark.parametrize("banner", [BANNER, "> {}\n> {}\n"], ids=["named", "unnamed"])
+@pytest.mark.parametrize("build", ["tsc", "vite build", "node scripts/build.js", "tsc -p ."])
+@pytest.mark.parametrize(
+    ("printed", "result"),
+    [
+        ("  2 passing (9ms)", "summary"),
+        ("  1 passing (9ms)\n  1 failing", "failed"),
+        (" Exception during run: Error: Cannot find module '../dist/sum'", "failed"),
+    ],
+)
+def test_npms_banners_part_its_tasks_whatever_their_scripts_say(banner, build, printed, result):
+    output = f"{banner.format('build', build)}\n\n{banner.format('test', 'mocha test')}\n{printed}"
+
+    found = read("npm run build && npm test 2>&1 | tail -30", output)
+
+    assert found == {"npm run build": "proved", "npm test": result}
+
+
+@pytest.mark.parametrize(
+    ("before", "test", "result"),
+    [
+        ("built", "npm test", "summary"),
+        (
+            BANNER.format("build", "npm run gen") + BANNER.format("gen", "tsc"),
+            "npm test",
+            "summary",
+        ),
+        ("built", "npm test -s", None),
+    ],
+)
+def test_a_banner_that_names_the_script_needs_no_count(before, test, result):
+    last = BANNER.format("test", "mocha") + "\n  2 passing (9ms)"
+
+    found = read(f"npm run build 2>&1 | tail -9 && {test} 2>&1 | tail -30", f"{before}\n{last}")
+
+    assert found.get(test) == result
