@@ -34,7 +34,7 @@ CONTEXT_FIELDS = (
 _LATEST_MS = 32_503_679_999_999
 
 canonical = json.JSONEncoder(
-    sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False, check_circular=False
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False
 ).encode
 
 
