@@ -1,9 +1,9 @@
 """Current claims that disagree. They are flagged on both sides; nothing here picks a winner."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 
+from provalume._dataclass import replace
 from provalume.model.enums import IntegrationState, MemoryType, Source, TrustState, rung
 from provalume.model.index_keys import corrects_key, topic_key
 from provalume.model.memories import Memory
