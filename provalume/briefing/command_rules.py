@@ -29,3 +29,11 @@ def is_ruled_out(store: Store, line: str) -> bool:
 def may_offer(store: Store, step: Work, instead_of: Work | None = None) -> bool:
     """Whether a command is neither a hazard in any project nor ruled out in this one."""
     return may_be_offered(step, instead_of) and not is_ruled_out(store, step.text)
+
+
+def alternative_to(store: Store, step: Work) -> str:
+    """The alternative that a rule gives for a step. Empty for a hazard, which is no cure."""
+    rules = rules_against(store, step.text, Place)
+    named = (it.terms.instead for it in rules if it.terms.instead)
+    instead = next((it for it in named if not is_ruled_out(store, it)), "")
+    return instead if instead and may_be_offered(step, None) else ""

@@ -5,7 +5,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from provalume.briefing.command_rules import may_offer
+from provalume.briefing.command_rules import alternative_to, may_offer
+from provalume.journal.command_rules import read_rules
 from provalume.model.aggregates import claim_aggregate
 from provalume.model.enums import FAILURES, PASSES, EventType, TrustState
 from provalume.model.events import Event
@@ -134,6 +135,13 @@ class RunHistory:
 
     def may_offer(self, step: Work, instead_of: Work | None = None) -> bool:
         return may_offer(self._store, step, instead_of)
+
+    def alternative_to(self, step: Work) -> str:
+        return alternative_to(self._store, step)
+
+    @property
+    def has_alternatives(self) -> bool:
+        return any(it.terms.instead for it in read_rules(self._store))
 
     def is_withdrawn(self, step: RunStep) -> bool:
         return self._store.linked_since(withdrawn_key(step.event.event_id))

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 
 from provalume._named_tuple import NamedTuple
@@ -32,6 +32,10 @@ class Setup(NamedTuple):
     # The first check that passed after them.
     check: RunStep
     runs: int = 1
+    # The errors that its run had met by then.
+    causes: tuple[str, ...] = ()
+    # Whether the run went on to fail its tests, and never passed them.
+    fell_short: bool = False
 
     @property
     def works(self) -> list[Work]:
@@ -42,6 +46,17 @@ class Setup(NamedTuple):
         return frozenset(step_identity(work) for work in self.works)
 
     @property
+    def cures(self) -> set[str]:
+        """The steps other than installs that its run was seen to need."""
+        cured = (it for it in self.works if tie(it, self.causes) >= FITS)
+        return {step_identity(it) for it in cured if effect_of(it) is not Effect.INSTALL}
+
+    @property
+    def made_its_environment(self) -> bool:
+        check = self.check.parts[0].text
+        return any((made := environment_made(it)) and made in check for it in self.works)
+
+    @property
     def package(self) -> str:
         """The folder that all of it happens in. Empty for the whole project."""
         folders = [work.directory for work in self.works if not is_anchored(work.directory)]
@@ -50,21 +65,39 @@ class Setup(NamedTuple):
 
 def find_setups(history: RunHistory, workspace: Workspace, folder: str) -> list[Setup]:
     """One set-up for each package that has its own, that of `folder` first."""
-    runs = islice(history.prepared_runs(), _MOST_RUNS)
-    found = [it for run in runs if (it := _of_run(history, workspace, run))]
+    found: list[Setup] = []
+    cures: set[str] = set()
+    for run in reversed([*islice(history.prepared_runs(), _MOST_RUNS)]):
+        if setup := _of_run(history, workspace, run, cures):
+            found.insert(0, setup)
+            cures |= setup.cures
     agreeing = Counter(it.identity for it in found)
+    fuller = [(it.identity, it.cures) for it in found] if cures else []
+
+    def merit(setup: Setup) -> tuple[int, ...]:
+        """A run in a checkout that was set up already shows only a part, however often."""
+        whole = any(map(installs_project, setup.works))
+        fullest = whole, setup.made_its_environment, not _skips_a_cure(setup, fuller)
+        tested = purpose_of(setup.check.parts[0]) is Purpose.TEST
+        allowed = all(map(history.may_offer, setup.works))
+        return *fullest, tested, allowed, agreeing[setup.identity], -len(setup.steps)
+
     best: dict[str, Setup] = {}
-    for setup in sorted(found, key=lambda it: _merit(it, agreeing[it.identity]), reverse=True):
+    for setup in sorted(found, key=merit, reverse=True):
         best.setdefault(setup.package, setup._replace(runs=agreeing[setup.identity]))
     return sorted(best.values(), key=lambda it: -max(closeness(w, folder) for w in it.works))
 
 
-def _merit(setup: Setup, runs: int) -> tuple[int, ...]:
-    """A run in a checkout that was set up already shows only a part, however often."""
-    check = setup.check.parts[0]
-    whole = any(map(installs_project, setup.works))
-    from_nothing = any((made := environment_made(it)) and made in check.text for it in setup.works)
-    return whole, from_nothing, runs, -len(setup.steps)
+def _skips_a_cure(setup: Setup, others: Iterable[tuple[frozenset[str], set[str]]]) -> bool:
+    """Whether it is another set-up less a step that was needed, and may have been done before.
+
+    A run that started from nothing shows instead that the step is needed no longer.
+    """
+    identity = setup.identity
+    if not any(identity < steps and cures - identity for steps, cures in others):
+        return False
+    lacked = any(installs_project(it) and tie(it, setup.causes) >= FITS for it in setup.works)
+    return not (lacked or setup.made_its_environment)
 
 
 def manifests(setup: Setup) -> list[str]:
@@ -83,7 +116,10 @@ def environments(setup: Setup) -> list[str]:
     return list(dict.fromkeys(made))
 
 
-def _of_run(history: RunHistory, workspace: Workspace, run: str) -> Setup | None:
+def _of_run(
+    history: RunHistory, workspace: Workspace, run: str, cures: Container[str]
+) -> Setup | None:
+    """`cures` has the steps that earlier runs needed, which a briefed run takes without failing."""
     done: list[_Done] = []
     causes: list[str] = []
     found = None
@@ -91,28 +127,41 @@ def _of_run(history: RunHistory, workspace: Workspace, run: str) -> Setup | None
         purpose = purpose_of(step.parts[0]) if step.passed and step.parts else None
         if step.failed:
             causes += step.errors.values()
-        elif purpose in (None, Purpose.INSTALL) or (purpose is Purpose.BUILD and causes):
+            if found and Purpose.TEST in map(purpose_of, step.parts):
+                found = found._replace(fell_short=True)
+        elif purpose in (None, Purpose.INSTALL) or (
+            purpose is Purpose.BUILD and (causes or step_identity(step.parts[0]) in cures)
+        ):
             done += [(step, it) for it in step.parts if may_change(it) or tie(it, causes) >= FITS]
         if purpose in (None, Purpose.INSTALL, Purpose.FORMAT) or not history.memory_of(step):
             continue
-        steps = _needed(done, step.parts[0], causes)
+        steps = _needed(done, step.parts[0], causes, cures)
         usable = not any(
             history.is_withdrawn(it[0]) or workspace.is_unavailable(*it) for it in steps
         )
-        usable = usable and all(history.may_offer(work) for _, work in steps)
+        usable = usable and all(
+            history.may_offer(it) or history.alternative_to(it) for _, it in steps
+        )
         # A linter may pass long before the tests can start, so the first passing tests end it.
         if steps and usable and (found is None or purpose is Purpose.TEST):
-            found = Setup(steps, step)
+            found = Setup(steps, step, causes=tuple(causes))
         if purpose is Purpose.TEST:
-            break
+            return found and found._replace(fell_short=False)
     return found
 
 
-def _needed(done: Sequence[_Done], check: Work, causes: Sequence[str]) -> tuple[_Done, ...]:
+def _needed(
+    done: Sequence[_Done], check: Work, causes: Sequence[str], cures: Container[str]
+) -> tuple[_Done, ...]:
     """The steps without their dead ends. Empty if they cannot be offered as they stand."""
     # Of two tries at the same thing, the later is the one that worked.
-    latest = {_aim(work): work for _, work in done}
-    kept = {it[1].key: it for it in done if it[1] in latest.values() and _is_setup(it[1], causes)}
+    latest = {_aim(work): work for _, work in done}.values()
+    kept = {
+        work.key: (step, work)
+        for step, work in done
+        if work in latest and not _is_outdone(work, latest)
+        if _is_setup(work, causes) or step_identity(work) in cures
+    }
     steps = list(_for_environment_of(check, list(kept.values())))
     works = [work for _, work in steps]
     telling = any(installs_project(it) or tie(it, causes) >= FITS for it in works)
@@ -126,6 +175,19 @@ def _aim(work: Work) -> tuple[str, ...]:
     """What a step is for, whichever versions of its packages it asks for."""
     unpinned = (re.split(r"(?<=\w)[=<>~!@]", target)[0] for target in work.targets)
     return (work.action, work.directory, *unpinned, *work.scope)
+
+
+def _is_outdone(work: Work, others: Iterable[Work]) -> bool:
+    """Whether another step installs the same with extras, as `.[test]` does `.`."""
+    if work.tool != "pip" and not work.action.startswith("uv pip"):
+        return False
+    aim = _aim(work)
+    plain = (
+        tuple(it.partition("[")[0] for it in _aim(other))
+        for other in others
+        if other.runner == work.runner and _aim(other) != aim
+    )
+    return aim in plain
 
 
 def _is_setup(work: Work, causes: Sequence[str]) -> bool:

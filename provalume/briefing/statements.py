@@ -1,5 +1,6 @@
 """The decisions, facts and approved how-tos that hold where the reader stands."""
 
+from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,5 +40,13 @@ def find_statements(project: Project) -> Statements:
         listed = listed_statements(project.store)
     found = listed.standing.values()
     holding = settled(project, [memory for kind in found for memory in kind])
-    standing = [[it for it in kind if it.memory_id in holding] for kind in found]
+    standing = [_once(it for it in kind if it.memory_id in holding) for kind in found]
     return Statements(dict(zip(KINDS, standing, strict=True)), listed.more)
+
+
+def _once(statements: Iterable[Memory]) -> list[Memory]:
+    """Of those that were stated again in the same words, the first given."""
+    firsts: dict[str, Memory] = {}
+    for memory in statements:
+        firsts.setdefault(memory.text, memory)
+    return list(firsts.values())

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from provalume._named_tuple import NamedTuple
 from provalume.briefing.commands import is_housekeeping
 from provalume.briefing.history import Listed, RunHistory, RunStep, one_a_run
-from provalume.briefing.ways_out import Ending, WayOut, follow, ways_out_of
+from provalume.briefing.ways_out import Ending, WayOut, follow, ruled_out_way, ways_out_of
 from provalume.briefing.workspace import Workspace
 from provalume.text.output.causes.environment import is_environmental
 from provalume.text.patterns import lazy
@@ -77,6 +77,7 @@ def _trap(
         return None
     cause = failures[0].errors[error]
     way_out = next(iter(ways_out_of(history, workspace, error)), None)
+    way_out = way_out or ruled_out_way(history, workspace, error)
     endings = (follow(history, workspace, it, error) for it in ([] if way_out else failures))
     met = [(it, part) for it in failures for part in it.parts if not is_housekeeping(part)]
     met = ([(way_out.failure, way_out.failed)] if way_out else []) + met

@@ -1,7 +1,7 @@
 """Ways out: what runs did between meeting an error and their next pass of that kind of work."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 
 from provalume._named_tuple import NamedTuple
@@ -34,6 +34,8 @@ class WayOut(NamedTuple):
     passed: Work
     # How many runs took the same way.
     runs: int = 1
+    # Set if a rule is against it: that rule's alternative, which is all that may be told of it.
+    instead: str = ""
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -62,15 +64,34 @@ def follow(
     history: RunHistory, workspace: Workspace, failure: RunStep, error: bytes
 ) -> WayOut | Ending:
     """Follow a run from a failure to its next pass of the same kind of work."""
-    cause = failure.errors[error]
-    found = [
-        _follow(failure, part, history.steps_after(failure), error, cause)
-        for part in failure.parts[:_MOST_PARTS]
-    ]
+    found = list(_endings(history, failure, error))
     for way in found:
         if isinstance(way, WayOut) and _may_be_offered(history, workspace, way):
             return way
     return Ending.MENDED if Ending.MENDED in found else Ending.UNKNOWN
+
+
+def ruled_out_way(history: RunHistory, workspace: Workspace, error: bytes) -> WayOut | None:
+    """The best of the ways out that a rule is against, if that rule gives an alternative."""
+    failures = history.first_meetings(error) if history.has_alternatives else ()
+    endings = (it for failure in failures for it in _endings(history, failure, error))
+    ways = (it for it in endings if isinstance(it, WayOut) and _stands(history, workspace, it))
+    marked = (it._replace(instead=_alternative(history, it)) for it in ways)
+    return next(iter(_ranked(it for it in marked if it.instead)), None)
+
+
+def _alternative(history: RunHistory, way: WayOut) -> str:
+    # A rule against the very command that failed says nothing of the cure.
+    if not history.may_offer(way.failed):
+        return ""
+    cures = [work for _, work in way.steps] or [way.passed]
+    named = [history.alternative_to(it) for it in cures if not history.may_offer(it)]
+    return named[-1] if named and all(named) else ""
+
+
+def _endings(history: RunHistory, failure: RunStep, error: bytes) -> Iterator[WayOut | Ending]:
+    for part in failure.parts[:_MOST_PARTS]:
+        yield _follow(failure, part, history.steps_after(failure), error, failure.errors[error])
 
 
 def _ranked(ways: Iterable[WayOut]) -> list[WayOut]:
@@ -190,12 +211,17 @@ def _manner(work: Work) -> set[str]:
     return {*work.flags, *work.variables, *filter(None, [work.runner])}
 
 
-def _may_be_offered(history: RunHistory, workspace: Workspace, way: WayOut) -> bool:
+def _stands(history: RunHistory, workspace: Workspace, way: WayOut) -> bool:
+    """Whether nothing of it was withdrawn, and another run has the scripts that it needs."""
     if any(map(history.is_withdrawn, (way.failure, way.success, *(it for it, _ in way.steps)))):
         return False
     if any(workspace.is_unavailable(*it) for it in way.steps):
         return False
-    if not is_experiment(way.failed) and workspace.is_scratch(way.success, way.passed):
+    return is_experiment(way.failed) or not workspace.is_scratch(way.success, way.passed)
+
+
+def _may_be_offered(history: RunHistory, workspace: Workspace, way: WayOut) -> bool:
+    if not _stands(history, workspace, way):
         return False
     steps_are_safe = all(history.may_offer(work) for _, work in way.steps)
     return steps_are_safe and history.may_offer(way.passed, instead_of=way.failed)

@@ -97,3 +97,10 @@ def test_what_bears_on_the_task_is_told_once_even_if_it_would_not_have_fitted(re
 
     assert "half to even" not in run("brief")
     assert run("brief", "Round the cart's total").count("half to even") == 1
+
+
+def test_a_fact_that_was_stated_twice_is_told_once(pv):
+    for _ in range(2):
+        pv.record_fact(statement="Prices are in cents.", source="human")
+
+    assert pv.brief().text.count("Prices are in cents.") == 1

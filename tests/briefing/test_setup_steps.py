@@ -73,3 +73,69 @@ def test_each_package_has_its_own_set_up_and_that_of_the_reader_comes_first(repo
     assert texts(tracked, "Set-up", cwd="web") == ["cd web && npm ci", "cd api && uv sync"]
     assert texts(tracked, "Set-up", cwd="api")[0] == "cd api && uv sync"
     assert texts(tracked, "Usual command", cwd="web")[0].startswith("cd web && npm test")
+
+
+NO_MOCHA = ("npm test", "sh: 1: mocha: not found")
+NO_DIST = ("npm test", "Error: Cannot find module '../dist/sum'")
+NO_ENV = ("npm test", "Error: ENOENT: no such file or directory, open '.env'")
+WHOLE = ["npm install", "npm run build", "cp .env.example .env"]
+STRUGGLE = (NO_MOCHA, WHOLE[0], NO_DIST, WHOLE[1], NO_ENV, WHOLE[2], "npm test")
+
+
+@pytest.mark.parametrize(
+    ("later", "runs"),
+    [
+        (("npm install", "npm test"), 1),
+        (("npm install", "npm run lint"), 1),
+        ((NO_MOCHA, "npm install", NO_DIST, "npm run build", NO_ENV), 1),
+        ((*WHOLE, "npm test"), 4),
+    ],
+    ids=["in a ready checkout", "only linted", "gave up", "followed the briefing"],
+)
+def test_later_runs_do_not_wear_away_the_steps_that_one_was_seen_to_need(pv, later, runs):
+    play(pv, "first", *STRUGGLE)
+    play_each(pv, 3, *later)
+
+    assert [(it.text.split("\n"), it.runs) for it in told(pv, "Set-up")] == [(WHOLE, runs)]
+
+
+def test_a_run_from_nothing_shows_that_a_step_is_needed_no_longer(pv):
+    play(pv, "first", *STRUGGLE)
+    play(pv, "second", NO_MOCHA, "npm install", "npm test")
+
+    assert texts(pv, "Set-up") == ["npm install"]
+
+
+def test_a_set_up_says_so_if_the_tests_never_passed_after_it(pv):
+    play(pv, "first", "npm install", "npm run lint", NO_ENV)
+    assert told(pv, "Set-up")[0].note == "The tests still failed after it."
+
+    play(pv, "first", "npm test")
+    assert told(pv, "Set-up")[0].note == ""
+
+
+def test_a_build_that_nothing_was_seen_to_need_is_no_step(pv):
+    play(pv, "first", "npm install", "npm run build", "npm test")
+
+    assert texts(pv, "Set-up") == ["npm install"]
+
+
+def test_an_install_with_extras_stands_for_the_same_without(pv):
+    extras = ['pip install -e ".[test]"', 'pip install -e ".[redis]"']
+    play(pv, "first", "pip install -e .", *extras, "pytest")
+
+    assert texts(pv, "Set-up") == ["\n".join(extras)]
+
+
+def test_a_step_that_breaks_a_rule_gives_its_place_to_the_alternative_until_one_is_tried(pv):
+    play(pv, "first", (TESTS, NO_REDIS), VENV, INSTALL, TESTS)
+    pv.forbid("pip install", instead="uv pip install")
+
+    (setup,), (trap,) = told(pv, "Set-up"), told(pv, "Trap")
+    first, second = setup.text.split("\n")
+    assert (first, setup.trust, trap.note) == (VENV, "observed", "Without the set-up:")
+    assert second.startswith("# The install of ") and "requirements/tests.txt" in second
+    assert second.endswith("names `uv pip install` instead (untried).")
+
+    play(pv, "second", VENV, "uv pip install -e .", TESTS)
+    assert texts(pv, "Set-up") == [f"{VENV}\nuv pip install -e ."]

@@ -122,3 +122,12 @@ def test_a_check_that_checks_nothing_is_no_usual_command(pv, line):
     play(pv, "run", line)
 
     assert commands(pv) == []
+
+
+@pytest.mark.parametrize("first", ["npm run build", "npm run test:unit"])
+def test_a_step_is_not_given_the_count_of_a_later_steps_tests(pv, first):
+    pv.observe(command=f"{first} && npx mocha", exit_code=0, output="  2 passing (9ms)", run_id="a")
+    pv.observe(command=f"{first} && npx mocha", exit_code=0, output="  2 passing (9ms)", run_id="b")
+
+    (said,) = (it for it in texts(pv, "Usual command") if it.startswith(first))
+    assert "passing" not in said

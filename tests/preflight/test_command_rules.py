@@ -264,3 +264,24 @@ def test_recall_flags_what_worked_once_it_is_forbidden(pv):
 
     pv.invalidate(rule.event_id)
     assert flagged() == []
+
+
+@pytest.mark.parametrize(
+    ("rules", "pointed"),
+    [
+        ({"python tools/generate.py": "make gen"}, True),
+        ({"python tools/generate.py": ""}, False),
+        ({"python tools/generate.py": "make gen", "make gen": ""}, False),
+        ({"pytest": "make gen"}, False),
+    ],
+)
+def test_a_trap_whose_cure_breaks_a_rule_points_to_the_alternative(pv, rules, pointed):
+    error = "ModuleNotFoundError: No module named 'generated'"
+    play_each(pv, 1, "pytest", ("pytest", error), "python tools/generate.py", "pytest")
+    for command, instead in rules.items():
+        pv.forbid(command, instead=instead)
+
+    said = "\n".join(it.text for it in pv.brief().items if it.is_trap)
+
+    assert "tools/generate.py" not in said
+    assert said.endswith("which names `make gen` instead (untried).") == pointed
