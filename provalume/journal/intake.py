@@ -5,8 +5,8 @@ import math
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 
+from provalume._dataclass import replace
 from provalume.errors import IntegrityError
 from provalume.journal.admission import DEEPEST_NESTING, LARGEST_BODY, is_suspect
 from provalume.journal.partial_refold import refolding
