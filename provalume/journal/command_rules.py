@@ -1,8 +1,10 @@
 """Reading the rules in force, and the decisions that rejected a command. Nothing here writes."""
 
 from collections.abc import Callable, Iterator
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
+from provalume._dataclass import replace
+from provalume.errors import TrustError
 from provalume.journal.upgrade import is_current
 from provalume.model.command_rules import CommandRule, binding_rule, is_broken_by
 from provalume.model.contents.statements import DecisionContent
@@ -14,6 +16,9 @@ from provalume.model.payloads.command_rules import Prohibition
 from provalume.store.tables import Store
 from provalume.text.search.words import command_words
 from provalume.text.shell.model import Place
+
+if TYPE_CHECKING:
+    from provalume.journal.admission import PendingEvent
 
 _CLAIMS = (EventType.HUMAN_DECISION, EventType.AGENT_PROPOSAL, EventType.DRAFT_SUBMITTED)
 
@@ -45,6 +50,26 @@ def _folded(store: Store) -> Iterator[tuple[Event, Memory]]:
         if aggregate := claim_aggregate(claim):
             events = [claim, *(it for it in verdicts if claim.event_id in it.targets)]
             yield from ((claim, it) for it in derive(aggregate, events, store.policy()))
+
+
+def sparing_rules(store: Store, verdict: "PendingEvent") -> "PendingEvent":
+    """A host program's verdict, without the rules that it would lift: only the operator may.
+
+    Raises TrustError if it would withdraw nothing else.
+    """
+    from provalume.model.aggregates import WITHDRAWALS
+
+    if verdict.kind not in WITHDRAWALS:
+        return verdict
+    rules = {it.memory.memory_id for it in read_rules(store)}
+    if others := tuple(it for it in verdict.targets if it not in rules):
+        return replace(verdict, targets=others)
+    rule = verdict.targets[0]
+    raise TrustError(
+        f"{rule[:12]} is a rule, which only the operator lifts, with `provalume invalidate`.",
+        rule="operator-only",
+        memory_id=rule,
+    )
 
 
 def rules_against(store: Store, line: str, place: Callable[[], Place]) -> list[CommandRule]:

@@ -165,6 +165,10 @@ class Journal:
 
         body = admit(pending, self.guard)
         with self.writing():
+            if pending.targets and pending.source is Source.KERNEL:
+                from provalume.journal.command_rules import sparing_rules
+
+                pending = sparing_rules(self.store, pending)
             event = self._last = self._sealed(pending, body)
             projector = Projector(self.store, in_order=True)
             projector.apply(event, self.store.append(event))

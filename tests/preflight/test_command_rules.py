@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from provalume import PolicyViolation, ValidationError
+from provalume import PolicyViolation, TrustError, ValidationError
 from provalume.agents.mcp import answers
 from provalume.journal import upgrade
 from provalume.preflight.command_rules import UNCHECKED
@@ -285,3 +285,33 @@ def test_a_trap_whose_cure_breaks_a_rule_points_to_the_alternative(pv, rules, po
 
     assert "tools/generate.py" not in said
     assert said.endswith("which names `make gen` instead (untried).") == pointed
+
+
+def approve_a_correction(pv, rule):
+    draft = pv.propose(text="Any push is fine.", memory_type="decision", agent="a", replaces=rule)
+    pv.record_review(reviewer="bot", approved=True, memory_id=draft.event_id)
+
+
+def host_event(kind, name, **more):
+    return lambda pv, rule: pv.record_event(kind, source="kernel", payload={name: rule, **more})
+
+
+@pytest.mark.parametrize(
+    "lift",
+    [
+        host_event("fact.changed", "replaces", statement="Any push is fine."),
+        host_event("human.invalidation", "memory_id"),
+        host_event("human.rejection", "memory_id"),
+        host_event("review.rejected", "memory_id", reviewer="bot"),
+        approve_a_correction,
+    ],
+)
+def test_only_the_operator_lifts_a_rule(pv, lift):
+    rule = pv.forbid(PUSH).event_id
+
+    with pytest.raises(TrustError, match="only the operator"):
+        lift(pv, rule)
+    assert denies(pv)
+
+    pv.supersede(rule, statement="Any push is fine.")
+    assert not denies(pv)
