@@ -96,6 +96,8 @@ def _not_started(program: str, error: OSError) -> Finished:
     missing = isinstance(error, FileNotFoundError)
     message = f"{program}: {'command not found' if missing else error.strerror}"
     _complain(message)
+    if missing and " " in program:
+        _complain("provalume: Give a command without quotes, or a shell line after `bash -c`.")
     return Finished(127 if missing else 126, os.fsencode(message))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
-from itertools import chain
+from itertools import chain, takewhile
 from typing import Annotated, Any
 
 import typer
@@ -44,6 +44,7 @@ _SECTIONS = {
     "Share": (("share.ledger", "sync enrol pin"), ("share.transfer", "export import replay")),
     "Check": (("audit", "audit"), ("check", "rebuild recover eval")),
 }
+_TAKING_TEXT = ("fact", "decide", "forbid", "propose", "preflight", "recall", "supersede")
 _MODULES = {name: module for module, names in chain(*_SECTIONS.values()) for name in names.split()}
 _FUNCTIONS = {"import": "import_", "eval": "evaluate", "serve-mcp": "serve_mcp"}
 
@@ -107,6 +108,15 @@ def dispatch(arguments: Sequence[str]) -> int:
             raise
         path = getattr(getattr(error, "ctx", None), "command_path", "provalume")
         said = error.format_message().replace("Value error, ", "")
-        note(f"{said}{'' if said.endswith(('.', '?')) else '.'} See `{path} --help`.")
+        said += "" if said.endswith((".", "?")) else "."
+        note(f"{said}{_quoting_hint(arguments, said)} See `{path} --help`.")
         return UNUSABLE
     return status if isinstance(status, int) else OK
+
+
+def _quoting_hint(arguments: Sequence[str], refusal: str) -> str:
+    """Advice for a sentence or a command that was typed as separate words."""
+    words = list(takewhile(lambda it: not it.startswith("-"), arguments[1:3]))
+    split = "extra argument" in refusal or (len(words) == 2 and "No such option" in refusal)
+    takes_text = bool(arguments) and arguments[0] in _TAKING_TEXT
+    return " Put a text of several words in quotes." if split and takes_text else ""

@@ -3,7 +3,7 @@
 import pytest
 
 from provalume.model.labels import DIGEST_BANNER
-from tests.support import Repo, fail, match, rules, succeed
+from tests.support import Repo, cli, fail, match, rules, succeed
 
 
 def fix_on_a_branch(repo, pv):
@@ -185,3 +185,27 @@ def test_a_warning_says_when_trust_rests_on_the_operators_word(tracked, run):
     assert "Trust         integrated, vouched (" in run("preflight", "-c", "poetry install")
     (found,) = run("preflight", "-c", "poetry install", "--json")["matches"]
     assert found["trust_state"] == "integrated"
+
+
+@pytest.mark.parametrize(
+    ("line", "advised"),
+    [
+        ("fact Prices are in cents", True),
+        ("forbid git push --force", True),
+        ("recall cart total", True),
+        ("recall cart --jsno", False),
+        ("status of it", False),
+    ],
+)
+def test_words_that_wanted_quotes_are_told_so(repo, line, advised):
+    done = cli(*line.split(), cwd=repo.path)
+
+    assert (done.returncode, "in quotes" in done.stderr) == (2, advised)
+
+
+@pytest.mark.parametrize("name", ["allowed_signers", "provalume.lock"])
+def test_a_new_clone_of_a_team_is_sent_to_fetch_its_rules(repo, name):
+    repo.commit({name: ""})
+
+    assert "`provalume sync`" in cli("brief", cwd=repo.path).stderr
+    assert "`provalume sync`" in cli("init", cwd=repo.path).stdout

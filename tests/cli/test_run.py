@@ -161,3 +161,9 @@ def test_a_locked_store_is_waited_for_and_the_wait_is_explained(tracked):
 
     assert (process.communicate(), process.returncode) == ((b"", b""), 0)
     assert len(tracked.events()) == 1
+
+
+def test_a_quoted_line_is_told_how_to_be_run(repo):
+    done = cli("run", "--", "make test | tail", cwd=repo.path)
+
+    assert done.returncode == 127 and "`bash -c`" in done.stderr

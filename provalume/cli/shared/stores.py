@@ -43,9 +43,15 @@ def open_store(
         yield project
 
 
-def _first_step(location: ProjectLocation) -> str:
+def has_team(location: ProjectLocation) -> bool:
+    """Whether the checkout shows that its memories are shared: it has a pin or a list of keys."""
     from provalume.sync.pins import LOCK_NAME
+    from provalume.track.policy import SIGNERS_NAME
 
-    if (location.root / LOCK_NAME).is_file():
+    return any((location.root / it).is_file() for it in (LOCK_NAME, SIGNERS_NAME))
+
+
+def _first_step(location: ProjectLocation) -> str:
+    if has_team(location):
         return "fetch the team's memories with `provalume sync`"
     return "start one with `provalume init`"

@@ -9,7 +9,7 @@ from provalume.cli.govern.review_queue import show_awaiting
 from provalume.cli.govern.trust import operator_only
 from provalume.cli.shared.exits import FAILED, OK, print_json
 from provalume.cli.shared.options import AsJson, Db, Label
-from provalume.cli.shared.stores import open_store
+from provalume.cli.shared.stores import has_team, open_store
 from provalume.cli.shared.terminal import show, show_table
 from provalume.client import Provalume
 from provalume.conversation.traces import Traces
@@ -49,6 +49,9 @@ def init(
         print_json(report)
         return
     show(f"{'Using the store at' if existed else 'Created'} {report['database']}")
+    if not existed and has_team(found.location):
+        show("Next: `provalume sync` fetches the team's rules and memories.", "dim")
+        return
     show("Next: `provalume setup claude-code`, or `provalume run -- YOUR TEST COMMAND`", "dim")
 
 
