@@ -1,7 +1,7 @@
 """The integration branch's first-parent history, read only as far back as it is needed."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from provalume._named_tuple import NamedTuple
 from provalume.git.objects import look_up
@@ -11,7 +11,7 @@ from provalume.git.trees import DELETED, blob_or_deleted, is_object_id
 from provalume.text.patterns import lazy
 
 _COMMIT_LINE = lazy(r"[0-9a-f]{40,64}")
-# Merged commits are sought among so many of the latest, then among eight times as many.
+# A commit is sought among so many of the latest, then among eight times as many.
 _FIRST_REACH = 256
 _DIFF = ("diff-tree", "--stdin", "-r", "-z", "--root", "--always", "--no-abbrev")
 
@@ -41,7 +41,8 @@ class TrunkHistory:
         self.tip = tip
         self._diffs: dict[str, Diff] = {}
         self._before: dict[str, int] = {}
-        self._whole = False
+        # The newest commit that has not been read, with its position, which is 0 if all have.
+        self._unread = seen or ("", 0)
         self._entries: dict[str, Commit | None] = {}
         # The parents of the commits in `_entries` that were read together.
         self._parents: dict[str, list[str]] = {}
@@ -74,10 +75,30 @@ class TrunkHistory:
         return not required(look_up(self._git, [f"{commit}^{{commit}}"]))
 
     def _read_all(self) -> None:
-        if not self._whole:
-            listed = self._git.require("rev-list", "--first-parent", "--parents", self.tip, "--")
-            self._add([line.split() for line in reversed(listed.splitlines())], 1)
-            self._whole = True
+        self._add(self._listing(self.tip), 1)
+        self._unread = "", 0
+
+    def _read_back(self, position: int) -> None:
+        """Read the commits from a position on."""
+        commit, last = self._unread
+        if last >= max(position, 1):
+            rows = self._listing(commit, f"--max-count={max(last - position + 1, _FIRST_REACH)}")
+            self._add(rows, last - len(rows) + 1)
+            self._unread = (rows[0][1], last - len(rows)) if rows[0][1:] else ("", 0)
+
+    def _listing(self, commit: str, *options: str) -> list[list[str]]:
+        listed = self._git.require(
+            "rev-list", "--first-parent", "--parents", *options, commit, "--"
+        )
+        return [line.split() for line in reversed(listed.splitlines())]
+
+    def _reaches(self) -> Iterator[int]:
+        """Positions that lie ever further back, down to 0."""
+        reach = _FIRST_REACH
+        while reach < self.length:
+            yield self.length - reach
+            reach *= 8
+        yield 0
 
     def _add(self, rows: Sequence[Sequence[str]], first: int) -> None:
         for position, (commit, *parents) in enumerate(rows, first):
@@ -86,18 +107,22 @@ class TrunkHistory:
 
     def after(self, position: int) -> list[Commit]:
         """The commits that follow a position, oldest first."""
-        if position < self.length and position + 1 not in self._commits:
-            self._read_all()
+        self._read_back(position + 1)
         return [self._commits[it] for it in range(position + 1, self.length + 1)]
 
     def at(self, position: int) -> Commit:
-        if position not in self._commits:
-            self._read_all()
+        self._read_back(position)
         return self._commits[position]
 
+    def is_placed(self, commit: str) -> bool:
+        """Whether it is already known where on the branch a commit is, or that it is not."""
+        return commit in self._positions or commit in self._entries
+
     def position_of(self, commit: str) -> int | None:
-        if commit not in self._positions:
-            self._read_all()
+        for position in self._reaches():
+            if self.is_placed(commit):
+                break
+            self._read_back(position)
         return self._positions.get(commit)
 
     def entry_of(self, commit: str) -> Commit | None:
@@ -112,13 +137,13 @@ class TrunkHistory:
 
     def expect(self, commits: Iterable[str]) -> None:
         """Find the entries of these commits all at once. They are here, and named in full."""
-        asked = {it for it in commits if not self.position_of(it)} - self._entries.keys()
-        if asked:
+        if asked := {it for it in commits if not self.is_placed(it)}:
             self._entries |= dict.fromkeys(self._read_parents([*asked, f"^{self.tip}"]))
-        reach = _FIRST_REACH
-        while asked - self._entries.keys() and self._mapped_after != 0:
-            self._map_entries(max(0, self.length - reach))
-            reach *= 8
+        for position in self._reaches():
+            if not all(map(self.is_placed, asked)):
+                self._read_back(position)
+            if not all(map(self.is_placed, asked)):
+                self._map_entries(position)
 
     def _map_entries(self, after: int) -> None:
         """Find the entry of every commit that was merged after a position."""

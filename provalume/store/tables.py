@@ -61,6 +61,8 @@ SQL = {
     "sum_notes": "SELECT count(note), total(CAST(note AS INTEGER)) FROM links WHERE key = ?",
     "headers": "SELECT n, header FROM links JOIN events USING (n) WHERE key = ?",
     "linked": f"{_LINKED} AND links.lamport > ? ORDER BY links.lamport",
+    "linked_having": f"{_LINKED} AND instr(body, ?)",
+    "times": "SELECT lamport, n FROM links WHERE key = ?",
     "linked_until": f"{_LINKED} AND links.lamport <= ? ORDER BY links.lamport DESC",
     "linked_but": f"{_LINKED} AND kind NOT IN (SELECT value FROM json_each(?))",
     "linked_newest": f"{_LINKED} ORDER BY links.lamport DESC",
@@ -256,6 +258,14 @@ class Store(Database):
     def linked(self, key: bytes, *, after: int = -1) -> Iterator[Event]:
         """A key's events, oldest first. `after` is a Lamport time."""
         return self._events("linked", key, after)
+
+    def linked_having(self, key: bytes, text: str) -> Iterator[Event]:
+        """A key's events whose stored bodies hold some text. No others are decoded."""
+        return self._events("linked_having", key, text)
+
+    def times_on(self, key: bytes) -> list[tuple[int, int]]:
+        """The Lamport time and the row number of each of a key's events."""
+        return self._run(SQL["times"], (key,)).fetchall()
 
     def linked_until(self, key: bytes, lamport: int) -> Iterator[Event]:
         """A key's events up to a Lamport time, newest first."""

@@ -72,7 +72,7 @@ class Follower:
         changes, history = [it.change for it in watches], self._history
         bases = [it.tested.base for it in changes if it.blobs and after is None]
         named = {*bases, *(it.tested.commit for it in changes if not it.blobs)}
-        unplaced = (it for it in named if it and not history.position_of(it))
+        unplaced = (it for it in named if it and not history.is_placed(it))
         history.expect(filter(None, self._inspector.trees.commits.get(unplaced).values()))
         if bases:
             history.touching((), min(map(history.fork_of, bases)))

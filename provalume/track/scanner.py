@@ -1,6 +1,6 @@
 """The order of a scan's work, and the keeping of its progress."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 
@@ -97,7 +97,7 @@ class Scanner:
         history = self._history
         if progress.tip and not history.continues:
             self._aim_at(history.tip)
-            stale = self._watches([WATCHES_KEY], before=progress.followed_from)
+            stale = watches.listed(self._store, [WATCHES_KEY], before=progress.followed_from)
             for some in self._pace.pieces(stale):
                 self._follower.follow_afresh(some)
                 progress.followed_from = some[-1].lamport
@@ -123,7 +123,12 @@ class Scanner:
 
     def _follow_new_commits(self) -> None:
         progress = self._progress
-        touched = self._watches(self._touched_keys(), progress.caught_up, progress.followed_from)
+        touched = watches.listed(
+            self._store,
+            self._touched_keys(),
+            until=progress.caught_up,
+            before=progress.followed_from,
+        )
         for some in self._pace.pieces(touched):
             self._follower.follow(some, progress.position)
             progress.followed_from = some[-1].lamport
@@ -176,8 +181,7 @@ class Scanner:
     def _catch_up(self, noted: Sequence[Event]) -> None:
         """Follow the next of the lagging watches, each from where its change left the branch."""
         progress = self._progress
-        firsts = [it for it in noted if not RenamingPayload.of(it).watch]
-        fresh = list(watches.load(self._store, firsts))[::-1]
+        fresh = watches.load(self._store, noted)
         self._follower.follow(fresh, None)
         self._strays |= self._follower.only_strays(fresh)
         branches = (it.change.tested.branch for it in fresh)
@@ -202,7 +206,7 @@ class Scanner:
     def _unlanded(self, branch: str) -> list[Watch]:
         """A deleted branch's watches of which nothing is known, oldest first."""
         theirs = []
-        for watch in self._watches([branch_watches_key(branch)]):
+        for watch in watches.listed(self._store, [branch_watches_key(branch)]):
             # Once any of its work has landed, the rest is just earlier states of that work.
             if watch.change.blobs and watch.landing:
                 return []
@@ -237,12 +241,13 @@ class Scanner:
 
     def _behind_with(self, claims: set[str]) -> list[Watch]:
         """The watches of these claims that have not been followed to the branch's tip."""
-        progress, noted = self._progress, self._lagging()
+        progress, store = self._progress, self._store
+        lagging = (it for it in self._lagging() if claims.intersection(it.targets))
+        behind = {it.id: it for it in watches.load(store, lagging)}
         if progress.tip and (progress.tip != self.trunk.tip or not self._history.continues):
-            noted += self._listed(
-                self._touched_keys() if self._history.continues else [WATCHES_KEY]
-            )
-        return list(watches.load(self._store, noted, claims=claims))
+            keys = self._touched_keys() if self._history.continues else [WATCHES_KEY]
+            behind |= {it.id: it for it in watches.listed(store, keys, claims=claims)}
+        return list(behind.values())
 
     def _note_and_follow(self, claims: Sequence[Event], rows: dict[str, int]) -> None:
         if not claims:
@@ -252,7 +257,7 @@ class Scanner:
         self._note(self._builder.batch(stretches, claims))
         noted = [it for it in self._lagging() if it not in earlier]
         if earlier or self._progress.tip != self.trunk.tip or not self._history.continues:
-            self._bring_to_tip(list(watches.load(self._store, noted)))
+            self._bring_to_tip(watches.load(self._store, noted))
         else:
             self._catch_up(noted)
 
@@ -265,21 +270,6 @@ class Scanner:
             lagging = [it for it in some if it.lamport > progress.caught_up]
             self._follower.follow(lagging, None)
             self._follower.follow([it for it in some if it not in lagging], progress.position)
-
-    def _watches(
-        self, keys: Iterable[bytes], until: int | None = None, before: int | None = None
-    ) -> Iterator[Watch]:
-        """The watches on these lists, newest first, less any that have yet to catch up."""
-        ready = [
-            it
-            for it in self._listed(keys)
-            if until is None or it.lamport <= until or RenamingPayload.of(it).watch
-        ]
-        return watches.load(self._store, ready, before=before)
-
-    def _listed(self, keys: Iterable[bytes]) -> set[Event]:
-        with self._store.reading():
-            return {event for it in keys for event in self._store.linked(it)}
 
     def _writing(self) -> AbstractContextManager[None]:
         left = max(self._pace.seconds_left, _SHORTEST_WAIT)

@@ -4,6 +4,7 @@ It is a private `change.noted` event, indexed by its paths, so that a new commit
 that it might bring or undo without looking at any other.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,8 +18,8 @@ from provalume.model.aggregates import claim_type
 from provalume.model.enums import CHECKS, LANDINGS, PASSES, EventType, Source
 from provalume.model.events import Event
 from provalume.model.index_keys import fate_key
-from provalume.model.payloads.landings import RenamingPayload, WatchPayload
-from provalume.model.rules import NEVER_INTEGRATED, in_branch_order
+from provalume.model.payloads.landings import RenamingPayload, WatchPayload, in_branch_order
+from provalume.model.rules import NEVER_INTEGRATED
 from provalume.store.tables import Store
 from provalume.track.changes import Change, Tested, measure, read_change, tested_on
 from provalume.track.presence import Inspector
@@ -46,37 +47,55 @@ class Watch:
         return next((it for it in reversed(self.fate) if it.event_type in LANDINGS), None)
 
 
-def load(
+def load(store: Store, noted: Iterable[Event]) -> list[Watch]:
+    """The watches that these events began, in their order."""
+    return [watch for it in noted if (watch := _read(store, it, ()))]
+
+
+def listed(
     store: Store,
-    noted: Iterable[Event],
+    keys: Iterable[bytes],
     *,
+    until: float = math.inf,
     before: int | None = None,
     claims: set[str] | None = None,
 ) -> Iterator[Watch]:
-    """The watches behind these events, newest first. Each is read when it is reached.
+    """The watches on these lists, newest first. Each is read only when it is reached.
 
-    A later event may only add new paths to an earlier one. `before` is a Lamport time. With
-    `claims`, a watch must carry one of them.
+    All are older than the Lamport time `before`, and carry one of the `claims` if any are given.
+    One that is newer than `until` counts only if it is listed for a file that has moved.
     """
     renamed: dict[str, set[str]] = defaultdict(set)
-    firsts: dict[str, Event | None] = {}
+    times: set[tuple[int, int]] = set()
     with store.reading():
-        for event in noted:
-            said = RenamingPayload.of(event)
-            identity = said.watch or event.event_id
-            renamed[identity].update(said.renamed)
-            firsts[identity] = store.event(identity) if said.watch else event
-    for first in sorted(filter(None, firsts.values()), key=lambda it: -it.lamport):
-        carries = claims is None or not claims.isdisjoint(first.targets)
-        if (
-            carries
-            and (before is None or first.lamport < before)
-            and (change := read_change(first))
-        ):
+        for key in keys:
+            own = [it for it in store.times_on(key) if it[0] <= until]
+            if own and claims is not None:
+                carrying = {n for n, named in store.targets_on(key) if claims & named}
+                own = [it for it in own if it[1] in carrying]
+            times.update(own)
+            # A later event adds new paths to an earlier one.
+            for said in map(RenamingPayload.of, store.linked_having(key, '"renamed"')):
+                renamed[said.watch].update(said.renamed)
+        for first in filter(None, map(store.event, filter(None, renamed))):
+            if claims is None or claims.intersection(first.targets):
+                times.add((first.lamport, store.row_of(first)))
+    for lamport, n in sorted(times, reverse=True):
+        if before is None or lamport < before:
             with store.reading():
-                fate = tuple(in_branch_order(list(store.linked(fate_key(first.event_id)))))
-            paths, private = frozenset(renamed[first.event_id]), WatchPayload.of(first).drafts
-            yield Watch(first.event_id, first.lamport, change, first.targets, private, paths, fate)
+                event = store.event_at(n)
+            if watch := _read(store, event, renamed.get(event.event_id, ())):
+                yield watch
+
+
+def _read(store: Store, noted: Event, renamed: Iterable[str]) -> Watch | None:
+    change = None if RenamingPayload.of(noted).watch else read_change(noted)
+    if change is None:
+        return None
+    with store.reading():
+        fate = tuple(in_branch_order(list(store.linked(fate_key(noted.event_id)))))
+    paths, private = frozenset(renamed), WatchPayload.of(noted).drafts
+    return Watch(noted.event_id, noted.lamport, change, noted.targets, private, paths, fate)
 
 
 def can_land(event: Event) -> bool:

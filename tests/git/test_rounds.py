@@ -63,12 +63,14 @@ def test_commits_placed_together_are_as_placed_alone(repo, monkeypatch):
         parents = {dice.choice(commits[-5:]) for _ in range(2)}
         named = (word for it in sorted(parents, key=commits.index) for word in ("-p", it))
         commits.append(repo.git("commit-tree", "-m", at, *named, tree))
-    together, alone = (TrunkHistory(Git(repo.path, 60), commits[-4], None) for _ in range(2))
+    alone = TrunkHistory(Git(repo.path, 60), commits[-4], None)
+    together = TrunkHistory(Git(repo.path, 60), alone.tip, (alone.tip, alone.length))
 
     together.expect(commits)
 
     off_chain = [it for it in commits if not alone.position_of(it)]
     assert {bool(alone.entry_of(it)) for it in off_chain} == {True, False}
+    assert [*map(together.position_of, commits)] == [*map(alone.position_of, commits)]
     for commit in off_chain:
         assert together.entry_of(commit) == alone.entry_of(commit)
         assert together.base_of(commit) == alone.base_of(commit)

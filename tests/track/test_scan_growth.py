@@ -5,13 +5,15 @@ from types import SimpleNamespace
 
 import pytest
 
+from provalume.git.history import TrunkHistory
 from provalume.git.merges import ScratchRepository
 from provalume.git.process import Git
 from provalume.track import pace
 from provalume.track import scan as scanning
-from provalume.track.scan import scan
+from provalume.track.pace import Allowance, AllowanceSpent
+from provalume.track.scan import open_scanner, scan
 from provalume.track.trunk_walk import TrunkWalk
-from tests.counting import calls_of, git_calls
+from tests.counting import calls_of, events_read, git_calls
 from tests.support import Repo, succeed, trust
 
 
@@ -113,6 +115,42 @@ def test_a_change_in_conflict_is_not_merged_with_each_later_commit(repo, tracked
         tracked.scan()
 
     assert landed(tracked, [fact]) == [True] and merges.call_count == 1
+
+
+def test_a_later_scan_does_not_list_the_whole_history(repo, tracked, monkeypatch):
+    monkeypatch.setattr("provalume.git.history._FIRST_REACH", 2)
+    for _ in range(8):
+        repo.commit()
+    tracked.scan()
+    repo.git("switch", "--quiet", "--create", "side", "HEAD~")
+    (fact,) = facts_on_commits(repo, tracked, 1)
+    repo.switch("main")
+    repo.git("merge", "--no-edit", "side")
+
+    with calls_of(TrunkHistory, "_add") as added:
+        tracked.scan()
+
+    assert landed(tracked, [fact]) == [True]
+    assert sum(len(it.args[1]) for it in added.call_args_list) <= 3
+
+
+def test_a_short_scan_reads_only_the_watches_that_it_follows(repo, tracked):
+    def reads_after(attempts):
+        for at in range(attempts):
+            repo.write({"work.py": f"attempt = {attempts, at}\n"})
+            succeed(tracked)
+        assert tracked.scan().complete
+        repo.commit({"work.py": f"done = {attempts}\n"})
+        short = Allowance(60, patience=0, first_piece=2)
+        with (
+            open_scanner(tracked._project, short) as scanner,
+            events_read() as reads,
+            pytest.raises(AllowanceSpent),
+        ):
+            scanner.run()
+        return reads.call_count
+
+    assert reads_after(3) == reads_after(9)
 
 
 def calls_to_scan(folder, branches, way):
