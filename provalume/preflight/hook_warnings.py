@@ -42,11 +42,31 @@ def warning_before(
         return None
     content = GotchaContent.of(gotcha)
     lesson, worked = _best_lesson(project, content.causes[:1], content.parts)
+    if lesson and not forecast.retry_of and _is_installed_here(project, lesson):
+        return None
     if lesson and audience.knows_of(lesson.fix.event_id):
         lesson, worked = None, []
     heading = ("Likely to fail", f"{forecast.reason.capitalize()}.")
     said = _message(heading, gotcha, lesson, worked, BUDGET - len(HELD))
     return Notice(said, gotcha.memory_id, (lesson.fix.event_id,) if lesson else ())
+
+
+def _is_installed_here(project: Project, lesson: "Lesson") -> bool:
+    """Whether the cure was only to install the project, into folders that this checkout has.
+
+    Fresh checkouts meet such an error every time, which says nothing of one that is ready.
+    """
+    from provalume.model.fixes import FixKind
+    from provalume.text.shell.environments import environment_made, installs_project
+    from provalume.text.shell.words import locate
+
+    if lesson.way_out is None or lesson.fix.kind is not FixKind.STEP or project.git() is None:
+        return False
+    steps = [work for _, work in lesson.way_out.steps]
+    made = [locate(it.directory, name) for it in steps if (name := environment_made(it))]
+    only_installs = all(installs_project(it) or environment_made(it) for it in steps)
+    there = bool(made) and all((project.location.root / it).is_dir() for it in made)
+    return only_installs and there
 
 
 def fix_after(project: Project, audience: Audience, failure: Event) -> Notice | None:

@@ -286,3 +286,19 @@ def test_status_counts_the_foretold_traps_that_a_run_then_did_not_meet(repo, tra
 
     assert tracked.status()["traps"] == {"foretold": 2, "not_met": 1}
     assert "2 foretold in briefings, and 1 of those then not met" in run("status")
+
+
+@pytest.mark.parametrize(
+    ("cure", "warned"), [("npm install", False), ("npm install -g mocha", True)]
+)
+def test_what_fresh_checkouts_lack_is_not_foretold_in_one_that_has_it(repo, tracked, cure, warned):
+    repo.commit({".gitignore": "node_modules/\n"})
+    for run in ("one", "two", "three"):
+        talk = tracked.conversation(run)
+        talk.after("npm test", exit_code=127, output="sh: 1: mocha: not found")
+        talk.after(cure, exit_code=0, output="added 71 packages in 2s")
+        talk.after("npm test", exit_code=0, output="  2 passing (9ms)")
+    assert "Likely to fail" in tracked.conversation("fresh").before("npm test").text
+
+    repo.write({"node_modules/mocha/package.json": "{}"})
+    assert bool(tracked.conversation("ready").before("npm test")) == warned
