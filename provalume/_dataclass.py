@@ -35,20 +35,23 @@ class _Spec(dict[str, Any]):
 
 
 class _FromTwin:
-    """An attribute that `dataclasses` looks for, taken from a real dataclass made on first use."""
+    """An attribute for `dataclasses` or `inspect`, taken from a real dataclass on first use."""
 
     def __init__(self, owner: Any, name: str) -> None:
         self._owner, self._name = owner, name
 
     def __get__(self, *_: object) -> Any:
         import dataclasses
+        import inspect
 
         owner = self._owner
         specs = [
             (name, owner.__annotations__[name], dataclasses.field(**spec))
             for name, spec in owner._specs.items()
         ]
-        value = getattr(dataclasses.make_dataclass(owner.__name__, specs, frozen=True), self._name)
+        twin = dataclasses.make_dataclass(owner.__name__, specs, frozen=True)
+        is_signature = self._name == "__signature__"
+        value = inspect.signature(twin) if is_signature else getattr(twin, self._name)
         setattr(owner, self._name, value)
         return value
 
@@ -86,7 +89,7 @@ def _freeze(cls: Any, *, eq: bool, kw_only: bool) -> Any:
             compared(a) == compared(b) if type(a) is type(b) else NotImplemented
         )
         cls.__hash__ = lambda self: hash(compared(self))
-    for name in ("__dataclass_fields__", "__dataclass_params__"):
+    for name in ("__dataclass_fields__", "__dataclass_params__", "__signature__"):
         setattr(cls, name, _FromTwin(cls, name))
     return cls
 

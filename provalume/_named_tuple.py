@@ -1,9 +1,11 @@
 """`typing.NamedTuple` for the modules that `preflight`, `run` and `hook` load. See adr/0003.
 
-The standard one compiles a function for each class, which is a tenth of their start-up.
+The standard one compiles a constructor for each class, which is a tenth of their start-up. Most
+classes make a few values in such a process, or none.
 """
 
 from collections import namedtuple
+from itertools import count
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +14,8 @@ __all__ = ["NamedTuple"]
 # The standard library's readers of a position work on any tuple, and are faster than a property.
 _POSITIONS = namedtuple("_POSITIONS", "a b c d e f g h i j k l m n o p")
 _READERS = [getattr(_POSITIONS, name) for name in _POSITIONS._fields]
+# A class that has made this many values gets the standard constructor, which is faster.
+_WORTH_COMPILING = 30
 
 
 class _Tuple(tuple[Any, ...]):
@@ -41,19 +45,16 @@ def _tuple_class(name: str, body: dict[str, Any]) -> Any:
     for attribute in ("_fields", "__match_args__"):
         setattr(kind, attribute, names)
     defaults = {it: body[it] for it in names if it in body}
-    count, last_values, new = len(names), tuple(defaults.values()), tuple.__new__
+    uses = count()
 
     def create(cls: Any, /, *given: Any, **named: Any) -> Any:
-        missing = count - len(given)
-        if not named and 0 <= missing <= len(last_values):
-            return new(cls, given + last_values[-missing:] if missing else given)
-        try:
-            rest = [named.pop(it) if it in named else defaults[it] for it in names[len(given) :]]
-            if not named and missing >= 0:
-                return new(cls, (*given, *rest))
-        except KeyError:
-            pass
-        raise TypeError(f"{name} takes {', '.join(names)}")
+        if next(uses) == _WORTH_COMPILING:
+            kind.__new__ = namedtuple(name, names, defaults=defaults.values()).__new__
+        rest = names[len(given) :]
+        values = defaults | named
+        if given[len(names) :] or named.keys() - rest or set(rest).difference(values):
+            raise TypeError(f"{name} takes {', '.join(names)}")
+        return tuple.__new__(cls, (*given, *map(values.get, rest)))
 
     kind.__new__ = create
     for position, field in enumerate(names):

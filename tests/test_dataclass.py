@@ -1,10 +1,11 @@
 import copy
 import dataclasses
+import inspect
 import pickle
 
 import pytest
 
-from provalume import RankingPolicy, _dataclass
+from provalume import MemoryFilter, RankingPolicy, _dataclass
 from tests.support import fail
 
 
@@ -20,6 +21,13 @@ def test_results_are_dataclasses_to_the_standard_library(pv):
     assert hash(result) == hash(_dataclass.replace(result))
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.matched = False
+
+
+def test_a_public_class_shows_its_fields_to_help_and_to_editors():
+    parameters = inspect.signature(MemoryFilter).parameters
+
+    assert list(parameters) == [it.name for it in dataclasses.fields(MemoryFilter)]
+    assert parameters["limit"].default == MemoryFilter().limit
 
 
 def test_a_missing_or_unknown_field_is_refused(pv):

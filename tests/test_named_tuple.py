@@ -45,7 +45,15 @@ def outcome(kind, given, named):
 def test_any_arguments_give_what_they_give_the_standard_class(count, names):
     given, named = range(count), {name: len(name) for name in names.split()}
 
-    assert outcome(Ours, given, named) == outcome(Standard, given, named)
+    body = {
+        name: it for name, it in vars(Standard).items() if name in ("double", "__annotations__")
+    }
+    fresh = type(NamedTuple)("Ours", (NamedTuple,), body | Standard._field_defaults)
+
+    # Enough calls for the class to change its constructor on the way.
+    assert [outcome(fresh, given, named) for _ in range(40)] == [
+        outcome(Standard, given, named)
+    ] * 40
 
 
 def test_a_value_is_copied_matched_and_never_changed():

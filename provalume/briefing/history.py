@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.briefing.command_rules import alternative_to, may_offer
 from provalume.journal.command_rules import read_rules
 from provalume.model.aggregates import claim_aggregate

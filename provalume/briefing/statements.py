@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.briefing.items import may_be_told
 from provalume.model.enums import MemoryType

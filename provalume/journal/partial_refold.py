@@ -6,8 +6,8 @@ a `rebuild` would leave them. Everything here expects the caller's transaction.
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.journal.projection import links_of, settle
 from provalume.journal.upgrade import is_current, mark_stale
 from provalume.model.aggregates import Aggregate, own_aggregates

@@ -6,15 +6,14 @@ Each entry carries a short note, so that runs can be counted without reading the
 import struct
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.model.enums import FAILURES, PASSES, WITNESSES
 from provalume.model.events import Event
 from provalume.model.index_keys import key
 from provalume.model.payloads.commands import CommandPayload
 from provalume.model.runs import is_screened, work_key
 from provalume.text.output.signatures import is_specific, signature
-from provalume.text.remedies import may_change
 from provalume.text.shell import Role, Work
 from provalume.text.shell.purposes import Purpose, purpose_of
 
@@ -126,4 +125,6 @@ def result_keys(event: Event, parts: Sequence[Work]) -> dict[bytes, bytes | None
 
 def _prepares(part: Work) -> bool:
     """Builds are left out, since most are checks and would crowd out the rest."""
+    from provalume.text.remedies import may_change
+
     return may_change(part) and purpose_of(part) is not Purpose.BUILD

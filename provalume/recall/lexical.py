@@ -6,8 +6,8 @@ newest. FTS5's own `bm25()` is of no use here: it counts quarantined and withdra
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.store.full_text import TextRow
 from provalume.store.index_view import IndexView
 from provalume.store.places import EVERY, Wanted

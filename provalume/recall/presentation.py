@@ -1,8 +1,8 @@
 """Giving each result its label, and each reason for caution."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.journal.command_rules import read_rules, rules_against
 from provalume.journal.memory_lookup import signer_of

@@ -6,8 +6,8 @@ range of ids is a partition, read newest first, in whatever order the rows were 
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+from provalume._named_tuple import NamedTuple
 from provalume.store.places import id_start, lamport_of
 from provalume.text.search.index_terms import TextTerms
 

@@ -146,3 +146,11 @@ def test_a_hook_before_a_command_loads_nothing_that_reads_its_result(repo, store
 
     assert "preflight.forecast" in loaded
     assert not loaded & {"capture.observe", "text.output.dialects", "briefing.file_help", "client"}
+    assert not loaded & {"model.fold", "store.memory_rows", "text.output.masking", "dataclasses"}
+
+
+def test_a_plain_pass_loads_nothing_that_reads_output(repo, store):
+    loaded = loaded_by([Agent(repo, "one").result("pytest", 0, "9 passed in 0.3s")])
+
+    assert sql(store, "SELECT 1 FROM events WHERE kind = 'command.succeeded'")
+    assert not loaded & {"text.output.reading", "text.output.causes.patterns", "dataclasses"}
