@@ -216,7 +216,11 @@ class Conversation:
             self._traces.take(self._compaction_note)
         briefing = opening_briefing(self._here, self._traces, self._folder(None))
         self._traces.sweep()
-        return Advice(audience.brief(briefing, resumed=resumed)) if briefing else SILENCE
+        if briefing is None:
+            # It comes with the first result after the upgrade.
+            self._traces.keep(self._compaction_note, "yes")
+            return SILENCE
+        return Advice(audience.brief(briefing, resumed=resumed))
 
     def _carry_scan_on(self, _: Audience) -> Advice:
         from provalume.conversation.scans import carry_on

@@ -13,8 +13,8 @@ from provalume.briefing.briefing import Briefing, brief
 from provalume.briefing.statements import listed_statements
 from provalume.conversation.traces import SCAN_NOTE, Traces
 from provalume.git.process import GitUnknown
+from provalume.model.contents.fates import LastLanding
 from provalume.model.contexts import Context
-from provalume.model.events import Event
 from provalume.model.memories import Memory
 from provalume.model.payloads.facts import LineagePayload
 from provalume.store.database import StoreLockedError
@@ -88,10 +88,9 @@ def _followed(project: Project, scan: Scanner, folder: str) -> Briefing:
                 stated = list(filter(None, chain(*zip_longest(*kinds))))
                 listed_at = scan.findings.count
             fixes = [it.evidence[-1] for it in told.items if it.is_trap] if told else []
-            leaders = (it.leader_id for it in stated if _is_behind(it, tip))
-            ids = [it for it in dict.fromkeys((*fixes, *leaders)) if it not in asked]
-            events = filter(None, map(store.event, ids))
-            claims = [it for it in events if can_land(it) and tested_on(it) and _is_behind(it, tip)]
+            ids = [*fixes, *(it.leader_id for it in stated if _may_have_moved(it, tip))]
+            events = filter(None, (store.event(it) for it in dict.fromkeys(ids) if it not in asked))
+            claims = [it for it in events if can_land(it) and tested_on(it)]
         asked.update(ids)
         missed = scan.follow_first(claims) if claims else set()
         if told and not missed and listed_at == scan.findings.count:
@@ -103,7 +102,7 @@ def _followed(project: Project, scan: Scanner, folder: str) -> Briefing:
         told = brief(project, cwd=folder, withheld=withheld)
 
 
-def _is_behind(evidence: Event | Memory, tip: str) -> bool:
-    """Whether the integration branch may have moved since, to take a change in or back."""
-    recorded = Context.of(evidence)
-    return (recorded.base_commit or recorded.commit_sha) != tip
+def _may_have_moved(statement: Memory, tip: str) -> bool:
+    """Whether the integration branch may since have taken a statement's change in, or back."""
+    recorded, landing = Context.of(statement), LastLanding.read(statement.landing)
+    return (landing.commit_sha or recorded.base_commit or recorded.commit_sha) != tip

@@ -196,7 +196,7 @@ class Journal:
 
         If that is more than a `hurried` caller has time for, it is left to be done in steps.
         """
-        from provalume.journal.partial_refold import FEW_READS, refolding, takes_at_most
+        from provalume.journal.partial_refold import is_quick_to_adopt, refolding
 
         with self.writing():
             before = self.store.policy()
@@ -208,7 +208,7 @@ class Journal:
             pending = PendingEvent(
                 EventType.POLICY_CHANGED, Source.KERNEL, policy.payload(), context
             )
-            in_steps = self.hurried and not takes_at_most(self.store, rows, FEW_READS)
+            in_steps = self.hurried and not is_quick_to_adopt(self.store, rows, policy)
             with refolding(self.store, () if in_steps else rows):
                 self.append(pending)
                 self.store.remembered.clear()

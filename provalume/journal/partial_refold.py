@@ -13,6 +13,7 @@ from provalume.journal.upgrade import is_current, mark_stale
 from provalume.model.aggregates import Aggregate, own_aggregates
 from provalume.model.enums import MemoryType
 from provalume.model.index_keys import judgements_key
+from provalume.model.policy import Policy
 from provalume.store.tables import Link, Store
 
 # A changed event is read, unlisted, listed and folded: about this many times the cost of one read.
@@ -35,7 +36,7 @@ def refolding(store: Store, rows: Collection[int]) -> Iterator[None]:
     The change may not give an event its first aggregate, as a body that arrives late does. If it
     would take more reads than folding everything, the projections are marked stale instead.
     """
-    if not (is_current(store) and takes_at_most(store, rows, max(FEW_READS, store.last_row()))):
+    if not (is_current(store) and _takes_at_most(store, rows, max(FEW_READS, store.last_row()))):
         yield
         mark_stale(store)
         return
@@ -45,7 +46,14 @@ def refolding(store: Store, rows: Collection[int]) -> Iterator[None]:
     settle(store, relist(store, old, placements(store, affected)))
 
 
-def takes_at_most(store: Store, rows: Collection[int], most_reads: int) -> bool:
+def is_quick_to_adopt(store: Store, rows: Collection[int], policy: Policy) -> bool:
+    """Whether these rows leave only small aggregates, and join only small ones under a policy."""
+    with store.under_policy(policy):
+        joins_few = _takes_at_most(store, rows, FEW_READS)
+    return joins_few and _takes_at_most(store, rows, FEW_READS)
+
+
+def _takes_at_most(store: Store, rows: Collection[int], most_reads: int) -> bool:
     """Whether refolding for these rows would read no more than so many events."""
     reads = len(rows) * _COST_OF_A_CHANGE
     touched = placements(store, rows).aggregates if reads <= most_reads else ()

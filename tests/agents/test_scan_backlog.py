@@ -1,13 +1,16 @@
 """A briefing never waits for a scan's backlog, is honest during one, and hooks work it off."""
 
+from base64 import b64encode
+
 import pytest
 
 from provalume.conversation import scans
 from provalume.git.process import Git
+from provalume.text.allowed_signers import key_id
 from provalume.track.scanner import Scanner
 from tests.agents.hooks import Agent
 from tests.counting import calls_of, events_read, git_calls
-from tests.support import fail, succeed
+from tests.support import fail, receive, records, scratch, succeed
 
 RATE = "The rate is five."
 
@@ -105,6 +108,31 @@ def test_a_fact_that_was_reverted_behind_a_backlog_is_not_told(repo, tracked, sc
     assert tracked.scan().complete
     states = [it.state for it in tracked.explain(fact.event_id).integrations]
     assert states == ["accepted_user", "reverted"]
+
+
+def test_a_fact_whose_merge_was_reset_behind_a_backlog_is_not_told(repo, tracked):
+    base = repo.head
+    state_on_a_branch(repo, tracked)
+    attempts(repo, tracked, 3)
+    assert tracked.scan().complete and RATE in briefing(tracked)
+    repo.git("reset", "--hard", base)
+
+    assert RATE not in briefing(tracked)
+    assert tracked.status()["scan_backlog"]
+
+
+def test_a_briefing_that_a_new_key_puts_off_comes_with_a_later_result(repo, tracked, monkeypatch):
+    monkeypatch.setattr("provalume.journal.partial_refold.FEW_READS", 0)
+    monkeypatch.setattr("provalume.journal.upgrade.SHORT_JOURNAL", 0)
+    key = b"\0\0\0\x0bssh-ed25519\0\0\0\x20" + bytes(32)
+    with scratch() as theirs:
+        theirs.record_decision(selected="integer cents")
+        receive(tracked, records(theirs), key_id(key))
+    repo.commit({"allowed_signers": f"ann ssh-ed25519 {b64encode(key).decode()}\n"})
+    agent = Agent(repo, "talk")
+
+    assert agent.start() == ""
+    assert "integer cents" in agent.after("make lint") + agent.after("make lint")
 
 
 def test_a_fact_that_was_squashed_in_behind_a_backlog_is_told(repo, tracked):

@@ -81,7 +81,7 @@ def adopt_in_steps(pv, policy):
     """As hooks do, for a key that signed much."""
     hurried, store = pv._project.journal, pv._project.store
     with (
-        mock.patch.object(partial_refold, "takes_at_most", lambda _, rows, most: not rows),
+        mock.patch.object(partial_refold, "is_quick_to_adopt", lambda _, rows, policy: not rows),
         mock.patch.object(upgrade, "SHORT_JOURNAL", 0),
         mock.patch.object(key_adoption, "_FEWEST_READS", 1),
         mock.patch.object(hurried, "hurried", True),
@@ -185,6 +185,21 @@ def test_a_hook_adopts_a_key_that_signed_much_in_steps(monkeypatch):
         hurried.upgrade_until(float("inf"))
         assert trust(ours, passed) == "verified"
         assert_as_rebuilt(ours)
+
+
+def test_a_hook_takes_steps_for_one_run_that_joins_a_much_used_command(monkeypatch):
+    monkeypatch.setattr(partial_refold, "FEW_READS", 10)
+    monkeypatch.setattr(upgrade, "SHORT_JOURNAL", 10)
+    with scratch() as ours, scratch() as theirs:
+        for _ in range(12):
+            succeed(ours)
+        succeed(theirs)
+        receive(ours, records(theirs), KEYS[0])
+        ours._project.journal.hurried = True
+
+        ours._project.journal.adopt(Policy(signers={KEYS[0]: Signer("ann")}), {})
+
+        assert ours._project.journal.is_upgrading
 
 
 def test_a_landing_of_many_signed_passes_is_not_read_again_for_each():
