@@ -37,6 +37,8 @@ def work_texts(command: str, work: Sequence[str]) -> Sequence[str]:
 
 def parts_of(command: str, work: Sequence[str]) -> tuple[Work, ...]:
     """The steps that a result is about, from its stored `command` and `work`."""
+    if not (command or work):
+        return ()  # An edit that no command made.
     shells = work_texts(command, work)
     return _main_parts_of(shells[0]) if len(shells) == 1 else sum(map(_main_parts_of, shells), ())
 

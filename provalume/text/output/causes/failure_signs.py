@@ -3,7 +3,7 @@
 from provalume.text.output.causes import patterns as patterns
 from provalume.text.output.causes.blocks import has_stack
 from provalume.text.output.causes.environment import is_environmental
-from provalume.text.output.causes.lines import OutputLine, read_lines
+from provalume.text.output.causes.lines import OutputLine, classify, own_lines, unrelayed
 from provalume.text.patterns import verbose
 
 _ENDING_LINES = 3
@@ -49,14 +49,17 @@ def shows_failure(output: str) -> bool:
     The last verdict decides, since passing suites print the failures that they provoke. Without
     a verdict, it takes a compiler's error, or an error or a crash at the very end.
     """
-    lines = [line for line in read_lines(output) if line.body]
+    printed = own_lines(output)
+    # Most outputs end with their verdict, and then no line need be classified.
+    last = next(filter(None, (unrelayed(it).strip() for it in reversed(printed))), "")
+    if (verdict := _verdict(last)) is not None:
+        return verdict
+    lines = [line for line in classify(printed) if line.body]
     spoken = 0
     for at in range(len(lines) - 1, -1, -1):
         line = lines[at]
-        if FAILED.search(line.body):
-            return True
-        if _SUCCEEDED.search(line.body):
-            return False
+        if (verdict := _verdict(line.body)) is not None:
+            return verdict
         if line.kind == "diagnostic" and not line.indent:
             return True
         if spoken < _ENDING_LINES and _is_crash(lines, at):
@@ -68,6 +71,11 @@ def shows_failure(output: str) -> bool:
         elif line.kind not in _UNSPOKEN and not line.indent:
             spoken += 1
     return False
+
+
+def _verdict(body: str) -> bool | None:
+    """Whether a line says that its command failed. None if it is no verdict."""
+    return True if FAILED.search(body) else False if _SUCCEEDED.search(body) else None
 
 
 def _is_crash(lines: list[OutputLine], at: int) -> bool:

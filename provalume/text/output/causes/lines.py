@@ -46,7 +46,20 @@ class OutputLine:
 
 def read_lines(output: str) -> list[OutputLine]:
     """Classify the lines of an output."""
-    raw_lines = failing_lines("\n".join(lines_worth_reading(output)))
+    return classify(own_lines(output))
+
+
+def own_lines(output: str) -> list[str]:
+    """The lines of an output that are worth classifying, as their program printed them."""
+    return failing_lines("\n".join(lines_worth_reading(output)))
+
+
+def unrelayed(raw: str) -> str:
+    """A line without any prefix that a relaying tool added, with its indentation."""
+    return patterns.BANNER.sub("", patterns.RELAY.sub("", raw)).expandtabs(4)
+
+
+def classify(raw_lines: list[str]) -> list[OutputLine]:
     known = {raw: _read(raw) for raw in set(raw_lines)}
     lines = [known[raw] for raw in raw_lines]
     if any(patterns.FAILURE_COUNT.search(line.body) for line in known.values()):
@@ -57,7 +70,7 @@ def read_lines(output: str) -> list[OutputLine]:
 @memo
 def _read(raw: str) -> OutputLine:
     relayed = patterns.RELAY.sub("", raw)
-    inner = patterns.BANNER.sub("", relayed).expandtabs(4)
+    inner = unrelayed(raw)
     body = inner.strip()
     kind = _surrounding_kind(relayed) or (_kind(body) if body else "blank")
     if kind in ("text", "trouble") and patterns.BANNER.match(relayed):
