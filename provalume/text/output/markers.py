@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import contains
 
 from provalume._named_tuple import NamedTuple
 from provalume.text.output.dialects import TASKS
@@ -14,7 +15,7 @@ from provalume.text.shell.statuses import EXPANSION
 
 _COMMON_WORD = lazy(r"(?i)\W*(?:ok|pass(?:ed)?|fail(?:ed)?|done|success|error|\d+)\W*")
 _BANNER = lazy(r"> (?:\S+@\S+ )?(\S+)")
-_HUSHING = ("-s", "--silent", "--loglevel")
+_WITHOUT_BANNER = ("-s", "--silent", "--loglevel", "--reporter", "--if-present")
 
 
 class Marker(NamedTuple):
@@ -60,9 +61,9 @@ def split_at_banners(
     earlier, later = section.speakers[: runners[-1]], section.speakers[runners[-1] :]
     runner, span = later[0], section.span
     banners = printed.find(runner.dialect.opens, span)
-    counted = len(banners) == sum(section.speakers[at].dialect is runner.dialect for at in runners)
-    said = [printed.lines[at] for at in banners]
-    if not (counted or _ends_on_own_banner(said, line.steps[runner.part])):
+    alike = (section.speakers[at] for at in runners)
+    steps = [line.steps[it.part] for it in alike if it.dialect is runner.dialect]
+    if not (banners and _opens_last_step(steps, banners, printed.lines, span.start)):
         return [section]
     own = range(banners[-1], span.stop)
     # Had a `tail` cut its banner, more lines than it keeps would follow an earlier one.
@@ -74,16 +75,28 @@ def split_at_banners(
     return [*split_at_banners(line, before, printed, ran), Section(own, later, section.closed_by)]
 
 
-def _ends_on_own_banner(banners: Sequence[str], step: Step) -> bool:
-    """Whether the last banner, and no other, is of the step's script or of its `pre` script.
+def _opens_last_step(
+    steps: Sequence[Step], banners: Sequence[int], lines: Sequence[str], start: int
+) -> bool:
+    """Whether the last of one runner's banners is the first line that its last step printed.
 
-    Counting fails once a `tail` has cut an earlier step's banner, or that step has nested tasks.
+    A count alone can mislead: a `tail` cuts banners, and workspaces and nested tasks add some.
     """
-    scripts = [found[1] for it in banners if (found := _BANNER.match(it))]
-    if not scripts or any(it.startswith(_HUSHING) for it in step.words):
-        return False
+    scripts = [found[1] for at in banners if (found := _BANNER.match(lines[at]))]
+    if not scripts:
+        return len(banners) == len(steps)
     *others, last = scripts
-    return last in step.words[1:] and {last, f"pre{last}"}.isdisjoint(others)
+    # npm goes on to the next workspace after it has said this of one.
+    failed_before = any(
+        f"Lifecycle script `{last}` failed" in it for it in lines[start : banners[-1]]
+    )
+    may_lack_one = any(it.startswith(_WITHOUT_BANNER) for it in steps[-1].words)
+    if failed_before or may_lack_one or last not in steps[-1].words[1:]:
+        return False
+    if len(scripts) == len(steps) and all(map(contains, (it.words for it in steps), scripts)):
+        return True
+    earlier = {*others, *(word for it in steps[:-1] for word in it.words)}
+    return earlier.isdisjoint({last, f"pre{last}"})
 
 
 def _echoed(step: Step) -> list[str]:

@@ -194,3 +194,42 @@ def test_a_banner_that_names_the_script_needs_no_count(before, test, result):
     found = read(f"npm run build 2>&1 | tail -9 && {test} 2>&1 | tail -30", f"{before}\n{last}")
 
     assert found.get(test) == result
+
+
+MOCHA_GREEN = BANNER.format("test", "mocha test") + "  2 passing (9ms)\n"
+MOCHA_RED = BANNER.format("test", "mocha test") + "  1 passing (9ms)\n  1 failing\n"
+WORKSPACE_FAILED = "npm error Lifecycle script `test` failed with error:\nnpm error code 1\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "test", "output"),
+    [
+        ("npm run build | tail -1;", "npm test -ws", MOCHA_RED + WORKSPACE_FAILED + MOCHA_GREEN),
+        (
+            "npm run build | tail -1;",
+            "npm test",
+            MOCHA_RED + BANNER.format("e2e", "mocha e2e") + "  2 passing (9ms)",
+        ),
+        (
+            "npm run build &&",
+            "npm test",
+            BANNER.format("build", "vite build") + WORKSPACE_FAILED + MOCHA_GREEN,
+        ),
+        (
+            "npm run check &&",
+            "npm test --if-present",
+            BANNER.format("check", "npm test -w core") + MOCHA_GREEN,
+        ),
+        (
+            "pnpm -C a test 2>&1 | tail -30;",
+            "pnpm -C b test",
+            "> a@1.0.0 test /shop/a\n> mocha test\n  2 passing (9ms)",
+        ),
+    ],
+    ids=["workspaces", "nested", "first workspace cut", "no such script", "one banner for two"],
+)
+def test_a_banner_that_may_not_open_the_step_proves_no_pass(first, test, output):
+    found = read(f"{first} {test} 2>&1 | tail -30", output)
+
+    assert found.get(test) in (None, "failed")
+    assert found.get("npm run build") != "failed"
