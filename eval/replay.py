@@ -29,7 +29,7 @@ class Hooks:
         given = {"session_id": run, "cwd": self._root}
         notes = traces.Traces(project.place.database)
         self._talk = lambda: conversation.Conversation(
-            project, clients.client_named("claude-code"), given, notes
+            project, clients.CLIENTS["claude-code"], given, notes
         )
 
     def briefing(self) -> str:
