@@ -6,9 +6,12 @@ from dataclasses import asdict, dataclass, field
 from provalume.model.index_keys import WATCHES_KEY
 from provalume.store.tables import Store
 
-# Earlier releases start over if the first setting holds a field that they do not know.
-_SETTING, _UNFINISHED_SETTING = "scan", "scan.unfinished"
-_UNFINISHED_FIELDS = ("noted_above", "goal", "followed_from", "unfinished")
+_SETTING = "scan"
+# Earlier releases start over if a setting holds a field that they do not know.
+_LATER_SETTINGS = {
+    "scan.unfinished": ("noted_above", "goal", "followed_from", "unfinished"),
+    "scan.reached": ("reached", "rewritten"),
+}
 
 
 @dataclass
@@ -31,14 +34,19 @@ class ScanProgress:
     followed_from: int | None = None
     # The last scan stopped before it was done.
     unfinished: bool = False
+    # The latest tip to which only some watches were followed, and whether after a rewrite.
+    reached: str = ""
+    rewritten: bool = False
 
     @classmethod
     def load(cls, store: Store) -> "ScanProgress":
         try:
             known = json.loads(store.setting(_SETTING) or "{}")
-            tip, rest = json.loads(store.setting(_UNFINISHED_SETTING) or "[null, {}]")
-            # An earlier release may have scanned since.
-            progress = cls(**known, **(rest if tip == known.get("tip") else {}))
+            for setting in _LATER_SETTINGS:
+                tip, rest = json.loads(store.setting(setting) or "[null, {}]")
+                # An earlier release may have scanned since.
+                known |= rest if tip == known.get("tip") else {}
+            progress = cls(**known)
             progress.note(0, 0)
         except (ValueError, TypeError, AttributeError):
             return cls()
@@ -48,9 +56,9 @@ class ScanProgress:
         """What another scan has noted meanwhile stays noted."""
         self.take_noted(ScanProgress.load(store))
         known = asdict(self)
-        rest = {name: known.pop(name) for name in _UNFINISHED_FIELDS}
+        for setting, names in _LATER_SETTINGS.items():
+            store.set(setting, json.dumps([self.tip, {it: known.pop(it) for it in names}]))
         store.set(_SETTING, json.dumps(known))
-        store.set(_UNFINISHED_SETTING, json.dumps([self.tip, rest]))
 
     def note(self, after: int, until: int) -> None:
         """Record that the claims in a stretch of rows have watches."""

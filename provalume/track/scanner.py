@@ -61,6 +61,14 @@ class Scanner:
         return TrunkHistory(self._git, self.trunk.tip, seen)
 
     @cached_property
+    def _is_rewritten(self) -> bool:
+        """Whether the branch has lost a commit to which any watch was followed."""
+        progress, history = self._progress, self._history
+        if progress.rewritten or (progress.tip and not history.continues):
+            return True
+        return bool(progress.reached) and not history.position_of(progress.reached)
+
+    @cached_property
     def _follower(self) -> Follower:
         tools = self._git, self._inspector, self._history
         return Follower(self._project, *tools, self.trunk, self.findings, self._writing)
@@ -95,7 +103,8 @@ class Scanner:
         if progress.goal:
             self._pace.begin_backlog()
         history = self._history
-        if progress.tip and not history.continues:
+        if self._is_rewritten:
+            self._reach_tip()
             self._aim_at(history.tip)
             stale = watches.listed(self._store, [WATCHES_KEY], before=progress.followed_from)
             for some in self._pace.pieces(stale):
@@ -105,6 +114,7 @@ class Scanner:
             self.findings.commits = history.length - progress.position
             if self.findings.commits > FEW_COMMITS:
                 self._pace.begin_backlog()
+            self._reach_tip()
             # An interrupted scan's stretch is finished first, so that new commits never reset it.
             goal = history.position_of(progress.goal) if progress.goal else None
             if goal and progress.position < goal < history.length:
@@ -113,9 +123,17 @@ class Scanner:
             self._aim_at(history.tip)
             self._follow_new_commits()
         progress.tip, progress.position = history.tip, history.length
-        progress.shallow = self._shallow
+        progress.shallow, progress.reached = self._shallow, ""
+        progress.rewritten = self._is_rewritten = False
         self._aim_at("")
         self._save()
+
+    def _reach_tip(self) -> None:
+        """Call this before following some watches to a tip that the others may never see."""
+        progress, tip = self._progress, self.trunk.tip
+        if self._is_rewritten and progress.reached != tip:
+            progress.followed_from = None
+        progress.reached, progress.rewritten = tip, self._is_rewritten
 
     def _aim_at(self, commit: str) -> None:
         if self._progress.goal != commit:
@@ -244,8 +262,8 @@ class Scanner:
         progress, store = self._progress, self._store
         lagging = (it for it in self._lagging() if claims.intersection(it.targets))
         behind = {it.id: it for it in watches.load(store, lagging)}
-        if progress.tip and (progress.tip != self.trunk.tip or not self._history.continues):
-            keys = self._touched_keys() if self._history.continues else [WATCHES_KEY]
+        if self._is_rewritten or (progress.tip and progress.tip != self.trunk.tip):
+            keys = [WATCHES_KEY] if self._is_rewritten else self._touched_keys()
             behind |= {it.id: it for it in watches.listed(store, keys, claims=claims)}
         return list(behind.values())
 
@@ -256,7 +274,7 @@ class Scanner:
         stretches = [(rows[it.event_id] - 1, rows[it.event_id]) for it in claims]
         self._note(self._builder.batch(stretches, claims))
         noted = [it for it in self._lagging() if it not in earlier]
-        if earlier or self._progress.tip != self.trunk.tip or not self._history.continues:
+        if earlier or self._progress.tip != self.trunk.tip or self._is_rewritten:
             self._bring_to_tip(watches.load(self._store, noted))
         else:
             self._catch_up(noted)
@@ -264,7 +282,10 @@ class Scanner:
     def _bring_to_tip(self, some: Sequence[Watch]) -> None:
         """Follow watches out of their turn. When that comes, nothing is journalled twice."""
         progress = self._progress
-        if progress.tip and not self._history.continues:
+        if self._is_rewritten or progress.tip != self.trunk.tip:
+            self._reach_tip()
+            self._save()
+        if self._is_rewritten:
             self._follower.follow_afresh(some)
         else:
             lagging = [it for it in some if it.lamport > progress.caught_up]

@@ -121,6 +121,39 @@ def test_a_fact_whose_merge_was_reset_behind_a_backlog_is_not_told(repo, tracked
     assert tracked.status()["scan_backlog"]
 
 
+@pytest.mark.parametrize("behind", [0, 3], ids=["in its turn", "out of its turn"])
+def test_a_merge_that_only_an_unfinished_scan_saw_is_noticed_to_be_reset(repo, tracked, behind):
+    attempts(repo, tracked, 3)
+    repo.switch("side", create=True)
+    repo.commit({"rate.py": "rate = 5\n"})
+    fact = tracked.record_fact(statement=RATE, source="human")
+    repo.switch("main")
+    attempts(repo, tracked, behind)
+    assert tracked.scan().complete
+    base = repo.commit({f"part{at}.py": "rewritten\n" for at in range(3)})
+    repo.git("merge", "--no-ff", "--no-edit", "side")
+    assert RATE in briefing(tracked) and tracked.status()["scan_backlog"]
+
+    repo.git("reset", "--hard", base)
+
+    assert RATE not in briefing(tracked)
+    assert tracked.scan().complete and landed(tracked, [fact]) == [False]
+
+
+def test_a_reset_that_only_an_unfinished_scan_saw_is_noticed_to_be_undone(repo, tracked):
+    base = repo.head
+    fact, _ = state_on_a_branch(repo, tracked)
+    attempts(repo, tracked, 3)
+    tip = repo.head
+    assert tracked.scan().complete
+    repo.git("reset", "--hard", base)
+    assert RATE not in briefing(tracked) and tracked.status()["scan_backlog"]
+
+    repo.git("reset", "--hard", tip)
+
+    assert tracked.scan().complete and landed(tracked, [fact]) == [True]
+
+
 def test_a_briefing_that_a_new_key_puts_off_comes_with_a_later_result(repo, tracked, monkeypatch):
     monkeypatch.setattr("provalume.journal.partial_refold.FEW_READS", 0)
     monkeypatch.setattr("provalume.journal.upgrade.SHORT_JOURNAL", 0)
