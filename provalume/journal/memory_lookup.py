@@ -9,7 +9,7 @@ from provalume.model.contents.fates import Ending
 from provalume.model.drafts import is_from_home
 from provalume.model.enums import EventType
 from provalume.model.events import Event
-from provalume.model.index_keys import submitted_key, withdrawn_key
+from provalume.model.index_keys import judgements_key, submitted_key
 from provalume.model.memories import Memory, is_made_of_runs
 from provalume.store.tables import Store
 
@@ -44,7 +44,8 @@ def find_memory(store: Store, typed: str) -> Memory | None:
 
     for aggregate in own_aggregates(event)[:1]:
         # A command may have thousands of runs, and only a withdrawal parts one from the others.
-        if not (event.private or aggregate.tally or store.linked_since(withdrawn_key(identity))):
+        kinds = (it.event_type for it in store.linked(judgements_key(identity)))
+        if not (event.private or aggregate.tally) and WITHDRAWALS.keys().isdisjoint(kinds):
             return store.live_memory(aggregate.key)
         for cases in memories_in(store, aggregate):
             if any(case.claim.event_id == identity for case in cases):

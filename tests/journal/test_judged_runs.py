@@ -13,7 +13,7 @@ from provalume.review.judgements import target_memory
 from provalume.store.inspection import dump
 from tests.counting import events_read
 from tests.stress.harness import scaled
-from tests.support import COMMIT, scratch, succeed, trust
+from tests.support import COMMIT, receive, records, scratch, succeed, trust
 
 SEEDS = scaled(3, 60)
 JUDGEMENTS = [
@@ -92,3 +92,15 @@ def test_more_runs_of_the_command_are_not_read(first, others):
     many, few = (reads_to_review_and_land(runs, first, **others) for runs in (100, 40))
 
     assert many == few
+
+
+@pytest.mark.parametrize("origin", [None, "unsigned"])
+def test_a_withdrawn_run_does_not_lead_to_its_commands_later_memory(origin):
+    with scratch() as theirs, scratch() as ours:
+        first, second = succeed(theirs), succeed(theirs)
+        theirs.invalidate(first.event_id, reason="It tested nothing.")
+        later = [succeed(theirs), succeed(theirs)]
+        receive(ours, records(theirs), origin)
+
+        assert ours.memories.get(second.event_id).memory_id == first.event_id
+        assert ours.memories.get(later[1].event_id).memory_id == later[0].event_id
