@@ -40,9 +40,8 @@ class _FromTwin:
     def __init__(self, owner: Any, name: str) -> None:
         self._owner, self._name = owner, name
 
-    def __get__(self, *_: object) -> Any:
+    def __get__(self, _: object, kind: type) -> Any:
         import dataclasses
-        import inspect
 
         owner = self._owner
         specs = [
@@ -50,8 +49,13 @@ class _FromTwin:
             for name, spec in owner._specs.items()
         ]
         twin = dataclasses.make_dataclass(owner.__name__, specs, frozen=True)
-        is_signature = self._name == "__signature__"
-        value = inspect.signature(twin) if is_signature else getattr(twin, self._name)
+        if self._name == "__signature__":
+            import inspect
+
+            # A subclass may have a constructor of its own, which `inspect` then reads.
+            is_inherited = inspect.getattr_static(kind, "__init__") is vars(owner)["__init__"]
+            return inspect.signature(twin) if is_inherited else None
+        value = getattr(twin, self._name)
         setattr(owner, self._name, value)
         return value
 

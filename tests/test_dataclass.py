@@ -55,3 +55,12 @@ def test_a_spec_takes_keywords_only():
     assert all(it.kw_only for it in dataclasses.fields(policy))
     with pytest.raises(TypeError):
         RankingPolicy(2)
+
+
+def test_a_subclass_with_its_own_constructor_has_its_own_signature():
+    class Steep(RankingPolicy):
+        def __init__(self, slope):
+            super().__init__(w_lex=slope)
+
+    assert "w_lex" in inspect.signature(RankingPolicy).parameters
+    assert list(inspect.signature(Steep).parameters) == ["slope"] and Steep(3).w_lex == 3
