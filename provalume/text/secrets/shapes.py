@@ -35,16 +35,16 @@ class Shape(NamedTuple):
     needs: str = ""
 
 
-class Hinted(NamedTuple):
+class ShapesByHint(NamedTuple):
     """Shapes, once for each of their hints, and those hints in the same order."""
 
     hints: tuple[str, ...]
     shapes: tuple[tuple[str, Shape], ...]
 
 
-def by_hint(*shapes: Shape) -> Hinted:
+def by_hint(*shapes: Shape) -> ShapesByHint:
     listed = tuple((hint, shape) for shape in shapes for hint in shape.hints.split("|"))
-    return Hinted(tuple(hint for hint, _ in listed), listed)
+    return ShapesByHint(tuple(hint for hint, _ in listed), listed)
 
 
 _TOKEN = r"[\w-]{16,}+"
@@ -171,7 +171,7 @@ _SHAPES = by_hint(
 )
 
 
-def shaped_secrets(text: str, shapes: Hinted = _SHAPES) -> Iterator[Span]:
+def shaped_secrets(text: str, shapes: ShapesByHint = _SHAPES) -> Iterator[Span]:
     # Every text is searched for every hint, so that loop is left to C.
     for hint, shape in compress(shapes.shapes, map(contains, repeat(text), shapes.hints)):
         if shape.needs not in text:
