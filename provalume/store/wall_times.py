@@ -50,9 +50,11 @@ def boundary_at(connection: sqlite3.Connection, wall_ms: int) -> Boundary:
 def cover(connection: sqlite3.Connection, last_row: int) -> None:
     """Add the blocks that are full by this row."""
     blocks = _saved_blocks(connection)
-    for at in range(len(blocks), last_row // BLOCK_ROWS)[:_MOST_BLOCKS_AT_ONCE]:
-        walls, lamports = zip(*_times(connection, at, 1), strict=True)
-        blocks.append(_Block(min(walls), max(walls), min(lamports), max(lamports)))
+    # A damaged header is for an audit to report, and must not fail the caller's write.
+    with suppress(ValueError, LookupError, TypeError):
+        for at in range(len(blocks), last_row // BLOCK_ROWS)[:_MOST_BLOCKS_AT_ONCE]:
+            walls, lamports = zip(*_times(connection, at, 1), strict=True)
+            blocks.append(_Block(min(walls), max(walls), min(lamports), max(lamports)))
     saved = json.dumps([_last_id(connection, len(blocks)), blocks], separators=(",", ":"))
     connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (_SETTING, saved))
 

@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from provalume import ValidationError
+from provalume import Provalume, ValidationError
 from provalume.git.process import Git
 from provalume.model.values import iso_time
 from provalume.store import wall_times
 from tests.counting import events_read
-from tests.support import cli_json, scratch, succeed
+from tests.support import cli_json, scratch, succeed, tamper
 
 
 def held(pv, **clock):
@@ -215,3 +215,12 @@ def test_what_came_after_the_time_asked_is_not_read(small_blocks, monkeypatch):
             return early.call_count, now.call_count, len(headers)
 
     assert reads_with(10) == reads_with(40)
+
+
+def test_a_damaged_header_stops_no_later_write(tmp_path, small_blocks):
+    path = tmp_path / "store.db"
+    with Provalume.open(path, use_git=False) as pv:
+        succeed(pv, "make one"), succeed(pv, "make two")
+        tamper(path, "UPDATE events SET header = 'torn' WHERE n = 1")
+
+        assert [succeed(pv, f"make part{at}").seq for at in range(4)] == [3, 4, 5, 6]
