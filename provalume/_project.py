@@ -5,7 +5,6 @@ A hook that has nothing to do only finds the project, so all else is loaded when
 
 from __future__ import annotations
 
-import math
 import os
 import time
 from contextlib import suppress
@@ -16,9 +15,8 @@ from provalume._dataclass import dataclass, field, replace
 from provalume.config.settings import Settings, load_settings
 from provalume.errors import StoreError, ValidationError
 from provalume.git import home
-from provalume.git.checkout import STORE_FOLDER, Checkout, find_checkout
+from provalume.git.checkout import NO_DEADLINE, STORE_FOLDER, Checkout, find_checkout
 from provalume.git.process import Git, Unanswered, if_known, required
-from provalume.store.database import LOCK_WAIT_SECONDS
 from provalume.text.plain_text import one_line, shorten
 
 if TYPE_CHECKING:
@@ -55,7 +53,7 @@ class ProjectLocation:
     def refuse_tracked_store(self) -> None:
         """Raise if the store came with a clone, since its files may then lead anywhere."""
         if self.database and self.checkout:
-            home.refuse_if_tracked(self.database, replace(self.checkout, until=math.inf))
+            home.refuse_if_tracked(self.database, replace(self.checkout, until=NO_DEADLINE))
 
     def settings(self) -> Settings:
         return load_settings([self.root, self.main_root])
@@ -95,7 +93,7 @@ class Project:
     settings: Settings = Settings()
     merge_bases: dict[str, str | None] = field(default_factory=dict)
     # After this time on the monotonic clock, the worktree may not be the one that was tested.
-    tree_known_until: float = math.inf
+    tree_known_until: float = NO_DEADLINE
 
     @property
     def store(self) -> Store:
@@ -221,13 +219,14 @@ def open_project(
     repository_id: str | None = None,
     use_git: bool = True,
     threshold: float = 0.5,
-    lock_wait: float = LOCK_WAIT_SECONDS,
+    lock_wait: float | None = None,
     hurried: bool = False,
     store: Store | None = None,
 ) -> Project:
     """Open the store at a location, creating it if there is none, or take over the open `store`."""
     from provalume.journal.admission import Guard
     from provalume.journal.journal import Journal
+    from provalume.store.database import LOCK_WAIT_SECONDS
     from provalume.store.tables import Store
 
     settings = location.settings()
@@ -239,7 +238,9 @@ def open_project(
             raise StoreError(f"{location.database} is a folder: name the store's file instead.")
         if not location.has_store or location.database.parent.name == STORE_FOLDER:
             home.make_home(location.database, _checkout_around(location))
-    store = store or Store(location.database, wait=lock_wait)
+    store = store or Store(
+        location.database, wait=LOCK_WAIT_SECONDS if lock_wait is None else lock_wait
+    )
     try:
         journal = Journal(store, guard, hurried=hurried)
         _label(store, guard, project_id, location.main_root.name)

@@ -1,35 +1,26 @@
 """What to tell an agent about the files that it reads or edits."""
 
-import os
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from provalume._dataclass import replace
 from provalume._named_tuple import NamedTuple
 from provalume._project import Project
 from provalume.briefing.items import Item, Message, may_be_told, render, statement_item
+from provalume.briefing.touched_files import MOST_FILES, TouchedFile
 from provalume.model import labels
 from provalume.model.enums import Applicability
-from provalume.text.look_ups import FILE_READERS
-from provalume.text.shell import Line, Role
 from provalume.track.mentions import Mention, mentions_of
 
 if TYPE_CHECKING:
     from provalume.recall.results import RecallResult
 
 BUDGET = 600
-MOST_FILES = 20
 # With the banner, a heading and the line about the rest, this still fits the budget.
 _LONGEST = 300
 _MOST_JUDGED = 24
 _MORE = "\nThere is more: see `provalume preflight --file FILE`."
-
-
-class TouchedFile(NamedTuple):
-    # From the project's root, with forward slashes.
-    path: str
-    edited: bool
 
 
 class FileHelp(NamedTuple):
@@ -92,23 +83,3 @@ def _may_still_hold(mention: Mention, result: "RecallResult", *, edited: bool) -
     from provalume.track.citations import citations_of
 
     return edited or all(it.start is None for it in citations_of(mention.memory))
-
-
-def files_touched_by(project: Project, line: Line) -> list[TouchedFile]:
-    """The files that a shell line has shown or changed."""
-    named = dict(sorted(_operands(line), key=lambda it: it.edited))
-    there = (it for it in list(named.items())[: 5 * MOST_FILES] if _is_file(project, it[0]))
-    return [TouchedFile(*it) for it in there]
-
-
-def _operands(line: Line) -> Iterator[TouchedFile]:
-    for part in line.parts:
-        edits = part.role is Role.EDIT
-        for target in part.targets if edits or part.action in FILE_READERS else ():
-            yield TouchedFile(posixpath.normpath(posixpath.join(part.directory, target)), edits)
-    yield from (TouchedFile(path, True) for step in line.steps for path in step.writes)
-
-
-def _is_file(project: Project, path: str) -> bool:
-    """An operand may as well be a pattern or a script, of any length."""
-    return os.path.isfile(project.location.root / path)  # noqa: PTH113

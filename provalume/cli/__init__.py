@@ -1,7 +1,9 @@
 """The `provalume` command: parse, call the library, render."""
 
 import gc
+import os
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
@@ -20,5 +22,11 @@ def main() -> None:
         return dispatch(sys.argv[1:])
 
     status = run_guarded(dispatch, as_json="--json" in sys.argv)
-    gc.freeze()  # Nor is there any point in collecting on the way out.
+    if sys.argv[1:2] in (["hook"], ["preflight"]):
+        # These have closed all that they opened, and an agent waits while Python tidies up.
+        with suppress(OSError, AttributeError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)
+    gc.freeze()  # There is no point in collecting on the way out either.
     sys.exit(status)

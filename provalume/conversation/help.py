@@ -2,15 +2,12 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from provalume._project import Project
+from provalume.briefing.touched_files import MOST_FILES, TouchedFile, files_touched_by
 from provalume.errors import ProvalumeError
 from provalume.preflight.shown_warnings import Audience
 from provalume.text.plain_text import clean
-
-if TYPE_CHECKING:
-    from provalume.briefing.file_help import TouchedFile
 
 
 def help_with_task(project: Project, audience: Audience, task: str) -> str:
@@ -35,8 +32,6 @@ def help_with_paths(
     project: Project, audience: Audience, paths: Iterable[str], cwd: str, *, edited: bool
 ) -> str:
     """`paths` are absolute, or start at `cwd`. The first decides which worktree is meant."""
-    from provalume.briefing.file_help import MOST_FILES, TouchedFile
-
     whole = [os.path.join(cwd, it) for it in map(clean, paths) if it][:MOST_FILES]  # noqa: PTH118
     if not whole:
         return ""
@@ -46,14 +41,14 @@ def help_with_paths(
 
 
 def help_with_command(project: Project, audience: Audience, command: str, cwd: str) -> str:
-    from provalume.briefing.file_help import files_touched_by
-
     project = project.at(cwd)
     files = files_touched_by(project, project.read_line(command, cwd))
     return _help_with_files(project, audience, files)
 
 
-def _help_with_files(project: Project, audience: Audience, files: list["TouchedFile"]) -> str:
+def _help_with_files(project: Project, audience: Audience, files: list[TouchedFile]) -> str:
+    if not files:
+        return ""
     from provalume.briefing.file_help import file_help
 
     allowed = (it for it in files if not project.settings.excludes(it.path))

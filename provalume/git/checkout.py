@@ -1,6 +1,5 @@
 """Finding the repository around a directory, from its files alone."""
 
-import math
 import os
 import re
 import time
@@ -10,6 +9,7 @@ from provalume._dataclass import dataclass, field
 from provalume.git.process import DEADLINE_SECONDS, Git, if_known
 
 STORE_FOLDER = ".provalume"
+NO_DEADLINE = float("inf")
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Checkout:
     git_dir: Path
     common_dir: Path
     # The monotonic time after which git is asked nothing more, where the caller has a deadline.
-    until: float = field(default=math.inf, compare=False)
+    until: float = field(default=NO_DEADLINE, compare=False)
 
     def git(self) -> Git:
         """A fresh deadline, for the calls of one operation."""

@@ -66,6 +66,12 @@ def random_payload(rng, agent):
     ) | {"cwd": str(agent.repo.path / rng.choice(("", "", "src")))}
 
 
+def test_a_client_that_hears_nothing_before_a_command_is_told_a_rule_with_its_result(repo, store):
+    left, reply = leaves_early("gemini-cli", Agent(repo, "one", "gemini-cli").result("git log -3"))
+
+    assert not left and "Discouraged" in json.dumps(reply)
+
+
 def test_whenever_a_hook_leaves_early_nothing_would_have_been_said_or_recorded(repo, store):
     rng, early, spoken = random.Random(5), 0, 0
     for number in range(250):
@@ -83,8 +89,10 @@ def test_whenever_a_hook_leaves_early_nothing_would_have_been_said_or_recorded(r
 
 
 @pytest.mark.parametrize("due", ["upgrade", "record", "briefing", "damage"])
-def test_a_look_up_does_not_leave_early_while_something_is_due(repo, store, due):
-    payload = Agent(repo, "one").result("ls src")
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_look_up_does_not_leave_early_while_something_is_due(repo, store, due, has_run):
+    agent, asked = Agent(repo, "one"), {"tool_name": "Bash", "tool_input": {"command": "ls src"}}
+    payload = agent.result("cat free.py") if has_run else agent.payload("PreToolUse", **asked)
     assert leaves_early("claude-code", payload)[0]
     if due == "upgrade":
         sql(store, "UPDATE meta SET value = '0' WHERE name = 'fold'")
@@ -138,6 +146,14 @@ def test_a_hook_with_nothing_to_do_loads_neither_the_parser_nor_the_journal(repo
 
     assert "store.listings" in loaded
     assert not loaded & {"journal", "model.enums", "text.shell", "text.secrets", "subprocess"}
+
+
+def test_the_result_of_a_search_needs_no_store_unless_a_briefing_is_owed(repo, store):
+    payload = Agent(repo, "one").result("grep -rn total src")
+    assert "sqlite3" not in loaded_by([payload])
+    Traces(store).keep(compaction_note("one", ""), "yes")
+
+    assert "Forbidden: `rg`" in json.dumps(send("claude-code", payload))
 
 
 def test_a_hook_before_a_command_loads_nothing_that_reads_its_result(repo, store):

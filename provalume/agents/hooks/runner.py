@@ -72,7 +72,7 @@ class _Run:
                 return None
             self._sync_is_due = delivery.starts_or_ends_conversation
             event = delivery.event(location)
-            if event is None or has_nothing_to_do(payload, event, location):
+            if event is None or has_nothing_to_do(delivery, event, location):
                 return None
             hold = delivery.holds(location)
         # Nothing could be recorded if this were cut short, so no deadline counts it.
@@ -124,8 +124,9 @@ class _Run:
                 )
 
 
-def has_nothing_to_do(payload: Json, event: HookEvent, location: ProjectLocation) -> bool:
+def has_nothing_to_do(delivery: Delivery, event: HookEvent, location: ProjectLocation) -> bool:
     """True only if the responder, which is slow to load, would say nothing and record nothing."""
+    payload, was_checked = delivery.payload, delivery.client.hears_before
     who = text(payload, "session_id"), text(payload, "agent_id")
     check = QuietCheck(location, *who, text(payload, "cwd"))
     # The responder meets the same fault, and knows what to tell of it.
@@ -137,7 +138,9 @@ def has_nothing_to_do(payload: Json, event: HookEvent, location: ProjectLocation
                 return check.read(paths)
             case BeforeCommand(command, cwd):
                 return check.command(command, cwd, has_run=False)
-            case AfterCommand(command, cwd) if check.command(command, cwd, has_run=True):
+            case AfterCommand(command, cwd) if check.command(
+                command, cwd, has_run=True, was_checked=was_checked
+            ):
                 Traces(location.database).forget_start(*who, command)
                 return True
     return False
