@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,8 +12,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-# Each stage is run this often, but for the one that takes the peer minutes.
-ROUNDS, SLOW = 3, "journal"
+# Each stage is run this often, but for the one that takes the peer minutes. A busy spell only
+# adds time, so each program's best round counts.
+ROUNDS, SLOW = 5, "journal"
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def measure(store: Store, pythons: dict[str, Path], keep: Path | None) -> dict[s
                 taken[who, row].append(figure)
             shutil.rmtree(copy)
     for (who, row), found in taken.items():
-        figures[who][row] = statistics.median_low(found)
+        figures[who][row] = min(found)
     return figures
 
 
