@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -216,25 +215,6 @@ def test_the_trust_scenarios_pass_and_can_fail(monkeypatch):
     assert cli_json("eval")["passed"]
     monkeypatch.setattr("provalume.model.rules.objection", lambda *_: None)
     assert not play(["self-review"])["passed"]
-
-
-@pytest.mark.parametrize("arguments", [["preflight", "-c", "pytest"], ["run", "--", "true"]])
-def test_the_quick_commands_load_nothing_heavy(tracked, arguments):
-    fail(tracked)
-    spy = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
-    spy += "import provalume.__main__"
-    loaded = subprocess.run([sys.executable, "-c", spy, *arguments], capture_output=True, text=True)
-
-    assert "provalume.journal.journal" in loaded.stdout.split()
-    assert not {
-        "sqlalchemy",
-        "pydantic",
-        "typer",
-        "rich",
-        "socket",
-        "dataclasses",
-        "tree_sitter",
-    } & set(loaded.stdout.split())
 
 
 @pytest.mark.parametrize("name", fast_path.OPTIONS)

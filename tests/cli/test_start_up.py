@@ -10,7 +10,11 @@ from provalume.cli.app import dispatch
 
 _LIBRARIES = {"sqlalchemy", "pydantic", "typer", "rich", "tree_sitter", "mcp", "yaml"}
 _TYPER = {"typer", "pydantic"}  # Some of its releases convert values with pydantic.
-_SPY = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import provalume.__main__"
+# Some commands leave by `os._exit`, which calls no exit handler.
+_SPY = (
+    "import atexit, os, sys; os._exit = sys.exit; atexit.register(lambda: print(*sys.modules));"
+    "import provalume.__main__"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +26,20 @@ def store(repo, monkeypatch):
 
 
 def loaded_by(*arguments):
-    return set(subprocess.check_output([sys.executable, "-c", _SPY, *arguments], text=True).split())
+    printed = subprocess.check_output([sys.executable, "-c", _SPY, *arguments], text=True).split()
+    assert "provalume.cli.fast_path" in printed
+    return set(printed)
+
+
+@pytest.mark.parametrize("arguments", [["preflight", "-c", "pytest"], ["run", "--", "true"]])
+def test_the_quick_commands_load_nothing_heavy(repo, arguments):
+    with repo.open() as pv:
+        pv.record_verification(command="pytest", passed=False, excerpt="KeyError: 'total'")
+
+    loaded = loaded_by(*arguments)
+
+    assert "provalume.journal.journal" in loaded
+    assert not loaded & {*_LIBRARIES, "socket", "dataclasses"}
 
 
 @pytest.mark.parametrize(
