@@ -108,8 +108,22 @@ class RunHistory:
 
     def prepared_runs(self) -> Iterator[str]:
         """The latest runs that installed something, newest first."""
-        rows = {run: row for row, run in self._store.notes(PREPARATIONS, _MOST_PREPARATIONS)}
-        return (run_of(self._store.event_at(row)) for row in rows.values())
+        return (run_of(self._store.event_at(row)) for row in self._last_preparations.values())
+
+    def struggling_runs(self) -> Iterator[str]:
+        """Those of them that did so after a failure, as far back as `recent` reaches."""
+        first_failures = {it.note.run: it.row for it in self.recent if not it.note.passed}
+        for run, row in self._last_preparations.items():
+            if first_failures.get(run, row) < row:
+                yield run_of(self._store.event_at(row))
+
+    @cached_property
+    def _last_preparations(self) -> dict[bytes, int]:
+        """The row of each run's last, by the run's tag."""
+        rows: dict[bytes, int] = {}
+        for row, run in self._store.notes(PREPARATIONS, _MOST_PREPARATIONS):
+            rows.setdefault(run or b"", row)
+        return rows
 
     def step(self, listed: Listed) -> RunStep:
         return RunStep.of(self._store.event_at(listed.row))

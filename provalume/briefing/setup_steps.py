@@ -22,7 +22,7 @@ from provalume.text.shell.purposes import Purpose, purpose_of
 from provalume.text.shell.words import is_anchored, is_temporary, locate
 
 MOST_STEPS = 8
-_MOST_RUNS = 12
+_MOST_RUNS, _MOST_EARLIER_RUNS = 12, 4
 
 _Done = tuple[RunStep, Work]
 
@@ -65,14 +65,9 @@ class Setup(NamedTuple):
 
 def find_setups(history: RunHistory, workspace: Workspace, folder: str) -> list[Setup]:
     """One set-up for each package that has its own, that of `folder` first."""
-    found: list[Setup] = []
-    cures: set[str] = set()
-    for run in reversed([*islice(history.prepared_runs(), _MOST_RUNS)]):
-        if setup := _of_run(history, workspace, run, cures):
-            found.insert(0, setup)
-            cures |= setup.cures
+    found = _of_latest_runs(history, workspace)
     agreeing = Counter(it.identity for it in found)
-    fuller = [(it.identity, it.cures) for it in found] if cures else []
+    fuller = [(it.identity, it.cures) for it in found if it.cures]
 
     def merit(setup: Setup) -> tuple[int, ...]:
         """A run in a checkout that was set up already shows only a part, however often."""
@@ -86,6 +81,23 @@ def find_setups(history: RunHistory, workspace: Workspace, folder: str) -> list[
     for setup in sorted(found, key=merit, reverse=True):
         best.setdefault(setup.package, setup._replace(runs=agreeing[setup.identity]))
     return sorted(best.values(), key=lambda it: -max(closeness(w, folder) for w in it.works))
+
+
+def _of_latest_runs(history: RunHistory, workspace: Workspace) -> list[Setup]:
+    """Newest first. Runs that follow a briefing do not fail, so only an earlier one shows why.
+
+    That one counts as long as it holds all the steps of a recent set-up.
+    """
+    latest = [*islice(history.prepared_runs(), _MOST_RUNS)]
+    earlier = (it for it in history.struggling_runs() if it not in latest)
+    found: dict[str, Setup] = {}
+    cures: set[str] = set()
+    for run in reversed([*latest, *islice(earlier, _MOST_EARLIER_RUNS)]):
+        if setup := _of_run(history, workspace, run, cures):
+            found[run] = setup
+            cures |= setup.cures
+    recent = {found[run].identity for run in latest if run in found}
+    return [it for it in reversed(found.values()) if any(map(it.identity.issuperset, recent))]
 
 
 def _skips_a_cure(setup: Setup, others: Iterable[tuple[frozenset[str], set[str]]]) -> bool:

@@ -99,9 +99,34 @@ def test_later_runs_do_not_wear_away_the_steps_that_one_was_seen_to_need(pv, lat
     assert [(it.text.split("\n"), it.runs) for it in told(pv, "Set-up")] == [(WHOLE, runs)]
 
 
-def test_a_run_from_nothing_shows_that_a_step_is_needed_no_longer(pv):
+@pytest.mark.parametrize(
+    "later",
+    [
+        ("npm install", "npm test"),
+        (*WHOLE, "npm test"),
+        (*WHOLE, ("npm test", "AssertionError: expected 3 to equal 4"), "npm test"),
+    ],
+    ids=["in a ready checkout", "followed the briefing", "and worked on a test"],
+)
+def test_a_needed_step_outlasts_the_many_runs_that_never_missed_it(pv, later):
+    play(pv, "first", *STRUGGLE)
+    play_each(pv, 30, *later)
+
+    assert texts(pv, "Set-up") == ["\n".join(WHOLE)]
+
+
+def test_an_old_struggle_does_not_bring_back_a_way_that_later_runs_have_left(pv):
+    play(pv, "first", *STRUGGLE)
+    play_each(pv, 13, "pnpm install", "pnpm test")
+
+    assert texts(pv, "Set-up") == ["pnpm install"]
+
+
+@pytest.mark.parametrize("later", [0, 20])
+def test_a_run_from_nothing_shows_that_a_step_is_needed_no_longer(pv, later):
     play(pv, "first", *STRUGGLE)
     play(pv, "second", NO_MOCHA, "npm install", "npm test")
+    play_each(pv, later, "npm install", "npm test")
 
     assert texts(pv, "Set-up") == ["npm install"]
 
