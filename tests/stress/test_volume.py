@@ -75,7 +75,8 @@ def test_a_repeated_failure_costs_the_disk_under_a_kilobyte(tmp_path):
             )
         return (pages - free) * size
 
-    output, count = "collecting ...\n" * 200 + REDIS, scaled(200, 10_000)
+    # The file grows by pages, which random ids split at random: fewer repeats measure that luck.
+    output, count = "collecting ...\n" * 200 + REDIS, scaled(1_000, 10_000)
     with opened(tmp_path / "m.db") as pv:
         fail(pv, excerpt=output)
         before = used()
